@@ -1,0 +1,187 @@
+"""Stream the rows of delimited text or an Excel workbook, as lists of text with line numbers.
+
+for line, cells in rows(path):
+    print(line, cells[0])
+
+Text may be plain, gzipped or zipped, and separated by tabs, commas, semicolons or pipes.
+"""
+
+import io
+import re
+from collections import Counter, deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import BinaryIO
+
+import charset_normalizer
+
+from common import workbooks
+from common.archives import Member, members
+from common.errors import InputError
+
+Row = tuple[int, list[str]]
+
+DELIMITERS = "\t,;|"
+MAX_LINE_CHARACTERS = 1_000_000
+MAX_LINES_IN_A_CELL = 200
+# With more tabs than this between two quotes, they are quotation marks in different cells.
+MAX_TABS_IN_A_CELL = 2
+SAMPLE_BYTES = 2**18
+SAMPLE_LINES = 60
+QUOTED = re.compile(r'"((?:[^"]++|"")*+)("?)')
+NOT_TEXT = (
+    "The file is neither delimited text (UTF-8, UTF-16 or Windows-1252) nor an .xlsx workbook. "
+    "Save it as one of those."
+)
+
+
+@dataclass
+class Table:
+    """One text file or worksheet. Its rows can be read once, and blank ones are left out."""
+
+    name: str  # of the worksheet, or of the file in a zip file
+    rows: Iterator[Row]
+    fraction_read: float = 0.0
+    ends_mid_line: bool = False  # known once the last row has been read
+
+
+def rows(path: Path) -> Iterator[Row]:
+    """Yield the rows of every table in the file. Cells keep their surrounding spaces."""
+    for table in tables(path):
+        yield from table.rows
+
+
+def tables(path: Path) -> Iterator[Table]:
+    if workbooks.is_workbook(path):
+        for name, sheet_rows in workbooks.sheets(path):
+            yield Table(name, sheet_rows)
+    else:
+        for member in members(path):
+            table = Table(member.name, iter(()))
+            table.rows = _text_rows(member, table)
+            yield table
+
+
+def _text_rows(member: Member, table: Table) -> Iterator[Row]:
+    lines = _lines(member, table)
+    sample = list(islice(lines, SAMPLE_LINES))
+    if sample and (declared := re.fullmatch(r'"?sep=(.)"?\s*', sample[0])):  # Excel's convention
+        delimiter, sample[0] = declared[1], ""
+    else:
+        delimiter = _delimiter(sample)
+    splitter = _Splitter(chain(sample, lines), delimiter)
+    blank = delimiter + ' \t"\xa0'
+    for number, line in splitter:
+        if line.strip(blank):
+            yield number, splitter.split(line) if '"' in line else line.split(delimiter)
+
+
+def _lines(member: Member, table: Table) -> Iterator[str]:
+    encoding = _encoding(member.stream)
+    text = io.TextIOWrapper(member.stream, encoding)
+    number, line = 0, "\n"
+    try:
+        for number, line in enumerate(iter(partial(text.readline, MAX_LINE_CHARACTERS), ""), 1):
+            if len(line) == MAX_LINE_CHARACTERS:
+                raise InputError(f"Line {number:,} is over {MAX_LINE_CHARACTERS:,} characters.")
+            if not number % 1000:
+                table.fraction_read = member.fraction_read()
+            # PostgreSQL cannot store NUL, and files joined end to end hold byte-order marks.
+            yield line.rstrip("\n\x1a").replace("\0", "").replace("\ufeff", "")
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"The file starts as {encoding.replace('_', '-').upper()} text, but soon after line "
+            f"{number:,} it is cut short or in another encoding. Save it again as UTF-8."
+        ) from error
+    finally:
+        if not member.stream.closed:
+            text.detach()  # the stream is the archive's to close
+    table.ends_mid_line = not line.endswith("\n")
+
+
+def _encoding(stream: BinaryIO) -> str:
+    """Judge by the first stretch that is not ASCII, since ASCII reads the same either way."""
+    while (sample := stream.read(SAMPLE_BYTES)) and sample.isascii():
+        if sample.count(0) > len(sample) // 4:
+            raise InputError(NOT_TEXT)
+    for _ in range(SAMPLE_BYTES):  # end on a whole character
+        if sample[-1:].isascii() or not (more := stream.read(2)):
+            break
+        sample += more
+    stream.seek(0)
+    match = charset_normalizer.from_bytes(
+        sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, preemptive_behaviour=False
+    ).best()
+    if match is None or str(match).count("\0") > len(sample) // 20:
+        raise InputError(NOT_TEXT)
+    return match.encoding
+
+
+def _delimiter(sample: list[str]) -> str:
+    """The character that parts the most cells in lines of equal width."""
+    lines = [re.sub(r'"[^"\t]*"', "", line) for line in sample if line.strip()]
+    if sum("\t" in line for line in lines) * 2 > len(lines):
+        return "\t"  # prose is full of commas, but has no tabs
+
+    def cells_parted(delimiter: str) -> int:
+        widths = Counter(line.count(delimiter) for line in lines)
+        return max((width * times for width, times in widths.items()), default=0)
+
+    return max(DELIMITERS, key=cells_parted)
+
+
+class _Splitter:
+    """Splits lines as CSV does, except that a quote which does not wrap a whole cell is text.
+
+    The csv module cannot do this: it strips the quotes from `"Race" and Class`, and lets one
+    unclosed quote swallow the rest of the file.
+    """
+
+    def __init__(self, lines: Iterator[str], delimiter: str) -> None:
+        self._lines = enumerate(lines, 1)
+        self._ahead: deque[tuple[int, str]] = deque()
+        self._delimiter = delimiter
+
+    def __iter__(self) -> Iterator[tuple[int, str]]:
+        for numbered in self._lines:
+            yield numbered
+            while self._ahead:
+                yield self._ahead.popleft()
+
+    def split(self, line: str) -> list[str]:
+        cells: list[str] = []
+        rest: str | None = line
+        while rest is not None:
+            if rest.lstrip(" ").startswith('"') and (quoted := self._quoted(rest.lstrip(" "))):
+                cell, rest = quoted
+            else:
+                cell, found, after = rest.partition(self._delimiter)
+                rest = after if found else None
+            cells.append(cell)
+        return cells
+
+    def _quoted(self, text: str) -> tuple[str, str | None] | None:
+        """The quoted cell that `text` opens with and what follows it, or None if it is not one."""
+        borrowed = 0
+        while match := QUOTED.match(text):
+            if self._delimiter == "\t" and match[1].count("\t") > MAX_TABS_IN_A_CELL:
+                return None
+            if match[2]:
+                after = text[match.end() :].lstrip(" ")
+                if after and after[0] != self._delimiter:
+                    return None
+                for _ in range(borrowed):
+                    self._ahead.popleft()
+                return match[1].replace('""', '"'), after[1:] if after else None
+            if borrowed == len(self._ahead):
+                self._ahead.extend(islice(self._lines, 1))
+            if borrowed in (len(self._ahead), MAX_LINES_IN_A_CELL):
+                return None
+            if len(text) > MAX_LINE_CHARACTERS:
+                return None
+            text += "\n" + self._ahead[borrowed][1]
+            borrowed += 1
+        return None
