@@ -1,0 +1,119 @@
+"""Turn a record's bytes into text. Leader/09 is wrong too often to be trusted, so the bytes decide."""
+
+import re
+from contextlib import suppress
+
+from catalog.marc import marc8
+from catalog.marc.errors import UnknownEncodingError
+from catalog.marc.marc8 import UNKNOWN
+from catalog.marc.record import Field
+
+ENCODINGS = {
+    "": "Detect for each record (UTF-8 or MARC-8)",
+    "utf-8": "UTF-8",
+    "marc-8": "MARC-8",
+    "cp1252": "Western European (Windows-1252, Latin-1)",
+    "cp1250": "Central European (Windows-1250)",
+    "iso8859-2": "Central European (Latin-2)",
+    "cp1251": "Cyrillic (Windows-1251)",
+    "koi8-r": "Cyrillic (KOI8-R)",
+    "cp1253": "Greek (Windows-1253)",
+    "cp1254": "Turkish (Windows-1254)",
+    "cp1255": "Hebrew (Windows-1255)",
+    "cp1256": "Arabic (Windows-1256)",
+    "cp1257": "Baltic (Windows-1257)",
+    "cp874": "Thai (Windows-874)",
+    "gb18030": "Simplified Chinese (GB 18030)",
+    "big5": "Traditional Chinese (Big5)",
+    "cp932": "Japanese (Shift JIS)",
+    "cp949": "Korean (Windows-949)",
+}
+# A record with this many oddities, in over a third of its non-ASCII bytes, is not MARC-8.
+MIN_ODDITIES_TO_REFUSE = 5
+
+_ASCII_BYTES = bytes(range(0x80))
+# Windows-1252 read as Latin-1 differs only in these, so one table undoes either misreading.
+_WINDOWS_TO_LATIN1 = {
+    ord(character): byte
+    for byte in range(0x80, 0xA0)
+    if (character := bytes([byte]).decode("cp1252", "ignore"))
+}
+# MARC-8's acute, umlaut and macron as Latin-1 shows them, before a vowel.
+_MARC8_AS_LATIN1 = re.compile("[âè][aeiouAEIOU]|å[aiouAIOU]")
+
+
+def detect(data: bytes, repairs: list[str], *, claims_utf8: bool) -> str:
+    """The encoding of one record: "utf-8" or "marc-8"."""
+    if not data.isascii() and _is_mostly_utf8(data):
+        if not claims_utf8:
+            repairs.append("The record is marked as MARC-8 but is in UTF-8, and was read as that.")
+        return "utf-8"
+    if claims_utf8:
+        if data.isascii() and marc8.ESCAPE not in data:
+            return "utf-8"
+        repairs.append("The record is marked as UTF-8 but is in MARC-8, and was read as that.")
+    _doubt_marc8(data, repairs)
+    return "marc-8"
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    text = data.decode(errors="replace")
+    invalid = text.count(UNKNOWN) - data.count(UNKNOWN.encode())
+    valid = len(text) - len(text.encode("ascii", "ignore")) - invalid
+    return valid >= invalid
+
+
+def _doubt_marc8(data: bytes, repairs: list[str]) -> None:
+    oddities = 0 if marc8.ESCAPE in data else marc8.oddities(data)
+    if oddities * 3 <= len(data.translate(None, _ASCII_BYTES)):
+        return
+    if oddities >= MIN_ODDITIES_TO_REFUSE:
+        raise UnknownEncodingError(
+            "The text is neither UTF-8 nor MARC-8. Import the file again and name its encoding."
+        )
+    repairs.append(
+        "The record was read as MARC-8, but its accents look unusual. If they are wrong, "
+        "import the file again and name its encoding."
+    )
+
+
+def decode(data: bytes, encoding: str, place: str, repairs: list[str]) -> str:
+    """Decode, putting U+FFFD for what cannot be, and reporting that as happening in `place`."""
+    text = marc8.decode(data) if encoding == "marc-8" else data.decode(encoding, "replace")
+    if UNKNOWN in text and (lost := _lost(data, text)):
+        repairs.append(
+            f"{place}: bytes that are not valid in {ENCODINGS[encoding]} were replaced "
+            f"by {UNKNOWN} ({lost} in all)."
+        )
+    return text
+
+
+def _lost(data: bytes, text: str) -> int:
+    """The replacement characters that we made, as against those that were in the file."""
+    return text.count(UNKNOWN) - data.count(UNKNOWN.encode())
+
+
+def decoded_again(fields: list[Field]) -> list[Field] | None:
+    """The fields with a second round of encoding undone, or None when they show none."""
+    foreign = [content for _, content in fields if not content.isascii()]
+    if not foreign:
+        return None
+    try:
+        data = _misread_bytes("\x1e".join(foreign))
+    except UnicodeEncodeError:
+        data = b""
+    if len(_MARC8_AS_LATIN1.findall(data.decode("latin-1"))) > 1 and not marc8.oddities(data):
+        return [(tag, marc8.decode(_misread_bytes(content))) for tag, content in fields]
+    repaired = [(tag, _utf8_again(content)) for tag, content in fields]
+    return repaired if repaired != fields else None
+
+
+def _misread_bytes(text: str) -> bytes:
+    return text.translate(_WINDOWS_TO_LATIN1).encode("latin-1")
+
+
+def _utf8_again(text: str) -> str:
+    if not text.isascii():
+        with suppress(UnicodeError):
+            return _misread_bytes(text).decode()
+    return text

@@ -1,0 +1,17 @@
+"""Why one record could not be read. The messages are written for a librarian."""
+
+
+class RecordError(Exception):
+    """A record is lost, but its neighbours are not."""
+
+
+class TruncatedRecordError(RecordError):
+    """The record stops before its end."""
+
+
+class MalformedRecordError(RecordError):
+    """The record breaks the rules of its format in a way that leaves its meaning in doubt."""
+
+
+class UnknownEncodingError(RecordError):
+    """Reading the record's text would garble it."""

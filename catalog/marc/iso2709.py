@@ -1,0 +1,162 @@
+"""Find and read ISO 2709 records. Terminators are trusted before lengths, which are often wrong."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, product
+
+from catalog.marc import encodings, stored
+from catalog.marc.errors import MalformedRecordError, TruncatedRecordError
+from catalog.marc.record import Record
+from catalog.marc.stored import ENTRY_SIZE, FIELD_END, LEADER_SIZE, RECORD_END
+
+_PADDING = re.compile(rb"(?:[\x00\t\n\r\x1a\x1d ]|\xef\xbb\xbf)*+")
+_RECORD_START = re.compile(rb"\d{5}[ -~]{7}\d{5}[ -~]{3}45[ -~]{2}(?:\w{3}\d{9})++\x1e")
+_ENTRY = re.compile(rb"(...)(\d{4})(\d{5})", re.DOTALL)
+
+# What `read_clean` looks for. Each search starts on a literal, which `re` finds at C speed.
+_CLEAN_HEAD = re.compile(
+    r"\d{5}[ -Z_-~]{4}[a ]22\d{5}[ -Z_-~]{3}4500((?:00\d.{9})*+)(?:(?!00|LDR)[0-9A-Za-z]{3}.{9})++",
+    re.ASCII,
+)
+_NOT_CONTROL_BYTES = bytes(range(0x1E, 0x100))
+_BAD_FIELD_START = re.compile(rb"\x1e(?![ -\[\]-~]{2}\x1f|\x1d)")
+_BAD_SUBFIELD_CODE = re.compile(rb"\x1f[^!-~]")
+_MAYBE_ENCODED_TWICE = re.compile(
+    rb"\xc3(?:[\x82-\xaf](?:[\xc2\xc5\xc6\xcb]|\xe2[\x80\x82\x84])|[\xa2\xa5\xa8][aeiouAEIOU])"
+)
+_NONCHARACTER = re.compile(rb"\xef\xbf[\xbe\xbf]")
+
+
+def spans(buffer: bytes, final: bool) -> Iterator[tuple[int, int]]:
+    start = 0
+    while True:
+        end = buffer.find(RECORD_END, start) + 1
+        if end and buffer.startswith(b"%05d" % (end - start), start):
+            yield start, end
+        elif end:
+            yield from _untangle(buffer, start, end)
+        else:
+            if final:
+                yield from _untangle(buffer, start, len(buffer))
+            return
+        start = end
+
+
+def _untangle(buffer: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Skip padding, and part records that a lost terminator or a cut has run together."""
+    padding = _PADDING.match(buffer, start, end)
+    first = padding.end() if padding else start
+    # Some systems leave the record length blank, and those blanks are not padding.
+    if buffer.endswith(b"     ", start, first) and buffer[first + 5 : first + 7] == b"22":
+        first -= 5
+    for following in _RECORD_START.finditer(buffer, first + 1, end):
+        yield first, following.start()
+        first = following.start()
+    if first < end:
+        yield first, end
+
+
+def read_clean(data: bytes) -> tuple[Record, bytes] | None:
+    """The record and its stored form if it is UTF-8 and needs no repair at all, else None."""
+    try:
+        head, *contents, tail = data.decode().split("\x1e")
+    except ValueError:
+        return None
+    layout = _CLEAN_HEAD.fullmatch(head)
+    if not layout or tail != "\x1d" or data.translate(None, _NOT_CONTROL_BYTES) != RECORD_END:
+        return None
+    tags = stored.tags_of(head)
+    base = len(head) + 1
+    if (
+        len(tags) != len(contents)
+        or head[LEADER_SIZE:] != stored.directory(tags, data[base:-1])
+        or int(head[:5]) != len(data)
+        or int(head[12:17]) != base
+    ):
+        return None
+    first_data_entry = layout.end(1)
+    data_fields = base + int(head[first_data_entry + 7 : first_data_entry + ENTRY_SIZE])
+    if (
+        data.find(0x1F, base, data_fields) >= 0
+        or data.find(0x5C, base, data_fields) >= 0
+        or _BAD_FIELD_START.search(data, data_fields - 1)
+        or _BAD_SUBFIELD_CODE.search(data, data_fields)
+        or (0x26 in data and b"&#" in data)
+        or 0x7B in data
+    ):
+        return None
+    if not data.isascii():
+        if head[9] != "a" or _MAYBE_ENCODED_TWICE.search(data) or _NONCHARACTER.search(data):
+            return None
+    elif head[9] != "a":
+        data = data[:9] + b"a" + data[10:]
+        head = head[:9] + "a" + head[10:]
+    return Record(head[:LEADER_SIZE], list(zip(tags, contents, strict=True))), data
+
+
+def read(data: bytes, encoding: str, repairs: list[str]) -> Record:
+    head, found, body = data.removesuffix(RECORD_END).partition(FIELD_END)
+    if not data.endswith(RECORD_END):
+        body = body.rstrip(b"\r\n")
+        if not (body.endswith(FIELD_END) and _by_directory(head[LEADER_SIZE:], body)):
+            raise TruncatedRecordError(
+                f"The record is cut short, or is not a record: {len(data):,} bytes have no end mark."
+            )
+        repairs.append("The missing record terminator was supplied.")
+    elif not found or len(head) < LEADER_SIZE:
+        raise MalformedRecordError("These bytes are not a MARC record: they have no directory.")
+    elif data[:5] != b"%05d" % len(data):
+        repairs.append(f"The leader gave the wrong record length; it is {len(data):,} bytes.")
+    if head[12:17] != b"%05d" % (len(head) + 1):
+        repairs.append("The leader gave the wrong base address.")
+    if body and not body.endswith(FIELD_END):
+        repairs.append("The last field's missing terminator was supplied.")
+        body += FIELD_END
+    fields = _by_directory(head[LEADER_SIZE:], body)
+    if fields is None:
+        fields = _by_terminators(head[LEADER_SIZE:], body)
+        repairs.append("The directory did not fit the fields, and was rebuilt from them.")
+    encoding = encoding or encodings.detect(body, repairs, claims_utf8=head[9:10] == b"a")
+    return Record(
+        head[:LEADER_SIZE].decode("latin-1"),
+        [(tag, encodings.decode(raw, encoding, f"Field {tag}", repairs)) for tag, raw in fields],
+    )
+
+
+def _by_directory(directory: bytes, body: bytes) -> list[tuple[str, bytes]] | None:
+    """The fields, if the directory accounts for every byte exactly once, in whatever order."""
+    entries = [(tag, int(start), int(size)) for tag, size, start in _ENTRY.findall(directory)]
+    if len(entries) * ENTRY_SIZE != len(directory):
+        return None
+    end = 0
+    for start, size in sorted(entry[1:] for entry in entries):
+        if start != end or not size or body[start + size - 1 : start + size] != FIELD_END:
+            return None
+        end += size
+    if end != len(body):
+        return None
+    return [(tag.decode("latin-1"), body[start : start + size - 1]) for tag, start, size in entries]
+
+
+def _by_terminators(directory: bytes, body: bytes) -> list[tuple[str, bytes]]:
+    """Pair the tags with the terminated fields, in order.
+
+    Writers that meet a number too long for its place either cut it or let it widen the entry.
+    """
+    contents = body.split(FIELD_END)[:-1]
+    sizes = [len(content) + 1 for content in contents]
+    for wide_sizes, wide_offsets in product((False, True), repeat=2):
+        widths = [
+            3
+            + (len(f"{size:04}") if wide_sizes else 4)
+            + (len(f"{offset:05}") if wide_offsets else 5)
+            for size, offset in zip(sizes, accumulate(sizes, initial=0), strict=False)
+        ]
+        if sum(widths) == len(directory):
+            starts = accumulate(widths, initial=0)
+            tags = [directory[start : start + 3].decode("latin-1") for start in starts]
+            return list(zip(tags, contents, strict=False))
+    raise MalformedRecordError(
+        f"The directory lists about {len(directory) // ENTRY_SIZE:,} fields but the record holds "
+        f"{len(contents):,}, so their tags cannot be told."
+    )

@@ -1,0 +1,95 @@
+"""MARC-in-JSON, as one object, an array or an object a line."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+
+from catalog.marc.errors import MalformedRecordError
+from catalog.marc.record import DELIMITER, Field, Record, is_control
+from catalog.marc.repairs import control_field
+
+RECORD_DEPTH = 4  # record, field, its body, subfield
+
+
+def _object_pattern(depth: int) -> bytes:
+    inner = b"|" + _object_pattern(depth - 1) if depth > 1 else b""
+    return rb'\{(?:[^"{}]++|"(?:[^"\\\n]++|\\.)*+"%b)*+\}' % inner
+
+
+_OBJECT = re.compile(_object_pattern(RECORD_DEPTH))
+_CONTENT = re.compile(rb"[^\s,\[\]\xef\xbb\xbf\x00\x1a]")
+# Quotes inside a string are escaped, so this cannot match within one.
+_RECORD_START = re.compile(rb'\{\s*+"(?:leader|fields)"\s*+:')
+
+
+def spans(buffer: bytes, final: bool) -> Iterator[tuple[int, int]]:
+    end = 0
+    while content := _CONTENT.search(buffer, end):
+        start = content.start()
+        if whole := _OBJECT.match(buffer, start):
+            end = whole.end()
+        elif following := _RECORD_START.search(buffer, start + 1):
+            end = start + len(buffer[start : following.start()].rstrip(b", \t\r\n"))
+        elif final:
+            end = len(buffer)
+        else:
+            return
+        yield start, end
+
+
+def read(text: str, line: int, repairs: list[str]) -> Record:
+    try:
+        document = orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise MalformedRecordError(
+            f"The JSON is broken at line {line + error.lineno - 1:,}, column {error.colno}: "
+            f"{error.msg}."
+        ) from error
+    try:
+        fields = [
+            _field(tag, body, repairs)
+            for field in document["fields"]
+            for tag, body in field.items()
+        ]
+        return Record(_text(document.get("leader", "")), fields)
+    except (AttributeError, KeyError, TypeError) as error:
+        raise MalformedRecordError(
+            'This is not a MARC-in-JSON record, which has a "leader" and a list of "fields" '
+            'with "ind1", "ind2" and "subfields".'
+        ) from error
+
+
+def _field(tag: str, body: Any, repairs: list[str]) -> Field:
+    if not isinstance(body, dict):
+        return control_field(tag, _text(body), repairs)
+    pieces = [_text(body.get("ind1") or " ") + _text(body.get("ind2") or " ")]
+    pieces += [
+        (code or " ") + _text(value) for pair in body["subfields"] for code, value in pair.items()
+    ]
+    content = DELIMITER.join(pieces)
+    if content.count(DELIMITER) >= len(pieces):
+        repairs.append(f"Field {tag[:3]}: a subfield delimiter within a value was made a blank.")
+        content = DELIMITER.join(piece.replace(DELIMITER, " ") for piece in pieces)
+    return tag, content
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if type(value) is int:
+        return str(value)
+    raise TypeError(value)
+
+
+def write(record: Record) -> bytes:
+    fields = [
+        {tag: content if is_control(tag) else _body(content)} for tag, content in record.fields
+    ]
+    return orjson.dumps({"leader": record.leader, "fields": fields}) + b"\n"
+
+
+def _body(content: str) -> dict[str, object]:
+    subfields = [{piece[0]: piece[1:]} for piece in content.split(DELIMITER)[1:]]
+    return {"ind1": content[0], "ind2": content[1], "subfields": subfields}

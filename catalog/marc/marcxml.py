@@ -1,0 +1,135 @@
+"""MARCXML. Each record is cut out of the file and parsed alone, so a broken one costs no other
+and no entity can ever be declared."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from lxml import etree
+
+from catalog.marc.errors import MalformedRecordError
+from catalog.marc.record import DELIMITER, Field, Record, is_control
+from catalog.marc.repairs import control_field
+from common.errors import InputError
+
+NAMESPACE = "http://www.loc.gov/MARC21/slim"
+HEADER = f'<?xml version="1.0" encoding="UTF-8"?>\n<collection xmlns="{NAMESPACE}">\n'.encode()
+FOOTER = b"</collection>\n"
+
+_MARKUP = re.compile(
+    rb"<(?:(?P<close>/)?(?:[\w.-]{1,40}+:)?record(?:\s[^<>]*+)?/?>"
+    rb"|!--.*?(?:-->|\Z)|!\[CDATA\[.*?(?:\]\]>|\Z)|(?P<doctype>!DOCTYPE|!ENTITY))",
+    re.DOTALL,
+)
+_MARC_ELEMENT = re.compile(rb"<(?:[\w.-]++:)?(?:leader|controlfield|datafield)\b")
+_PREFIX = re.compile(r"[<\s](?!xml)([A-Za-z_][\w.-]*+):[\w.-]")
+_PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+
+
+def spans(buffer: bytes, final: bool) -> Iterator[tuple[int, int]]:
+    """The innermost record elements: OAI-PMH and SRU wrap MARC in a `record` of their own."""
+    start = None
+    for markup in _MARKUP.finditer(buffer):
+        if markup["doctype"]:
+            raise InputError(
+                "The XML declares a DOCTYPE or entities, which MARCXML does not use and which "
+                "are unsafe to read. Remove the declaration."
+            )
+        if markup[0].startswith(b"<!"):
+            if not markup[0].endswith((b"-->", b"]]>")) and final:
+                yield (markup.start() if start is None else start), len(buffer)
+                return
+            continue
+        if start is not None and _MARC_ELEMENT.search(buffer, start, markup.start()):
+            yield start, markup.end() if markup["close"] else markup.start()
+        start = None if markup["close"] else markup.start()
+    if final and start is not None and not buffer[start:].partition(b">")[0].endswith(b"/"):
+        yield start, len(buffer)
+
+
+def with_declarations(data: bytes) -> bytes:
+    """A record's bytes, declaring the prefixes that it inherited from the file around it."""
+    opening, bracket, rest = data.partition(b">")
+    return opening + _declarations(opening.decode(errors="ignore")).encode() + bracket + rest
+
+
+def _declarations(opening_tag: str) -> str:
+    inherited = {
+        name for name in _PREFIX.findall(opening_tag) if f"xmlns:{name}" not in opening_tag
+    }
+    return "".join(f' xmlns:{name}="{NAMESPACE}"' for name in sorted(inherited))
+
+
+def read(text: str, line: int, repairs: list[str]) -> Record:
+    declarations = _declarations(text[: text.find(">")])
+    try:
+        wrapper = etree.fromstring(f"<wrapper{declarations}>\n{text}</wrapper>", _PARSER)
+    except etree.XMLSyntaxError as error:
+        error_line, column = error.position
+        reason = re.sub(r",? line \d+.*", "", error.msg, flags=re.DOTALL).replace(
+            "wrapper", "the end"
+        )
+        raise MalformedRecordError(
+            f"The XML is broken at line {line + error_line - 2:,}, column {column}: {reason.strip()}."
+        ) from error
+    leader = ""
+    fields: list[Field] = []
+    for element in wrapper.iter("{*}leader", "{*}controlfield", "{*}datafield"):
+        tag = element.get("tag", "")
+        if element.tag.endswith("datafield"):
+            fields.append((tag, _data_content(element)))
+        elif element.tag.endswith("controlfield") and tag != "LDR":
+            fields.append(control_field(tag, _text(element), repairs))
+        elif not leader:
+            leader = _text(element)
+        elif tag != "LDR":
+            raise MalformedRecordError("The record has two leaders.")
+        else:
+            repairs.append("A control field that repeated the leader was left out.")
+    return Record(leader, fields)
+
+
+def _data_content(element: Any) -> str:
+    pieces = [(element.get("ind1") or " ") + (element.get("ind2") or " ")]
+    if element.text and not element.text.isspace():
+        pieces[0] += element.text.strip()
+    for subfield in element:
+        pieces.append((subfield.get("code") or " ") + _text(subfield))
+        if subfield.tail and not subfield.tail.isspace():
+            pieces.append(" " + subfield.tail.strip())
+    return DELIMITER.join(pieces)
+
+
+def _text(element: Any) -> str:
+    return "".join(element.itertext()) if len(element) else element.text or ""
+
+
+def write(record: Record) -> bytes:
+    lines = [f"<record>\n  <leader>{_escaped(record.leader)}</leader>"]
+    for tag, content in record.fields:
+        name = tag if tag.isalnum() else _attribute(tag)
+        if is_control(tag):
+            lines.append(f'  <controlfield tag="{name}">{_escaped(content)}</controlfield>')
+            continue
+        first, second = _ATTRIBUTES[content[0]], _ATTRIBUTES[content[1]]
+        lines.append(f'  <datafield tag="{name}" ind1="{first}" ind2="{second}">')
+        lines += [
+            f'    <subfield code="{_ATTRIBUTES[piece[0]]}">{_escaped(piece[1:])}</subfield>'
+            for piece in content.split(DELIMITER)[1:]
+        ]
+        lines.append("  </datafield>")
+    lines.append("</record>\n")
+    return "\n".join(lines).encode()
+
+
+def _escaped(text: str) -> str:
+    if "&" in text or "<" in text or ">" in text:
+        return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return text
+
+
+def _attribute(text: str) -> str:
+    return _escaped(text).replace('"', "&quot;")
+
+
+_ATTRIBUTES = {chr(point): _attribute(chr(point)) for point in range(0x20, 0x7F)}

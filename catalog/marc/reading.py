@@ -1,0 +1,53 @@
+"""Read MARC files in two steps, so that the costly one can be shared out and resumed.
+
+for frame in frames(path):
+    try:
+        record, data, repairs = parse(frame)
+    except RecordError as error:
+        ...
+"""
+
+from typing import NamedTuple
+
+from catalog.marc import encodings, iso2709, marcjson, marcxml, mrk, stored
+from catalog.marc.encodings import ENCODINGS
+from catalog.marc.errors import MalformedRecordError, RecordError
+from catalog.marc.framing import Frame, frames, pack, unpack
+from catalog.marc.record import Record
+from catalog.marc.repairs import repair, summary
+
+__all__ = ["ENCODINGS", "Frame", "Parsed", "RecordError", "frames", "pack", "parse", "unpack"]
+
+_TEXT_READERS = {"marcxml": marcxml.read, "json": marcjson.read, "mrk": mrk.read}
+
+
+class Parsed(NamedTuple):
+    record: Record
+    data: bytes  # the stored form, with any 999 ff that the record came with
+    repairs: tuple[str, ...]
+
+
+def parse(frame: Frame, encoding: str = "", repair_double_encoding: bool = False) -> Parsed:
+    """Read one frame, or raise RecordError. `encoding` is a key of ENCODINGS."""
+    if frame.problem:
+        raise MalformedRecordError(frame.problem)
+    repairs: list[str] = []
+    if frame.format == "marc":
+        may_be_utf8 = encoding in ("", "utf-8") or frame.data.isascii()
+        if may_be_utf8 and (clean := iso2709.read_clean(frame.data)):
+            return Parsed(clean[0], clean[1], ())
+        record = iso2709.read(frame.data, encoding, repairs)
+    else:
+        text = _text(frame.data, encoding, repairs)
+        record = _TEXT_READERS[frame.format](text, frame.line, repairs)
+    data = stored.encode(repair(record, repairs, undo_double_encoding=repair_double_encoding))
+    return Parsed(stored.decode(data), data, summary(repairs))
+
+
+def _text(data: bytes, encoding: str, repairs: list[str]) -> str:
+    """A record of a text format. Valid UTF-8 wins, since framing may have converted the file."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        encoding = encoding or encodings.detect(data, repairs, claims_utf8=True)
+        return encodings.decode(data, encoding, "The record", repairs)
