@@ -28,8 +28,8 @@ ENCODINGS = {
     "cp932": "Japanese (Shift JIS)",
     "cp949": "Korean (Windows-949)",
 }
-# A record with this many oddities, in over a third of its non-ASCII bytes, is not MARC-8.
-MIN_ODDITIES_TO_REFUSE = 5
+# Fewer could be damage to a record that is in MARC-8.
+MIN_IMPOSSIBILITIES = 5
 
 _ASCII_BYTES = bytes(range(0x80))
 # Windows-1252 read as Latin-1 differs only in these, so one table undoes either misreading.
@@ -67,7 +67,7 @@ def _doubt_marc8(data: bytes, repairs: list[str]) -> None:
     oddities = 0 if marc8.ESCAPE in data else marc8.oddities(data)
     if oddities * 3 <= len(data.translate(None, _ASCII_BYTES)):
         return
-    if oddities >= MIN_ODDITIES_TO_REFUSE:
+    if marc8.impossibilities(data) >= MIN_IMPOSSIBILITIES:
         raise UnknownEncodingError(
             "The text is neither UTF-8 nor MARC-8. Import the file again and name its encoding."
         )

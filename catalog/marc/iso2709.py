@@ -9,8 +9,10 @@ from catalog.marc.errors import MalformedRecordError, TruncatedRecordError
 from catalog.marc.record import Record
 from catalog.marc.stored import ENTRY_SIZE, FIELD_END, LEADER_SIZE, RECORD_END
 
+UNKNOWN_TAG = "XXX"
+
 _PADDING = re.compile(rb"(?:[\x00\t\n\r\x1a\x1d ]|\xef\xbb\xbf)*+")
-_RECORD_START = re.compile(rb"\d{5}[ -~]{7}\d{5}[ -~]{3}45[ -~]{2}(?:\w{3}\d{9})++\x1e")
+_RECORD_START = re.compile(rb"\d{5}[ a-z]{2}[ -~]{5}(\d{5})[ -~]{3}45[ -~]{2}(?:\w{3}\d{9})++\x1e")
 _ENTRY = re.compile(rb"(...)(\d{4})(\d{5})", re.DOTALL)
 
 # What `read_clean` looks for. Each search starts on a literal, which `re` finds at C speed.
@@ -50,8 +52,9 @@ def _untangle(buffer: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
     if buffer.endswith(b"     ", start, first) and buffer[first + 5 : first + 7] == b"22":
         first -= 5
     for following in _RECORD_START.finditer(buffer, first + 1, end):
-        yield first, following.start()
-        first = following.start()
+        if int(following[1]) == len(following[0]):  # its base address is right
+            yield first, following.start()
+            first = following.start()
     if first < end:
         yield first, end
 
@@ -112,15 +115,26 @@ def read(data: bytes, encoding: str, repairs: list[str]) -> Record:
     if body and not body.endswith(FIELD_END):
         repairs.append("The last field's missing terminator was supplied.")
         body += FIELD_END
-    fields = _by_directory(head[LEADER_SIZE:], body)
-    if fields is None:
-        fields = _by_terminators(head[LEADER_SIZE:], body)
-        repairs.append("The directory did not fit the fields, and was rebuilt from them.")
+    fields = _fields(head[LEADER_SIZE:], body, repairs)
     encoding = encoding or encodings.detect(body, repairs, claims_utf8=head[9:10] == b"a")
     return Record(
         head[:LEADER_SIZE].decode("latin-1"),
         [(tag, encodings.decode(raw, encoding, f"Field {tag}", repairs)) for tag, raw in fields],
     )
+
+
+def _fields(directory: bytes, body: bytes, repairs: list[str]) -> list[tuple[str, bytes]]:
+    if fields := _by_directory(directory, body):
+        return fields
+    listed, end, unlisted = body[:-1].rpartition(FIELD_END)
+    if fields := _by_directory(directory, listed + end):
+        if not unlisted:
+            repairs.append("A doubled field terminator was removed.")
+            return fields
+        repairs.append(f"The directory left out the last field, which was kept as {UNKNOWN_TAG}.")
+        return [*fields, (UNKNOWN_TAG, unlisted)]
+    repairs.append("The directory did not fit the fields, and was rebuilt from them.")
+    return _by_terminators(directory, body)
 
 
 def _by_directory(directory: bytes, body: bytes) -> list[tuple[str, bytes]] | None:

@@ -14,8 +14,10 @@ from pymarc.marc8_mapping import CODESETS, ODD_MAP
 
 UNKNOWN = "\ufffd"
 ESCAPE = b"\x1b"
-ASCII, ANSEL, EACC = b"BE1"
+ASCII, ANSEL, EACC, GREEK, GREEK_SYMBOLS = b"BE1Sg"
 
+# Sierra writes whole Greek words in the set that has only alpha, beta and gamma.
+_SETS = CODESETS | {GREEK_SYMBOLS: CODESETS[GREEK] | CODESETS[GREEK_SYMBOLS]}
 _MARKS = "".join(
     {chr(point) for table in CODESETS.values() for point, combines in table.values() if combines}
 )
@@ -29,6 +31,8 @@ _ESCAPE_SEQUENCE = re.compile(
     rb"\x1b(?:(?P<short>[gbps])|(?P<g1>\$?[)\-])!?(?P<g1_set>[1234BENQS])"
     rb"|(?:\$?[(,]|\$(?=1))!?(?P<g0_set>[1234BENQSgbp]))"
 )
+_WRITTEN_REFERENCE = re.compile(rb"(\{u[0-9A-Fa-f]{4}\})")
+_PILED_MARKS = re.compile(rb"[\xe0-\xfe](?=[\xe0-\xfe]{2})")
 # One three-byte character (the ideographic space ends in a blank), or any single byte.
 _EACC_UNITS = re.compile(rb"[\x21-\x7f][\x20-\x7e]{2}|[\xa1-\xfe]{3}|.", re.DOTALL)
 
@@ -54,9 +58,15 @@ def decode_references(text: str) -> str:
     return _REFERENCE.sub(_referenced, text)
 
 
+def impossibilities(data: bytes) -> int:
+    """How many bytes are undefined in MARC-8, or pile three marks on one letter."""
+    undefined = _single_byte(data, ASCII, ANSEL).count(UNKNOWN)
+    return undefined + len(_PILED_MARKS.findall(data))
+
+
 def oddities(data: bytes) -> int:
     """How many times these bytes do what MARC-8 text rarely does and other encodings often do."""
-    return len(_oddity_pattern().findall(data))
+    return impossibilities(data) + len(_misplaced_mark().findall(data))
 
 
 def _referenced(match: re.Match[str]) -> str:
@@ -107,6 +117,15 @@ def _subfield(data: bytes, g0: int, g1: int) -> tuple[str, int, int]:
 
 
 def _run(data: bytes, g0: int, g1: int) -> str:
+    """Sierra writes its references in ASCII whichever set is in force."""
+    pieces = _WRITTEN_REFERENCE.split(data)
+    return "".join(
+        piece.decode() if number % 2 else _characters(piece, g0, g1)
+        for number, piece in enumerate(pieces)
+    )
+
+
+def _characters(data: bytes, g0: int, g1: int) -> str:
     if EACC not in (g0, g1):
         return _single_byte(data, g0, g1)
     pieces = []
@@ -134,7 +153,7 @@ def _table(g0: int, g1: int) -> str:
         if 0x80 <= byte <= 0xA0:
             entry = CODESETS[ANSEL].get(byte)
         else:
-            table = CODESETS[g0 if byte < 0x80 else g1]
+            table = _SETS[g0 if byte < 0x80 else g1]
             entry = table.get(byte) or (table.get(byte ^ 0x80) if byte & 0x7F > 0x20 else None)
         return chr(entry[0]) if entry else UNKNOWN
 
@@ -142,10 +161,9 @@ def _table(g0: int, g1: int) -> str:
 
 
 @cache
-def _oddity_pattern() -> re.Pattern[bytes]:
+def _misplaced_mark() -> re.Pattern[bytes]:
     table = _table(ASCII, ANSEL)
-    undefined = bytes(byte for byte in range(0x80, 0x100) if table[byte] == UNKNOWN)
-    patterns = [b"[%b]" % undefined, rb"[\xe0-\xfe](?=[\xe0-\xfe]{2}|[\x1d-\x40])"]
+    patterns = [rb"[\xe0-\xfe](?:[\x1d-\x40]|$)"]
     # These marks share their bytes with the accented vowels of the Western code pages.
     for mark in range(0xE0, 0xEB):
         strangers = "".join(
