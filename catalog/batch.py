@@ -1,0 +1,241 @@
+"""Turning a list of changes into a few statements. Only `catalog.store` uses this."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from catalog import rows
+from catalog.marc.stored import add_identifiers
+from catalog.preparation import Prepared
+from catalog.sql import NUMBERS, TEXTS, Cursor, copy_rendered, copy_tuples, numbers, texts
+
+_CONTENT = {
+    **{"version": "int4", "marc": "bytea", "digest": "bytea", "deleted": "bool"},
+    **{"undone": "bool", "generated": "bool", "job_id": "int8"},
+}
+_VERSION_TYPES = {"record_id": "int8", **_CONTENT}
+# Binary COPY names no types, so a UUID can go as its bytes with no object made for it.
+_RECORD_TYPES = {
+    **{"id": "int8", **_CONTENT, "record_type": "text", "label": "text", "checksums": "bytea"},
+    **{"uuid": "bytea", "source_uuid": "bytea"},
+}
+# In the order of `Prepared.checksums`.
+_INDEX_TABLES = (
+    ("catalog_matchkey", rows.KEY_COLUMNS, "key_rows"),
+    ("catalog_heading", rows.HEADING_COLUMNS, "heading_rows"),
+    ("catalog_searchentry", rows.ENTRY_COLUMNS, "entry_rows"),
+)
+_SEQUENCE = "pg_get_serial_sequence('catalog_record', 'id')"
+
+
+@dataclass(slots=True, eq=False)
+class Change:
+    prepared: Prepared
+    # None creates a record. Otherwise a record's id, or an earlier change to it.
+    target: "int | Change | None" = None
+    generated: bool = False
+    undone: bool = False
+
+    # Writing fills in the rest.
+    record_id: int = 0
+    version: int = 0
+    # False when the record already had this content, and so kept its version.
+    changed: bool = False
+    # The record's version before this call; 0 when it had no row.
+    previous_version: int = 0
+    # Whether this call brought the record into being, perhaps in the row of an undone creation.
+    created: bool = False
+
+
+@dataclass(slots=True)
+class _Head:
+    """A record's latest state, as the changes are gone through."""
+
+    id: int
+    record_type: str
+    uuid: str
+    source_uuid: str
+    version: int = 0
+    digest: bytes = b""
+    undone: bool = True
+    # These three describe the row in the table.
+    stored_version: int = 0
+    stored_checksums: bytes = b""
+    is_new: bool = True
+
+
+def ordered_uuids() -> Iterator[str]:
+    """UUIDs that begin with the time and a count, so that their indexes grow only at the end.
+
+    They are marked as version 4, because FOLIO refuses version 7.
+    """
+    while True:
+        moment = f"{time.time_ns() // 1_000_000:012x}"
+        start = f"{moment[:8]}-{moment[8:]}-4"
+        noise = os.urandom(8 * 4096).hex()
+        for number in range(4096):
+            tail = noise[16 * number : 16 * number + 15]
+            yield f"{start}{number:03x}-8{tail[:3]}-{tail[3:]}"
+
+
+class Batch:
+    def __init__(self, cursor: Cursor, job_id: int | None) -> None:
+        self.cursor = cursor
+        self.job_id = job_id
+        self.heads: dict[int, _Head] = {}
+        self.by_uuid: dict[str, _Head] = {}
+        self.by_source_uuid: dict[str, _Head] = {}
+        self.uuids = ordered_uuids()
+
+    def apply(self, changes: Sequence[Change]) -> list[Change]:
+        """Returns the last change of each record that changed."""
+        self._load_heads(changes)
+        new_ids = self._reserve_ids(sum(change.target is None for change in changes))
+        latest: dict[int, Change] = {}
+        superseded = []
+        for change in changes:
+            prepared, target = change.prepared, change.target
+            if target is None:
+                head = self._new_head(prepared, new_ids)
+            else:
+                head = self.heads[target if isinstance(target, int) else target.record_id]
+            if head.record_type != prepared.record_type:
+                raise ValueError(f"Record {head.id} cannot change its type.")
+            change.changed = head.digest != prepared.digest or head.undone != change.undone
+            if change.changed:
+                if head.id in latest:
+                    superseded.append(latest[head.id])
+                latest[head.id] = change
+                head.version += 1
+                head.digest, head.undone = prepared.digest, change.undone
+            change.record_id, change.version = head.id, head.version
+            change.previous_version, change.created = head.stored_version, head.is_new
+        written = list(latest.values())
+        if written:
+            self._write_records(written, superseded)
+            self._write_index_rows(written)
+        return written
+
+    def _load_heads(self, changes: Sequence[Change]) -> None:
+        """Read the records to be changed, and those that hold UUIDs which new ones bring."""
+        targets = [change.target for change in changes]
+        ids = {each.record_id if isinstance(each, Change) else each or 0 for each in targets}
+        new = [change.prepared for change in changes if change.target is None]
+        self.cursor.execute(
+            f"""
+            SELECT id, record_type, uuid::text, source_uuid::text, version, digest, undone,
+                   version, checksums, undone
+            FROM catalog_record
+            WHERE id = ANY({NUMBERS})
+               OR uuid = ANY({TEXTS}::uuid[]) OR source_uuid = ANY({TEXTS}::uuid[])
+            """,
+            (
+                numbers(ids),
+                texts([each.uuid for each in new if each.uuid]),
+                texts([each.source_uuid for each in new if each.source_uuid]),
+            ),
+            prepare=False,
+        )
+        for row in self.cursor.fetchall():
+            head = _Head(*row)
+            self.heads[head.id] = head
+            self.by_uuid[head.uuid] = self.by_source_uuid[head.source_uuid] = head
+
+    def _reserve_ids(self, how_many: int) -> Iterator[int]:
+        """The catalogue's lock keeps anyone else from drawing on the sequence meanwhile."""
+        if not how_many:
+            return iter(())
+        statement = f"SELECT setval({_SEQUENCE}, nextval({_SEQUENCE}) + %s - 1)"
+        [(last,)] = self.cursor.execute(statement, (how_many,)).fetchall()
+        return count(last - how_many + 1)
+
+    def _new_head(self, prepared: Prepared, new_ids: Iterator[int]) -> _Head:
+        uuid, source_uuid = prepared.uuid, prepared.source_uuid
+        if holder := self.by_uuid.get(uuid) or self.by_source_uuid.get(source_uuid):
+            if holder.undone and holder.record_type == prepared.record_type:
+                return holder
+            uuid = source_uuid = ""
+        head = _Head(
+            next(new_ids),
+            prepared.record_type,
+            uuid or next(self.uuids),
+            source_uuid or next(self.uuids),
+        )
+        self.heads[head.id] = head
+        if uuid or source_uuid:
+            self.by_uuid[head.uuid] = self.by_source_uuid[head.source_uuid] = head
+        return head
+
+    def _content(self, change: Change, head: _Head) -> tuple[object, ...]:
+        prepared = change.prepared
+        return (
+            head.id,
+            change.version,
+            add_identifiers(prepared.data, head.source_uuid, head.uuid),
+            prepared.digest,
+            prepared.deleted,
+            change.undone,
+            change.generated,
+            self.job_id,
+        )
+
+    def _record_rows(self, written: list[Change]) -> Iterator[tuple[object, ...]]:
+        for change in written:
+            head, prepared = self.heads[change.record_id], change.prepared
+            yield (
+                *self._content(change, head),
+                head.record_type,
+                prepared.label,
+                prepared.checksums,
+                bytes.fromhex(head.uuid.replace("-", "")),
+                bytes.fromhex(head.source_uuid.replace("-", "")),
+            )
+
+    def _write_records(self, written: list[Change], superseded: list[Change]) -> None:
+        """Old rows move to the versions, and new ones are copied in: no staging table is needed."""
+        if replaced := [change.record_id for change in written if change.previous_version]:
+            columns = ", ".join([*_CONTENT, "saved_at"])
+            self.cursor.execute(
+                f"""
+                WITH old AS (
+                    DELETE FROM catalog_record WHERE id = ANY({NUMBERS}) RETURNING id, {columns}
+                )
+                INSERT INTO catalog_recordversion (record_id, {columns}) SELECT * FROM old
+                """,
+                (numbers(replaced),),
+                prepare=False,
+            )
+        if superseded:
+            between = (self._content(each, self.heads[each.record_id]) for each in superseded)
+            copy_tuples(self.cursor, "catalog_recordversion", _VERSION_TYPES, between)
+        copy_tuples(self.cursor, "catalog_record", _RECORD_TYPES, self._record_rows(written))
+        if self.job_id is not None:
+            self.cursor.execute(
+                f"INSERT INTO catalog_jobwrite (job_id, record_ids) VALUES (%s, {NUMBERS})",
+                (self.job_id, numbers([change.record_id for change in written])),
+            )
+
+    def _write_index_rows(self, written: list[Change]) -> None:
+        new = [change for change in written if not change.previous_version]
+        old = [change for change in written if change.previous_version]
+        for number, (table, columns, attribute) in enumerate(_INDEX_TABLES):
+            part = slice(number * rows.CHECKSUM_SIZE, (number + 1) * rows.CHECKSUM_SIZE)
+            stale = [
+                change
+                for change in old
+                if change.prepared.checksums[part]
+                != self.heads[change.record_id].stored_checksums[part]
+            ]
+            if stale:
+                self.cursor.execute(
+                    f"DELETE FROM {table} WHERE record_id = ANY({NUMBERS})",
+                    (numbers([change.record_id for change in stale]),),
+                    prepare=False,
+                )
+            rendered = [
+                rows.with_id(getattr(change.prepared, attribute), change.record_id)
+                for change in stale + new
+            ]
+            copy_rendered(self.cursor, table, columns, rendered)

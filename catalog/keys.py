@@ -1,0 +1,175 @@
+"""Match keys: which values of a record are indexed, and under what string.
+
+>>> LCCN.key(AUTHORITY, LCCN.normalise("n78-89035"))[-9:]
+'n78089035'
+"""
+
+import hashlib
+from base64 import b64encode
+from collections.abc import Callable
+from dataclasses import astuple, dataclass
+from functools import cached_property
+
+from catalog.marc.record import DELIMITER, Record, is_control
+from catalog.normalisers import NORMALISERS, exact
+
+BIB = "bib"
+AUTHORITY = "authority"
+RECORD_TYPES = {BIB: "Bibliographic", AUTHORITY: "Authority"}
+
+ANY = "*"
+# Stands for a tag in the one key that two fields make: the control number and who gave it.
+AGENCY_AND_NUMBER = "003+001"
+QUALIFIERS: dict[str, Callable[[str, str], bool]] = {
+    "begins": str.startswith,
+    "ends": str.endswith,
+    "contains": str.__contains__,
+}
+# A longer value is indexed by its hash, since an index entry must fit a third of a page.
+_LONGEST_VALUE = 200
+
+
+@dataclass(frozen=True)
+class KeySpec:
+    """Where values come from and how they are compared. No subfields means every lettered one."""
+
+    tag: str
+    subfields: str = ""
+    ind1: str = ANY
+    ind2: str = ANY
+    qualifier: str = ""
+    qualifier_text: str = ""
+    normaliser: str = "exact"
+
+    def __post_init__(self) -> None:
+        if self.normaliser not in NORMALISERS:
+            raise ValueError(f"There is no normaliser named {self.normaliser!r}.")
+        if self.qualifier and self.qualifier not in QUALIFIERS:
+            raise ValueError(f"There is no qualifier named {self.qualifier!r}.")
+
+    def __str__(self) -> str:
+        indicators = (self.ind1 + self.ind2).replace(" ", "#")
+        parts = [self.tag, "" if indicators == ANY * 2 else indicators]
+        parts += [f"${code}" for code in self.subfields]
+        return " ".join(filter(None, parts))
+
+    @cached_property
+    def field_tag(self) -> str:
+        """The tag of the fields that `field_values` takes."""
+        return self.tag[-3:]
+
+    @cached_property
+    def normalise(self) -> Callable[[str], str]:
+        return NORMALISERS[self.normaliser].apply
+
+    @cached_property
+    def indexed_as(self) -> "KeySpec":
+        """The spec whose stored keys answer for this one."""
+        return SYSTEM_NUMBER if self == OCLC_NUMBER else self
+
+    @cached_property
+    def name(self) -> str:
+        """Six characters that tell this spec's keys from all others."""
+        definition = repr(astuple(self.indexed_as)).encode()
+        return b64encode(hashlib.sha256(definition).digest()).decode()[:6]
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether each named subfield of every field with the tag is a value, as is usual."""
+        return (
+            bool(self.subfields)
+            and not is_control(self.tag)
+            and self.ind1 == self.ind2 == ANY
+            and not self.qualifier
+            and not NORMALISERS[self.normaliser].whole_field
+        )
+
+    def key(self, record_type: str, value: str) -> str:
+        """The string under which a normalised value is indexed."""
+        if len(value) > _LONGEST_VALUE:
+            value = hashlib.sha256(value.encode()).hexdigest()
+        return f"{record_type[0]}{self.name}{value}"
+
+    def values(self, record: Record) -> list[str]:
+        """The record's distinct normalised values, in its order."""
+        wanted = self.field_tag
+        found: list[str] = []
+        for tag, content in record.fields:
+            if tag == wanted:
+                found += self.field_values(content, record)
+        return found if len(found) < 2 else list(dict.fromkeys(found))
+
+    def field_values(self, content: str, record: Record) -> list[str]:
+        normalise = self.normalise
+        if self._is_plain:
+            codes = self.subfields
+            return [
+                value
+                for piece in content.split(DELIMITER)[1:]
+                if piece[:1] in codes and (value := normalise(piece[1:]))
+            ]
+        texts = [content] if is_control(self.tag) else self._subfield_texts(content)
+        if self.qualifier:
+            passes = QUALIFIERS[self.qualifier]
+            texts = [text for text in texts if passes(self._shown(text), self._qualifier_text)]
+        found = list(filter(None, map(normalise, texts)))
+        if self.tag == AGENCY_AND_NUMBER and found:
+            agency = (record.first("003") or "").strip()
+            return [f"({agency}){found[0]}"] if agency else []
+        return found
+
+    def _subfield_texts(self, content: str) -> list[str]:
+        if self.ind1 not in (ANY, content[:1]) or self.ind2 not in (ANY, content[1:2]):
+            return []
+        pieces = [
+            piece
+            for piece in content.split(DELIMITER)[1:]
+            if piece and (piece[0] in self.subfields if self.subfields else piece[0].isalpha())
+        ]
+        if NORMALISERS[self.normaliser].whole_field:
+            return ["".join(DELIMITER + piece for piece in pieces)]
+        texts = [piece[1:] for piece in pieces]
+        return texts if self.subfields else [" ".join(texts)]
+
+    @cached_property
+    def _qualifier_text(self) -> str:
+        return exact(self.qualifier_text)
+
+    @staticmethod
+    def _shown(text: str) -> str:
+        """A value as a cataloguer reads it, which is what a qualifier is tested on."""
+        first, *others = text.split(DELIMITER)
+        return exact(" ".join([first, *(piece[1:] for piece in others)]))
+
+
+CONTROL_NUMBER = KeySpec("001")
+AGENCY_NUMBER = KeySpec(AGENCY_AND_NUMBER)
+LCCN = KeySpec("010", "a", normaliser="lccn")
+CANCELLED_LCCN = KeySpec("010", "z", normaliser="lccn")
+SYSTEM_NUMBER = KeySpec("035", "a", normaliser="system_number")
+OCLC_NUMBER = KeySpec("035", "a", normaliser="oclc")
+STANDARD_NUMBER = KeySpec("024", "a", normaliser="alphanumerics")
+ISBN = KeySpec("020", "a", normaliser="isbn")
+ISSN = KeySpec("022", "a", normaliser="issn")
+
+_SHARED = (
+    CONTROL_NUMBER,
+    AGENCY_NUMBER,
+    LCCN,
+    CANCELLED_LCCN,
+    STANDARD_NUMBER,
+    SYSTEM_NUMBER,
+    KeySpec("035", "z", normaliser="system_number"),
+)
+# Always indexed. They serve the stock match profiles and the search by identifier.
+STOCK_SPECS = {
+    AUTHORITY: _SHARED,
+    BIB: (
+        *_SHARED,
+        ISBN,
+        KeySpec("020", "z", normaliser="isbn"),
+        ISSN,
+        KeySpec("022", "lmyz", normaliser="issn"),
+        KeySpec("028", "a", normaliser="alphanumerics"),
+    ),
+}

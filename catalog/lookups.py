@@ -1,0 +1,98 @@
+"""Finding and reading records in sets. Deleted records are found, undone creations are not."""
+
+from collections.abc import Collection, Iterable
+from typing import Literal, NamedTuple
+
+from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
+
+
+class Summary(NamedTuple):
+    id: int
+    record_type: str
+    version: int
+    digest: bytes
+    deleted: bool
+    label: str
+    job_id: int | None
+
+
+def find_keys(keys: Iterable[str], limit: int = 20) -> dict[str, list[int]]:
+    """The oldest records that have each key. The limit tames a number that thousands share."""
+    found: dict[str, list[int]] = {}
+    for key, record_id in fetch(
+        f"""
+        SELECT wanted, record_id
+        FROM unnest({TEXTS}) AS wanted, LATERAL (
+            -- With "key =", the planner may walk the index on record_id to get this order.
+            SELECT record_id FROM catalog_matchkey WHERE key BETWEEN wanted AND wanted
+            ORDER BY key, record_id LIMIT %s
+        ) AS hits
+        """,
+        texts(sorted(set(keys))),
+        limit,
+    ):
+        found.setdefault(key, []).append(record_id)
+    return found
+
+
+def find_digests(digests: Iterable[bytes]) -> dict[bytes, list[int]]:
+    found: dict[bytes, list[int]] = {}
+    for digest, record_id in fetch(
+        "SELECT digest, id FROM catalog_record WHERE digest = ANY(%b) AND NOT undone",
+        list(digests),
+    ):
+        found.setdefault(digest, []).append(record_id)
+    return found
+
+
+def find_uuids(uuids: Iterable[str], column: Literal["uuid", "source_uuid"]) -> dict[str, int]:
+    """Record ids by lower-case UUID."""
+    statement = f"""
+        SELECT {column}::text, id FROM catalog_record
+        WHERE {column} = ANY({TEXTS}::uuid[]) AND NOT undone
+    """
+    return {uuid: record_id for uuid, record_id in fetch(statement, texts(uuids))}
+
+
+def summaries(ids: Iterable[int]) -> dict[int, Summary]:
+    statement = f"""
+        SELECT {", ".join(Summary._fields)} FROM catalog_record
+        WHERE id = ANY({NUMBERS}) AND NOT undone
+    """
+    return {row[0]: Summary._make(row) for row in fetch(statement, numbers(ids))}
+
+
+def contents(ids: Iterable[int]) -> dict[int, bytes]:
+    """The current stored bytes."""
+    statement = f"SELECT id, marc FROM catalog_record WHERE id = ANY({NUMBERS}) AND NOT undone"
+    return {record_id: data for record_id, data in fetch(statement, numbers(ids))}
+
+
+class Version(NamedTuple):
+    marc: bytes
+    undone: bool
+    generated: bool
+
+
+def versions(wanted: Collection[tuple[int, int]]) -> dict[tuple[int, int], Version]:
+    """Versions by record id and number, whether current or superseded."""
+    rows = fetch(
+        f"""
+        SELECT wanted.id, wanted.version, found.*
+        FROM unnest({NUMBERS}, {NUMBERS}) AS wanted (id, version), LATERAL (
+            SELECT marc, undone, generated FROM catalog_recordversion
+            WHERE record_id = wanted.id AND version = wanted.version
+            UNION ALL
+            SELECT marc, undone, generated FROM catalog_record
+            WHERE id = wanted.id AND version = wanted.version
+            LIMIT 1
+        ) AS found
+        """,
+        numbers(record_id for record_id, _ in wanted),
+        numbers(version for _, version in wanted),
+    )
+    return {(row[0], row[1]): Version(*row[2:]) for row in rows}
+
+
+def version_contents(wanted: Iterable[tuple[int, int]]) -> dict[tuple[int, int], bytes]:
+    return {pair: version.marc for pair, version in versions(list(wanted)).items()}

@@ -1,0 +1,186 @@
+"""Everything that storing a record needs and that can be worked out from the record alone.
+
+Nothing here touches Django, and plans and results can be pickled, so that an import can prepare
+records in other processes while one of them writes.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from catalog import headings, rows, words
+from catalog.folding import SEPARATOR, fold
+from catalog.keys import AUTHORITY, BIB, STOCK_SPECS, KeySpec
+from catalog.mapping import ALTERNATE_SCRIPT, routed_tag, tidy
+from catalog.marc import stored
+from catalog.marc.record import DELIMITER, Record, first_value
+from catalog.rules import INSTANCE
+from catalog.source_files import source_and_number
+
+LONGEST_LABEL = 500
+_OTHER_FORMATS = "quvwxy"  # community information, holdings and classification
+_DELETED_STATUSES = {BIB: "d", AUTHORITY: "dsx"}
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}").fullmatch
+_TITLE_PARTS = re.compile(f"{DELIMITER}[abfgknps]([^{DELIMITER}]*)").findall
+_entry_start = lru_cache(maxsize=1024)(rows.entry_start)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What is worked out for each record, beyond the stock keys and the search words."""
+
+    # Pairs of a record type and a spec.
+    extra_specs: tuple[tuple[str, KeySpec], ...] = ()
+    # Pairs of a name and a module-level function of a record and its type.
+    extensions: tuple[tuple[str, Callable[[Record, str], Any]], ...] = ()
+
+    @cached_property
+    def signature(self) -> bytes:
+        """Equal for plans that prepare alike."""
+        names = [record_type + spec.name for record_type, spec in self.extra_specs]
+        return sha256(repr([names, [name for name, _ in self.extensions]]).encode()).digest()[:8]
+
+    @cached_property
+    def specs_by_tag(self) -> dict[str, dict[str, list[KeySpec]]]:
+        found: dict[str, dict[str, list[KeySpec]]] = {}
+        for record_type, stock in STOCK_SPECS.items():
+            extra = [spec for its_type, spec in self.extra_specs if its_type == record_type]
+            found[record_type] = {}
+            for spec in (*stock, *extra):
+                found[record_type].setdefault(spec.field_tag, []).append(spec)
+        return found
+
+
+class Prepared(NamedTuple):
+    record_type: str
+    data: bytes  # the stored form, without 999 ff
+    digest: bytes
+    label: str
+    deleted: bool
+    source_uuid: str  # the 999 ff $s that the record brought, or ""
+    uuid: str  # and its $i
+    keys: list[str]
+    key_rows: rows.Rows
+    heading_rows: rows.Rows
+    entry_rows: rows.Rows
+    checksums: bytes  # of those three, so that an update rewrites only the ones that changed
+    extras: dict[str, Any]  # by extension
+    plan_signature: bytes
+
+
+def record_type_of(record: Record) -> str | None:
+    """None for holdings and the other MARC formats that the catalogue does not keep."""
+    code = record.leader[6]
+    return AUTHORITY if code == "z" else None if code in _OTHER_FORMATS else BIB
+
+
+def as_deleted(record: Record) -> Record:
+    """The record with leader/05 set to `d`. Storing it is how a record is deleted."""
+    return Record(f"{record.leader[:5]}d{record.leader[6:]}", record.fields)
+
+
+def content_digest(data: bytes) -> bytes:
+    """Equal for stored forms that differ in nothing but 999 ff."""
+    return sha256(stored.remove_identifiers(data)).digest()[:16]
+
+
+def brought_uuids(record: Record) -> tuple[str, str]:
+    """The 999 ff $s and $i in lower case, with "" for one that is missing or no UUID."""
+    for field in reversed(record.fields):
+        if field[0] == stored.IDENTIFIERS_TAG and stored.is_identifiers(field):
+            source, entity = ((first_value(field[1], code) or "").strip().lower() for code in "si")
+            return source if _UUID(source) else "", entity if _UUID(entity) else ""
+    return "", ""
+
+
+def prepare(record: Record, plan: Plan, data: bytes | None = None) -> Prepared:
+    """Pass the record's stored form as `data` if it is at hand, to save encoding it again."""
+    data = data or stored.encode(record)
+    bare = stored.remove_identifiers(data)
+    source_uuid = uuid = ""
+    if bare is not data:
+        source_uuid, uuid = brought_uuids(record)
+        record = Record(record.leader, [f for f in record.fields if not stored.is_identifiers(f)])
+    record_type = AUTHORITY if record.leader[6] == "z" else BIB
+    deleted = record.leader[5] in _DELETED_STATUSES[record_type]
+    keys = _match_keys(record, record_type, plan)
+    key_rows = rows.key_rows(keys)
+    index = _index_authority if record_type == AUTHORITY else _index_bib
+    label, heading_rows, entry_rows = index(record, deleted)
+    return Prepared(
+        record_type,
+        bare,
+        sha256(bare).digest()[:16],
+        label[:LONGEST_LABEL],
+        deleted,
+        source_uuid,
+        uuid,
+        keys,
+        key_rows,
+        heading_rows,
+        entry_rows,
+        # Building an index adds keys without touching checksums, so the plan is part of this one.
+        rows.checksum(key_rows, plan.signature)
+        + rows.checksum(heading_rows)
+        + rows.checksum(entry_rows),
+        {name: function(record, record_type) for name, function in plan.extensions},
+        plan.signature,
+    )
+
+
+def _match_keys(record: Record, record_type: str, plan: Plan) -> list[str]:
+    specs = plan.specs_by_tag[record_type]
+    keys = {
+        spec.key(record_type, value): None
+        for tag, content in record.fields
+        if tag in specs
+        for spec in specs[tag]
+        for value in spec.field_values(content, record)
+    }
+    return list(keys)
+
+
+def _index_authority(record: Record, deleted: bool) -> tuple[str, rows.Rows, rows.Rows]:
+    fields = [field for field in record.fields if field[0] in headings.HEADING_TAGS]
+    label = letter = main_text = ""
+    references = [content for tag, content in record.fields if tag == ALTERNATE_SCRIPT]
+    texts = headings.bare_headings([content for _, content in fields] + references)
+    heading_rows: dict[tuple[bytes, str], bytes] = {}
+    for (tag, content), folded in zip(fields, fold(texts).split(SEPARATOR.encode()), strict=False):
+        its_letter = headings.heading_type(tag, content)
+        if not letter and tag[0] == headings.AUTHORISED:
+            label, letter = headings.heading_text(content), its_letter
+            main_text = label
+        if not deleted:
+            key = headings.filing_key(its_letter, folded)
+            heading_rows.setdefault((key, tag), rows.heading_row(key, tag, content))
+    main, others = words.zone_words([main_text, texts.replace(SEPARATOR, " ")])
+    fixed_field = record.first("008") or ""
+    start = _entry_start(
+        AUTHORITY,
+        deleted,
+        letter,
+        source_and_number(record)[0],
+        headings.thesaurus(record, fixed_field),
+        headings.is_undifferentiated(fixed_field),
+    )
+    vector = words.tsvector([(words.HEADING, main), (words.REFERENCE, others - main)])
+    return label, list(heading_rows.values()), [rows.entry_row(start, vector)]
+
+
+def _index_bib(record: Record, deleted: bool) -> tuple[str, rows.Rows, rows.Rows]:
+    texts: dict[str, list[str]] = {words.CONTRIBUTOR: [], words.OTHER: [], words.TITLE: []}
+    searched = INSTANCE.searched
+    for tag, content in record.fields:
+        if zones := searched.get(routed_tag(content) if tag == ALTERNATE_SCRIPT else tag):
+            for zone, find_texts in zones:
+                texts[zone] += find_texts(content)
+    names, others, titles = words.zone_words([" ".join(parts) for parts in texts.values()])
+    vector = words.tsvector(
+        [(words.CONTRIBUTOR, names), (words.OTHER, others - names - titles), (words.TITLE, titles)]
+    )
+    label = tidy(" ".join(_TITLE_PARTS(record.first("245") or "")))
+    return label, [], [rows.entry_row(_entry_start(BIB, deleted, "", "", "", False), vector)]

@@ -1,0 +1,65 @@
+"""Running the catalogue's bulk statements with as little Python per row as possible."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from django.db import connection, transaction
+
+from catalog.folding import SEPARATOR
+from catalog.rows import COPY_HEADER, COPY_TRAILER
+
+Cursor = psycopg.Cursor[tuple[Any, ...]]
+
+# Splitting one string is several times faster than having psycopg quote each item of a list.
+TEXTS = f"string_to_array(%s, chr({ord(SEPARATOR)}))"
+NUMBERS = "string_to_array(%s, ',')::bigint[]"
+
+
+def texts(values: Iterable[str]) -> str:
+    """The parameter for `TEXTS`."""
+    return SEPARATOR.join(values)
+
+
+def numbers(values: Iterable[int]) -> str:
+    """The parameter for `NUMBERS`."""
+    return ",".join(map(str, values))
+
+
+@contextmanager
+def indexed_cursor() -> Iterator[Cursor]:
+    """A binary cursor whose statements use an index if they can.
+
+    During a large load the statistics lag far behind, and the planner would scan whole tables.
+    """
+    with (
+        transaction.atomic(savepoint=False),
+        connection.wrap_database_errors,
+        psycopg.Cursor(connection.connection) as cursor,
+    ):
+        cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+        cursor.format = psycopg.pq.Format.BINARY
+        yield cursor
+        cursor.execute("SET LOCAL enable_seqscan TO DEFAULT")
+
+
+def fetch(statement: str, *params: object) -> list[tuple[Any, ...]]:
+    with indexed_cursor() as cursor:
+        return cursor.execute(statement, params, prepare=False).fetchall()
+
+
+def copy_rendered(cursor: Cursor, table: str, columns: str, rendered: Iterable[bytes]) -> None:
+    """Copy rows that `catalog.rows` made."""
+    if data := b"".join(rendered):
+        with cursor.copy(f"COPY {table} ({columns}) FROM STDIN (FORMAT binary)") as copy:
+            copy.write(COPY_HEADER + data + COPY_TRAILER)
+
+
+def copy_tuples(
+    cursor: Cursor, table: str, types: dict[str, str], rows: Iterable[Sequence[object]]
+) -> None:
+    with cursor.copy(f"COPY {table} ({', '.join(types)}) FROM STDIN (FORMAT binary)") as copy:
+        copy.set_types(list(types.values()))
+        for row in rows:
+            copy.write_row(row)

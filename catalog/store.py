@@ -1,0 +1,108 @@
+"""The one path by which records are written: in batches, under one lock, with their indexes.
+
+    change = Change(prepare(record, current_plan()))
+    write([change], job.id)
+    write([Change(prepare(corrected, current_plan()), change.record_id)], job.id)
+
+To delete a record, write it with leader/05 `d` (`preparation.as_deleted`).
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import connection, transaction
+
+from catalog import lookups, rows
+from catalog.batch import Batch, Change
+from catalog.marc import stored
+from catalog.marc.record import Record
+from catalog.models import KeyIndex
+from catalog.preparation import Plan, as_deleted, prepare
+from catalog.sql import indexed_cursor
+
+__all__ = ["Change", "Extension", "current_plan", "lock_catalog", "register", "revert", "write"]
+
+_LOCK = int.from_bytes(b"catalog")
+_NO_ROWS = bytes(3 * rows.CHECKSUM_SIZE)
+
+
+@dataclass(frozen=True)
+class Extension:
+    """Work that another app needs done whenever records are written, in the same transaction."""
+
+    name: str
+    # Takes the last change of each record that changed, and the job's id.
+    write: Callable[[list[Change], int | None], None]
+    # A module-level function of a record and its type. Its result is `prepared.extras[name]`.
+    prepare: Callable[[Record, str], Any] | None = None
+
+
+_extensions: dict[str, Extension] = {}
+
+
+def register(extension: Extension) -> None:
+    _extensions[extension.name] = extension
+
+
+def lock_catalog() -> None:
+    """Keep other writers out until this transaction ends. Take it before matching, too."""
+    if not connection.in_atomic_block:
+        raise RuntimeError("The catalogue can only be locked inside a transaction.")
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
+
+
+def current_plan() -> Plan:
+    return Plan(
+        tuple((index.record_type, index.spec) for index in KeyIndex.objects.order_by("id")),
+        tuple((name, each.prepare) for name, each in sorted(_extensions.items()) if each.prepare),
+    )
+
+
+def write(changes: Sequence[Change], job_id: int | None) -> None:
+    """Apply changes in their order, and fill in what became of each."""
+    if not changes:
+        return
+    with transaction.atomic(savepoint=False):
+        lock_catalog()
+        plan = current_plan()
+        for change in changes:
+            if change.prepared.plan_signature != plan.signature:
+                _prepare_again(change, plan)
+            if change.undone:
+                change.prepared = change.prepared._replace(
+                    keys=[], key_rows=[], entry_rows=[], checksums=_NO_ROWS
+                )
+        with indexed_cursor() as cursor:
+            written = Batch(cursor, job_id).apply(changes)
+        if written:
+            for extension in _extensions.values():
+                extension.write(written, job_id)
+
+
+def _prepare_again(change: Change, plan: Plan) -> None:
+    """A match index was added after this record was prepared."""
+    old = change.prepared
+    change.prepared = prepare(stored.decode(old.data), plan, old.data)._replace(
+        uuid=old.uuid, source_uuid=old.source_uuid
+    )
+
+
+def revert(versions: Mapping[int, int], job_id: int | None) -> list[Change]:
+    """Give each record, as a new version, the content of an earlier one; 0 undoes its creation."""
+    with transaction.atomic(savepoint=False):
+        lock_catalog()
+        plan = current_plan()
+        earlier = lookups.versions([pair for pair in versions.items() if pair[1]])
+        changes = [
+            Change(prepare(stored.decode(data), plan, data), record_id, generated, undone)
+            for (record_id, _), (data, undone, generated) in earlier.items()
+        ]
+        created = lookups.contents(record_id for record_id in versions if not versions[record_id])
+        changes += [
+            Change(prepare(as_deleted(stored.decode(data)), plan), record_id, undone=True)
+            for record_id, data in created.items()
+        ]
+        write(changes, job_id)
+    return changes
