@@ -1,0 +1,65 @@
+"""Storing what a vendor says of packages and titles beyond their source rows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from holdings.identifiers import read_identifiers
+from holdings.models import HoldingDetails, Package
+from holdings.terms import words
+from holdings.versions import change_package, change_provider, touch_holdings
+
+_DERIVED = ("subject_terms", "identifier_keys")
+_SUPPLIED = [
+    field.name
+    for field in HoldingDetails._meta.concrete_fields
+    if not field.primary_key and field.name not in _DERIVED
+]
+
+
+@transaction.atomic
+def save_details(package: Package, details_by_key: Mapping[str, HoldingDetails]) -> int:
+    """Store a batch of unsaved details for the package's holdings, and return how many differed.
+
+    Text is as an export writes it: see holdings.columns for separators and holdings.coverage for ranges.
+    """
+    ids = dict(package.holdings.filter(key__in=details_by_key).values_list("key", "pk"))
+    stored = HoldingDetails.objects.defer(*_DERIVED).in_bulk(ids.values())
+    changed = []
+    for key, holding_id in ids.items():
+        details = details_by_key[key]
+        for name in _SUPPLIED:
+            if isinstance(value := getattr(details, name), str):
+                setattr(details, name, value.replace("\0", ""))
+        if holding_id in stored and _supplied(stored[holding_id]) == _supplied(details):
+            continue
+        details.holding_id = holding_id
+        details.subject_terms = " ".join(words(details.subjects))
+        identifiers = (details.issn_print, details.issn_online, details.isbn_print, details.isbn_online)
+        details.identifier_keys = read_identifiers(";".join(identifiers)).keys
+        changed.append(details)
+    HoldingDetails.objects.bulk_create(
+        changed,
+        update_conflicts=True,
+        unique_fields=["holding"],
+        update_fields=[*_SUPPLIED, *_DERIVED],
+        batch_size=1000,
+    )
+    touch_holdings([details.holding_id for details in changed])
+    return len(changed)
+
+
+def _supplied(details: HoldingDetails) -> list[Any]:
+    return [getattr(details, name) for name in _SUPPLIED]
+
+
+@transaction.atomic
+def save_package_details(
+    package: Package, *, provider_token: tuple[str, str] | None = None, **fields: Any
+) -> None:
+    """Store fields of Package, apart from any that a librarian has set, and the provider's (prompt, value)."""
+    if provider_token is not None:
+        change_provider(package.provider, token_prompt=provider_token[0], token_value=provider_token[1])
+    change_package(package, by_source=True, **{"details_fetched_at": timezone.now(), **fields})

@@ -1,0 +1,90 @@
+"""The value in force for each thing that a librarian, a vendor and a package may all speak to.
+
+A librarian's word comes first, then the details fetched from the vendor, then the source rows
+or the package. Pages, searches and exports all use these expressions on Holding.
+"""
+
+from django.db.models import BooleanField, Case, Expression, F, Func, Q, TextField, Value, When
+from django.db.models.functions import Coalesce, Concat, NullIf
+
+from holdings.columns import RECORD_SEPARATOR
+from holdings.models import CustomLabel
+
+# What HoldingsIQ calls the absence of a proxy.
+NO_PROXY = "<n>"
+
+_BLANK = Value("")
+
+
+def _first(*sources: str | Expression) -> Expression:
+    return Coalesce(*sources, output_field=TextField())
+
+
+def _set_here_or_at_vendor(name: str) -> Expression:
+    return _first(f"local__{name}", f"details__{name}", _BLANK)
+
+
+def _fetched(name: str, otherwise: str | Expression = _BLANK) -> Expression:
+    return _first(NullIf(f"details__{name}", _BLANK, output_field=TextField()), otherwise)
+
+
+def _flag(*cases: When) -> Expression:
+    return Case(*cases, default=False, output_field=BooleanField())
+
+
+def _named(column: str, role: str) -> Expression:
+    return Case(When(~Q(**{column: ""}), then=Concat(column, Value(f" ({role})"), output_field=TextField())))
+
+
+EFFECTIVE: dict[str, Expression] = {
+    "selected": _flag(
+        When(local__selected__isnull=False, then="local__selected"),
+        When(Q(held=True) | Q(details__selected=True), then="package__selected"),
+    ),
+    "hidden": _flag(
+        When(local__hidden__isnull=False, then="local__hidden"),
+        When(Q(details__hidden=True) | Q(package__hidden=True), then=True),
+    ),
+    "hidden_reason": Case(
+        When(local__hidden__isnull=False, then=_BLANK),
+        When(details__hidden=True, then="details__hidden_reason"),
+        When(package__hidden=True, then="package__hidden_reason"),
+        default=_first("details__hidden_reason", _BLANK),
+        output_field=TextField(),
+    ),
+    "proxy": _first("local__proxy", "details__proxy", "package__proxy"),
+    "proxy_inherited": _flag(
+        When(local__proxy__isnull=False, then=False),
+        When(details__proxy__isnull=False, then="details__proxy_inherited"),
+        When(~Q(package__proxy=""), then=True),
+    ),
+    "custom_coverage": _set_here_or_at_vendor("custom_coverage"),
+    "custom_embargo": _set_here_or_at_vendor("custom_embargo"),
+    "coverage_statement": _set_here_or_at_vendor("coverage_statement"),
+    **{f"custom_value_{n}": _set_here_or_at_vendor(f"custom_value_{n}") for n in CustomLabel.NUMBERS},
+    "alternate_titles": _fetched("alternate_titles"),
+    "subjects": _fetched("subjects"),
+    "description": _fetched("description"),
+    "contributors": _fetched(
+        "contributors",
+        Func(
+            Value(RECORD_SEPARATOR),
+            _named("first_author", "Author"),
+            _named("first_editor", "Editor"),
+            function="concat_ws",
+            output_field=TextField(),
+        ),
+    ),
+    "edition": _fetched("edition", "monograph_edition"),
+    "issn_print": _fetched("issn_print", "issn_print"),
+    "issn_online": _fetched("issn_online", "issn_online"),
+    "isbn_print": _fetched("isbn_print", "isbn_print"),
+    "isbn_online": _fetched("isbn_online", "isbn_online"),
+    "peer_reviewed": Case(When(details__isnull=False, then=F("details__peer_reviewed"))),
+    "is_custom": _flag(When(details__is_custom=True, then=True)),
+}
+
+
+def effective(*names: str) -> dict[str, Expression]:
+    """Arguments for annotate(): `effective("proxy")` gives each holding an `effective_proxy`."""
+    return {f"effective_{name}": EFFECTIVE[name] for name in names or EFFECTIVE}

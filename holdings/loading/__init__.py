@@ -1,0 +1,24 @@
+"""The one way in for holdings, shared by KBART loads and HoldingsIQ syncs.
+
+load = Load(job.pk)
+load.stage(rows)                      # any number of times, each in its own transaction
+with transaction.atomic():
+    comparison = load.compare(Scope())
+    load.publish(comparison)          # or don't, and nothing has changed
+load.discard()
+"""
+
+from holdings.loading.comparing import Comparison, PackageCounts, Scope
+from holdings.loading.load import Load, stored_rows
+from holdings.loading.packages import PackageName
+from holdings.loading.staging import SourceRow
+
+__all__ = [
+    "Comparison",
+    "Load",
+    "PackageCounts",
+    "PackageName",
+    "Scope",
+    "SourceRow",
+    "stored_rows",
+]

@@ -1,0 +1,113 @@
+"""A holding's columns, worked out from its staged rows."""
+
+import re
+from functools import lru_cache
+from operator import itemgetter
+from typing import Any
+
+import orjson
+
+from common.text import fold
+from holdings.columns import KBART_COLUMNS, RECORD_SEPARATOR
+from holdings.coverage import format_embargo, format_ranges
+from holdings.identifiers import read_identifiers
+from holdings.loading.staging import SEPARATOR
+from holdings.models import ResourceType
+from holdings.terms import PUBLISHER, RESOURCE_TYPE, marked_terms, words
+
+COLUMNS = (
+    *KBART_COLUMNS,
+    "extra",
+    "further_rows",
+    "sort_title",
+    "terms",
+    "identifier_keys",
+    "resource_type",
+    "issn_print",
+    "issn_online",
+    "isbn_print",
+    "isbn_online",
+    "managed_coverage",
+    "managed_embargo",
+)
+
+_TITLE, _PRINT, _ONLINE, _BEGIN, _END, _EMBARGO, _PUBLISHER, _TYPE = map(
+    KBART_COLUMNS.index,
+    (
+        "publication_title",
+        "print_identifier",
+        "online_identifier",
+        "date_first_issue_online",
+        "date_last_issue_online",
+        "embargo_info",
+        "publisher_name",
+        "publication_type",
+    ),
+)
+_RANGE = itemgetter(_BEGIN, _END)
+_SORT_TITLE_LENGTH = 200
+_TYPE_SYNONYMS = {"serial": "journal", "monograph": "book", "ebook": "book", "ejournal": "journal"}
+
+
+def split_rows(lines: list[str]) -> list[list[str]]:
+    """The cells of a title's rows, in an order that does not depend on the input's."""
+    if len(lines) == 1:
+        return [lines[0].split(SEPARATOR)]
+    return sorted((line.split(SEPARATOR) for line in lines), key=lambda cells: (cells[_BEGIN], cells))
+
+
+def row_object(cells: list[str]) -> dict[str, Any]:
+    """A row in the form of Holding.source_rows."""
+    extra = orjson.loads(cells[-1]) if cells[-1] else None
+    return dict(zip(KBART_COLUMNS, cells, strict=False), extra=extra)
+
+
+def derive(rows: list[list[str]]) -> list[str | None]:
+    """The values of COLUMNS, as text for COPY."""
+    first = rows[0]
+    if len(rows) == 1:
+        further = None
+        in_print, online = first[_PRINT], first[_ONLINE]
+        coverage = format_ranges([_RANGE(first)]) if first[_BEGIN] else ""
+        embargo = format_embargo(first[_EMBARGO])
+    else:
+        further = orjson.dumps([row_object(cells) for cells in rows[1:]]).decode()
+        in_print, online = (";".join(cells[column] for cells in rows) for column in (_PRINT, _ONLINE))
+        coverage = format_ranges(map(_RANGE, rows))
+        embargoes = dict.fromkeys(format_embargo(cells[_EMBARGO]) for cells in rows)
+        embargo = RECORD_SEPARATOR.join(filter(None, embargoes))
+
+    issn_print, isbn_print, keys = read_identifiers(in_print)
+    issn_online, isbn_online, online_keys = read_identifiers(online)
+    keys += [key for key in online_keys if key not in keys]
+    extra = first[-1]
+    type_label, type_term = _resource_type(
+        orjson.loads(extra).get("resource_type", "") if extra else "",
+        first[_TYPE],
+        "book" if isbn_print or isbn_online else "journal" if keys else "",
+    )
+    title = first[_TITLE]
+    return [
+        *first[:-1],
+        extra or None,
+        further,
+        fold(title).strip()[:_SORT_TITLE_LENGTH],
+        f"{' '.join(words(title))} {marked_terms(PUBLISHER, first[_PUBLISHER])} {type_term}",
+        f"{{{','.join(map(str, keys))}}}",
+        type_label,
+        issn_print,
+        issn_online,
+        isbn_print,
+        isbn_online,
+        coverage,
+        embargo,
+    ]
+
+
+@lru_cache(maxsize=1000)
+def _resource_type(*clues: str) -> tuple[str, str]:
+    """The label and search term of the first clue that names a publication type."""
+    names = (re.sub("[^a-z]", "", clue.lower()) for clue in clues)
+    values = (_TYPE_SYNONYMS.get(name, name) for name in names)
+    found = ResourceType(next((value for value in values if value in ResourceType.values), "unspecified"))
+    return str(found.label), RESOURCE_TYPE + found.value

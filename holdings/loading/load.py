@@ -1,0 +1,108 @@
+from collections.abc import Iterable, Iterator, Sequence
+
+from django.db import connection
+from django.db.models.expressions import RawSQL
+
+from common.bulk import execute
+from holdings.columns import KBART_COLUMNS
+from holdings.loading import comparing, staging
+from holdings.loading.comparing import Comparison, Scope
+from holdings.loading.packages import PackageName, package_ref, stored_packages
+from holdings.loading.publishing import Progress, Publication
+from holdings.loading.staging import SourceRow
+from holdings.models import Holding, Package, Source, StagedPackage
+
+# For this transaction only. A long pending list lets the word index take its entries in bulk.
+_TUNING = """
+    SET LOCAL work_mem = '64MB';
+    SET LOCAL gin_pending_list_limit = '32MB';
+    SET LOCAL random_page_cost = 1.1;
+    SET LOCAL jit = off
+"""
+
+# Provider number, package number and title key.
+HoldingName = tuple[str, str, str]
+
+
+class Load:
+    """A job's staged rows. All state is in the database, so any attempt of the job can carry on."""
+
+    def __init__(self, job_id: int) -> None:
+        self.job_id = job_id
+        self.table = f"holdings_staging_{job_id:d}"
+
+    def stage(self, rows: Iterable[SourceRow]) -> None:
+        """Add rows. They are read during a COPY, so producing them must not query the database."""
+        staging.create_table(self.table)
+        self.stage_packages(staging.stage_rows(self.table, rows))
+
+    def stage_packages(self, packages: Iterable[PackageName]) -> None:
+        """Name packages, which only one without any rows needs."""
+        names = {package_ref(name): name for name in map(staging.clean_name, packages)}
+        if names:
+            execute(
+                """INSERT INTO holdings_stagedpackage AS s
+                       (job_id, ref, provider_number, provider_name, number, name)
+                   SELECT %s, * FROM unnest(%s::int8[], %s::text[], %s::text[], %s::text[], %s::text[])
+                   ON CONFLICT (job_id, ref) DO UPDATE
+                   SET provider_name = excluded.provider_name, name = excluded.name
+                   WHERE (s.provider_name, s.name) <> (excluded.provider_name, excluded.name)""",
+                [self.job_id, list(names), *map(list, zip(*names.values(), strict=True))],
+            )
+
+    def compare(self, scope: Scope) -> Comparison:
+        """Work out what publishing would do. Loads that could collide wait until the transaction ends."""
+        assert connection.in_atomic_block, "A comparison lasts for one transaction."
+        staged = {
+            row.ref: (row.provider_number, row.provider_name, row.number, row.name)
+            for row in StagedPackage.objects.filter(job_id=self.job_id)
+        }
+        locks = {str(scope.source.pk)} if scope.source else {name[1].casefold() for name in staged.values()}
+        for lock in sorted(locks):
+            execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"holdings {lock}"])
+        execute(_TUNING)
+        staging.create_table(self.table)
+        return comparing.compare(self.table, staged, scope)
+
+    def publish(self, comparison: Comparison, progress: Progress = lambda written: None) -> list[Package]:
+        """Apply a comparison and record each change. Returns the staged packages."""
+        return Publication(self.job_id, self.table, comparison, progress).run()
+
+    def duplicates(self) -> Iterator[tuple[int, int]]:
+        """The position of each row that repeats another exactly, with the position of that other."""
+        with connection.chunked_cursor() as cursor:
+            cursor.execute(f"""
+                SELECT * FROM (
+                    SELECT position, min(position) OVER (PARTITION BY package_ref, key, digest) AS first
+                    FROM {self.table} WHERE digest IS NOT NULL
+                ) repeats WHERE position <> first ORDER BY position
+            """)
+            yield from cursor
+
+    def discard(self) -> None:
+        execute(f"DROP TABLE IF EXISTS {self.table}")
+        execute("DELETE FROM holdings_stagedpackage WHERE job_id = %s", [self.job_id])
+
+    @staticmethod
+    def find_package(name: PackageName, source: Source | None = None) -> Package | None:
+        return stored_packages(source).get(package_ref(name))
+
+
+def stored_rows(
+    source: Source, names: Iterable[HoldingName]
+) -> dict[HoldingName, list[tuple[Sequence[str], dict[str, str] | None]]]:
+    """The (cells, extra) rows of those of the named holdings that are held, as they were staged."""
+    packages = Package.objects.filter(provider__source=source).values_list("provider__number", "number", "pk")
+    ids = {(provider, number): pk for provider, number, pk in packages}
+    wanted = {(ids[name[:2]], staging.stored_key(name[2])): name for name in names if name[:2] in ids}
+    found = RawSQL(
+        """SELECT (SELECT id FROM holdings_holding h WHERE (h.package_id, h.key) = (w.package_id, w.key))
+           FROM unnest(%s::int8[], %s::text[]) w (package_id, key)""",
+        [[package_id for package_id, _ in wanted], [key for _, key in wanted]],
+    )
+    return {
+        wanted[holding.package_id, holding.key]: [
+            (tuple(row[column] for column in KBART_COLUMNS), row["extra"]) for row in holding.source_rows()
+        ]
+        for holding in Holding.objects.filter(pk__in=found, held=True, withdrawn=False).defer("terms")
+    }

@@ -1,0 +1,82 @@
+"""Finding, creating and updating the packages that source rows name."""
+
+from collections.abc import Iterable
+from hashlib import blake2b
+
+from django.db.models import CharField, F, QuerySet
+from django.db.models.functions import Cast
+
+from holdings.models import Package, Provider, Source
+from holdings.versions import change_provider, package_sort_name
+
+# Provider number, provider name, package number, package name. A file has no numbers.
+PackageName = tuple[str, str, str, str]
+
+# Above any id that a vendor gives a provider, so that ids such as "19-3964" never collide.
+_FIRST_LOCAL_PROVIDER = 1_000_000
+
+
+def package_ref(name: PackageName) -> int:
+    """A number for a package that may not exist yet: by the vendor's ids, or else by its names."""
+    provider_number, provider_name, number, package_name = name
+    identity = repr((provider_number or provider_name.casefold(), number or package_name.casefold()))
+    return int.from_bytes(blake2b(identity.encode(), digest_size=8).digest(), signed=True)
+
+
+def name_of(package: Package) -> PackageName:
+    provider = package.provider
+    if provider.source_id is None:
+        return ("", provider.name, "", package.name)
+    return (provider.number, provider.name, package.number, package.name)
+
+
+def stored_packages(source: Source | None) -> dict[int, Package]:
+    packages = Package.objects.filter(provider__source=source).select_related("provider")
+    return {package_ref(name_of(package)): package for package in packages}
+
+
+def update_providers(source: Source | None, names: Iterable[PackageName]) -> dict[str, Provider]:
+    """The source's providers by number or folded name, with new ones created and renamed ones renamed."""
+    providers = {
+        provider.number if source else provider.name.casefold(): provider
+        for provider in Provider.objects.filter(source=source)
+    }
+    new = []
+    for number, name in {number or name.casefold(): (number, name) for number, name, *_ in names}.values():
+        provider = providers.get(number or name.casefold())
+        if provider is None:
+            new.append(Provider(source=source, number=number, name=name))
+            providers[number or name.casefold()] = new[-1]
+        elif source and provider.name != name:
+            change_provider(provider, name=name)
+    Provider.objects.bulk_create(new)
+    _number(Provider.objects.filter(pk__in=[provider.pk for provider in new]), _FIRST_LOCAL_PROVIDER)
+    return providers
+
+
+def create_packages(
+    source: Source | None, providers: dict[str, Provider], names: dict[int, PackageName]
+) -> dict[int, Package]:
+    created = {
+        ref: Package(
+            provider=providers[provider_number or provider_name.casefold()],
+            number=number,
+            name=name,
+            sort_name=package_sort_name(name, provider_name),
+            package_type="" if source else "Complete",
+            # Finishing the load brings it to 1.
+            version=0,
+        )
+        for ref, (provider_number, provider_name, number, name) in names.items()
+    }
+    if source:
+        Package.objects.bulk_create(created.values(), batch_size=1000)
+    else:
+        for package in created.values():
+            package.save()
+            _number(Package.objects.filter(pk=package.pk), 0)
+    return created
+
+
+def _number(rows: QuerySet[Provider] | QuerySet[Package], offset: int) -> None:
+    rows.filter(number="").update(number=Cast(F("id") + offset, CharField()))

@@ -1,0 +1,237 @@
+"""Carrying out a comparison's plan, inside the caller's transaction."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from django.db import connection
+from django.utils import timezone
+
+from common.bulk import copy_rows, execute, fetch
+from holdings.columns import RECORD_SEPARATOR
+from holdings.loading.comparing import PLAN, Comparison, PackageCounts, Scope
+from holdings.loading.deriving import COLUMNS, derive, row_object, split_rows
+from holdings.loading.packages import create_packages, update_providers
+from holdings.models import Holding, Package, PackageLoad, ResourceType
+from holdings.versions import apply_to_package
+
+# Told how many titles have been written so far; it may raise to abandon the load.
+Progress = Callable[[int], None]
+
+_BATCH = 5000
+_COLUMNS = ("package_id", "key", "digest", "row_count", "held", *COLUMNS)
+_UPDATES = "holdings_updates"
+_CHANGE_COLUMNS = {
+    "job_id": "int8",
+    "holding_id": "int8",
+    "package_id": "int8",
+    "kind": "text",
+    "old": "jsonb",
+    "new": "jsonb",
+}
+# After this many new titles the planner needs fresh statistics at once, not when autovacuum gets to it.
+_ANALYZE_FROM = 20_000
+_CONTENT_TYPES = {ResourceType.BOOK.label: "E-Book", ResourceType.JOURNAL.label: "E-Journal"}
+
+
+class Publication:
+    def __init__(self, job_id: int, staging: str, comparison: Comparison, progress: Progress) -> None:
+        self.job_id = job_id
+        self.staging = staging
+        self.comparison = comparison
+        self.scope = comparison.scope
+        self.progress = progress
+        self.written = 0
+        self.package_ids: dict[int, int] = {}
+
+    def run(self) -> list[Package]:
+        self._create_packages()
+        if self.comparison.added or self.comparison.updated:
+            self._insert_new()
+            self._update_stored()
+            # Searches read the index's list of pending entries from end to end.
+            execute("SELECT gin_clean_pending_list('holding_terms')")
+        if self.comparison.withdrawn:
+            self._withdraw()
+        if self.comparison.added >= _ANALYZE_FROM:
+            execute("ANALYZE (SKIP_LOCKED) holdings_holding (package_id, held, withdrawn, terms)")
+        return self._finish_packages()
+
+    def _create_packages(self) -> None:
+        packages = self.comparison.packages
+        providers = update_providers(self.scope.source, [counts.name for counts in packages if counts.staged])
+        new = {
+            counts.ref: counts.name
+            for counts in packages
+            if not counts.package and (counts.added or self.scope.whole == "packages")
+        }
+        created = create_packages(self.scope.source, providers, new)
+        for counts in packages:
+            if package := counts.package or created.get(counts.ref):
+                self.package_ids[counts.ref] = package.pk
+
+    def _planned(self, condition: str) -> Iterator[list[tuple[Any, ...]]]:
+        """Batches of planned titles with their staged rows, in the order of the input."""
+        execute(f"""
+            DECLARE planned NO SCROLL CURSOR FOR
+            SELECT holding_id, kind, package_ref, key, digest, row_count, ARRAY(
+                SELECT cells FROM {self.staging} WHERE ctid = ANY(places) AND cells IS NOT NULL
+            )
+            FROM (SELECT * FROM {PLAN} WHERE {condition} ORDER BY places[1]) plan
+        """)
+        while batch := fetch(f"FETCH {_BATCH} FROM planned"):
+            yield batch
+            self.written += len(batch)
+            self.progress(self.written)
+        execute("CLOSE planned")
+
+    def _values(self, batch: list[tuple[Any, ...]]) -> Iterator[list[str | None]]:
+        held = str(self.scope.held)
+        for _, _, ref, key, digest, row_count, lines in batch:
+            package_id = str(self.package_ids[ref])
+            yield [package_id, key, str(digest), str(row_count), held, *derive(split_rows(lines))]
+
+    def _insert_new(self) -> None:
+        [(last_id,)] = fetch("SELECT coalesce(max(id), 0) FROM holdings_holding")
+        for batch in self._planned("kind = 'added' AND holding_id IS NULL"):
+            # Lazily, so that Python derives the next rows while PostgreSQL indexes the last.
+            _copy_text("holdings_holding", _COLUMNS, self._values(batch))
+        execute(
+            """INSERT INTO holdings_holdingchange (job_id, holding_id, package_id, kind)
+               SELECT %s, id, package_id, 'added' FROM holdings_holding
+               WHERE id > %s AND package_id = ANY(%s::int8[])""",
+            [self.job_id, last_id, list(self.package_ids.values())],
+        )
+
+    def _update_stored(self) -> None:
+        execute(f"""
+            CREATE TEMPORARY TABLE {_UPDATES} AS
+            SELECT id, {", ".join(_COLUMNS)} FROM holdings_holding WITH NO DATA
+        """)
+        for batch in self._planned("kind IN ('added', 'updated') AND holding_id IS NOT NULL"):
+            copy_rows("holdings_holdingchange", _CHANGE_COLUMNS, self._changes(batch))
+            rows = ([str(plan[0]), *values] for plan, values in zip(batch, self._values(batch), strict=True))
+            _copy_text(_UPDATES, ("id", *_COLUMNS), rows)
+        execute(f"ANALYZE {_UPDATES} (id)")
+        execute(f"""
+            UPDATE holdings_holding h
+            SET {", ".join(f"{name} = u.{name}" for name in _COLUMNS)},
+                withdrawn = false, own_version = h.own_version + 1
+            FROM {_UPDATES} u WHERE h.id = u.id
+        """)
+        execute(f"DROP TABLE {_UPDATES}")
+
+    def _changes(self, batch: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+        stored = Holding.objects.defer("terms").in_bulk([plan[0] for plan in batch if plan[1] == "updated"])
+        changes = []
+        for holding_id, kind, ref, *_, lines in batch:
+            old = new = None
+            if holding_id in stored:
+                rows = [row_object(cells) for cells in split_rows(lines)]
+                old, new = _differences(stored[holding_id].source_rows(), rows)
+            changes.append((self.job_id, holding_id, self.package_ids[ref], kind, old, new))
+        return changes
+
+    def _withdraw(self) -> None:
+        execute(f"ANALYZE {PLAN} (kind)")
+        execute(
+            f"""WITH gone AS (
+                    UPDATE holdings_holding h SET withdrawn = true, own_version = own_version + 1
+                    FROM {PLAN} plan WHERE plan.kind = 'withdrawn' AND h.id = plan.holding_id
+                    RETURNING h.id, h.package_id
+                )
+                INSERT INTO holdings_holdingchange (job_id, holding_id, package_id, kind)
+                SELECT %s, id, package_id, 'withdrawn' FROM gone""",
+            [self.job_id],
+        )
+
+    def _finish_packages(self) -> list[Package]:
+        now = timezone.now()
+        in_scope = Package.objects.filter(pk__in=self.package_ids.values())
+        # Locked only now, so that librarians can edit a package during its load.
+        locked = in_scope.select_related("provider").select_for_update(of=["self"], no_key=True)
+        packages = {package.pk: package for package in locked.order_by("pk")}
+        changed, loads = [], []
+        for counts in self.comparison.packages:
+            if package := packages.get(self.package_ids.get(counts.ref, 0)):
+                if _follow_load(package, counts, self.scope) or counts.changes:
+                    changed.append(package)
+                if counts.changes:
+                    loads.append(self._record(package, counts, now))
+        Package.objects.bulk_create(
+            changed,
+            update_conflicts=True,
+            unique_fields=["id"],
+            update_fields=[field.name for field in Package._meta.concrete_fields if not field.primary_key],
+            batch_size=1000,
+        )
+        PackageLoad.objects.bulk_create(loads, batch_size=1000)
+        staged = [self.package_ids.get(counts.ref) for counts in self.comparison.packages if counts.staged]
+        in_scope.filter(pk__in=staged).update(loaded_at=now)
+        return [packages[pk] for pk in staged if pk]
+
+    def _record(self, package: Package, counts: PackageCounts, now: datetime) -> PackageLoad:
+        return PackageLoad(
+            job_id=self.job_id,
+            package=package,
+            loaded_at=now,
+            added=counts.added,
+            updated=counts.updated,
+            withdrawn=counts.withdrawn,
+            unchanged=package.title_count - counts.added - counts.updated,
+        )
+
+
+def _follow_load(package: Package, counts: PackageCounts, scope: Scope) -> bool:
+    """Bring a package's counts and state into line with its titles, and say whether its state changed."""
+    package.title_count += counts.titles_gained
+    package.row_count += counts.rows_gained
+    is_new = counts.package is None
+    values: dict[str, Any] = {}
+    if scope.source:
+        values["name"] = counts.package_name
+    elif is_new:
+        values["content_type"] = _content_type(package)
+    if counts.added or counts.withdrawn:
+        values["withdrawn"] = package.title_count == 0
+    if scope.source and (counts.rows_gained or is_new):
+        values["selected"] = package.row_count > 0
+    changed = apply_to_package(package, values, by_source=True)
+    if is_new:
+        package.version, package.titles_version = 1, 0
+    return bool(changed) or is_new
+
+
+def _content_type(package: Package) -> str:
+    types = set(package.holdings.values_list("resource_type", flat=True).distinct())
+    types.discard(ResourceType.UNSPECIFIED.label)
+    if len(types) > 1:
+        return "Mixed Content"
+    return _CONTENT_TYPES.get(types.pop(), "Unknown") if types else "Unknown"
+
+
+def _differences(
+    old_rows: list[dict[str, Any]], new_rows: list[dict[str, Any]]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The columns that differ, as text, with the values of several rows side by side."""
+    old_rows, new_rows = ([(row["extra"] or {}) | row for row in rows] for rows in (old_rows, new_rows))
+    old, new = {}, {}
+    for name in dict.fromkeys(name for row in (*old_rows, *new_rows) for name in row if name != "extra"):
+        before, after = _column_text(old_rows, name), _column_text(new_rows, name)
+        if before != after:
+            old[name], new[name] = before, after
+    return old, new
+
+
+def _column_text(rows: list[dict[str, Any]], name: str) -> str:
+    values = [row.get(name, "") for row in rows]
+    return RECORD_SEPARATOR.join(values if len(set(values)) > 1 else values[:1])
+
+
+def _copy_text(table: str, columns: Sequence[str], rows: Iterable[Sequence[str | None]]) -> None:
+    """COPY in the text format, the only one in which a client can send a tsvector as a string."""
+    statement = f"COPY {table} ({', '.join(columns)}) FROM STDIN"
+    with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+        copy.set_types(["text"] * len(columns))
+        for row in rows:
+            copy.write_row(row)

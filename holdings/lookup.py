@@ -1,0 +1,40 @@
+"""Packages and holdings by the names and ids that people and scripts use."""
+
+from django.db.models import Q
+
+from holdings.models import Holding, Package
+
+
+class NotFound(LookupError):
+    """Its text is written for the user."""
+
+
+def find_package(name_or_id: str) -> Package:
+    """The package with this id ("12", or FOLIO's "19-3964") or else this name."""
+    text = name_or_id.replace("\0", "").strip()
+    provider, _, number = text.partition("-")
+    conditions = [Q(provider__number=provider, number=number), Q(name=text), Q(name__iexact=text)]
+    if text.isascii() and text.isdigit():
+        conditions.insert(0, Q(pk=text))
+    for condition in conditions:
+        found = list(Package.objects.filter(condition).select_related("provider").order_by("pk")[:20])
+        found = [package for package in found if not package.withdrawn] or found
+        if len(found) == 1:
+            return found[0]
+        if found:
+            choices = ", ".join(f"{package.pk} ({package.provider})" for package in found)
+            raise NotFound(f"Several packages match “{text}”. Give one of these ids: {choices}.")
+    raise NotFound(f"No package has the name or id “{text}”.")
+
+
+def find_holding(folio_id: str) -> Holding:
+    """The holding with a FOLIO resource id: provider, package and title, as in "19-3964-762169"."""
+    parts = folio_id.replace("\0", "").strip().split("-", 2)
+    if len(parts) == 3:
+        holdings = find_package("-".join(parts[:2])).holdings.filter(withdrawn=False)
+        found = list(holdings.filter(key=parts[2])) or list(holdings.filter(title_id=parts[2])[:2])
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise NotFound(f"Several titles of the package have the title id “{parts[2]}”.")
+    raise NotFound(f"No title in a package has the id “{folio_id}”.")

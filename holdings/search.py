@@ -1,0 +1,231 @@
+"""The title search and the package search. Pages, exports, streams and the API all filter with these.
+
+search = TitleSearch("q=biology&type=journal&tag=Core")
+if search.is_valid():
+    holdings = search.filter(package.holdings.all())
+"""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, Self, TypeVar
+from urllib.parse import urlencode
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Lower
+from django.http import QueryDict
+
+from common.text import fold
+from holdings.effective import EFFECTIVE
+from holdings.identifiers import identifier_key
+from holdings.models import AccessStatusType, Holding, HoldingDetails, LocalData, Package, ResourceType, Tag
+from holdings.terms import PUBLISHER, RESOURCE_TYPE, TITLE, matches, terms_query, words
+
+Holdings = TypeVar("Holdings", bound=QuerySet[Holding])
+
+_FOLIO_TEXT_FILTERS = {"name": "title", "isxn": "isxn", "publisher": "publisher", "subject": "subject"}
+_FOLIO_FILTERS = {"selected": "selected", "type": "type", "tags": "tag", "access-type": "access_status"}
+# Of a page's query string, but with no bearing on which titles match.
+_FOLIO_PAGING = {"page", "count", "sort", "offset"}
+
+
+class NamesField(forms.MultipleChoiceField):
+    """Names of which any may match. One that is no longer on offer matches nothing."""
+
+    widget = forms.CheckboxSelectMultiple
+
+    def to_python(self, value: Any) -> list[str]:
+        return [name.strip() for name in super().to_python(value) or () if name.strip()]
+
+    def valid_value(self, value: str) -> bool:
+        return "\0" not in value
+
+
+def _choices(model: type[Tag] | type[AccessStatusType]) -> list[tuple[str, str]]:
+    return [(name, name) for name in model.objects.values_list("name", flat=True)]
+
+
+def _named(model: type[Tag] | type[AccessStatusType], names: Iterable[str]) -> QuerySet[Any]:
+    names = list(names)
+    either = Q(name__in=names) | Q(lower__in=[name.lower() for name in names])
+    return model.objects.alias(lower=Lower("name")).filter(either)
+
+
+class Search(forms.Form):
+    """What both searches share. It takes a query string, a QueryDict or a dict, and ignores other keys."""
+
+    q = forms.CharField(label="Search for", required=False, max_length=500, widget=forms.SearchInput)
+    selected = forms.ChoiceField(
+        label="Selection status",
+        required=False,
+        choices=[("", "All"), ("true", "Selected"), ("false", "Not selected")],
+    )
+    tag = NamesField(label="Tags", required=False, choices=lambda: _choices(Tag))
+    access_status = NamesField(
+        label="Access status", required=False, choices=lambda: _choices(AccessStatusType)
+    )
+
+    def __init__(self, data: str | Mapping[str, Any] = "", **kwargs: Any) -> None:
+        if not isinstance(data, str | QueryDict):
+            plain = {key: str(v).lower() if isinstance(v, bool) else v for key, v in data.items()}
+            data = urlencode({key: value for key, value in plain.items() if value is not None}, doseq=True)
+        super().__init__(QueryDict(data.removeprefix("?")) if isinstance(data, str) else data, **kwargs)
+
+    def criteria(self) -> dict[str, Any]:
+        """The values that narrow the search. Raises ValidationError if any is wrong."""
+        if not self.is_valid():
+            raise ValidationError(self.errors.as_data())
+        return {name: value for name, value in self.cleaned_data.items() if value}
+
+    def query_string(self) -> str:
+        return urlencode(self.criteria(), doseq=True)
+
+    def describe(self) -> str:
+        """The search in words, or "" if it matches everything."""
+        criteria = self.criteria()
+        within = self._shown("field", criteria.pop("field", "title")) if "field" in self.fields else "Name"
+        parts = [f"{within}: “{criteria.pop('q')}”"] if "q" in criteria else []
+        parts += [
+            f"{self.fields[name].label}: {self._shown(name, value)}" for name, value in criteria.items()
+        ]
+        return "; ".join(parts)
+
+    def _shown(self, name: str, value: str | list[str]) -> str:
+        if isinstance(value, list):
+            return " or ".join(value)
+        return str(dict(getattr(self.fields[name], "choices", ())).get(value, value))
+
+
+class TitleSearch(Search):
+    field = forms.ChoiceField(
+        label="Search in",
+        required=False,
+        choices=[
+            ("title", "Title"),
+            ("isxn", "ISSN/ISBN"),
+            ("publisher", "Publisher"),
+            ("subject", "Subject"),
+        ],
+    )
+    type = forms.ChoiceField(
+        label="Publication type", required=False, choices=[("", "All"), *ResourceType.choices]
+    )
+
+    @classmethod
+    def from_folio(cls, filters: str) -> Self:
+        """The search for FOLIO's `titleSearchFilters`. Raises ValidationError on a filter we lack."""
+        data: dict[str, Any] = {}
+        for key, values in QueryDict(filters.removeprefix("?")).lists():
+            name = key.removeprefix("filter[").removesuffix("[]").removesuffix("]")
+            if key in _FOLIO_PAGING:
+                continue
+            if not key.startswith("filter[") or name not in _FOLIO_TEXT_FILTERS | _FOLIO_FILTERS:
+                raise ValidationError(f"The title filter “{key}” is not supported.")
+            if name in ("tags", "access-type"):
+                data[_FOLIO_FILTERS[name]] = values
+            elif len(set(values)) > 1:
+                raise ValidationError(f"The title filter “{key}” can be given only once.")
+            elif name in _FOLIO_FILTERS:
+                data[_FOLIO_FILTERS[name]] = "" if values[0].lower() == "all" else values[0].lower()
+            elif values[0] and "q" in data:
+                raise ValidationError(f"The title filter “{key}” cannot join another text search.")
+            elif values[0]:
+                data |= {"q": values[0], "field": _FOLIO_TEXT_FILTERS[name]}
+        search = cls(data)
+        search.criteria()
+        return search
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        if not data.get("q", "").strip("*"):
+            data["q"] = data["field"] = ""
+        elif data.get("field") == "isxn" and identifier_key(data["q"]) is None:
+            self.add_error("q", "Enter a whole ISSN or ISBN, such as 0028-0836 or 978-1-4051-7784-9.")
+        return data
+
+    def filter(self, holdings: Holdings) -> Holdings:
+        """Those of the holdings that match and are not withdrawn."""
+        criteria = self.criteria()
+        holdings = holdings.filter(withdrawn=False)
+        if text := criteria.get("q"):
+            holdings = holdings.filter(_text_condition(criteria.get("field", "title"), text))
+        if resource_type := criteria.get("type"):
+            holdings = holdings.filter(matches("terms", f"'{RESOURCE_TYPE}{resource_type}'"))
+        if tags := criteria.get("tag"):
+            holdings = holdings.filter(local__tags__overlap=_tag_names(tags))
+        if statuses := criteria.get("access_status"):
+            holdings = holdings.filter(local__access_status__in=_named(AccessStatusType, statuses))
+        if selected := criteria.get("selected"):
+            if selected == "false":
+                holdings = holdings.filter(pk__in=_possibly_unselected())
+            holdings = holdings.alias(is_selected=EFFECTIVE["selected"]).filter(
+                is_selected=selected == "true"
+            )
+        return holdings
+
+
+def _tag_names(typed: Iterable[str]) -> list[str]:
+    return [*typed, *_named(Tag, typed).values_list("name", flat=True)]
+
+
+def _text_condition(field: str, text: str) -> Q:
+    # People paste an ISSN into whichever box is in front of them.
+    if field in ("title", "isxn") and (key := identifier_key(text)):
+        return Q(pk__in=with_identifiers([key]))
+    query = terms_query(PUBLISHER if field == "publisher" else TITLE, text)
+    if field != "title":
+        column = "terms" if field == "publisher" else "details__subject_terms"
+        return Q(matches(column, query)) if query else Q(pk=None)
+    condition = Q(matches("terms", query)) if query else Q()
+    phrase = text.strip('"“”')
+    if not query or (text[0] in '"“' and text[-1] in '"”'):
+        condition &= Q(sort_title__contains=fold(phrase))
+    return condition
+
+
+def with_identifiers(keys: Collection[int]) -> QuerySet[Any, Any]:
+    """The ids of holdings with any of these ISSNs or ISBNs. Each branch has its own index."""
+    ids = Holding.objects.values("pk")
+    return ids.filter(identifier_keys__0__in=keys).union(
+        ids.filter(identifier_keys__1__in=keys),
+        ids.filter(identifier_keys__2__isnull=False, identifier_keys__overlap=list(keys)),
+        HoldingDetails.objects.filter(identifier_keys__overlap=list(keys)).values("holding"),
+        all=True,
+    )
+
+
+def _possibly_unselected() -> QuerySet[Any, Any]:
+    """Narrows the search to what indexes can find, as a package may have no unselected title at all."""
+    ids = Holding.objects.values("pk")
+    packages = list(Package.objects.filter(selected=False, row_count__gt=0).values_list("pk", flat=True))
+    return ids.filter(held=False).union(
+        ids.filter(package__in=packages), LocalData.objects.filter(selected=False).values("holding"), all=True
+    )
+
+
+def _content_types() -> list[tuple[str, str]]:
+    names = Package.objects.order_by("content_type").values_list("content_type", flat=True).distinct()
+    return [("", "All"), *((name, name) for name in names)]
+
+
+class PackageSearch(Search):
+    content_type = forms.CharField(label="Content type", required=False, widget=forms.Select)
+
+    def __init__(self, data: str | Mapping[str, Any] = "", **kwargs: Any) -> None:
+        super().__init__(data, **kwargs)
+        self.fields["content_type"].widget.choices = _content_types
+
+    def filter(self, packages: QuerySet[Package]) -> QuerySet[Package]:
+        """Those of the packages that match, by their own or their provider's name, and are not withdrawn."""
+        criteria = self.criteria()
+        packages = packages.filter(withdrawn=False)
+        packages = packages.filter(*(Q(sort_name__contains=word) for word in words(criteria.get("q", ""))))
+        if content_type := criteria.get("content_type"):
+            packages = packages.filter(content_type__iexact=content_type)
+        if tags := criteria.get("tag"):
+            packages = packages.filter(tags__overlap=_tag_names(tags))
+        if statuses := criteria.get("access_status"):
+            packages = packages.filter(access_status__in=_named(AccessStatusType, statuses))
+        if selected := criteria.get("selected"):
+            packages = packages.filter(selected=selected == "true")
+        return packages

@@ -1,0 +1,48 @@
+"""What a holding is indexed by, and the queries that find it.
+
+One full-text index serves titles, publishers and publication types; a mark in front of a word
+says which it is. Words are split and folded here, so the database's locale plays no part.
+"""
+
+import re
+from functools import lru_cache
+
+from django.db.models import BooleanField, F, Func, Value
+
+from common.text import fold
+
+TITLE, PUBLISHER, RESOURCE_TYPE = "", "@", "#"
+
+# Chinese and Japanese have no spaces, so each of their characters is a word.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]{{1,100}}")
+# Keeps a pasted book in a title cell inside PostgreSQL's limit for one index value.
+_LONGEST_TEXT = 5000
+_SHORTEST_PREFIX = 3
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(fold(text[:_LONGEST_TEXT]))
+
+
+@lru_cache(maxsize=20_000)
+def marked_terms(mark: str, text: str) -> str:
+    return " ".join(mark + word for word in words(text))
+
+
+def terms_query(mark: str, text: str) -> str:
+    """A tsquery for all the words of `text`, each of which may be the start of a longer one."""
+    return " & ".join(
+        f"'{mark}{word}'" + (":*" if len(word) >= _SHORTEST_PREFIX else "") for word in words(text)
+    )
+
+
+def matches(column: str, query: str) -> Func:
+    """A condition that a tsvector column matches a query from terms_query."""
+    return Func(
+        F(column),
+        Value(query),
+        arg_joiner=" @@ ",
+        template="(%(expressions)s::tsquery)",
+        output_field=BooleanField(),
+    )
