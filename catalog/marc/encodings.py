@@ -28,9 +28,10 @@ ENCODINGS = {
     "cp932": "Japanese (Shift JIS)",
     "cp949": "Korean (Windows-949)",
 }
-# Fewer could be damage to a record that is in MARC-8.
-MIN_IMPOSSIBILITIES = 5
+# Fewer could be damage to a record in the Latin script.
+MIN_FOREIGN_WORDS = 2
 
+_FOREIGN_WORD = re.compile(rb"[\x80-\xff]{3,}")
 _ASCII_BYTES = bytes(range(0x80))
 # Windows-1252 read as Latin-1 differs only in these, so one table undoes either misreading.
 _WINDOWS_TO_LATIN1 = {
@@ -43,16 +44,18 @@ _MARC8_AS_LATIN1 = re.compile("[âè][aeiouAEIOU]|å[aiouAIOU]")
 
 
 def detect(data: bytes, repairs: list[str], *, claims_utf8: bool) -> str:
-    """The encoding of one record: "utf-8" or "marc-8"."""
-    if not data.isascii() and _is_mostly_utf8(data):
+    """The encoding of one record, as a key of ENCODINGS."""
+    if data.isascii():
+        if marc8.ESCAPE not in data:
+            return "utf-8" if claims_utf8 else "marc-8"
+    elif _is_mostly_utf8(data):
         if not claims_utf8:
             repairs.append("The record is marked as MARC-8 but is in UTF-8, and was read as that.")
         return "utf-8"
+    elif marc8.ESCAPE not in data and marc8.oddities(data) * 3 > len(data.translate(None, _ASCII_BYTES)):
+        return _best_guess(data, repairs, claims_utf8=claims_utf8)
     if claims_utf8:
-        if data.isascii() and marc8.ESCAPE not in data:
-            return "utf-8"
         repairs.append("The record is marked as UTF-8 but is in MARC-8, and was read as that.")
-    _doubt_marc8(data, repairs)
     return "marc-8"
 
 
@@ -63,18 +66,18 @@ def _is_mostly_utf8(data: bytes) -> bool:
     return valid >= invalid
 
 
-def _doubt_marc8(data: bytes, repairs: list[str]) -> None:
-    oddities = 0 if marc8.ESCAPE in data else marc8.oddities(data)
-    if oddities * 3 <= len(data.translate(None, _ASCII_BYTES)):
-        return
-    if marc8.impossibilities(data) >= MIN_IMPOSSIBILITIES:
+def _best_guess(data: bytes, repairs: list[str], *, claims_utf8: bool) -> str:
+    """For bytes that are not UTF-8 and make poor MARC-8."""
+    if len(_FOREIGN_WORD.findall(data)) >= MIN_FOREIGN_WORDS:
         raise UnknownEncodingError(
             "The text is neither UTF-8 nor MARC-8. Import the file again and name its encoding."
         )
+    encoding = "cp1252" if claims_utf8 or marc8.has_undefined_bytes(data) else "marc-8"
     repairs.append(
-        "The record was read as MARC-8, but its accents look unusual. If they are wrong, "
-        "import the file again and name its encoding."
+        f"The encoding is uncertain, and the record was read as {ENCODINGS[encoding]}. "
+        "If its accents are wrong, import the file again and name its encoding."
     )
+    return encoding
 
 
 def decode(data: bytes, encoding: str, place: str, repairs: list[str]) -> str:

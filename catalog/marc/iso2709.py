@@ -9,7 +9,7 @@ from catalog.marc.errors import MalformedRecordError, TruncatedRecordError
 from catalog.marc.record import Record
 from catalog.marc.stored import ENTRY_SIZE, FIELD_END, LEADER_SIZE, RECORD_END
 
-UNKNOWN_TAG = "XXX"
+MIN_LEADER_SIZE, MAX_LEADER_SIZE = 20, 28
 
 _PADDING = re.compile(rb"(?:[\x00\t\n\r\x1a\x1d ]|\xef\xbb\xbf)*+")
 _RECORD_START = re.compile(rb"\d{5}[ a-z]{2}[ -~]{5}(\d{5})[ -~]{3}45[ -~]{2}(?:\w{3}\d{9})++\x1e")
@@ -115,26 +115,24 @@ def read(data: bytes, encoding: str, repairs: list[str]) -> Record:
     if body and not body.endswith(FIELD_END):
         repairs.append("The last field's missing terminator was supplied.")
         body += FIELD_END
-    fields = _fields(head[LEADER_SIZE:], body, repairs)
+    leader, fields = _layout(head, body, repairs)
     encoding = encoding or encodings.detect(body, repairs, claims_utf8=head[9:10] == b"a")
     return Record(
-        head[:LEADER_SIZE].decode("latin-1"),
+        leader.decode("latin-1"),
         [(tag, encodings.decode(raw, encoding, f"Field {tag}", repairs)) for tag, raw in fields],
     )
 
 
-def _fields(directory: bytes, body: bytes, repairs: list[str]) -> list[tuple[str, bytes]]:
-    if fields := _by_directory(directory, body):
-        return fields
-    listed, end, unlisted = body[:-1].rpartition(FIELD_END)
-    if fields := _by_directory(directory, listed + end):
-        if not unlisted:
-            repairs.append("A doubled field terminator was removed.")
-            return fields
-        repairs.append(f"The directory left out the last field, which was kept as {UNKNOWN_TAG}.")
-        return [*fields, (UNKNOWN_TAG, unlisted)]
+def _layout(head: bytes, body: bytes, repairs: list[str]) -> tuple[bytes, list[tuple[str, bytes]]]:
+    """The leader and the fields. A leader that has lost or gained a byte shifts the directory."""
+    counted = len(head) - ENTRY_SIZE * body.count(FIELD_END)
+    for size in (LEADER_SIZE, counted):
+        if MIN_LEADER_SIZE <= size <= MAX_LEADER_SIZE and (
+            fields := _by_directory(head[size:], body)
+        ):
+            return head[:size], fields
     repairs.append("The directory did not fit the fields, and was rebuilt from them.")
-    return _by_terminators(directory, body)
+    return head[:LEADER_SIZE], _by_terminators(head[LEADER_SIZE:], body)
 
 
 def _by_directory(directory: bytes, body: bytes) -> list[tuple[str, bytes]] | None:

@@ -32,7 +32,7 @@ _ESCAPE_SEQUENCE = re.compile(
     rb"|(?:\$?[(,]|\$(?=1))!?(?P<g0_set>[1234BENQSgbp]))"
 )
 _WRITTEN_REFERENCE = re.compile(rb"(\{u[0-9A-Fa-f]{4}\})")
-_PILED_MARKS = re.compile(rb"[\xe0-\xfe](?=[\xe0-\xfe]{2})")
+_GREEK_ACCENT = re.compile(rb"[\x21-\x27]")
 # One three-byte character (the ideographic space ends in a blank), or any single byte.
 _EACC_UNITS = re.compile(rb"[\x21-\x7f][\x20-\x7e]{2}|[\xa1-\xfe]{3}|.", re.DOTALL)
 
@@ -58,15 +58,14 @@ def decode_references(text: str) -> str:
     return _REFERENCE.sub(_referenced, text)
 
 
-def impossibilities(data: bytes) -> int:
-    """How many bytes are undefined in MARC-8, or pile three marks on one letter."""
-    undefined = _single_byte(data, ASCII, ANSEL).count(UNKNOWN)
-    return undefined + len(_PILED_MARKS.findall(data))
+def has_undefined_bytes(data: bytes) -> bool:
+    return UNKNOWN in _single_byte(data, ASCII, ANSEL)
 
 
 def oddities(data: bytes) -> int:
     """How many times these bytes do what MARC-8 text rarely does and other encodings often do."""
-    return impossibilities(data) + len(_misplaced_mark().findall(data))
+    undefined = _single_byte(data, ASCII, ANSEL).count(UNKNOWN)
+    return undefined + len(_misplaced_mark().findall(data))
 
 
 def _referenced(match: re.Match[str]) -> str:
@@ -118,6 +117,8 @@ def _subfield(data: bytes, g0: int, g1: int) -> tuple[str, int, int]:
 
 def _run(data: bytes, g0: int, g1: int) -> str:
     """Sierra writes its references in ASCII whichever set is in force."""
+    if g0 == GREEK_SYMBOLS:  # and here its accents follow their letters, as references do
+        data = _GREEK_ACCENT.sub(lambda mark: b"{u%04X}" % CODESETS[GREEK][mark[0][0]][0], data)
     pieces = _WRITTEN_REFERENCE.split(data)
     return "".join(
         piece.decode() if number % 2 else _characters(piece, g0, g1)
@@ -163,7 +164,10 @@ def _table(g0: int, g1: int) -> str:
 @cache
 def _misplaced_mark() -> re.Pattern[bytes]:
     table = _table(ASCII, ANSEL)
-    patterns = [rb"[\xe0-\xfe](?:[\x1d-\x40]|$)"]
+    patterns = [
+        rb"[\xe0-\xfe](?=[\xe0-\xfe]{2}|[\x1d-\x40]|$)",  # piled up, or on no letter
+        rb"[\xc1-\xc6][a-z]",  # a sign such as the copyright sign within a word
+    ]
     # These marks share their bytes with the accented vowels of the Western code pages.
     for mark in range(0xE0, 0xEB):
         strangers = "".join(

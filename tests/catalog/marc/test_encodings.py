@@ -1,0 +1,71 @@
+import pytest
+
+from catalog.marc import marc8
+from catalog.marc.errors import UnknownEncodingError
+from tests.catalog.marc.samples import outcomes, titled
+
+
+@pytest.mark.parametrize(
+    ("data", "text"),
+    [
+        (b"Caf\xe2e \xa1\xe2od\xe2z", "Cafe\u0301 Ło\u0301dz\u0301"),
+        (b"Vi\xf2\xe3et", "Vie\u0323\u0302t"),
+        (b"\xebi\xeca \xfan\xfbg", "i\u0361a n\u0360g"),
+        (b"\x88The \x89end\x8d", "\x98The \x9cend\u200d"),
+        (b"last\xe2", "last\u0301"),
+        (b"H\x1bb2\x1bsO", "H₂O"),
+        (b"\x1b(NmIR\x1b(B!", "Мир!"),
+        (b"\x1b)N\xed\xc9\xd2\x1b)!E\xe2e", "Мирe\u0301"),
+        (b"\x1b(NmIR\x1fbmIR", "Мир\x1fbМир"),
+        (b"\x1b$1!0!\x1b(B.", "一."),
+        (b"\x1b$1!0!\x1fd1970-", "一\x1fd1970-"),
+        (b"\x1b$1!0!!0\x1fbok", "一\ufffd\ufffd\x1fbok"),
+        (b"Soci\x1bte", "Soci\ufffdte"),
+        (b"\xe2&#x0259; u&#x0304;n &#x001F;", "ə\u0301 u\u0304n &#x001F;"),
+        (b"\x1b(3G{u0654}\x1b(B", "\u0627\u0654"),
+    ],
+)
+def test_marc8(data, text):
+    assert marc8.decode(data) == text
+
+
+@pytest.mark.parametrize(
+    ("written", "coding", "title", "repair"),
+    [
+        ("Café".encode(), b"a", "Café", None),
+        (b"Caf\xe2e", b" ", "Cafe\u0301", None),
+        (b"&#x0E01;", b" ", "ก", None),
+        ("Café".encode(), b" ", "Café", "marked as MARC-8 but is in UTF-8"),
+        (b"Caf\xe2e", b"a", "Cafe\u0301", "marked as UTF-8 but is in MARC-8"),
+        (b"H\x1bb2\x1bsO", b"a", "H₂O", "marked as UTF-8 but is in MARC-8"),
+        ("été ".encode() + b"\xb9", b"a", "été \ufffd", "Field 245: bytes that are not valid"),
+        (b"G\xe4vle \xd6st", b" ", "Gävle Öst", "encoding is uncertain"),
+        (b"Caf\xe9 noir", b"a", "Café noir", "encoding is uncertain"),
+        (b"Caf&#xE9;", b"a", "Café", "Field 245: character references"),
+        ("rÃ¶misch".encode(), b"a", "rÃ¶misch", "encoded twice"),
+        ("São João, très âgé".encode(), b"a", "São João, très âgé", None),
+    ],
+)
+def test_each_record_decides_its_own_encoding(file_of, written, coding, title, repair):
+    [parsed] = outcomes(file_of(titled(written, coding=coding)))
+
+    assert parsed.data == titled(title.encode())
+    assert [repair in message for message in parsed.repairs] == ([True] if repair else [])
+
+
+def test_a_code_page_must_be_named(file_of):
+    path = file_of(titled("Основы химии".encode("cp1251"), coding=b" "))
+
+    assert isinstance(outcomes(path)[0], UnknownEncodingError)
+    assert outcomes(path, encoding="cp1251")[0].data == titled("Основы химии".encode())
+
+
+@pytest.mark.parametrize(
+    ("written", "title"),
+    [("rÃ¶misch â€” Ã‰", "römisch — É"), ("Mèunchen, Lesabâendio", "Mu\u0308nchen, Lesabe\u0301ndio")],
+)
+def test_double_encoding_is_undone_on_request(file_of, written, title):
+    [parsed] = outcomes(file_of(titled(written.encode())), repair_double_encoding=True)
+
+    assert parsed.data == titled(title.encode())
+    assert parsed.repairs == ("The text had been encoded twice; the second encoding was undone.",)
