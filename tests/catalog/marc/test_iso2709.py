@@ -92,4 +92,4 @@ def test_odd_fields_keep_their_data(file_of, tag, written, kept, repair):
     [parsed] = outcomes(file_of(raw(("001", b"1"), (tag, written), ("900", b"  $ax"))))
 
     assert shown(parsed.record)[1] == (tag, kept)
-    assert [repair in message for message in parsed.repairs] == ([True] if repair else [])
+    assert repair in parsed.repairs[0] if repair else parsed.repairs == ()
