@@ -1,0 +1,42 @@
+"""Moving rows in sets."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeVar
+
+import psycopg
+from django.db import connection
+
+T = TypeVar("T")
+
+
+def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def copy_rows(table: str, columns: dict[str, str], rows: Iterable[Sequence[Any]]) -> None:
+    """Binary COPY into a table. `columns` gives each column's PostgreSQL type: {"id": "int8", "title": "text"}."""
+    statement = f"COPY {table} ({', '.join(columns)}) FROM STDIN (FORMAT BINARY)"
+    with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+        copy.set_types(list(columns.values()))
+        for row in rows:
+            copy.write_row(row)
+
+
+def execute(sql: str, params: Any = None) -> int:
+    """Run a statement and return the number of rows that it touched."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, params)
+        return int(cursor.rowcount)
+
+
+def fetch(sql: str, params: Any = None) -> list[tuple[Any, ...]]:
+    """Run a query in the binary protocol, which is much the faster for arrays and bytes.
+
+    Parameters are bound by the server, so cast them: `id = ANY(%b::int8[])`.
+    """
+    connection.ensure_connection()
+    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+        return cursor.execute(sql, params, binary=True).fetchall()

@@ -1,0 +1,33 @@
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+
+from common.errors import InputError
+
+API_PREFIXES = ("/api/", "/data-export-spring/")
+
+
+def is_api(request: HttpRequest) -> bool:
+    return request.path.startswith(API_PREFIXES)
+
+
+def refusal(request: HttpRequest, message: str, status: int) -> HttpResponse:
+    """An error in the form that the caller reads: JSON for scripts, text for a toast, or a page."""
+    if is_api(request):
+        return JsonResponse({"errors": [{"field": None, "message": message}]}, status=status)
+    if "HX-Request" in request.headers:
+        return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")
+    return render(request, "common/refusal.html", {"message": message, "status": status}, status=status)
+
+
+class InputErrorMiddleware(MiddlewareMixin):
+    """Any view may raise InputError, and the user sees its message."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        # PostgreSQL's text cannot hold it, and no search or name needs it.
+        if "%00" in request.get_full_path():
+            return refusal(request, "The address contains a NUL character.", 400)
+        return None
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        return refusal(request, str(exception), 400) if isinstance(exception, InputError) else None

@@ -1,0 +1,32 @@
+"""Tags and filters that every template has without loading them."""
+
+from django import template
+from django.utils.safestring import SafeString, mark_safe
+
+from common import slots
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def slot(context: template.Context, name: str) -> SafeString:
+    assert context.template
+    engine = context.template.engine
+    return mark_safe("".join(engine.get_template(each).render(context) for each in slots.templates[name]))
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return "under a second"
+    for unit, length, limit in (("second", 1, 90), ("minute", 60, 90 * 60)):
+        if seconds < limit:
+            count = round(seconds / length)
+            return f"{count} {unit}{'' if count == 1 else 's'}"
+    return f"{seconds / 3600:.1f} hours"
+
+
+@register.filter
+def words(key: str) -> str:
+    """`not_found` as `Not found`."""
+    return key.replace("_", " ").capitalize()

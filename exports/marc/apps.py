@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class MarcExportsConfig(AppConfig):
+    name = "exports.marc"
+    label = "marc_exports"

@@ -1,0 +1,29 @@
+"""What lies where in the data folder."""
+
+import hashlib
+import secrets
+from pathlib import Path
+
+from common.env import HOME
+
+FILES = HOME / "files"
+SCRATCH = HOME / "tmp"
+LOGS = HOME / "logs"
+POSTGRES = HOME / "postgres"
+SECRET_KEY = HOME / "secret.key"
+
+# Socket paths are limited to about 100 bytes, which a data folder's own path may exceed.
+SOCKETS = Path("/tmp") / f"kbapp-{hashlib.sha256(bytes(HOME)).hexdigest()[:16]}"
+
+
+def create() -> None:
+    HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for folder in (FILES, SCRATCH, LOGS):
+        folder.mkdir(mode=0o700, exist_ok=True)
+    if not SECRET_KEY.exists():
+        write_secret_key(secrets.token_urlsafe(50))
+
+
+def write_secret_key(key: str) -> None:
+    SECRET_KEY.touch(mode=0o600)
+    SECRET_KEY.write_text(key)

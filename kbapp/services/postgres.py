@@ -1,0 +1,163 @@
+"""The private PostgreSQL, run from the system's binaries."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import psycopg
+from django.conf import settings
+from django.core.management import CommandError
+
+from kbapp import home
+from kbapp.services import system
+
+LOG = "postgres.log"
+OLDEST_VERSION = 14
+PID_FILE = home.POSTGRES / "postmaster.pid"
+# Debian, Red Hat and Homebrew all keep the server's programs off PATH.
+PLACES = (
+    "usr/lib/postgresql/*/bin",
+    "usr/pgsql-*/bin",
+    "opt/homebrew/opt/postgresql@*/bin",
+    "usr/local/opt/postgresql@*/bin",
+)
+
+
+def installed() -> dict[int, Path]:
+    """The folder of programs of each usable major version."""
+    folders = [folder for place in PLACES for folder in Path("/").glob(place)]
+    if initdb := shutil.which("initdb"):
+        folders.append(Path(initdb).resolve().parent)
+    versions = {_version(folder): folder for folder in folders if (folder / "initdb").exists()}
+    return {version: folder for version, folder in versions.items() if version >= OLDEST_VERSION}
+
+
+def programs() -> Path:
+    """The programs that fit the data folder, or the newest for a new one."""
+    versions = installed()
+    if not versions:
+        raise CommandError("PostgreSQL is not installed. `kbapp serve --install-missing` installs it.")
+    if not home.POSTGRES.exists():
+        return versions[max(versions)]
+    needed = int(float((home.POSTGRES / "PG_VERSION").read_text()))
+    if needed not in versions:
+        raise CommandError(
+            f"{home.POSTGRES} was made by PostgreSQL {needed}, but this machine has {max(versions)}. Nothing was "
+            f"changed. Install PostgreSQL {needed} and start again. To move to {max(versions)}, then run "
+            "`kbapp backup FILE`, and `kbapp restore FILE` with KBAPP_HOME set to an empty folder."
+        )
+    return versions[needed]
+
+
+def start() -> None:
+    # Another process's server may be recovering or shutting down.
+    system.wait_until(lambda: not _postmaster() or _answers())
+    if _postmaster():
+        return
+    folder = programs()
+    _clear_leftovers()
+    if not home.POSTGRES.exists():
+        _initialise(folder)
+    options = [f"--{name}={value}" for name, value in _options().items()]
+    server = _launch(folder / "postgres", home.POSTGRES, options)
+    system.wait_until(lambda: _answers() or server.poll() is not None)
+    if server.returncode is not None:
+        raise system.failure("PostgreSQL did not start.", LOG)
+    with _connect() as connection, suppress(psycopg.errors.DuplicateDatabase):
+        if not connection.execute("SELECT FROM pg_database WHERE datname = 'kbapp'").rowcount:
+            connection.execute("CREATE DATABASE kbapp")
+
+
+def stop() -> None:
+    if postmaster := _postmaster():
+        system.end([postmaster], signal.SIGINT)
+
+
+def _options() -> dict[str, str]:
+    memory = psutil.virtual_memory().total // 1024**2
+    return {
+        "listen_addresses": "",
+        "unix_socket_directories": str(home.SOCKETS),
+        "cluster_name": home.SOCKETS.name,
+        "shared_buffers": f"{min(memory // 6, 4096)}MB",
+        "effective_cache_size": f"{memory // 2}MB",
+        "work_mem": f"{min(memory // 128, 128)}MB",
+        "maintenance_work_mem": f"{min(memory // 32, 512)}MB",
+        "max_wal_size": "4GB",
+        "checkpoint_timeout": "15min",
+        "log_checkpoints": "off",
+        "random_page_cost": "1.1",
+        "jit": "off",  # Compiling costs more than it saves on these queries.
+        **settings.POSTGRES_OPTIONS,
+    }
+
+
+def _initialise(folder: Path) -> None:
+    # Built aside, so that an interrupted first start leaves no half-made database.
+    draft = home.POSTGRES.with_suffix(".new")
+    shutil.rmtree(draft, ignore_errors=True)
+    system.make_private_folder(draft)
+    letters = "UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+    options = ["--username=kbapp", "--auth=trust", "--encoding=UTF8", "--locale=C", f"--lc-ctype={letters}"]
+    if _launch(folder / "initdb", draft, options).wait():
+        raise system.failure("PostgreSQL could not create its database.", LOG)
+    draft.rename(home.POSTGRES)
+
+
+def _launch(program: Path, data: Path, options: list[str]) -> subprocess.Popen[bytes]:
+    if not system.account():
+        return system.launch([program, "-D", data, *options], LOG)
+    # The server's account may not pass through root's folders, so it is handed this one already open.
+    descriptor = os.open(data, os.O_RDONLY)
+    try:
+        return system.launch([program, "-D", f"/proc/self/fd/{descriptor}", *options], LOG, [descriptor])
+    finally:
+        os.close(descriptor)
+
+
+def _clear_leftovers() -> None:
+    """After a kill, old backends still hold the shared memory, and the lock files name a dead process."""
+    system.end(system.find("postgres"), signal.SIGKILL)
+    if not _process_in_pid_file():
+        PID_FILE.unlink(missing_ok=True)
+    (home.SOCKETS / ".s.PGSQL.5432.lock").unlink(missing_ok=True)
+
+
+def _process_in_pid_file() -> psutil.Process | None:
+    with suppress(FileNotFoundError, ValueError, psutil.Error):
+        process = psutil.Process(int(PID_FILE.read_text().partition("\n")[0]))
+        if system.is_alive(process) and process.name() == "postgres":
+            return process
+    return None
+
+
+def _postmaster() -> psutil.Process | None:
+    process = _process_in_pid_file()
+    with suppress(psutil.Error):
+        if process and home.SOCKETS.name in " ".join(process.cmdline()):
+            return process
+    return None
+
+
+def _version(folder: Path) -> int:
+    words = subprocess.check_output([folder / "initdb", "--version"], text=True).split()
+    return int(words[2][:2].rstrip("."))
+
+
+def _connect() -> psycopg.Connection:
+    return psycopg.connect(
+        host=str(home.SOCKETS), port=5432, user="kbapp", dbname="postgres", autocommit=True
+    )
+
+
+def _answers() -> bool:
+    try:
+        _connect().close()
+    except psycopg.OperationalError:
+        return False
+    return True

@@ -1,0 +1,183 @@
+"""Settings. docs/settings.md describes every variable that is read here or in an app's settings.py."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+from csp.constants import NONE, SELF
+from tzlocal import get_localzone_name
+
+from common.env import env
+from kbapp import home
+
+# Lets annotations subscript Django's classes, as in ModelForm[Package].
+django_stubs_ext.monkeypatch()
+
+# In the order that their demo data loads.
+PROJECT_APPS = [
+    "kbapp",
+    "common",
+    "accounts",
+    "jobs",
+    "changes",
+    "holdings",
+    "holdings.kbart",
+    "holdings.holdingsiq",
+    "catalog",
+    "imports.profiles",
+    "imports",
+    "catalog.instances",
+    "catalog.linking",
+    "exports.eholdings",
+    "exports.folio",
+    "exports.overlap",
+    "exports.marc",
+    "exports.feeds",
+]
+INSTALLED_APPS = [
+    *PROJECT_APPS,
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "axes",
+    "django_htmx",
+    "ninja",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "accounts.middleware.TokenMiddleware",
+    "accounts.middleware.AccessMiddleware",
+    "jobs.middleware.UploadLimitMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "common.middleware.InputErrorMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+ROOT_URLCONF = "kbapp.urls"
+FORM_RENDERER = "common.forms.Renderer"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["common.tags", "django.contrib.humanize.templatetags.humanize"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True  # Serves straight from the packages, so there is no collectstatic step.
+
+TIME_ZONE = env.str("KBAPP_TIME_ZONE", "") or get_localzone_name() or "UTC"
+USE_I18N = False
+FORMAT_MODULE_PATH = "kbapp.formats"
+
+# Database and queue: private servers unless an address is given.
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+PRIVATE_POSTGRES = not env.str("DATABASE_URL", "")
+PRIVATE_REDIS = not env.str("REDIS_URL", "")
+POSTGRES_OPTIONS = env.dict("KBAPP_POSTGRES_OPTIONS", default={})
+_private_database = {
+    "ENGINE": "django.db.backends.postgresql",
+    "HOST": str(home.SOCKETS),
+    "PORT": 5432,
+    "NAME": "kbapp",
+    "USER": "kbapp",
+}
+DATABASES = {
+    "default": {
+        **(_private_database if PRIVATE_POSTGRES else env.db("DATABASE_URL")),
+        "CONN_MAX_AGE": 600,
+        "CONN_HEALTH_CHECKS": True,
+    }
+}
+REDIS_URL = env.str("REDIS_URL", "") or f"unix://{home.SOCKETS}/redis.sock"
+RQ_QUEUES = {
+    name: {"URL": REDIS_URL, "DEFAULT_TIMEOUT": -1, "SERIALIZER": "rq.serializers.JSONSerializer"}
+    for name in ("small", "large")
+}
+RQ = {"COMMIT_MODE": "auto"}
+
+# Files: a folder, or a bucket.
+SCRATCH_FOLDER = FILE_UPLOAD_TEMP_DIR = home.SCRATCH
+STORAGES: dict[str, dict[str, Any]] = {
+    "default": {"BACKEND": "jobs.storage.folder.FolderStorage", "OPTIONS": {"location": home.FILES}},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+if _bucket := env.str("KBAPP_S3_BUCKET", ""):
+    STORAGES["default"] = {
+        "BACKEND": "jobs.storage.bucket.BucketStorage",
+        "OPTIONS": {
+            "bucket_name": _bucket,
+            "endpoint_url": env.str("KBAPP_S3_ENDPOINT", None),
+            "region_name": env.str("KBAPP_S3_REGION", None),
+        },
+    }
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
+DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024**2
+
+# Address and security.
+DEBUG = False
+SECRET_KEY = env.str("KBAPP_SECRET_KEY", "") or (
+    home.SECRET_KEY.read_text() if home.SECRET_KEY.exists() else ""
+)
+PUBLIC_URL = env.str("KBAPP_URL", "").rstrip("/")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+BEHIND_PROXY = PUBLIC_URL.startswith("https://")
+if BEHIND_PROXY:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^health$", "^ready$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "img-src": [SELF, "data:"],
+        "base-uri": [NONE],
+        "object-src": [NONE],
+        "frame-ancestors": [NONE],
+    }
+}
+
+vars().update(env.email_url("KBAPP_MAIL_URL", "dummymail://"))
+DEFAULT_FROM_EMAIL = env.str("KBAPP_MAIL_FROM", "kbapp@localhost")
+EMAIL_TIMEOUT = 10
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "filters": {"job": {"()": "jobs.logs.JobFilter"}},
+    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s%(job)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line", "filters": ["job"]}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "jobs": {"level": env.str("KBAPP_LOG_LEVEL", "INFO")},
+        "django": {"handlers": [], "level": "ERROR"},
+    },
+}
+
+for _app in PROJECT_APPS[1:]:
+    if find_spec(f"{_app}.settings"):
+        vars().update({k: v for k, v in vars(import_module(f"{_app}.settings")).items() if k.isupper()})
