@@ -1,0 +1,142 @@
+"""The base of every command that runs a job."""
+
+import json
+import logging
+import sys
+from argparse import ArgumentParser, ArgumentTypeError
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+from django.forms import BaseForm
+from rich.console import Console
+from rich.progress import Progress, TextColumn
+
+from common.errors import InputError
+from jobs import dispatch, processes, scheduler, storage
+from jobs.models import Job, Status
+from jobs.submit import cancel
+from jobs.waiting import wait
+
+EXIT_STATUS: dict[str, int] = {Status.SUCCESSFUL: 0, Status.COMPLETED_WITH_ERRORS: 3}
+
+
+def existing_file(text: str) -> Path:
+    """An argparse type."""
+    if not Path(text).is_file():
+        raise ArgumentTypeError(f"{text} is not a file")
+    return Path(text)
+
+
+def cleaned(form: BaseForm) -> dict[str, Any]:
+    """Validate a command's arguments with the page's own form."""
+    if not form.is_valid():
+        problems = [
+            f"{name}: {message}".removeprefix("__all__: ")
+            for name in form.errors
+            for message in form.errors[name]
+        ]
+        raise CommandError("\n".join(problems), returncode=2)
+    return form.cleaned_data
+
+
+class JobCommand(BaseCommand):
+    """Subclasses add their arguments after super().add_arguments(), and implement submit()."""
+
+    requires_system_checks = []
+    # Whether --output is required. Other commands may still be given it, for their reports.
+    needs_output = False
+
+    def submit(self, **options: Any) -> Job:
+        """Submit the same job as the page does. An InputError becomes a message and exit status 1."""
+        raise NotImplementedError
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--json", action="store_true", help="Print the result as one JSON object.")
+        parser.add_argument(
+            "--output",
+            type=Path,
+            metavar="DIR",
+            required=self.needs_output,
+            help="Copy the job's files into this folder.",
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        folder = options["output"]
+        try:
+            if folder:
+                folder.mkdir(parents=True, exist_ok=True)
+            job = self._follow(self.submit(**options))
+            files = [
+                self._copy(file.key, folder / file.name) if folder else file.name for file in job.downloads
+            ]
+        except (InputError, OSError) as error:
+            raise CommandError(error) from error
+        self._report(job, files, as_json=options["json"])
+        if status := EXIT_STATUS.get(job.status, 1):
+            sys.exit(status)
+
+    def _follow(self, job: Job) -> Job:
+        logging.getLogger("jobs").setLevel(logging.WARNING)
+        console = Console(stderr=True)
+        columns = [TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:]]
+        # Refreshed by hand, since a drawing thread could hold the terminal's lock across a fork.
+        bar = Progress(
+            *columns,
+            console=console,
+            transient=True,
+            auto_refresh=False,
+            disable=not console.is_terminal,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        task = bar.add_task("", total=None)
+
+        with (
+            processes.Supervisor({**processes.workers(), "scheduler": scheduler.keep_recovering}) as own,
+            bar,
+        ):
+
+            def watch(job: Job) -> None:
+                if own.children or not dispatch.live_workers():
+                    own.keep_running()
+                description = job.stage or job.get_status_display()
+                bar.update(
+                    task,
+                    description=description,
+                    completed=job.progress_done,
+                    total=job.progress_total,
+                    refresh=True,
+                )
+
+            try:
+                return wait(job, watch)
+            except KeyboardInterrupt:
+                with suppress(InputError):
+                    cancel(job)
+                return wait(job, watch)
+
+    def _copy(self, key: str, target: Path) -> str:
+        draft = target.with_name(f".{Path(key).name}.part")
+        try:
+            with draft.open("wb") as out:
+                out.writelines(storage.backend().chunks(key))
+            return str(draft.replace(target))
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _report(self, job: Job, files: list[str], *, as_json: bool) -> None:
+        if problem := job.error or job.question:
+            self.stderr.write(problem)
+        seconds = round(job.seconds or 0, 3)
+        if as_json:
+            summary = {"job": job.pk, "status": job.status, "total": job.total, "counts": job.outcomes}
+            self.stdout.write(json.dumps({**summary, "files": files, "seconds": seconds}))
+            return
+        counts = ", ".join(
+            f"{count:,} {name.replace('_', ' ')}" for name, count in job.outcomes.items() if count
+        )
+        self.stdout.write(f"{job}: {job.get_status_display().lower()} in {seconds:.1f} s. {counts}".rstrip())
+        for file in files:
+            self.stdout.write(f"  {file}")

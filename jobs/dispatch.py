@@ -1,0 +1,63 @@
+"""Keeps Redis in step with PostgreSQL. A part delivered twice does no harm, so this errs towards sending."""
+
+import logging
+from uuid import uuid4
+
+import django_rq
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Now
+from redis import RedisError
+from rq import Queue
+
+from jobs.models import STARTED, UNFINISHED, Job, Part, Status
+
+logger = logging.getLogger(__name__)
+
+SMALL, LARGE = "small", "large"
+
+
+def queue(name: str) -> Queue:
+    found: Queue = django_rq.get_queue(name)
+    return found
+
+
+def due() -> QuerySet[Part]:
+    """Parts that a worker could start now."""
+    ahead = Job.objects.filter(
+        Q(pk__lt=OuterRef("job_id")) | Q(status__in=STARTED),
+        status__in=UNFINISHED,
+        exclusive_key=OuterRef("job__exclusive_key"),
+    )
+    its_turn = Q(job__exclusive_key="") | ~Q(job__status=Status.SCHEDULED) | ~Exists(ahead)
+    return Part.objects.filter(its_turn, state=Part.State.PENDING, due_at__lte=Now()).order_by("pk")
+
+
+def send_due() -> None:
+    parts = list(due().values_list("pk", "job__is_large", "job__ending"))
+    if not parts:
+        return
+    queues = {name: queue(name) for name in (SMALL, LARGE)}
+    try:
+        queued = {name: {each.partition("-")[0] for each in queues[name].get_job_ids()} for name in queues}
+        for part_id, is_large, ending in parts:
+            name = LARGE if is_large and not ending else SMALL
+            if str(part_id) not in queued[name]:
+                delivery = f"{part_id}-{uuid4().hex}"
+                queues[name].enqueue(
+                    "jobs.runner.work", part_id, delivery, job_id=delivery, result_ttl=0, failure_ttl=60
+                )
+    except RedisError as error:
+        logger.warning("Redis cannot be reached, so jobs wait until it can: %s", error)
+
+
+def send_after_commit() -> None:
+    transaction.on_commit(send_due)
+
+
+def live_workers() -> int:
+    """Counted by their open subscriptions, which unlike RQ's registry end at a kill and survive a flush."""
+    try:
+        return len(queue(SMALL).connection.pubsub_channels("rq:pubsub:*"))
+    except RedisError:
+        return 0

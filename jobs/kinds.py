@@ -1,0 +1,75 @@
+"""What a kind of job declares. Each app registers its kinds in its own jobs.py."""
+
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from django.http import HttpRequest
+
+from accounts.models import Role
+
+if TYPE_CHECKING:
+    from jobs.models import Job
+    from jobs.run import Run
+
+Params = dict[str, Any]
+
+
+class JobKind:
+    name: ClassVar[str]
+    label: ClassVar[str]
+    # Who may start it, cancel it and run it again.
+    role: ClassVar[Role] = Role.ADMIN
+    # Every input row ends as one of these. Any count among error_outcomes means "completed with errors".
+    outcomes: ClassVar[tuple[str, ...]] = ()
+    error_outcomes: ClassVar[tuple[str, ...]] = ()
+    # Exports can be saved and scheduled.
+    is_export: ClassVar[bool] = False
+    # A panel for the job's page, rendered with detail_context().
+    detail_template: ClassVar[str] = ""
+    # Otherwise a failed or cancelled job's files are removed, so that nobody takes some of them for all.
+    keeps_files_when_stopped: ClassVar[bool] = False
+
+    def describe(self, params: Params) -> str:
+        raise NotImplementedError
+
+    def run(self, run: "Run") -> None:
+        """Do the work. Called again after a kill, a pause, a decision or its parts, so resume from run.checkpoint."""
+        raise NotImplementedError
+
+    def run_part(self, run: "Run") -> None:
+        """Do one of the parts that run() added, described by run.args."""
+        raise NotImplementedError
+
+    def clean_up(self, job: "Job") -> None:
+        """Remove working data. Called as the job ends, with its final status, and perhaps more than once."""
+
+    def is_large(self, params: Params) -> bool:
+        """Whether it may take more than a few seconds. Some workers are kept for jobs that don't."""
+        return True
+
+    def exclusive_key(self, params: Params) -> str:
+        """Jobs with the same key run one at a time, in order."""
+        return ""
+
+    def params_to_run_again(self, job: "Job") -> Params:
+        return dict(job.params)
+
+    def parameters(self, params: Params) -> dict[str, Any]:
+        """The parameters as the job's page shows them, by label."""
+        return {name.replace("_", " ").capitalize(): value for name, value in params.items()}
+
+    def detail_context(self, job: "Job", request: HttpRequest) -> dict[str, Any]:
+        return {}
+
+
+registry: dict[str, JobKind] = {}
+
+Kind = TypeVar("Kind", bound=type[JobKind])
+
+
+def register(kind: Kind) -> Kind:
+    registry[kind.name] = kind()
+    return kind
+
+
+def get(name: str) -> JobKind:
+    return registry[name]

@@ -1,0 +1,243 @@
+import uuid
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Now
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.models import User
+from jobs import cron, kinds
+
+
+class Status(models.TextChoices):
+    SCHEDULED = "scheduled"
+    IN_PROGRESS = "in_progress", "In progress"
+    WAITING = "waiting", "Needs a decision"
+    SUCCESSFUL = "successful"
+    COMPLETED_WITH_ERRORS = "completed_with_errors", "Completed with errors"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = (Status.SCHEDULED, Status.IN_PROGRESS)
+STARTED = (Status.IN_PROGRESS, Status.WAITING)
+UNFINISHED = (Status.SCHEDULED, *STARTED)
+COMPLETED = (Status.SUCCESSFUL, Status.COMPLETED_WITH_ERRORS)
+
+
+class Schedule(models.Model):
+    """A saved job, run on request and, if it has a cron expression, by the scheduler."""
+
+    name = models.CharField(max_length=200)
+    kind = models.CharField(max_length=50)
+    params = models.JSONField(default=dict)
+    cron = models.CharField(max_length=100, blank=True, validators=[cron.validate])
+    owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="schedules")
+    paused = models.BooleanField(default=False)
+    next_run_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def save(self, *args: Any, **options: Any) -> None:
+        # An edit that leaves the times alone must not drop a run that is already due.
+        stored = (
+            Schedule.objects.filter(pk=self.pk, cron=self.cron).values_list("next_run_at", flat=True).first()
+        )
+        if self.paused or not self.cron:
+            self.next_run_at = None
+        else:
+            self.next_run_at = stored or cron.next_run(self.cron, timezone.now())
+        super().save(*args, **options)
+
+    @property
+    def when(self) -> str:
+        return cron.describe(self.cron)
+
+    @property
+    def next_runs(self) -> list[datetime]:
+        return [*cron.runs_from(self.cron, self.next_run_at, 3)] if self.next_run_at else []
+
+
+class Job(models.Model):
+    """The truth about a piece of background work. The queue only says which of its parts to look at."""
+
+    uuid = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    kind = models.CharField(max_length=50)
+    params = models.JSONField(default=dict)
+    description = models.TextField()
+    is_large = models.BooleanField(default=False)
+    exclusive_key = models.TextField(blank=True)
+    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="jobs")
+    schedule = models.ForeignKey(Schedule, models.SET_NULL, null=True, related_name="jobs")
+    by_scheduler = models.BooleanField(default=False)
+
+    status = models.CharField(max_length=30, choices=Status, default=Status.SCHEDULED)
+    # Failed or cancelled, once that is decided and while the parts are still stopping.
+    ending = models.CharField(max_length=30, choices=Status, blank=True)
+    cancellable = models.BooleanField(default=True)
+    question = models.TextField(blank=True)
+    decision = models.TextField(blank=True)
+    error = models.TextField(blank=True)
+
+    stage = models.TextField(blank=True)
+    progress_done = models.BigIntegerField(default=0)
+    progress_total = models.BigIntegerField(null=True)
+    counts = models.JSONField(default=dict)
+    result = models.JSONField(default=dict)
+
+    created_at = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+    files_expired_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["kind", "id"], name="job_by_kind"),
+            models.Index(fields=["status", "id"], name="job_by_status"),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["exclusive_key"],
+                condition=Q(status__in=STARTED) & ~Q(exclusive_key=""),
+                name="one_started_job_a_key",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Job {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("jobs:detail", args=[self.pk])
+
+    @property
+    def type(self) -> kinds.JobKind:
+        return kinds.get(self.kind)
+
+    @property
+    def total(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def outcomes(self) -> dict[str, int]:
+        """The counts in the kind's order, which JSON storage loses."""
+        return {**dict.fromkeys(self.type.outcomes, 0), **self.counts}
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in ACTIVE
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status not in UNFINISHED
+
+    @property
+    def is_completed(self) -> bool:
+        return self.status in COMPLETED
+
+    @property
+    def can_cancel(self) -> bool:
+        return self.cancellable and not self.ending and not self.is_finished
+
+    @property
+    def downloads(self) -> list["JobFile"]:
+        """No file is offered while others of its set may still be missing."""
+        return [] if self.is_active or self.files_expired_at else list(self.files.all())
+
+    @property
+    def files_expire_at(self) -> datetime | None:
+        return self.ended_at and self.ended_at + timedelta(days=settings.KEEP_FILES_DAYS)
+
+    @property
+    def seconds(self) -> float | None:
+        """From submission to the end."""
+        return (self.ended_at - self.created_at).total_seconds() if self.ended_at else None
+
+    @property
+    def percent(self) -> int | None:
+        return min(100 * self.progress_done // self.progress_total, 100) if self.progress_total else None
+
+    @property
+    def seconds_left(self) -> float | None:
+        if not (self.status == Status.IN_PROGRESS and self.started_at and self.progress_total):
+            return None
+        if not 0 < self.progress_done < self.progress_total:
+            return None
+        elapsed = (timezone.now() - self.started_at).total_seconds()
+        return elapsed * (self.progress_total - self.progress_done) / self.progress_done
+
+
+class Part(models.Model):
+    """What one worker takes at a time. Part 0 is the job's main line, which may add others and wait for them."""
+
+    class State(models.TextChoices):
+        PENDING = "pending"
+        RUNNING = "running"
+        PARKED = "parked"
+        DONE = "done"
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="parts", db_index=False)
+    number = models.PositiveIntegerField(default=0)
+    args = models.JSONField(default=dict)
+    checkpoint = models.JSONField(default=dict)
+    progress_done = models.BigIntegerField(default=0)
+    state = models.CharField(max_length=10, choices=State, default=State.PENDING)
+    # Pending: when it may start. Running: when its lease lapses. Always by the database's clock.
+    due_at = models.DateTimeField(db_default=Now())
+    # Rises at each claim, so that an earlier holder's writes are refused.
+    attempt = models.PositiveIntegerField(default=0)
+    delivery = models.TextField(blank=True)
+    lapses = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job", "number"], name="one_part_a_number")]
+        indexes = [
+            models.Index(fields=["state"], condition=Q(state__in=["pending", "running"]), name="open_parts")
+        ]
+
+    def __str__(self) -> str:
+        return f"Job {self.job_id}, part {self.number}"
+
+    @property
+    def attempt_name(self) -> str:
+        """Names this attempt's database session and scratch folder."""
+        return f"kbapp-part-{self.pk}-{self.attempt}"
+
+
+class JobFile(models.Model):
+    job = models.ForeignKey(Job, models.CASCADE, related_name="files", db_index=False)
+    name = models.TextField()
+    key = models.TextField()
+    size = models.BigIntegerField()
+    rows = models.BigIntegerField(null=True)
+    sha256 = models.CharField(max_length=64)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["job", "name"], name="one_file_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("jobs:download", args=[self.job_id, self.pk])
+
+
+class Upload(models.Model):
+    """A user's file, kept in storage so that any worker can read it."""
+
+    name = models.TextField()
+    key = models.TextField()
+    size = models.BigIntegerField()
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="uploads")
+    last_used_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,160 @@
+"""What a running job is given: its checkpoint, progress, transactions and files."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO
+from uuid import uuid4
+
+from django.db import transaction
+
+from common.errors import InputError
+from jobs import lease, lifecycle, storage, uploads
+from jobs.kinds import Params
+from jobs.models import JobFile, Part
+
+
+class JobError(InputError):
+    """The job cannot go on. The message is shown to a librarian."""
+
+
+class Interruption(BaseException):
+    """Hands control back to the runner. Not an Exception, so that no per-record handler swallows it."""
+
+
+class Postpone(Interruption):
+    """Free the worker, and call the job again after this long."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+
+class NeedsDecision(Interruption):
+    """Wait, showing this question, until jobs.submit.decide() gives an answer."""
+
+
+class WaitForParts(Interruption):
+    """Call run() again when every added part is done."""
+
+
+class Stopped(Interruption):
+    """The job was cancelled, or another of its parts failed."""
+
+
+class LeaseLost(Interruption):
+    """Another attempt has taken over."""
+
+
+@dataclass
+class Step:
+    """What is saved in the same commit as a batch of work."""
+
+    checkpoint: dict[str, Any]
+    counts: Counter[str] = field(default_factory=Counter)
+    result: dict[str, Any] = field(default_factory=dict)
+    parts: list[Params] = field(default_factory=list)
+    # Set this on a step that publishes: it is rolled back if the job was cancelled, and after it the job can't be.
+    irreversible: bool = False
+
+    def count(self, **outcomes: int) -> None:
+        self.counts.update(outcomes)
+
+    def add_parts(self, parts: Iterable[Params]) -> None:
+        self.parts.extend(parts)
+
+
+@dataclass
+class OutputFile:
+    name: str
+    path: Path
+    out: BinaryIO
+    rows: int | None = None
+
+
+class Run:
+    def __init__(self, part: Part, heartbeat: lease.Heartbeat, folder: Path) -> None:
+        self.job = part.job
+        self.params: Params = part.job.params
+        self.args: Params = part.args
+        self.checkpoint: dict[str, Any] = part.checkpoint
+        self.folder = folder
+        self._part = part
+        self._heartbeat = heartbeat
+
+    def progress(self, done: int | None = None, total: int | None = None, stage: str | None = None) -> None:
+        """Say how far this part is, in any unit; the job's progress is the sum over its parts.
+
+        This is also where a cancelled job stops, so call it between batches.
+        """
+        if done is not None:
+            self._part.progress_done = done
+        given = {"progress_total": total, "stage": stage}
+        self._heartbeat.progress = self._heartbeat.progress | {
+            k: v for k, v in given.items() if v is not None
+        }
+        if self._heartbeat.lost:
+            raise LeaseLost
+        if self._heartbeat.job_is_ending:
+            raise Stopped
+
+    @contextmanager
+    def step(self) -> Iterator[Step]:
+        """One transaction for some work and its checkpoint, which commits only if the lease is still held."""
+        self.progress()
+        step = Step(deepcopy(self.checkpoint))
+        with transaction.atomic():
+            yield step
+            self._save(step)
+        self.checkpoint = step.checkpoint
+
+    def _save(self, step: Step) -> None:
+        job = lifecycle.lock(self.job.pk)
+        moved_on = {"lapses": 0} if step.checkpoint != self.checkpoint else {}
+        if not lease.held(self._part).update(checkpoint=step.checkpoint, **moved_on):
+            raise LeaseLost
+        if step.irreversible:
+            if job.ending:
+                raise Stopped
+            job.cancellable = False
+        step.counts.update(job.counts)
+        self.job.counts = job.counts = dict(step.counts)
+        self.job.result = job.result = job.result | step.result
+        job.save(update_fields=["counts", "result", "cancellable"])
+        if step.parts:
+            numbered = enumerate(step.parts, start=job.parts.count())
+            Part.objects.bulk_create(Part(job=job, number=number, args=args) for number, args in numbered)
+        self._heartbeat.job_is_ending = bool(job.ending)
+
+    @contextmanager
+    def file(self, name: str) -> Iterator[OutputFile]:
+        """A file for users to download. It is stored when the block ends well, replacing any of that name."""
+        path = self.folder / uuid4().hex
+        with path.open("w+b", buffering=1024**2) as out:
+            output = OutputFile(name, path, out)
+            yield output
+        self.store(path, output.name, output.rows)
+
+    def store(self, path: Path, name: str, rows: int | None = None) -> JobFile:
+        """Move a finished file from run.folder into storage, as a download."""
+        size = path.stat().st_size
+        key, sha256 = storage.put(path, storage.folder_of(self.job.pk))
+        with transaction.atomic():
+            lifecycle.lock(self.job.pk)
+            if not lease.held(self._part).exists():
+                raise LeaseLost
+            details = {"key": key, "size": size, "rows": rows, "sha256": sha256}
+            return JobFile.objects.update_or_create(job=self.job, name=name, defaults=details)[0]
+
+    def stash(self, path: Path) -> str:
+        """Move a working file into storage, where any part can unstash() it until the job ends. Returns its key."""
+        return storage.put(path, storage.folder_of(self.job.pk))[0]
+
+    def unstash(self, key: str) -> Path:
+        """A local path to read, and not to change, a stashed or stored file at."""
+        return storage.backend().local_path(key, self.folder)
+
+    def open_upload(self, upload_id: int) -> Path:
+        return self.unstash(uploads.use(upload_id).key)

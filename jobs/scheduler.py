@@ -1,0 +1,106 @@
+"""The clockwork: recovers lapsed jobs, refills the queues, fires schedules and purges old files.
+
+Any number of schedulers may run at once.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import Error, connection, transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from accounts.models import AnsweredRequest
+from common.errors import InputError
+from jobs import cron, dispatch, lifecycle, notices, storage
+from jobs.models import UNFINISHED, Job, JobFile, Schedule, Status, Upload
+from jobs.submit import submit
+
+logger = logging.getLogger(__name__)
+
+
+def run() -> None:
+    # Apart, so that a slow bucket or mail server never delays recovery.
+    for task, seconds in ((fire_schedules, 5), (purge, 600)):
+        threading.Thread(target=repeat, args=(task, seconds), daemon=True).start()
+    keep_recovering()
+
+
+def keep_recovering() -> None:
+    repeat(recover, 0.5)
+
+
+def repeat(task: Callable[[], None], seconds: float) -> None:
+    while True:
+        try:
+            task()
+        except (Error, storage.StorageError) as error:
+            logger.warning("Could not %s: %s", task.__name__.replace("_", " "), error)
+            connection.close()
+        except Exception:
+            logger.exception("Could not %s", task.__name__.replace("_", " "))
+        time.sleep(seconds)
+
+
+def recover() -> None:
+    lifecycle.take_back(lifecycle.lapsed())
+    dispatch.send_due()
+
+
+def fire_schedules(now: datetime | None = None) -> None:
+    """Start each schedule that is due, once however many runs it missed, and not while its last run goes on."""
+    now = now or timezone.now()
+    busy = Job.objects.filter(schedule=OuterRef("pk"), status__in=UNFINISHED)
+    due = Schedule.objects.filter(~Exists(busy), next_run_at__lte=now)
+    while True:
+        with transaction.atomic():
+            schedule = due.select_for_update(skip_locked=True, no_key=True).first()
+            if schedule is None:
+                return
+            Schedule.objects.filter(pk=schedule.pk).update(next_run_at=cron.next_run(schedule.cron, now))
+            job = _start(schedule)
+        notices.mail_if_failed(job)
+
+
+def _start(schedule: Schedule) -> Job:
+    try:
+        return submit(schedule.kind, schedule.params, schedule.owner, schedule=schedule, by_scheduler=True)
+    except Exception as error:
+        logger.exception("“%s” could not be started", schedule)
+        return Job.objects.create(
+            kind=schedule.kind,
+            params=schedule.params,
+            description=schedule.name,
+            created_by=schedule.owner,
+            schedule=schedule,
+            by_scheduler=True,
+            status=Status.FAILED,
+            error=str(error)
+            if isinstance(error, InputError)
+            else "It could not be started. Something that it names may be gone.",
+            ended_at=timezone.now(),
+        )
+
+
+def purge() -> None:
+    now = timezone.now()
+    cutoff = now - timedelta(days=settings.KEEP_FILES_DAYS)
+    has_files = Exists(JobFile.objects.filter(job=OuterRef("pk")))
+    old = Job.objects.filter(has_files, ended_at__lt=cutoff)
+    # Marked first, so that nobody is offered a file that is gone; the rows go last, so that a kill loses no key.
+    old.filter(files_expired_at=None).update(files_expired_at=now)
+    for job_id in old.values_list("pk", flat=True):
+        storage.remove_folder(storage.folder_of(job_id))
+        JobFile.objects.filter(job_id=job_id).delete()
+    # An unfinished job may need any upload that it could have been given.
+    oldest = (
+        Job.objects.filter(status__in=UNFINISHED).order_by("pk").values_list("created_at", flat=True).first()
+    )
+    for upload in Upload.objects.filter(last_used_at__lt=min(cutoff, (oldest or now) - timedelta(minutes=1))):
+        storage.backend().remove(upload.key)
+        upload.delete()
+    AnsweredRequest.objects.filter(created_at__lt=now - timedelta(days=7)).delete()

@@ -1,0 +1,60 @@
+"""Job files and uploads, in a folder or a bucket. A key is never reused, so a file is never half replaced."""
+
+import hashlib
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Protocol, cast
+from uuid import uuid4
+
+from django.core.files.storage import default_storage
+from django.http import HttpRequest, HttpResponseBase
+
+from common.errors import InputError
+
+CHUNK = 1024**2
+
+
+class StorageError(InputError):
+    """The folder or bucket refused."""
+
+
+class Backend(Protocol):
+    """What the two Django storages add for large files. Each raises StorageError."""
+
+    def put(self, path: Path, key: str) -> None:
+        """Store the file durably and whole, or not at all."""
+
+    def local_path(self, key: str, scratch: Path) -> Path: ...
+
+    def chunks(self, key: str) -> Iterator[bytes]: ...
+
+    def keys(self, folder: str) -> list[str]: ...
+
+    def remove(self, key: str) -> None: ...
+
+    def download(self, request: HttpRequest, key: str, name: str) -> HttpResponseBase: ...
+
+
+def backend() -> Backend:
+    return cast(Backend, default_storage)
+
+
+def folder_of(job_id: int) -> str:
+    return f"jobs/{job_id}"
+
+
+def put(path: Path, folder: str) -> tuple[str, str]:
+    """Move a local file into storage. Returns its key and SHA-256."""
+    key = f"{folder}/{uuid4().hex}"
+    with path.open("rb") as file, ThreadPoolExecutor(1) as thread:
+        digest = thread.submit(hashlib.file_digest, file, "sha256")
+        backend().put(path, key)
+    path.unlink(missing_ok=True)
+    return key, digest.result().hexdigest()
+
+
+def remove_folder(folder: str, keep: Collection[str] = ()) -> None:
+    for key in backend().keys(folder):
+        if key not in keep:
+            backend().remove(key)

@@ -1,0 +1,74 @@
+"""The RQ worker, taught to hand back its part whenever the process doing the work is lost."""
+
+import logging
+import os
+import signal
+from contextlib import suppress
+from types import FrameType
+from typing import Any
+
+import rq
+from django.db import Error, connections
+from redis import RedisError
+from rq.executions import Execution
+from rq.job import Job as Delivery
+from rq.serializers import JSONSerializer
+
+from jobs import dispatch, lifecycle, runner  # noqa: F401 (the runner is loaded once, not in every work-horse)
+from jobs.models import Part
+
+logger = logging.getLogger(__name__)
+
+
+class Worker(rq.Worker):
+    delivery = ""
+
+    def execute_job(self, job: Delivery, queue: rq.Queue) -> None:
+        self.delivery = job.id
+        super().execute_job(job, queue)
+
+    def main_work_horse(self, job: Delivery, queue: rq.Queue) -> Any:
+        if queue.name == dispatch.LARGE:
+            os.nice(5)  # Pages and small jobs come first.
+        return super().main_work_horse(job, queue)
+
+    def wait_for_horse(self) -> Any:
+        pid, status, usage = super().wait_for_horse()
+        if pid and status:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(pid, signal.SIGKILL)  # Any processes that it started.
+            self.hand_back(crashed=True)
+        return pid, status, usage
+
+    def maintain_heartbeats(self, job: Delivery, execution: Execution) -> None:
+        # The lease is in PostgreSQL, so losing Redis is no reason to drop the work.
+        with suppress(RedisError):
+            super().maintain_heartbeats(job, execution)
+
+    def request_stop(self, signum: int, frame: FrameType | None) -> None:
+        """Stop at once rather than wait for a long job, which will resume from its checkpoint."""
+        for again in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(again, signal.SIG_IGN)
+        if self.horse_pid:
+            for kill in (os.killpg, os.kill):
+                with suppress(ProcessLookupError, PermissionError):
+                    kill(self.horse_pid, signal.SIGKILL)
+            with suppress(ChildProcessError):
+                os.waitpid(self.horse_pid, 0)
+            self.hand_back(crashed=False)
+        os._exit(0)
+
+    def hand_back(self, *, crashed: bool) -> None:
+        try:
+            lifecycle.take_back(Part.objects.filter(delivery=self.delivery), crashed=crashed)
+        except Error as error:
+            logger.warning("The lost job must wait for its lease to lapse: %s", error)
+        finally:
+            connections.close_all()  # Or every later work-horse would share this connection.
+
+
+def work(*, small_only: bool = False) -> None:
+    names = [dispatch.SMALL] if small_only else [dispatch.SMALL, dispatch.LARGE]
+    queues = [dispatch.queue(name) for name in names]
+    connections.close_all()
+    Worker(queues, connection=queues[0].connection, serializer=JSONSerializer).work(logging_level="WARNING")

@@ -1,0 +1,74 @@
+"""Fixtures for tests in a real browser."""
+
+import os
+import shutil
+import socket
+from dataclasses import dataclass
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import Page, expect, sync_playwright
+
+from tests.support import PASSWORD, eventually, free_port, running
+
+CHROMIUMS = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+)
+WCAG_21_AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}
+
+
+@dataclass
+class Site:
+    url: str
+    page: Page
+
+    def sign_in(self, user):
+        self.page.context.clear_cookies()
+        self.page.goto("/accounts/sign-in/")
+        self.page.get_by_label("Username").fill(user.username)
+        self.page.get_by_label("Password").fill(PASSWORD)
+        self.page.get_by_role("button", name="Sign in", exact=True).click()
+        self.page.wait_for_url("/")
+        return self.page
+
+    def check_accessibility(self):
+        violations = Axe().run(self.page, options=WCAG_21_AA).response["violations"]
+        assert {each["id"]: [node["html"] for node in each["nodes"]] for each in violations} == {}
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    path = next(filter(None, map(shutil.which, [os.environ.get("CHROMIUM", ""), *CHROMIUMS])), None)
+    assert path, "Chromium is not installed. ./run test installs it."
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="session")
+def web_server(django_db_setup):
+    port = free_port()
+
+    def listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with running("web", "--port", port):
+        eventually(listening)
+        yield f"http://127.0.0.1:{port}"
+
+
+@pytest.fixture
+def site(web_server, workers, chromium):
+    """The real server and workers, and a page that fails the test on any script error or CSP violation."""
+    problems = []
+    with chromium.new_context(base_url=web_server, viewport={"width": 1360, "height": 900}) as context:
+        context.set_default_timeout(60_000)
+        page = context.new_page()
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
+        yield Site(web_server, page)
+    assert problems == []
