@@ -1,6 +1,8 @@
 """Tags and filters that every template has without loading them."""
 
 from django import template
+from django.template.loader_tags import BLOCK_CONTEXT_KEY
+from django.utils.html import strip_tags
 from django.utils.safestring import SafeString, mark_safe
 
 from common import slots
@@ -13,6 +15,13 @@ def slot(context: template.Context, name: str) -> SafeString:
     assert context.template
     engine = context.template.engine
     return mark_safe("".join(engine.get_template(each).render(context) for each in slots.templates[name]))
+
+
+@register.simple_tag(takes_context=True)
+def block_text(context: template.Context, name: str) -> SafeString:
+    """A block's text for a second use, since Django lets a block appear only once."""
+    block = context.render_context[BLOCK_CONTEXT_KEY].get_block(name)
+    return mark_safe(strip_tags(block.nodelist.render(context)).strip())
 
 
 @register.filter

@@ -1,0 +1,114 @@
+// Behaviour that any page can ask for in its markup. Everything listens on the document, so it also
+// works in what htmx swaps in.
+
+const on = (type, selector, handle) =>
+  document.addEventListener(type, (event) => {
+    const element = event.target.closest?.(selector);
+    if (element) handle(element, event);
+  });
+
+const modal = document.getElementById("modal");
+
+function showError(text) {
+  const toast = document.getElementById("error-toast").content.cloneNode(true);
+  toast.querySelector("p").textContent = text;
+  // A toast behind an open dialog could be neither seen nor dismissed.
+  (modal.open ? modal : document.getElementById("toasts")).prepend(toast);
+}
+
+// The dialog opens when something is swapped into #modal. A data-close button, or a response with
+// the header "HX-Trigger: closeModal", closes it.
+let opener;
+document.addEventListener("htmx:afterSwap", (event) => {
+  if (event.detail.target === modal && !modal.open && modal.children.length) {
+    opener = document.activeElement.closest("details")?.querySelector("summary") ?? document.activeElement;
+    closeMenus();
+    modal.showModal();
+  }
+});
+modal.addEventListener("close", () => {
+  modal.replaceChildren();
+  opener?.focus();
+});
+document.addEventListener("closeModal", () => modal.close());
+on("click", "[data-close]", () => modal.close());
+
+on("click", "[data-dismiss]", (button) => button.closest(".toast").remove());
+document.querySelectorAll("#toasts [data-fades]").forEach((toast) => setTimeout(() => toast.remove(), 8000));
+
+document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+  const isMessage = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
+  showError(isMessage ? xhr.responseText : "The server could not do that. Try again.");
+});
+document.addEventListener("htmx:sendError", ({ detail }) => {
+  const isPoll = detail.elt.getAttribute("hx-trigger")?.includes("every");
+  if (!isPoll) showError("The server cannot be reached.");
+});
+
+// <details class="menu"> closes like a menu.
+function closeMenus(except) {
+  document.querySelectorAll("details.menu[open]").forEach((menu) => (menu.open = menu === except));
+}
+document.addEventListener("click", (event) => closeMenus(event.target.closest("details.menu")));
+on("keydown", "details.menu[open]", (menu, event) => {
+  if (event.key !== "Escape") return;
+  closeMenus();
+  menu.querySelector("summary").focus();
+});
+
+on("click", ".menu-toggle", (button) => (button.ariaExpanded = button.ariaExpanded !== "true"));
+
+// data-confirm="Question?" on a form or its button.
+on("submit", "form", (form, event) => {
+  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+// data-tick-all="name" on a checkbox ticks its form's checkboxes of that name.
+on("change", "[data-tick-all]", (box) => {
+  for (const each of box.form.elements) if (each.name === box.dataset.tickAll) each.checked = box.checked;
+});
+
+// data-show-when="name=one,two" shows an element only while its form's field has one of those values.
+function showWhatApplies() {
+  for (const element of document.querySelectorAll("[data-show-when]")) {
+    const [name, values] = element.dataset.showWhen.split("=");
+    const field = element.closest("form").elements[name];
+    const value = field.type === "checkbox" && !field.checked ? "" : field.value;
+    element.hidden = !values.split(",").includes(value);
+  }
+}
+document.addEventListener("change", showWhatApplies);
+document.addEventListener("htmx:load", showWhatApplies);
+showWhatApplies();
+
+// data-upload on a form shows how much of its file has been sent.
+on("submit", "form[data-upload]", (form, event) => {
+  if (event.defaultPrevented) return;
+  event.preventDefault();
+  const body = new FormData(form, event.submitter);
+  const bar = Object.assign(document.createElement("progress"), { ariaLabel: "Upload progress" });
+  form.append(bar);
+  form.inert = true;
+  const request = new XMLHttpRequest();
+  const address = new URL(form.getAttribute("action") ?? "", location);
+  request.open("POST", address);
+  request.responseType = "document";
+  request.upload.onprogress = ({ loaded, total }) => Object.assign(bar, { max: total, value: loaded });
+  request.onerror = () => {
+    showError("The upload was cut off. The file may be over the size limit, or the server out of reach.");
+    form.inert = false;
+    bar.remove();
+  };
+  request.onload = () => {
+    if (request.responseURL !== address.href.split("#")[0]) return location.assign(request.responseURL);
+    // Not redirected, so this is the form again with its errors.
+    const main = request.response?.querySelector("main");
+    if (!main) return request.onerror();
+    document.querySelector("main").replaceWith(main);
+    htmx.process(main);
+    showWhatApplies();
+    main.focus();
+  };
+  request.send(body);
+});
