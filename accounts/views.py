@@ -1,0 +1,103 @@
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm
+from django.contrib.auth.views import LoginView, LogoutView
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from accounts import audit
+from accounts.forms import TokenForm, UserForm
+from accounts.models import AuditEntry, Token, User
+from accounts.roles import Role, public, requires, user_of
+from common.paging import paginate
+
+
+@public
+def sign_in(request: HttpRequest) -> HttpResponse:
+    context = {"single_sign_on": bool(settings.OIDC_ISSUER)}
+    view = LoginView.as_view(
+        template_name="accounts/sign_in.html", extra_context=context, redirect_authenticated_user=True
+    )
+    return view(request)  # type: ignore[return-value]
+
+
+sign_out = public(LogoutView.as_view())
+
+
+@requires(Role.STAFF)
+@never_cache
+def account(request: HttpRequest) -> HttpResponse:
+    user, secret = user_of(request), None
+    form = TokenForm(request.POST or None)
+    if form.is_valid():
+        secret = Token.issue(user, form.cleaned_data["name"])
+        audit.record(user, "Made a token", form.cleaned_data["name"])
+        form = TokenForm()
+    return render(request, "accounts/account.html", {"form": form, "secret": secret, "tokens": user.tokens.all()})
+
+
+@requires(Role.STAFF)
+@require_POST
+def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
+    user = user_of(request)
+    token = get_object_or_404(Token.objects.all() if user.is_admin else user.tokens.all(), pk=token_id)
+    token.delete()
+    audit.record(user, "Revoked a token", f"{token.name} ({token.user.username})")
+    messages.success(request, f"Revoked “{token}”.")
+    return redirect("accounts:account") if token.user == user else redirect("accounts:edit_user", token.user_id)
+
+
+@requires(Role.STAFF)
+def change_password(request: HttpRequest) -> HttpResponse:
+    form = PasswordChangeForm(user_of(request), request.POST or None)
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        audit.record(user_of(request), "Changed own password", user_of(request).username)
+        messages.success(request, "Your password is changed.")
+        return redirect("accounts:account")
+    return render(
+        request,
+        "common/form_page.html",
+        {"title": "Change password", "form": form, "back": reverse("accounts:account")},
+    )
+
+
+@requires(Role.ADMIN)
+def users(request: HttpRequest) -> HttpResponse:
+    return render(request, "accounts/users.html", {"page": paginate(User.objects.all(), ["username"], request.GET)})
+
+
+@requires(Role.ADMIN)
+def edit_user(request: HttpRequest, user_id: int | None = None) -> HttpResponse:
+    edited = get_object_or_404(User, pk=user_id) if user_id else None
+    title = f"Edit {edited.username}" if edited else "Add a user"
+    form = UserForm(request.POST or None, instance=edited)
+    if form.is_valid():
+        saved = form.save()
+        if saved == request.user:
+            update_session_auth_hash(request, saved)
+        audit.record(user_of(request), "Changed user" if edited else "Added user", form.summary())
+        messages.success(request, f"Saved {saved}.")
+        return redirect("accounts:users")
+    context = {
+        "title": title,
+        "form": form,
+        "back": reverse("accounts:users"),
+        "tokens": edited and edited.tokens.all(),
+    }
+    return render(request, "accounts/edit_user.html", context)
+
+
+@requires(Role.ADMIN)
+def audit_trail(request: HttpRequest) -> HttpResponse:
+    entries = AuditEntry.objects.select_related("user")
+    if text := request.GET.get("q", "").strip():
+        entries = entries.filter(
+            Q(action__icontains=text) | Q(subject__icontains=text) | Q(user__username__iexact=text)
+        )
+    return render(request, "accounts/audit.html", {"page": paginate(entries, ["-id"], request.GET), "text": text})
