@@ -33,9 +33,7 @@ def cleaned(form: BaseForm) -> dict[str, Any]:
     """Validate a command's arguments with the page's own form."""
     if not form.is_valid():
         problems = [
-            f"{name}: {message}".removeprefix("__all__: ")
-            for name in form.errors
-            for message in form.errors[name]
+            f"{name}: {message}".removeprefix("__all__: ") for name in form.errors for message in form.errors[name]
         ]
         raise CommandError("\n".join(problems), returncode=2)
     return form.cleaned_data
@@ -68,9 +66,7 @@ class JobCommand(BaseCommand):
             if folder:
                 folder.mkdir(parents=True, exist_ok=True)
             job = self._follow(self.submit(**options))
-            files = [
-                self._copy(file.key, folder / file.name) if folder else file.name for file in job.downloads
-            ]
+            files = [self._copy(file.key, folder / file.name) if folder else file.name for file in job.downloads]
         except (InputError, OSError) as error:
             raise CommandError(error) from error
         self._report(job, files, as_json=options["json"])
@@ -134,9 +130,7 @@ class JobCommand(BaseCommand):
             summary = {"job": job.pk, "status": job.status, "total": job.total, "counts": job.outcomes}
             self.stdout.write(json.dumps({**summary, "files": files, "seconds": seconds}))
             return
-        counts = ", ".join(
-            f"{count:,} {name.replace('_', ' ')}" for name, count in job.outcomes.items() if count
-        )
+        counts = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in job.outcomes.items() if count)
         self.stdout.write(f"{job}: {job.get_status_display().lower()} in {seconds:.1f} s. {counts}".rstrip())
         for file in files:
             self.stdout.write(f"  {file}")

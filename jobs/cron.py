@@ -16,9 +16,7 @@ WEEKDAYS = [calendar.day_name[6], *calendar.day_name[:6]]
 
 def validate(expression: str) -> None:
     if len(expression.split()) != 5 or not croniter.is_valid(expression):
-        raise ValidationError(
-            "Give minute, hour, day, month and weekday, such as 30 6 1 * * for 06:30 on the 1st."
-        )
+        raise ValidationError("Give minute, hour, day, month and weekday, such as 30 6 1 * * for 06:30 on the 1st.")
     try:
         next_run(expression, timezone.now())
     except CroniterError:

@@ -11,9 +11,7 @@ ASSUMED_ROWS_A_SECOND = 20_000
 def seconds(job: Job, rows: int, like: tuple[str, ...] = ()) -> float:
     """Scale the time of the recent job nearest in size, among those that share the parameters named in `like`."""
     same = {f"params__{name}": job.params[name] for name in like}
-    recent = Job.objects.filter(kind=job.kind, status__in=COMPLETED, **same).only(
-        "counts", "started_at", "ended_at"
-    )
+    recent = Job.objects.filter(kind=job.kind, status__in=COMPLETED, **same).only("counts", "started_at", "ended_at")
     runs = [
         (each.total, (each.ended_at - each.started_at).total_seconds())
         for each in recent.order_by("-pk")[:50]

@@ -56,6 +56,4 @@ class Heartbeat(threading.Thread):
     def publish_progress(self) -> None:
         parts = Part.objects.filter(job_id=self.part.job_id).values("job_id")
         done = Subquery(parts.annotate(done=Sum("progress_done")).values("done"))
-        Job.objects.filter(pk=self.part.job_id, status=Status.IN_PROGRESS).update(
-            progress_done=done, **self.progress
-        )
+        Job.objects.filter(pk=self.part.job_id, status=Status.IN_PROGRESS).update(progress_done=done, **self.progress)

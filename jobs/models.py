@@ -48,9 +48,7 @@ class Schedule(models.Model):
 
     def save(self, *args: Any, **options: Any) -> None:
         # An edit that leaves the times alone must not drop a run that is already due.
-        stored = (
-            Schedule.objects.filter(pk=self.pk, cron=self.cron).values_list("next_run_at", flat=True).first()
-        )
+        stored = Schedule.objects.filter(pk=self.pk, cron=self.cron).values_list("next_run_at", flat=True).first()
         if self.paused or not self.cron:
             self.next_run_at = None
         else:
@@ -198,9 +196,7 @@ class Part(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["job", "number"], name="one_part_a_number")]
-        indexes = [
-            models.Index(fields=["state"], condition=Q(state__in=["pending", "running"]), name="open_parts")
-        ]
+        indexes = [models.Index(fields=["state"], condition=Q(state__in=["pending", "running"]), name="open_parts")]
 
     def __str__(self) -> str:
         return f"Job {self.job_id}, part {self.number}"

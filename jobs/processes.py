@@ -53,9 +53,7 @@ class Supervisor:
                     continue
                 logger.warning("The %s stopped, and is being restarted", name)
             connections.close_all()
-            child = multiprocessing.get_context("fork").Process(
-                target=_run, args=(program, os.getpid()), name=name
-            )
+            child = multiprocessing.get_context("fork").Process(target=_run, args=(program, os.getpid()), name=name)
             child.start()
             self.children[name] = child
 

@@ -12,7 +12,7 @@ from uuid import uuid4
 from django.db import transaction
 
 from common.errors import InputError
-from jobs import lease, lifecycle, storage, uploads
+from jobs import dispatch, lease, lifecycle, storage, uploads
 from jobs.kinds import Params
 from jobs.models import JobFile, Part
 
@@ -92,9 +92,7 @@ class Run:
         if done is not None:
             self._part.progress_done = done
         given = {"progress_total": total, "stage": stage}
-        self._heartbeat.progress = self._heartbeat.progress | {
-            k: v for k, v in given.items() if v is not None
-        }
+        self._heartbeat.progress = self._heartbeat.progress | {k: v for k, v in given.items() if v is not None}
         if self._heartbeat.lost:
             raise LeaseLost
         if self._heartbeat.job_is_ending:
@@ -126,6 +124,7 @@ class Run:
         if step.parts:
             numbered = enumerate(step.parts, start=job.parts.count())
             Part.objects.bulk_create(Part(job=job, number=number, args=args) for number, args in numbered)
+            dispatch.send_after_commit()
         self._heartbeat.job_is_ending = bool(job.ending)
 
     @contextmanager

@@ -152,8 +152,7 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 def _is_disk_full(error: BaseException) -> bool:
     return any(
-        isinstance(cause, psycopg.errors.DiskFull)
-        or getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        isinstance(cause, psycopg.errors.DiskFull) or getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
         for cause in _causes(error)
     )
 

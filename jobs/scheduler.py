@@ -97,9 +97,7 @@ def purge() -> None:
         storage.remove_folder(storage.folder_of(job_id))
         JobFile.objects.filter(job_id=job_id).delete()
     # An unfinished job may need any upload that it could have been given.
-    oldest = (
-        Job.objects.filter(status__in=UNFINISHED).order_by("pk").values_list("created_at", flat=True).first()
-    )
+    oldest = Job.objects.filter(status__in=UNFINISHED).order_by("pk").values_list("created_at", flat=True).first()
     for upload in Upload.objects.filter(last_used_at__lt=min(cutoff, (oldest or now) - timedelta(minutes=1))):
         storage.backend().remove(upload.key)
         upload.delete()

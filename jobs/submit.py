@@ -22,9 +22,7 @@ def submit(
     handler = kinds.get(kind if isinstance(kind, str) else kind.name)
     limit = settings.MAX_JOBS_PER_USER
     if user and not by_scheduler and user.jobs.filter(status__in=UNFINISHED).count() >= limit:
-        raise InputError(
-            f"You have {limit} unfinished jobs, which is the limit. Wait for one to end, or cancel one."
-        )
+        raise InputError(f"You have {limit} unfinished jobs, which is the limit. Wait for one to end, or cancel one.")
     job = Job.objects.create(
         kind=handler.name,
         params=params,

@@ -1,0 +1,113 @@
+from datetime import datetime
+from typing import Any
+
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from ninja import Query, Router, Schema
+
+from accounts.roles import Role, api_requires, user_of
+from common.api import Listing, Paging, listing, valid
+from jobs import downloads, submit
+from jobs.access import job_to_change
+from jobs.filters import JobFilter, listed_jobs
+from jobs.models import Job, JobFile, Status
+
+router = Router(tags=["Jobs"])
+
+
+class FileOut(Schema):
+    name: str
+    size: int
+    rows: int | None
+    sha256: str
+    url: str
+
+    @staticmethod
+    def resolve_url(file: JobFile) -> str:
+        return reverse("api:download_file", args=[file.job_id, file.pk])
+
+
+class JobOut(Schema):
+    """What every operation that starts a job answers with."""
+
+    id: int
+    kind: str
+    description: str
+    status: Status
+    stage: str
+    percent: int | None
+    seconds_left: float | None
+    total: int
+    counts: dict[str, int]
+    result: dict[str, Any]
+    error: str
+    question: str
+    user: str | None
+    by_scheduler: bool
+    created_at: datetime
+    started_at: datetime | None
+    ended_at: datetime | None
+    files: list[FileOut]
+    files_expired_at: datetime | None
+
+    @staticmethod
+    def resolve_counts(job: Job) -> dict[str, int]:
+        return job.outcomes
+
+    @staticmethod
+    def resolve_user(job: Job) -> str | None:
+        return job.created_by.username if job.created_by else None
+
+    @staticmethod
+    def resolve_files(job: Job) -> list[JobFile]:
+        return job.downloads
+
+
+class JobSearch(Schema):
+    status: str = ""
+    type: str = ""
+    user: str = ""
+    started_by: str = ""
+    since: str = ""
+    until: str = ""
+
+
+@router.get("/jobs", response=Listing[JobOut])
+@api_requires(Role.STAFF)
+def list_jobs(request: HttpRequest, search: Query[JobSearch], paging: Query[Paging]) -> dict[str, Any]:
+    found = JobFilter(search.dict(), listed_jobs())
+    valid(found.form)
+    return listing(found.qs, ["-id"], paging)
+
+
+@router.get("/jobs/{int:job_id}", response=JobOut)
+@api_requires(Role.STAFF)
+def get_job(request: HttpRequest, job_id: int) -> Job:
+    return get_object_or_404(Job, pk=job_id)
+
+
+@router.post("/jobs/{int:job_id}/cancel", response=JobOut)
+@api_requires(Role.LIBRARIAN)
+def cancel_job(request: HttpRequest, job_id: int) -> Job:
+    submit.cancel(job_to_change(request, job_id))
+    return Job.objects.get(pk=job_id)
+
+
+@router.post("/jobs/{int:job_id}/run-again", response={202: JobOut})
+@api_requires(Role.LIBRARIAN)
+def run_job_again(request: HttpRequest, job_id: int) -> Job:
+    return submit.run_again(job_to_change(request, job_id), user_of(request))
+
+
+@router.get("/jobs/{int:job_id}/files/{int:file_id}")
+@api_requires(Role.STAFF)
+def download_file(request: HttpRequest, job_id: int, file_id: int) -> HttpResponseBase:
+    """The file, or a redirect to it. Honours Range."""
+    return downloads.one_file(request, get_object_or_404(Job, pk=job_id), file_id)
+
+
+@router.get("/jobs/{int:job_id}/zip")
+@api_requires(Role.STAFF)
+def download_zip(request: HttpRequest, job_id: int) -> HttpResponseBase:
+    return downloads.all_files(request, get_object_or_404(Job, pk=job_id))

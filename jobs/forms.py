@@ -1,0 +1,66 @@
+from datetime import time
+from typing import Any
+
+from django import forms
+
+from jobs import cron
+
+
+class WhenForm(forms.Form):
+    """Chooses a schedule's times. Mix it into a form, pass `initial=WhenForm.initial_for(cron)`, and read
+    the result from cleaned_data["cron"]. jobs/when.html draws the fields."""
+
+    repeat = forms.ChoiceField(
+        choices=[
+            ("", "Only on request"),
+            ("hourly", "Every hour"),
+            ("daily", "Every day"),
+            ("weekly", "Every week"),
+            ("cron", "By a cron expression"),
+        ],
+        required=False,
+    )
+    weekday = forms.ChoiceField(label="On", choices=list(enumerate(cron.WEEKDAYS)), initial=1, required=False)
+    at = forms.TimeField(
+        initial=time(6),
+        required=False,
+        widget=forms.TimeInput({"type": "time"}, "%H:%M"),
+        help_text="The library's local time.",
+    )
+    cron = forms.CharField(
+        label="Cron expression",
+        required=False,
+        max_length=100,
+        help_text="Minute, hour, day, month and weekday: 30 6 1 * * is 06:30 on the 1st.",
+    )
+
+    @staticmethod
+    def initial_for(expression: str) -> dict[str, Any]:
+        match simple.groups() if (simple := cron.SIMPLE.fullmatch(expression)) else None:
+            case ("0", "*", "*"):
+                return {"repeat": "hourly"}
+            case (minute, hour, weekday) if hour != "*":
+                return {
+                    "repeat": "daily" if weekday == "*" else "weekly",
+                    "weekday": weekday,
+                    "at": time(int(hour), int(minute)),
+                }
+        return {"repeat": "cron" if expression else "", "cron": expression}
+
+    def clean(self) -> dict[str, Any]:
+        super().clean()
+        data = self.cleaned_data
+        repeat = data.get("repeat", "")
+        for name in {"daily": ["at"], "weekly": ["at", "weekday"], "cron": ["cron"]}.get(repeat, []):
+            if not data.get(name):
+                raise forms.ValidationError({name: "This field is required."})
+        if repeat == "cron":
+            try:
+                cron.validate(data["cron"])
+            except forms.ValidationError as error:
+                self.add_error("cron", error)
+        elif repeat in ("daily", "weekly"):
+            data["cron"] = f"{data['at'].minute} {data['at'].hour} * * {data['weekday'] if repeat == 'weekly' else '*'}"
+        else:
+            data["cron"] = "0 * * * *" if repeat else ""
+        return data

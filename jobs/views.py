@@ -1,0 +1,82 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from accounts.roles import Role, requires, user_of
+from common.paging import paginate
+from jobs import downloads, submit
+from jobs.access import job_to_change, may_change
+from jobs.filters import JobFilter, listed_jobs
+from jobs.models import Job
+
+
+@requires(Role.STAFF)
+def job_list(request: HttpRequest) -> HttpResponse:
+    found = JobFilter(request.GET, listed_jobs())
+    page = paginate(found.qs if found.is_valid() else found.qs.none(), ["-id"], request.GET)
+    context = {"form": found.form, "page": page}
+    return render(request, "jobs/list.html", context)
+
+
+@requires(Role.STAFF)
+def job_row(request: HttpRequest, job_id: int) -> HttpResponse:
+    return render(request, "jobs/row.html", {"job": get_object_or_404(listed_jobs(), pk=job_id)})
+
+
+@requires(Role.STAFF)
+def job_detail(request: HttpRequest, job_id: int) -> HttpResponse:
+    job = get_object_or_404(listed_jobs(), pk=job_id)
+    parameters = {label: _shown(value) for label, value in job.type.parameters(job.params).items()}
+    context = {"job": job, "may_change": may_change(request, job), "parameters": parameters}
+    return render(request, "jobs/detail.html", {**job.type.detail_context(job, request), **context})
+
+
+@requires(Role.STAFF)
+def job_progress(request: HttpRequest, job_id: int) -> HttpResponse:
+    job = get_object_or_404(Job, pk=job_id)
+    return render(request, "jobs/live.html", {"job": job}) if job.is_active else HttpResponseClientRefresh()
+
+
+@requires(Role.STAFF)
+def job_toast(request: HttpRequest, job_id: int) -> HttpResponse:
+    job = get_object_or_404(Job, pk=job_id)
+    # No content leaves the toast as it is, with the file name and estimate that it was given.
+    return HttpResponse(status=204) if job.is_active else render(request, "jobs/toast.html", {"job": job})
+
+
+@requires(Role.LIBRARIAN)
+@require_POST
+def cancel(request: HttpRequest, job_id: int) -> HttpResponse:
+    job = job_to_change(request, job_id)
+    submit.cancel(job)
+    return redirect(job)
+
+
+@requires(Role.LIBRARIAN)
+@require_POST
+def run_again(request: HttpRequest, job_id: int) -> HttpResponse:
+    return redirect(submit.run_again(job_to_change(request, job_id), user_of(request)))
+
+
+@requires(Role.STAFF)
+def download(request: HttpRequest, job_id: int, file_id: int) -> HttpResponseBase:
+    return downloads.one_file(request, get_object_or_404(Job, pk=job_id), file_id)
+
+
+@requires(Role.STAFF)
+def download_all(request: HttpRequest, job_id: int) -> HttpResponseBase:
+    return downloads.all_files(request, get_object_or_404(Job, pk=job_id))
+
+
+def _shown(value: Any) -> str:
+    match value:
+        case bool():
+            return "Yes" if value else "No"
+        case list() | tuple():
+            return ", ".join(map(_shown, value))
+        case dict():
+            return "; ".join(f"{name}: {_shown(each)}" for name, each in value.items())
+    return "" if value is None else str(value)
