@@ -25,9 +25,7 @@ def main() -> None:
         django.setup()
         with ExitStack() as stack:
             if arguments[0] not in (*get_commands(), "help", "--help", "-h", "version", "--version"):
-                raise CommandError(
-                    f"There is no command {arguments[0]!r}. `kbapp help` lists them.", returncode=2
-                )
+                raise CommandError(f"There is no command {arguments[0]!r}. `kbapp help` lists them.", returncode=2)
             if _needs_database(arguments):
                 stack.enter_context(services.running())
                 if arguments[0] != "migrate":

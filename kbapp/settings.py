@@ -48,7 +48,6 @@ INSTALLED_APPS = [
     "django.forms",
     "axes",
     "django_htmx",
-    "ninja",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -63,10 +62,12 @@ MIDDLEWARE = [
     "accounts.middleware.TokenMiddleware",
     "accounts.middleware.AccessMiddleware",
     "jobs.middleware.UploadLimitMiddleware",
+    "accounts.idempotency.IdempotencyMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "common.middleware.InputErrorMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
+CSRF_FAILURE_VIEW = "kbapp.views.stale_form"
 ROOT_URLCONF = "kbapp.urls"
 FORM_RENDERER = "common.forms.Renderer"
 TEMPLATES = [
@@ -79,6 +80,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "kbapp.menu.context",
             ],
         },
     }
@@ -136,9 +138,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024**2
 
 # Address and security.
 DEBUG = False
-SECRET_KEY = env.str("KBAPP_SECRET_KEY", "") or (
-    home.SECRET_KEY.read_text() if home.SECRET_KEY.exists() else ""
-)
+SECRET_KEY = env.str("KBAPP_SECRET_KEY", "") or (home.SECRET_KEY.read_text() if home.SECRET_KEY.exists() else "")
 PUBLIC_URL = env.str("KBAPP_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:

@@ -1,6 +1,22 @@
 from django.urls import include, path
 
+from kbapp import views
+from kbapp.api import api, folio_api
+
+handler403 = views.forbidden
+handler404 = views.not_found
+handler500 = views.crashed
+
 urlpatterns = [
+    path("", views.home, name="home"),
+    path("health", views.health, name="health"),
+    path("ready", views.ready, name="ready"),
+    path("status/", views.system_status, name="status"),
+    path("api-docs/", views.api_docs, name="api_docs"),
+    path("api/", api.urls),
+    path("data-export-spring/", folio_api.urls),
+    path("accounts/", include("accounts.urls")),
+    path("jobs/", include("jobs.urls")),
     path("", include("holdings.urls")),
     path("kbart/", include("holdings.kbart.urls")),
     path("holdingsiq/", include("holdings.holdingsiq.urls")),

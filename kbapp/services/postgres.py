@@ -150,9 +150,7 @@ def _version(folder: Path) -> int:
 
 
 def _connect() -> psycopg.Connection:
-    return psycopg.connect(
-        host=str(home.SOCKETS), port=5432, user="kbapp", dbname="postgres", autocommit=True
-    )
+    return psycopg.connect(host=str(home.SOCKETS), port=5432, user="kbapp", dbname="postgres", autocommit=True)
 
 
 def _answers() -> bool:

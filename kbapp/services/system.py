@@ -36,9 +36,7 @@ def make_socket_folder() -> None:
     found = home.SOCKETS.lstat()
     # The folder's permissions are all that guards the sockets.
     if found.st_uid != (user.pw_uid if user else os.geteuid()) or found.st_mode & 0o077:
-        raise CommandError(
-            f"{home.SOCKETS} belongs to another user or is open to others. Remove it and try again."
-        )
+        raise CommandError(f"{home.SOCKETS} belongs to another user or is open to others. Remove it and try again.")
 
 
 def launch(command: Sequence[str | Path], log: str, pass_fds: Sequence[int] = ()) -> subprocess.Popen[bytes]:

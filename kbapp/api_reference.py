@@ -1,0 +1,70 @@
+"""The OpenAPI schema laid out for the docs page. Swagger UI would need inline styles, which the CSP forbids."""
+
+from collections import defaultdict
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def outline(schema: Json) -> Json:
+    sections = defaultdict(list)
+    for path, methods in schema["paths"].items():
+        for method, operation in methods.items():
+            sections[operation["tags"][0]].append(
+                {
+                    **operation,
+                    "method": method.upper(),
+                    "path": path,
+                    "inputs": [
+                        {**_field(each["name"], each["schema"], each["required"]), "place": each["in"]}
+                        for each in operation["parameters"]
+                    ]
+                    + _body(operation.get("requestBody", {}), schema),
+                    "answers": {code: _content_type(answer) for code, answer in operation["responses"].items()},
+                }
+            )
+    types = {name: _fields(each) for name, each in sorted(schema["components"]["schemas"].items())}
+    return {"sections": dict(sections), "types": types}
+
+
+def _body(body: Json, schema: Json) -> list[Json]:
+    inputs = []
+    for media, content in body.get("content", {}).items():
+        shape = content["schema"]
+        shape = schema["components"]["schemas"][_type(shape)] if "$ref" in shape else shape
+        inputs += [{**field, "place": "JSON body" if "json" in media else "form"} for field in _fields(shape)]
+    return inputs
+
+
+def _fields(shape: Json) -> list[Json]:
+    if "properties" not in shape:
+        return [_field("", shape, False)]
+    return [_field(name, each, name in shape.get("required", ())) for name, each in shape["properties"].items()]
+
+
+def _field(name: str, shape: Json, required: bool) -> Json:
+    return {
+        "name": name,
+        "type": _type(shape),
+        "required": required,
+        "description": shape.get("description", ""),
+    }
+
+
+def _content_type(answer: Json) -> str:
+    return ", ".join(_type(content["schema"]) for content in answer.get("content", {}).values())
+
+
+def _type(shape: Json) -> str:
+    match shape:
+        case {"$ref": str(reference)}:
+            return reference.rpartition("/")[2]
+        case {"enum": values}:
+            return " | ".join(f'"{value}"' for value in values)
+        case {"anyOf": options} | {"allOf": options} | {"oneOf": options}:
+            return " | ".join(map(_type, options))
+        case {"items": items}:
+            return f"list of {_type(items)}"
+        case {"format": "binary"}:
+            return "file"
+    return str(shape.get("format") or shape.get("type", "any"))

@@ -1,0 +1,77 @@
+import socket
+import time
+from argparse import ArgumentParser
+from contextlib import suppress
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, call_command
+
+from accounts.models import User
+from common.env import HOME
+from jobs import processes, scheduler
+from kbapp import demo, schema, services, web
+from kbapp.services import install
+from kbapp.services.locks import Lock
+
+HOST = "127.0.0.1"
+
+
+class Command(BaseCommand):
+    help = "Run everything: database, queue, web server, workers and scheduler."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        web.add_port_argument(parser)
+        parser.add_argument("--demo", action="store_true", help="Add sample data and a simulated HoldingsIQ.")
+        parser.add_argument("--install-missing", action="store_true", help="Install PostgreSQL and Redis if absent.")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        with Lock("serve") as serving, suppress(KeyboardInterrupt):
+            if not serving.try_to_take():
+                raise CommandError(
+                    f"kbapp is already serving {HOME}. Stop it first, or set KBAPP_HOME to another folder."
+                )
+            _wait_for_port(options["port"])
+            install.servers(allowed=options["install_missing"])
+            with services.running():
+                schema.migrate()
+                self._serve(options["port"], with_demo=options["demo"])
+
+    def _serve(self, port: int, *, with_demo: bool) -> None:
+        programs = {
+            "web server": web.Server(HOST, port).run,
+            **processes.workers(),
+            "scheduler": scheduler.run,
+        }
+        if not User.objects.exists():
+            call_command("add_admin", "admin", stdout=self.stdout)
+        with processes.Supervisor(programs | (demo.services() if with_demo else {})) as supervisor:
+            supervisor.keep_running()
+            if with_demo:
+                demo.load(self.stdout.write)
+            while not _is_listening(port):
+                time.sleep(0.05)
+                supervisor.keep_running()
+            self.stdout.write(f"kbapp is running at http://{HOST}:{port}/ with its data in {HOME}. Ctrl-C stops it.")
+            self.stdout.flush()
+            supervisor.run_forever(each_second=self._restart_dead_servers)
+
+    def _restart_dead_servers(self) -> None:
+        try:
+            services.ensure_started()
+        except CommandError as error:  # Perhaps the disk is full. It is tried again in a moment.
+            self.stderr.write(str(error))
+            time.sleep(5)
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+def _wait_for_port(port: int) -> None:
+    """The web server of a run that was just killed takes a moment to notice and let go."""
+    deadline = time.monotonic() + 3
+    while _is_listening(port) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    web.check_port(HOST, port)

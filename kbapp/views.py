@@ -1,0 +1,77 @@
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, Q
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from accounts.roles import Role, public, requires, user_of
+from common.middleware import is_api, refusal
+from jobs.filters import listed_jobs
+from jobs.models import ACTIVE, COMPLETED, Job, Status
+from kbapp import api_reference, status
+from kbapp.api import api
+
+
+@requires(Role.STAFF)
+def home(request: HttpRequest) -> HttpResponse:
+    jobs = listed_jobs().order_by("-pk")
+    put_right = Job.objects.filter(
+        Q(schedule=OuterRef("schedule")) | Q(description=OuterRef("description")),
+        kind=OuterRef("kind"),
+        status__in=COMPLETED,
+        pk__gt=OuterRef("pk"),
+    )
+    failed = Q(
+        Q(by_scheduler=True) | Q(created_by=user_of(request)),
+        ~Exists(put_right),
+        status=Status.FAILED,
+        ended_at__gt=timezone.now() - timedelta(days=14),
+    )
+    context = {
+        "attention": jobs.filter(failed | Q(status=Status.WAITING))[:10],
+        "running": jobs.filter(status__in=ACTIVE)[:10],
+        "recent": jobs.filter(status__in=COMPLETED)[:6],
+    }
+    return render(request, "kbapp/home.html", context)
+
+
+@public
+def health(request: HttpRequest) -> HttpResponse:
+    return JsonResponse({"web": True})
+
+
+@public
+def ready(request: HttpRequest) -> HttpResponse:
+    checks = status.readiness()
+    return JsonResponse(checks, status=200 if all(checks.values()) else 503)
+
+
+@requires(Role.ADMIN)
+def system_status(request: HttpRequest) -> HttpResponse:
+    return render(request, "kbapp/status.html", status.overview())
+
+
+@requires(Role.STAFF)
+def api_docs(request: HttpRequest) -> HttpResponse:
+    return render(request, "kbapp/api.html", api_reference.outline(api.get_openapi_schema()))
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refusal(request, str(exception) or "You may not open this page.", 403)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refusal(request, "There is nothing at this address.", 404)
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return refusal(request, "That form was out of date. Go back, reload the page and try again.", 403)
+
+
+def crashed(request: HttpRequest) -> HttpResponse:
+    message = "Something went wrong inside kbapp. The server log has the details."
+    if is_api(request) or "HX-Request" in request.headers:
+        return refusal(request, message, 500)
+    # Without the request, since the menu needs the database, which may be what failed.
+    return render(None, "common/refusal.html", {"message": message}, status=500)

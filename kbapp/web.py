@@ -1,0 +1,56 @@
+"""gunicorn, serving the Django that this process has already loaded."""
+
+import os
+import socket
+from argparse import ArgumentParser, ArgumentTypeError
+from typing import Any
+
+from django.core.management import CommandError
+from django.core.wsgi import get_wsgi_application
+from django.urls import get_resolver
+from gunicorn.app.base import BaseApplication
+
+from common.env import env
+
+
+def add_port_argument(parser: ArgumentParser) -> None:
+    def port(text: str) -> int:
+        if not 0 < int(text) < 65536:
+            raise ArgumentTypeError("choose a port from 1 to 65535")
+        return int(text)
+
+    parser.add_argument("--port", type=port, default=8000, help="The port to listen on (default 8000).")
+
+
+def check_port(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port)).close()
+    except OSError as error:
+        raise CommandError(
+            f"Port {port} cannot be used: {os.strerror(error.errno or 0)}. Choose another with --port."
+        ) from None
+
+
+class Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, host: str, port: int) -> None:
+        self.options = {
+            "bind": f"{host}:{port}",
+            "workers": env.int("KBAPP_WEB_PROCESSES", min(os.cpu_count() or 1, 4)),
+            # A thread may spend an hour on one upload without its process being taken for hung.
+            "worker_class": "gthread",
+            "threads": 6,
+            "preload_app": True,
+            "graceful_timeout": 1,
+            "limit_request_line": 8190,
+            "loglevel": "warning",
+            "control_socket_disable": True,
+        }
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self.options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        get_resolver().check()  # Imports every view before the fork, so that no first request waits for it.
+        return get_wsgi_application()
