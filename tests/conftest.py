@@ -18,9 +18,7 @@ from tests.support import PASSWORD, ROOT, empty_database, running, work_off
 
 pytest_plugins = ["tests.browser"]
 
-hypothesis.settings.register_profile(
-    "seeded", derandomize=True, deadline=None, max_examples=50, database=None
-)
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 hypothesis.settings.load_profile("seeded")
 
 

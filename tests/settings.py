@@ -6,9 +6,7 @@ import tempfile
 
 _home = f"TEST_HOME_{os.environ.get('PYTEST_XDIST_WORKER', 'main')}"
 os.environ.setdefault(_home, f"{tempfile.gettempdir()}/kbapp-test-{secrets.token_hex(6)}")
-for _name in [
-    name for name in os.environ if name.startswith(("KBAPP_", "AWS_", "DATABASE_URL", "REDIS_URL"))
-]:
+for _name in [name for name in os.environ if name.startswith(("KBAPP_", "AWS_", "DATABASE_URL", "REDIS_URL"))]:
     del os.environ[_name]
 os.environ.update(
     KBAPP_HOME=os.environ[_home],

@@ -67,9 +67,7 @@ def free_port():
 @contextmanager
 def running(*arguments, **options):
     """A kbapp command in the background."""
-    with subprocess.Popen(
-        [sys.executable, "-m", "kbapp", *map(str, arguments)], **{"cwd": ROOT, **options}
-    ) as process:
+    with subprocess.Popen([sys.executable, "-m", "kbapp", *map(str, arguments)], **{"cwd": ROOT, **options}) as process:
         try:
             yield process
         finally:
