@@ -9,17 +9,28 @@ from itertools import count
 from catalog import rows
 from catalog.marc.stored import add_identifiers
 from catalog.preparation import Prepared
-from catalog.sql import NUMBERS, TEXTS, Cursor, copy_rendered, copy_tuples, numbers, texts
+from catalog.sql import NUMBERS, TEXTS, Cursor, copy_rendered, numbers, texts
+from common.bulk import copy_rows
 
 _CONTENT = {
-    **{"version": "int4", "marc": "bytea", "digest": "bytea", "deleted": "bool"},
-    **{"undone": "bool", "generated": "bool", "job_id": "int8"},
+    "version": "int4",
+    "marc": "bytea",
+    "digest": "bytea",
+    "deleted": "bool",
+    "undone": "bool",
+    "generated": "bool",
+    "job_id": "int8",
 }
 _VERSION_TYPES = {"record_id": "int8", **_CONTENT}
 # Binary COPY names no types, so a UUID can go as its bytes with no object made for it.
 _RECORD_TYPES = {
-    **{"id": "int8", **_CONTENT, "record_type": "text", "label": "text", "checksums": "bytea"},
-    **{"uuid": "bytea", "source_uuid": "bytea"},
+    "id": "int8",
+    **_CONTENT,
+    "record_type": "text",
+    "label": "text",
+    "checksums": "bytea",
+    "uuid": "bytea",
+    "source_uuid": "bytea",
 }
 # In the order of `Prepared.checksums`.
 _INDEX_TABLES = (
@@ -40,6 +51,7 @@ class Change:
 
     # Writing fills in the rest.
     record_id: int = 0
+    uuid: str = ""
     version: int = 0
     # False when the record already had this content, and so kept its version.
     changed: bool = False
@@ -60,7 +72,7 @@ class _Head:
     version: int = 0
     digest: bytes = b""
     undone: bool = True
-    # These three describe the row in the table.
+    # These describe the row in the table.
     stored_version: int = 0
     stored_checksums: bytes = b""
     is_new: bool = True
@@ -110,7 +122,7 @@ class Batch:
                 latest[head.id] = change
                 head.version += 1
                 head.digest, head.undone = prepared.digest, change.undone
-            change.record_id, change.version = head.id, head.version
+            change.record_id, change.uuid, change.version = head.id, head.uuid, head.version
             change.previous_version, change.created = head.stored_version, head.is_new
         written = list(latest.values())
         if written:
@@ -209,8 +221,8 @@ class Batch:
             )
         if superseded:
             between = (self._content(each, self.heads[each.record_id]) for each in superseded)
-            copy_tuples(self.cursor, "catalog_recordversion", _VERSION_TYPES, between)
-        copy_tuples(self.cursor, "catalog_record", _RECORD_TYPES, self._record_rows(written))
+            copy_rows("catalog_recordversion", _VERSION_TYPES, between)
+        copy_rows("catalog_record", _RECORD_TYPES, self._record_rows(written))
         if self.job_id is not None:
             self.cursor.execute(
                 f"INSERT INTO catalog_jobwrite (job_id, record_ids) VALUES (%s, {NUMBERS})",
@@ -225,8 +237,7 @@ class Batch:
             stale = [
                 change
                 for change in old
-                if change.prepared.checksums[part]
-                != self.heads[change.record_id].stored_checksums[part]
+                if change.prepared.checksums[part] != self.heads[change.record_id].stored_checksums[part]
             ]
             if stale:
                 self.cursor.execute(
@@ -235,7 +246,6 @@ class Batch:
                     prepare=False,
                 )
             rendered = [
-                rows.with_id(getattr(change.prepared, attribute), change.record_id)
-                for change in stale + new
+                rows.with_id(getattr(change.prepared, attribute), change.record_id) for change in stale + new
             ]
             copy_rendered(self.cursor, table, columns, rendered)

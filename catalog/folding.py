@@ -17,7 +17,13 @@ _KEPT_SYMBOLS = "+&@#$♭♯"
 _DELETED = b"'[]"
 _DROPPED_CATEGORIES = frozenset({"Cc", "Cf", "Co", "Cs", "Lm", "Mc", "Me", "Mn"})
 _SPECIAL_LETTERS = {
-    **{"æ": "ae", "œ": "oe", "þ": "th", "đ": "d", "ð": "d", "ø": "o", "ł": "l"},
+    "æ": "ae",
+    "œ": "oe",
+    "þ": "th",
+    "đ": "d",
+    "ð": "d",
+    "ø": "o",
+    "ł": "l",
     "\N{LATIN SMALL LETTER DOTLESS I}": "i",
     "\N{LEFT SINGLE QUOTATION MARK}": "'",
     "\N{RIGHT SINGLE QUOTATION MARK}": "'",

@@ -32,8 +32,20 @@ HEADING_TYPES = {
     "v": "Form subdivision",
 }
 _TYPE_BY_TAG_ENDING = {
-    **{"00": "p", "10": "c", "11": "m", "30": "u", "47": "e", "48": "t", "50": "s"},
-    **{"51": "g", "55": "f", "62": "i", "80": "x", "81": "z", "82": "y", "85": "v"},
+    "00": "p",
+    "10": "c",
+    "11": "m",
+    "30": "u",
+    "47": "e",
+    "48": "t",
+    "50": "s",
+    "51": "g",
+    "55": "f",
+    "62": "i",
+    "80": "x",
+    "81": "z",
+    "82": "y",
+    "85": "v",
 }
 _NAME_TYPES = frozenset("pcm")
 _TITLE_SUBFIELD = DELIMITER + "t"
@@ -49,8 +61,14 @@ _ABOUT_THE_HEADING = rf"\x1f[iw0-9][^\x1f{SEPARATOR}]*"
 _CODES = re.compile(rf"{_ABOUT_THE_HEADING}|\x1f[^\x1f{SEPARATOR}]?")
 
 THESAURI = {
-    **{"a": "lcsh", "b": "lcshac", "c": "mesh", "d": "nal", "k": "cash"},
-    **{"r": "aat", "s": "sears", "v": "rvm"},
+    "a": "lcsh",
+    "b": "lcshac",
+    "c": "mesh",
+    "d": "nal",
+    "k": "cash",
+    "r": "aat",
+    "s": "sears",
+    "v": "rvm",
 }
 
 

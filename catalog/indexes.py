@@ -18,15 +18,11 @@ BATCH_SIZE = 2000
 def is_indexed(record_type: str, spec: KeySpec) -> bool:
     return (
         spec.indexed_as in STOCK_SPECS[record_type]
-        or KeyIndex.objects.filter(
-            record_type=record_type, definition=asdict(spec), ready=True
-        ).exists()
+        or KeyIndex.objects.filter(record_type=record_type, definition=asdict(spec), ready=True).exists()
     )
 
 
-def ensure_index(
-    record_type: str, spec: KeySpec, progress: Callable[[int, int], None] | None = None
-) -> None:
+def ensure_index(record_type: str, spec: KeySpec, progress: Callable[[int, int], None] | None = None) -> None:
     """Return once every record has its keys. Any number of callers may share or resume the work.
 
     Each batch commits by itself, and `progress` is then told the ids done and their total.

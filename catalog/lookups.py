@@ -51,7 +51,7 @@ def find_uuids(uuids: Iterable[str], column: Literal["uuid", "source_uuid"]) -> 
         SELECT {column}::text, id FROM catalog_record
         WHERE {column} = ANY({TEXTS}::uuid[]) AND NOT undone
     """
-    return {uuid: record_id for uuid, record_id in fetch(statement, texts(uuids))}
+    return dict(fetch(statement, texts(uuids)))
 
 
 def summaries(ids: Iterable[int]) -> dict[int, Summary]:
@@ -65,7 +65,7 @@ def summaries(ids: Iterable[int]) -> dict[int, Summary]:
 def contents(ids: Iterable[int]) -> dict[int, bytes]:
     """The current stored bytes."""
     statement = f"SELECT id, marc FROM catalog_record WHERE id = ANY({NUMBERS}) AND NOT undone"
-    return {record_id: data for record_id, data in fetch(statement, numbers(ids))}
+    return dict(fetch(statement, numbers(ids)))
 
 
 class Version(NamedTuple):

@@ -14,8 +14,8 @@ from django.urls import reverse
 
 from catalog.headings import HEADING_TYPES, heading_text
 from catalog.keys import AUTHORITY, RECORD_TYPES, KeySpec
-from catalog.marc import record as marc
 from catalog.marc import stored
+from catalog.marc.record import Record as MarcRecord
 
 
 class Content(models.Model):
@@ -39,7 +39,7 @@ class Content(models.Model):
     class Meta:
         abstract = True
 
-    def parsed(self) -> marc.Record:
+    def parsed(self) -> MarcRecord:
         return stored.decode(bytes(self.marc))
 
 
@@ -62,8 +62,8 @@ class Record(Content):
 
     id = models.BigAutoField(primary_key=True)
     record_type = models.TextField(choices=RECORD_TYPES)
-    uuid = models.UUIDField("UUID (999 ff $i)", unique=True)
-    source_uuid = models.UUIDField("source record UUID (999 ff $s)", unique=True)
+    uuid = models.UUIDField("UUID (999 ff $i)")
+    source_uuid = models.UUIDField("source record UUID (999 ff $s)")
     # The title or the heading.
     label = models.TextField()
     # Of the record's rows in the three index tables; see `Prepared`.
@@ -72,7 +72,16 @@ class Record(Content):
     objects = RecordQuerySet.as_manager()
 
     class Meta:
-        indexes = (models.Index(fields=["digest"], name="catalog_record_digest"),)
+        indexes = [models.Index(fields=["digest"], name="catalog_record_digest")]
+        # They cover what an export needs to resolve a list of millions without reading a record.
+        constraints = [
+            models.UniqueConstraint(
+                fields=[column],
+                include=["id", "record_type", "deleted", "undone"],
+                name=f"catalog_record_{column}",
+            )
+            for column in ("uuid", "source_uuid")
+        ]
 
     def __str__(self) -> str:
         return self.label or ("[No heading]" if self.record_type == AUTHORITY else "[No title]")
@@ -111,9 +120,9 @@ class KeyIndex(models.Model):
     ready = models.BooleanField(default=False)
 
     class Meta:
-        constraints = (
-            models.UniqueConstraint(fields=["record_type", "definition"], name="catalog_one_index"),
-        )
+        constraints = [
+            models.UniqueConstraint(fields=["record_type", "definition"], name="catalog_one_index")
+        ]
 
     def __str__(self) -> str:
         return f"{self.spec} of {self.get_record_type_display().lower()} records"
@@ -131,7 +140,7 @@ class MatchKey(models.Model):
     record_id = models.BigIntegerField()
 
     class Meta:
-        indexes = (models.Index(fields=["record_id"], name="catalog_matchkey_record"),)
+        indexes = [models.Index(fields=["record_id"], name="catalog_matchkey_record")]
 
     def __str__(self) -> str:
         return self.key
@@ -148,7 +157,7 @@ class Heading(models.Model):
     record_id = models.BigIntegerField()
 
     class Meta:
-        indexes = (models.Index(fields=["record_id"], name="catalog_heading_record"),)
+        indexes = [models.Index(fields=["record_id"], name="catalog_heading_record")]
 
     def __str__(self) -> str:
         return heading_text(self.content)
@@ -160,18 +169,21 @@ class SearchEntry(models.Model):
     record = models.OneToOneField(
         Record, models.DO_NOTHING, primary_key=True, db_constraint=False, related_name="entry"
     )
-    record_type = models.TextField(choices=RECORD_TYPES)
+    record_type = models.TextField(choices=RECORD_TYPES, db_collation="C")
     deleted = models.BooleanField()
     # These four are for authorities.
     heading_type = models.TextField(choices=HEADING_TYPES, blank=True)
     source_file = models.TextField(blank=True)
     thesaurus = models.TextField(blank=True)
     undifferentiated = models.BooleanField()
-    # From `catalog.words`. It also holds a word for each of the columns above that search offers.
+    # From `catalog.words`, with a word for each filter, so that one index serves every search.
     words = SearchVectorField()
 
     class Meta:
-        indexes = (GinIndex(fields=["words"], name="catalog_searchentry_words"),)
+        indexes = [
+            GinIndex(fields=["words"], name="catalog_searchentry_words"),
+            models.Index(fields=["record_type", "record"], name="catalog_searchentry_type"),
+        ]
 
     def __str__(self) -> str:
         return f"Search entry of record {self.record_id}"

@@ -67,9 +67,7 @@ def lccn(value: str) -> str:
     return number
 
 
-_OCLC = re.compile(
-    r"(?:(?:\(ocolc\))?(?:ocm|ocn|on|ocl7)|\(ocolc\)([a-z]*))0*([1-9]\d*[a-z]?)"
-).fullmatch
+_OCLC = re.compile(r"(?:(?:\(ocolc\))?(?:ocm|ocn|on|ocl7)|\(ocolc\)([a-z]*))0*([1-9]\d*[a-z]?)").fullmatch
 
 
 @normaliser("OCLC number")
@@ -126,3 +124,12 @@ def naco(value: str) -> str:
         if part := ", ".join(filter(None, map(folded_words, pieces))):
             parts.append(part)
     return DELIMITER.join(parts)
+
+
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}").fullmatch
+
+
+def uuid_in(value: str) -> str:
+    """The UUID that a value is, in lower case, or "". UUIDs have columns of their own, not match keys."""
+    text = value.strip().lower()
+    return text if _UUID(text) else ""

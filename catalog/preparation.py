@@ -17,15 +17,14 @@ from catalog.keys import AUTHORITY, BIB, STOCK_SPECS, KeySpec
 from catalog.mapping import ALTERNATE_SCRIPT, routed_tag, tidy
 from catalog.marc import stored
 from catalog.marc.record import DELIMITER, Record, first_value
+from catalog.normalisers import uuid_in
 from catalog.rules import INSTANCE
 from catalog.source_files import source_and_number
 
 LONGEST_LABEL = 500
 _OTHER_FORMATS = "quvwxy"  # community information, holdings and classification
 _DELETED_STATUSES = {BIB: "d", AUTHORITY: "dsx"}
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}").fullmatch
 _TITLE_PARTS = re.compile(f"{DELIMITER}[abfgknps]([^{DELIMITER}]*)").findall
-_entry_start = lru_cache(maxsize=1024)(rows.entry_start)
 
 
 @dataclass(frozen=True)
@@ -91,8 +90,7 @@ def brought_uuids(record: Record) -> tuple[str, str]:
     """The 999 ff $s and $i in lower case, with "" for one that is missing or no UUID."""
     for field in reversed(record.fields):
         if field[0] == stored.IDENTIFIERS_TAG and stored.is_identifiers(field):
-            source, entity = ((first_value(field[1], code) or "").strip().lower() for code in "si")
-            return source if _UUID(source) else "", entity if _UUID(entity) else ""
+            return uuid_in(first_value(field[1], "s") or ""), uuid_in(first_value(field[1], "i") or "")
     return "", ""
 
 
@@ -123,9 +121,7 @@ def prepare(record: Record, plan: Plan, data: bytes | None = None) -> Prepared:
         heading_rows,
         entry_rows,
         # Building an index adds keys without touching checksums, so the plan is part of this one.
-        rows.checksum(key_rows, plan.signature)
-        + rows.checksum(heading_rows)
-        + rows.checksum(entry_rows),
+        rows.checksum(key_rows, plan.signature) + rows.checksum(heading_rows) + rows.checksum(entry_rows),
         {name: function(record, record_type) for name, function in plan.extensions},
         plan.signature,
     )
@@ -141,6 +137,22 @@ def _match_keys(record: Record, record_type: str, plan: Plan) -> list[str]:
         for value in spec.field_values(content, record)
     }
     return list(keys)
+
+
+@lru_cache(maxsize=1024)
+def _entry_start(
+    record_type: str,
+    deleted: bool,
+    heading_type: str = "",
+    source_file: str = "",
+    thesaurus: str = "",
+    undifferentiated: bool = False,
+) -> tuple[bytes, bytes]:
+    """A search entry's first columns, and its filter words."""
+    return (
+        rows.entry_start(record_type, deleted, heading_type, source_file, thesaurus, undifferentiated),
+        words.filter_words(heading_type, source_file, record_type if deleted else ""),
+    )
 
 
 def _index_authority(record: Record, deleted: bool) -> tuple[str, rows.Rows, rows.Rows]:
@@ -159,7 +171,7 @@ def _index_authority(record: Record, deleted: bool) -> tuple[str, rows.Rows, row
             heading_rows.setdefault((key, tag), rows.heading_row(key, tag, content))
     main, others = words.zone_words([main_text, texts.replace(SEPARATOR, " ")])
     fixed_field = record.first("008") or ""
-    start = _entry_start(
+    start, filters = _entry_start(
         AUTHORITY,
         deleted,
         letter,
@@ -167,7 +179,7 @@ def _index_authority(record: Record, deleted: bool) -> tuple[str, rows.Rows, row
         headings.thesaurus(record, fixed_field),
         headings.is_undifferentiated(fixed_field),
     )
-    vector = words.tsvector([(words.HEADING, main), (words.REFERENCE, others - main)])
+    vector = words.tsvector(filters, [(words.HEADING, main), (words.REFERENCE, others - main)])
     return label, list(heading_rows.values()), [rows.entry_row(start, vector)]
 
 
@@ -179,8 +191,9 @@ def _index_bib(record: Record, deleted: bool) -> tuple[str, rows.Rows, rows.Rows
             for zone, find_texts in zones:
                 texts[zone] += find_texts(content)
     names, others, titles = words.zone_words([" ".join(parts) for parts in texts.values()])
+    start, filters = _entry_start(BIB, deleted)
     vector = words.tsvector(
-        [(words.CONTRIBUTOR, names), (words.OTHER, others - names - titles), (words.TITLE, titles)]
+        filters, [(words.CONTRIBUTOR, names), (words.OTHER, others - names - titles), (words.TITLE, titles)]
     )
     label = tidy(" ".join(_TITLE_PARTS(record.first("245") or "")))
-    return label, [], [rows.entry_row(_entry_start(BIB, deleted, "", "", "", False), vector)]
+    return label, [], [rows.entry_row(start, vector)]

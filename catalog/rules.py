@@ -100,9 +100,7 @@ INSTANCE = Mapping(
         identifier("022 $a", "ISSN"),
         identifier("022 $myz", "Invalid ISSN"),
         identifier("022 $l", "Linking ISSN"),
-        identifier(
-            "024 $a", by_indicator(1, {"1": "UPC", "2": "ISMN"}, "Other standard identifier")
-        ),
+        identifier("024 $a", by_indicator(1, {"1": "UPC", "2": "ISMN"}, "Other standard identifier")),
         identifier("028 $a", "Publisher or distributor number"),
         identifier("035 $a", system_number_kind),
         identifier("035 $z", "Cancelled system control number"),

@@ -22,9 +22,7 @@ SOURCE_FILES = {
     "lcmpt": SourceFile("LC Medium of Performance Thesaurus", "mp", _LC + "performanceMediums/"),
     "fast": SourceFile("FAST", "fst", "http://id.worldcat.org/fast/"),
     "mesh": SourceFile("Medical Subject Headings", "d", "https://id.nlm.nih.gov/mesh/"),
-    "aat": SourceFile(
-        "Art & Architecture Thesaurus", "aat aatg aatfg", "http://vocab.getty.edu/aat/"
-    ),
+    "aat": SourceFile("Art & Architecture Thesaurus", "aat aatg aatfg", "http://vocab.getty.edu/aat/"),
     "tgm": SourceFile(
         "Thesaurus for Graphic Materials",
         "lcgtm tgm",
@@ -33,9 +31,7 @@ SOURCE_FILES = {
     "gsafd": SourceFile("Guidelines on Subject Access to Fiction and Drama", "gsafd"),
     "rbmscv": SourceFile("RBMS Controlled Vocabulary", "rbmscv"),
 }
-_BY_PREFIX = {
-    prefix: code for code, source in SOURCE_FILES.items() for prefix in source.prefixes.split()
-}
+_BY_PREFIX = {prefix: code for code, source in SOURCE_FILES.items() for prefix in source.prefixes.split()}
 _LCCN_PREFIXES = re.compile(r"\x1fa *([A-Za-z]+)([^\x1f]*)").findall
 _PREFIX = re.compile(r" *([A-Za-z]*)(.*)").findall
 

@@ -1,6 +1,6 @@
 """Running the catalogue's bulk statements with as little Python per row as possible."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -54,12 +54,3 @@ def copy_rendered(cursor: Cursor, table: str, columns: str, rendered: Iterable[b
     if data := b"".join(rendered):
         with cursor.copy(f"COPY {table} ({columns}) FROM STDIN (FORMAT binary)") as copy:
             copy.write(COPY_HEADER + data + COPY_TRAILER)
-
-
-def copy_tuples(
-    cursor: Cursor, table: str, types: dict[str, str], rows: Iterable[Sequence[object]]
-) -> None:
-    with cursor.copy(f"COPY {table} ({', '.join(types)}) FROM STDIN (FORMAT binary)") as copy:
-        copy.set_types(list(types.values()))
-        for row in rows:
-            copy.write_row(row)

@@ -12,6 +12,8 @@ from catalog.folding import SEPARATOR, fold, without_accents, without_punctuatio
 
 CONTRIBUTOR, OTHER, TITLE = "c", "k", "t"
 HEADING, REFERENCE = "h", "r"
+# The words of these zones are the values of search filters.
+HEADING_TYPE, SOURCE_FILE, DELETED = "0", "1", "2"
 
 LONGEST_WORD = 100  # bytes
 # With these, a record's words stay within the megabyte that PostgreSQL allows them.
@@ -20,8 +22,7 @@ SHORTEST_PREFIX = 3
 
 # Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean do not put a space after every word.
 _UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
-    "\U00020000-\U000323af]+"
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af]+"
 )
 _ARABIC_ARTICLE = re.compile(r"\b\u0627\u0644(?=\w\w)")
 _WITH_APOSTROPHE = re.compile(r"\b\w+'[\w']+")
@@ -65,9 +66,15 @@ def _shortened(word: bytes) -> bytes:
     return word[:LONGEST_WORD].decode(errors="ignore").encode()
 
 
-def tsvector(zones: Iterable[tuple[str, set[bytes]]]) -> bytes:
+def filter_words(heading_type: str, source_file: str, deleted_type: str) -> bytes:
+    """What `tsvector` takes as `filters`."""
+    values = {HEADING_TYPE: heading_type, SOURCE_FILE: source_file, DELETED: deleted_type}
+    return "".join(f"{zone}{value}\0\0\0" for zone, value in values.items() if value).encode()
+
+
+def tsvector(filters: bytes, zones: Iterable[tuple[str, set[bytes]]]) -> bytes:
     """PostgreSQL's binary form of the words of zones, which must come in alphabetical order."""
-    count, parts = 0, []
+    count, parts = filters.count(b"\0\0\0"), [filters]
     for zone, words in zones:
         if words:
             letter = zone.encode()

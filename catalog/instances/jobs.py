@@ -1,0 +1,121 @@
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from accounts.models import User
+from catalog.instances import folio, saving
+from catalog.instances.json_lines import Entry, entries
+from catalog.instances.models import LoadNote
+from catalog.marc.record import plain_text
+from common.errors import InputError
+from common.spreadsheet import write_csv
+from jobs.kinds import JobKind, Params, register
+from jobs.models import Job, Upload
+from jobs.run import JobError, Run
+from jobs.submit import submit
+
+FAILED = "failed"
+BATCH_SIZE = 500
+BATCH_CHARACTERS = 5_000_000
+MOST_TYPE_NAMES = 100_000
+
+
+@register
+class LoadInstances(JobKind):
+    name = "load_instances"
+    label = "Instance load"
+    outcomes = (saving.CREATED, saving.UPDATED, saving.UNCHANGED, saving.SKIPPED, FAILED)
+    error_outcomes = (FAILED,)
+
+    def describe(self, params: Params) -> str:
+        return f"Load instances from {params['file']}"
+
+    def parameters(self, params: Params) -> Params:
+        return {"File": params["file"]}
+
+    def is_large(self, params: Params) -> bool:
+        return bool(params["size"] > 1_000_000)
+
+    def run(self, run: Run) -> None:
+        path = run.open_upload(run.params["upload"])
+        total, type_names = _survey(run, path)
+        converter = folio.Converter(type_names)
+        done = run.checkpoint.get("done", 0)
+        instances = (entry for entry in entries(path) if not folio.is_type_name(entry.value))
+        for batch in _batches(islice(instances, done, None)):
+            run.progress(done, total, "Saving instances")
+            done += len(batch)
+            with run.step() as step:
+                step.count(**_load(batch, converter, run.job.pk))
+                step.checkpoint["done"] = done
+        notes = LoadNote.objects.filter(job_id=run.job.pk).order_by("id")
+        if notes.exists():
+            with run.file("report.csv") as report:
+                rows = notes.values_list("line", "title", "outcome", "reason").iterator()
+                report.rows = write_csv(report.out, ["Line", "Title", "Outcome", "Reason"], rows)
+
+    def clean_up(self, job: Job) -> None:
+        LoadNote.objects.filter(job_id=job.pk).delete()
+
+
+def start_load(upload: Upload, user: User | None) -> Job:
+    return submit(LoadInstances, {"upload": upload.pk, "file": upload.name, "size": upload.size}, user)
+
+
+def _survey(run: Run, path: Path) -> tuple[int, dict[str, str]]:
+    """Read it all first, so that a file which is refused changes nothing."""
+    total, type_names = 0, dict[str, str]()
+    for entry in entries(path):
+        run.progress(stage="Reading the file")
+        if folio.is_type_name(entry.value) and len(type_names) < MOST_TYPE_NAMES:
+            type_names[entry.value["id"].lower()[:36]] = entry.value["name"][:200]
+        total += not folio.is_type_name(entry.value)
+    if not total:
+        raise JobError("The file holds no instances.")
+    return total, type_names
+
+
+def _batches(remaining: Iterator[Entry]) -> Iterator[list[Entry]]:
+    batch, size = [], 0
+    for entry in remaining:
+        batch.append(entry)
+        size += entry.size
+        if len(batch) == BATCH_SIZE or size > BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _load(batch: list[Entry], converter: folio.Converter, job_id: int) -> Counter[str]:
+    drafts, results = {}, {}
+    for position, entry in enumerate(batch):
+        try:
+            if entry.problem:
+                raise InputError(entry.problem)
+            drafts[position], reasons = converter.convert(entry.value)
+            results[position] = ("", reasons)
+        except InputError as error:
+            results[position] = (FAILED, [str(error)])
+    for position, outcome in zip(drafts, saving.save(list(drafts.values()), job_id), strict=True):
+        results[position] = (
+            outcome,
+            [saving.HAS_MARC_SOURCE] if outcome == saving.SKIPPED else results[position][1],
+        )
+    LoadNote.objects.bulk_create(
+        LoadNote(
+            job_id=job_id,
+            line=entry.line,
+            title=_title(entry),
+            outcome=outcome,
+            reason=plain_text(" ".join(reasons)),
+        )
+        for entry, (outcome, reasons) in zip(batch, results.values(), strict=True)
+        if reasons
+    )
+    return Counter(outcome for outcome, _ in results.values())
+
+
+def _title(entry: Entry) -> str:
+    return plain_text(str(entry.value.get("title") or ""))[:200] if isinstance(entry.value, dict) else ""
