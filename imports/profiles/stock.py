@@ -1,0 +1,91 @@
+"""The profiles that every library has. They can be copied, but not edited."""
+
+from catalog.keys import AGENCY_AND_NUMBER
+from imports.profiles.matches import RecordType
+from imports.profiles.specs import ActionSpec, Comparison, Criterion, JobSpec, MatchSpec, Source
+
+DEFAULT = "create-or-update"
+
+
+def _on(
+    incoming: Source,
+    existing: Source | None = None,
+    normaliser: str = "exact",
+    record_type: RecordType = "any",
+    *,
+    check_title: bool = True,
+) -> Criterion:
+    comparison = Comparison(incoming=incoming, existing=existing or incoming, normaliser=normaliser)
+    return Criterion(comparisons=(comparison,), record_type=record_type, check_title=check_title)
+
+
+_LCCN = Source(tag="010", code="a")
+_SOURCE_UUID = _on(Source(tag="999", ind1="f", ind2="f", code="s"), check_title=False)
+_UUID = _on(Source(tag="999", ind1="f", ind2="f", code="i"), check_title=False)
+
+IDENTIFIERS = MatchSpec(
+    name="Standard identifiers",
+    description="Only numbers that name one record: never a bare 001, an ISBN or a heading.",
+    criteria=(
+        _SOURCE_UUID,
+        _UUID,
+        _on(_LCCN, normaliser="lccn", record_type="authority"),
+        _on(Source(tag="010", code="z"), _LCCN, normaliser="lccn", record_type="authority"),
+        _on(Source(tag="035", code="a"), normaliser="oclc"),
+        _on(Source(tag=AGENCY_AND_NUMBER)),
+    ),
+)
+NO_MATCHING = MatchSpec(name="No matching", description="Every record is new.", identical=False)
+STOCK_MATCHES = (
+    IDENTIFIERS,
+    MatchSpec(
+        name="Our own UUIDs (999 ff)",
+        description="For records that were exported from here and edited.",
+        criteria=(_SOURCE_UUID, _UUID),
+    ),
+    MatchSpec(
+        name="LCCN (010 $a)",
+        description="For records from the Library of Congress.",
+        criteria=(_on(_LCCN, normaliser="lccn"),),
+    ),
+    MatchSpec(
+        name="Control number (001)",
+        description="Safe only when every record comes from one supplier.",
+        criteria=(_on(Source(tag="001")),),
+    ),
+    NO_MATCHING,
+)
+
+CREATE_OR_UPDATE = ActionSpec(name="Update, or else create")
+UPDATE_ONLY = ActionSpec(name="Update, or else skip", on_no_match="skip")
+CREATE_ONLY = ActionSpec(name="Create only new records", on_match="skip")
+STOCK_ACTIONS = (
+    CREATE_OR_UPDATE,
+    UPDATE_ONLY,
+    CREATE_ONLY,
+    ActionSpec(name="Delete matched records", on_match="delete", on_no_match="skip"),
+)
+
+STOCK = {
+    spec.name: spec
+    for spec in (
+        JobSpec(
+            name=DEFAULT,
+            description="Updates the records that you have and adds the others.",
+            match=IDENTIFIERS,
+            action=CREATE_OR_UPDATE,
+        ),
+        JobSpec(
+            name="update-only",
+            description="Updates the records that you have and adds nothing.",
+            match=IDENTIFIERS,
+            action=UPDATE_ONLY,
+        ),
+        JobSpec(
+            name="create-all",
+            description="Adds every record, even one that you already have.",
+            match=NO_MATCHING,
+            action=CREATE_ONLY,
+        ),
+    )
+}
