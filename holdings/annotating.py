@@ -11,7 +11,7 @@ from django.utils import timezone
 from common.bulk import execute, fetch
 from holdings.effective import EFFECTIVE
 from holdings.models import AccessStatusType, Agreement, AgreementLine, Holding, LocalData, Note, Package, Tag
-from holdings.versions import change_package, touch_holdings, touch_packages
+from holdings.versions import touch_holdings, touch_packages
 
 Owner = Package | Holding
 
@@ -86,9 +86,8 @@ def tags_of(owner: Owner) -> list[str]:
     return LocalData.objects.filter(holding=owner).values_list("tags", flat=True).first() or []
 
 
-def set_tags(owner: Owner, names: Iterable[str]) -> None:
-    retag = tag_packages if isinstance(owner, Package) else tag_holdings
-    retag([owner.pk], add=names, remove=tags_of(owner))
+def tag(owner: Owner, *, add: Iterable[str] = (), remove: Iterable[str] = ()) -> None:
+    (tag_packages if isinstance(owner, Package) else tag_holdings)([owner.pk], add=add, remove=remove)
 
 
 @transaction.atomic
@@ -107,13 +106,6 @@ def rename_tag(tag: Tag, name: str | None) -> None:
         tag.save()
     else:
         tag.delete()
-
-
-def set_access_status(owner: Owner, status: AccessStatusType | None) -> None:
-    if isinstance(owner, Package):
-        change_package(owner, access_status=status)
-    else:
-        customise(owner, access_status=status)
 
 
 @transaction.atomic

@@ -40,9 +40,7 @@ def _slashed(day: str) -> str:
 def parse_ranges(text: str) -> list[tuple[str, str]]:
     """The inverse of format_ranges, with "" for an open end."""
     pairs = [part.partition(" - ") for part in text.split(RECORD_SEPARATOR) if part]
-    return [
-        (begin.replace("/", "-"), "" if end == PRESENT else end.replace("/", "-")) for begin, _, end in pairs
-    ]
+    return [(begin.replace("/", "-"), "" if end == PRESENT else end.replace("/", "-")) for begin, _, end in pairs]
 
 
 @lru_cache(maxsize=20_000)
@@ -89,6 +87,8 @@ def open_window(embargo_info: str, today: date) -> Span:
     """The days that the moving walls of a KBART embargo leave open today."""
     first, last = date.min, today
     for kind, length, unit in _KBART_WALL.findall(embargo_info):
+        if not int(length):
+            continue
         if kind == "R":
             first = _wall(int(length), unit, today)
         else:

@@ -13,9 +13,7 @@ from holdings.versions import change_package, change_provider, touch_holdings
 
 _DERIVED = ("subject_terms", "identifier_keys")
 _SUPPLIED = [
-    field.name
-    for field in HoldingDetails._meta.concrete_fields
-    if not field.primary_key and field.name not in _DERIVED
+    field.name for field in HoldingDetails._meta.concrete_fields if not field.primary_key and field.name not in _DERIVED
 ]
 
 
@@ -56,9 +54,7 @@ def _supplied(details: HoldingDetails) -> list[Any]:
 
 
 @transaction.atomic
-def save_package_details(
-    package: Package, *, provider_token: tuple[str, str] | None = None, **fields: Any
-) -> None:
+def save_package_details(package: Package, *, provider_token: tuple[str, str] | None = None, **fields: Any) -> None:
     """Store fields of Package, apart from any that a librarian has set, and the provider's (prompt, value)."""
     if provider_token is not None:
         change_provider(package.provider, token_prompt=provider_token[0], token_value=provider_token[1])

@@ -8,7 +8,7 @@ from holdings.columns import VALUE_SEPARATOR
 _SEPARATORS = re.compile(r"[,;|]")
 _SHAPE = re.compile(r"(\d{7}|\d{9})[\dX]|97[89]\d{10}", re.ASCII)
 _PUNCTUATION = str.maketrans("", "", " \N{NO-BREAK SPACE}\N{HYPHEN}\N{NON-BREAKING HYPHEN}\N{EN DASH}")
-_FIRST_ISBN = 978 * 10**10
+FIRST_ISBN = 978 * 10**10
 
 
 class Identifiers(NamedTuple):
@@ -50,5 +50,5 @@ def read_identifiers(cell: str) -> Identifiers:
     for text in _SEPARATORS.split(cell):
         if (key := identifier_key(text)) is not None and key not in keys:
             keys.append(key)
-            (isbns if key >= _FIRST_ISBN else issns).append(text.strip())
+            (isbns if key >= FIRST_ISBN else issns).append(text.strip())
     return Identifiers(VALUE_SEPARATOR.join(issns), VALUE_SEPARATOR.join(isbns), keys)

@@ -61,9 +61,7 @@ class Search(forms.Form):
         choices=[("", "All"), ("true", "Selected"), ("false", "Not selected")],
     )
     tag = NamesField(label="Tags", required=False, choices=lambda: _choices(Tag))
-    access_status = NamesField(
-        label="Access status", required=False, choices=lambda: _choices(AccessStatusType)
-    )
+    access_status = NamesField(label="Access status", required=False, choices=lambda: _choices(AccessStatusType))
 
     def __init__(self, data: str | Mapping[str, Any] = "", **kwargs: Any) -> None:
         if not isinstance(data, str | QueryDict):
@@ -85,9 +83,7 @@ class Search(forms.Form):
         criteria = self.criteria()
         within = self._shown("field", criteria.pop("field", "title")) if "field" in self.fields else "Name"
         parts = [f"{within}: “{criteria.pop('q')}”"] if "q" in criteria else []
-        parts += [
-            f"{self.fields[name].label}: {self._shown(name, value)}" for name, value in criteria.items()
-        ]
+        parts += [f"{self.fields[name].label}: {self._shown(name, value)}" for name, value in criteria.items()]
         return "; ".join(parts)
 
     def _shown(self, name: str, value: str | list[str]) -> str:
@@ -107,9 +103,7 @@ class TitleSearch(Search):
             ("subject", "Subject"),
         ],
     )
-    type = forms.ChoiceField(
-        label="Publication type", required=False, choices=[("", "All"), *ResourceType.choices]
-    )
+    type = forms.ChoiceField(label="Publication type", required=False, choices=[("", "All"), *ResourceType.choices])
 
     @classmethod
     def from_folio(cls, filters: str) -> Self:
@@ -158,9 +152,7 @@ class TitleSearch(Search):
         if selected := criteria.get("selected"):
             if selected == "false":
                 holdings = holdings.filter(pk__in=_possibly_unselected())
-            holdings = holdings.alias(is_selected=EFFECTIVE["selected"]).filter(
-                is_selected=selected == "true"
-            )
+            holdings = holdings.alias(is_selected=EFFECTIVE["selected"]).filter(is_selected=selected == "true")
         return holdings
 
 

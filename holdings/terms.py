@@ -32,9 +32,7 @@ def marked_terms(mark: str, text: str) -> str:
 
 def terms_query(mark: str, text: str) -> str:
     """A tsquery for all the words of `text`, each of which may be the start of a longer one."""
-    return " & ".join(
-        f"'{mark}{word}'" + (":*" if len(word) >= _SHORTEST_PREFIX else "") for word in words(text)
-    )
+    return " & ".join(f"'{mark}{word}'" + (":*" if len(word) >= _SHORTEST_PREFIX else "") for word in words(text))
 
 
 def matches(column: str, query: str) -> Func:

@@ -82,7 +82,7 @@ def derive(rows: list[list[str]]) -> list[str | None]:
     keys += [key for key in online_keys if key not in keys]
     extra = first[-1]
     type_label, type_term = _resource_type(
-        orjson.loads(extra).get("resource_type", "") if extra else "",
+        _stated_type(extra) if '"resource_type"' in extra else "",
         first[_TYPE],
         "book" if isbn_print or isbn_online else "journal" if keys else "",
     )
@@ -102,6 +102,11 @@ def derive(rows: list[list[str]]) -> list[str | None]:
         coverage,
         embargo,
     ]
+
+
+@lru_cache(maxsize=100)
+def _stated_type(extra: str) -> str:
+    return str(orjson.loads(extra).get("resource_type", ""))
 
 
 @lru_cache(maxsize=1000)

@@ -42,9 +42,7 @@ def stage_rows(table: str, rows: Iterable[SourceRow]) -> list[PackageName]:
     return list(refs)
 
 
-def _encoded(
-    rows: Iterable[SourceRow], refs: dict[PackageName, int]
-) -> Iterator[tuple[int, int, str, str | None]]:
+def _encoded(rows: Iterable[SourceRow], refs: dict[PackageName, int]) -> Iterator[tuple[int, int, str, str | None]]:
     separators = len(KBART_COLUMNS)
     for position, package, key, cells, extra in rows:
         if (ref := refs.get(package)) is None:

@@ -73,9 +73,7 @@ class Attachment(models.Model):
     class Meta:
         abstract = True
         constraints: tuple[models.BaseConstraint, ...] = (
-            models.CheckConstraint(
-                condition=Q(package=None) ^ Q(holding=None), name="%(class)s_has_one_owner"
-            ),
+            models.CheckConstraint(condition=Q(package=None) ^ Q(holding=None), name="%(class)s_has_one_owner"),
         )
 
     @property

@@ -45,12 +45,8 @@ class HoldingChange(models.Model):
 
     pk = models.CompositePrimaryKey("job_id", "holding_id")
     job_id = models.BigIntegerField()
-    holding = models.ForeignKey(
-        Holding, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="changes"
-    )
-    package = models.ForeignKey(
-        Package, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+"
-    )
+    holding = models.ForeignKey(Holding, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="changes")
+    package = models.ForeignKey(Package, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
     kind = models.TextField(choices=Kind)
     # For an update, the columns that differ, as {column: text}.
     old = models.JSONField(null=True)

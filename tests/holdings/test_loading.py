@@ -10,14 +10,14 @@ from holdings.loading import Load, Scope, stored_rows
 from holdings.models import Holding, HoldingChange, HoldingDetails, Note, Package, PackageLoad, Source
 from tests.holdings.factories import holding, job_ids, journal, make_package, publish, row
 
-pytestmark = pytest.mark.django_db
+pytestmark = pytest.mark.usefixtures("db")
 
 FILE = ("", "Provider", "", "Package")
 ONE, TWO = ("19", "EBSCO", "1", "One"), ("19", "EBSCO", "2", "Two")
 
 
 @pytest.fixture
-def source():
+def source(db):
     return Source.objects.create(name="Vendor")
 
 
@@ -98,6 +98,7 @@ def test_loads_leave_additions_and_details_alone_even_across_a_withdrawal():
     assert [note.title for note in returned.note_set.all()] == ["Ask the vendor"]
 
 
+@transaction.atomic
 def test_comparing_changes_nothing_and_staging_can_be_resumed(source):
     publish({ONE: ["A", "B"], TWO: ["C"]}, Scope(source, "source"))
     job = next(job_ids)
@@ -132,7 +133,8 @@ def test_an_abandoned_publication_changes_nothing():
         load.publish(load.compare(Scope()), cancel)
     assert listed() == [("Package", "A")]
 
-    load.publish(load.compare(Scope()))
+    with transaction.atomic():
+        load.publish(load.compare(Scope()))
     assert listed() == [("Package", "B")]
 
 
@@ -171,7 +173,7 @@ def test_offered_titles_and_held_titles_leave_each_other_alone(source):
 
 
 def test_awkward_text_is_stored_as_text():
-    title = "It's \\N \"a\"\ttab\nline: b|c \\u0000 & (d) " + "x" * 5000
+    title = 'It\'s \\N "a"\ttab\nline: b|c \\u0000 & (d) ' + "x" * 5000
     package = make_package(rows=[row(title, notes="a\0b\x1fc", extra={"n\0": "v\0\\u0000"})])
 
     stored = package.holdings.get()
@@ -186,7 +188,7 @@ source_rows = st.builds(
 )
 
 
-@settings(max_examples=12, derandomize=True, deadline=None)
+@settings(max_examples=12)
 @given(st.lists(st.lists(source_rows, max_size=7), min_size=2, max_size=3))
 def test_after_any_loads_the_package_holds_exactly_the_last_list(lists):
     with transaction.atomic():

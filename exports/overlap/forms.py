@@ -1,0 +1,20 @@
+from typing import Any
+
+from django import forms
+
+from holdings.models import Package
+from jobs.kinds import Params
+
+
+class OverlapForm(forms.Form):
+    package = forms.ModelChoiceField(Package.objects.filter(withdrawn=False).select_related("provider"))
+    kept = forms.ModelMultipleChoiceField(Package.objects.select_related("provider"), required=False)
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        data["kept"] = [package for package in data.get("kept", ()) if package != data.get("package")]
+        return data
+
+    def params(self) -> Params:
+        kept = sorted(package.pk for package in self.cleaned_data["kept"])
+        return {"package": self.cleaned_data["package"].pk, "kept": kept}

@@ -1,0 +1,108 @@
+from array import array
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+from django.http import HttpRequest
+from django.utils import timezone
+
+from accounts.models import Role
+from common.spreadsheet import write_csv
+from common.text import file_name_part
+from exports.overlap.analysis import Finding, Overlap, Verdict
+from exports.overlap.models import StoredVerdict
+from holdings.columns import RECORD_SEPARATOR, VALUE_SEPARATOR
+from holdings.coverage import describe_spans
+from holdings.models import Package
+from jobs.kinds import JobKind, Params, register
+from jobs.models import Job
+from jobs.run import Run
+
+# Up to this many titles, the page works the report out by itself.
+SMALL_PACKAGE = 1500
+
+HEADINGS = (
+    "Title",
+    "ISSN/ISBN",
+    "Publication Type",
+    "If Cancelled",
+    "Coverage",
+    "Embargo",
+    "Coverage Lost",
+    "Coverage Kept",
+    "Also In",
+    "Remark",
+    "Title Tags",
+)
+
+
+def cells(finding: Finding, today: date) -> tuple[str, ...]:
+    title = finding.title
+    elsewhere = (
+        f"{entry.package_name};{entry.provider_name};{entry.coverage};{entry.embargo}".rstrip(";")
+        for entry in finding.elsewhere
+    )
+    return (
+        title.title,
+        title.identifiers,
+        title.resource_type,
+        str(finding.verdict.label),
+        title.coverage,
+        title.embargo,
+        describe_spans(finding.lost, today),
+        describe_spans(finding.kept, today),
+        RECORD_SEPARATOR.join(text.replace(RECORD_SEPARATOR, VALUE_SEPARATOR) for text in elsewhere),
+        finding.remark,
+        VALUE_SEPARATOR.join(title.tags or ()),
+    )
+
+
+@register
+class ExportOverlap(JobKind):
+    name = "export_overlap"
+    label = "Overlap report"
+    role = Role.LIBRARIAN
+    outcomes = tuple(Verdict.values)
+    is_export = True
+    detail_template = "overlap/job.html"
+
+    def describe(self, params: Params) -> str:
+        return f"What cancelling {Package.objects.get(pk=params['package'])} would lose"
+
+    def is_large(self, params: Params) -> bool:
+        return Package.objects.get(pk=params["package"]).title_count > 10 * SMALL_PACKAGE
+
+    def parameters(self, params: Params) -> dict[str, Any]:
+        kept = Package.objects.filter(pk__in=params["kept"]).order_by("sort_name")
+        return {
+            "Package to cancel": Package.objects.get(pk=params["package"]).name,
+            "Packages kept": "; ".join(package.name for package in kept) or "All others",
+        }
+
+    def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
+        return {"overlap": job.params}
+
+    def run(self, run: Run) -> None:
+        package = Package.objects.get(pk=run.params["package"])
+        submitted = timezone.localtime(run.job.created_at)
+        overlap = Overlap(package, list(Package.objects.filter(pk__in=run.params["kept"])), submitted.date())
+        ids = {verdict: array("q") for verdict in Verdict}
+
+        def rows() -> Iterator[tuple[str, ...]]:
+            for findings in overlap.findings():
+                for finding in findings:
+                    ids[finding.verdict].append(finding.title.pk)
+                    yield cells(finding, overlap.today)
+                run.progress(done=sum(map(len, ids.values())))
+
+        if run.checkpoint.get("finished"):
+            return
+        run.progress(done=0, total=package.title_count)
+        with run.file(f"{submitted:%Y_%m_%d_%H_%M_%S}_{file_name_part(package.name)}_overlap.csv") as file:
+            file.rows = write_csv(file.out, HEADINGS, rows())
+        with run.step() as step:
+            StoredVerdict.objects.filter(job__params=run.params).delete()
+            for verdict, holding_ids in ids.items():
+                StoredVerdict.objects.create(job=run.job, verdict=verdict, holding_ids=holding_ids.tolist())
+                step.count(**{verdict.value: len(holding_ids)})
+            step.checkpoint["finished"] = True

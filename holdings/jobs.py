@@ -1,0 +1,80 @@
+from accounts.models import Role, User
+from common.bulk import batched
+from common.errors import InputError
+from holdings.annotating import tag_holdings
+from holdings.listing import title_page
+from holdings.loading import Load, Scope
+from holdings.loading.packages import name_of
+from holdings.models import Package
+from holdings.search import TitleSearch
+from jobs.kinds import JobKind, Params, register
+from jobs.models import Job
+from jobs.run import Run
+from jobs.submit import submit
+
+TAGGING_BATCH = 2000
+
+
+@register
+class TagTitles(JobKind):
+    """Tags every title that a package's search finds."""
+
+    name = "tag_titles"
+    label = "Tagging"
+    role = Role.LIBRARIAN
+    outcomes = ("changed", "unchanged")
+
+    def describe(self, params: Params) -> str:
+        tags = ", ".join([*(f"+{tag}" for tag in params["add"]), *(f"−{tag}" for tag in params["remove"])])
+        return f"{tags} on titles of {Package.objects.get(pk=params['package'])}"
+
+    def run(self, run: Run) -> None:
+        package = Package.objects.get(pk=run.params["package"])
+        titles = TitleSearch(run.params["search"]).filter(package.holdings.all())
+        remaining = titles.filter(pk__gt=run.checkpoint.get("after", 0)).order_by("pk")
+        run.progress(done=run.job.total, total=run.job.total + remaining.count())
+        for ids in batched(remaining.values_list("pk", flat=True).iterator(), TAGGING_BATCH):
+            with run.step() as step:
+                changed = tag_holdings(ids, add=run.params["add"], remove=run.params["remove"])
+                step.count(changed=changed, unchanged=len(ids) - changed)
+                step.checkpoint["after"] = ids[-1]
+            run.progress(done=run.job.total)
+
+
+def tag_matching(package: Package, search: TitleSearch, user: User, add: list[str], remove: list[str]) -> int | Job:
+    """Tag what the search finds: a few titles at once, giving how many changed, and many as a job."""
+    if not search.is_valid():
+        raise InputError("The title search is not valid, so nothing was tagged.")
+    page = title_page(search.filter(package.holdings.all()), TAGGING_BATCH)
+    if page.next is None:
+        return tag_holdings(page.ids, add=add, remove=remove)
+    return submit(
+        TagTitles, {"package": package.pk, "search": search.query_string(), "add": add, "remove": remove}, user
+    )
+
+
+@register
+class WithdrawPackage(JobKind):
+    """Withdraws a package that came from a file, by loading an empty list for it."""
+
+    name = "withdraw_package"
+    label = "Package withdrawal"
+    outcomes = ("withdrawn",)
+
+    @staticmethod
+    def check(package: Package) -> None:
+        if package.provider.source_id:
+            raise InputError("This package follows a vendor. Unselect it there, and the next sync withdraws it.")
+
+    def describe(self, params: Params) -> str:
+        return str(Package.objects.get(pk=params["package"]))
+
+    def run(self, run: Run) -> None:
+        load = Load(run.job.pk)
+        with run.step() as step:
+            load.stage_packages([name_of(Package.objects.get(pk=run.params["package"]))])
+            comparison = load.compare(Scope())
+            load.publish(comparison)
+            load.discard()
+            step.count(withdrawn=comparison.withdrawn)
+            step.irreversible = True

@@ -1,0 +1,61 @@
+"""The geometry of coverage bars, which holdings/_bar.html draws as SVG."""
+
+from collections.abc import Iterable
+from datetime import date
+from typing import NamedTuple
+
+from holdings.coverage import Span
+from holdings.titles import Entry
+
+_MOST_TICKS = 6
+_THINNEST = 0.4
+
+
+class Segment(NamedTuple):
+    """Its position and width are SVG percentages."""
+
+    x: str
+    width: str
+    style: str
+
+
+class Timeline:
+    """A scale of years that holds all the given spans and runs to the end of this year."""
+
+    def __init__(self, spans: Iterable[Span], today: date) -> None:
+        earliest = min((span.first.year for span in spans), default=today.year)
+        years = today.year - earliest + 1
+        self.step = next((step for step in (1, 2, 5, 10, 20, 50, 100) if years <= step * _MOST_TICKS), 500)
+        self.start = max(earliest - earliest % self.step, 1)
+        self.end = today.year + 1
+
+    def _percent(self, year: float) -> float:
+        return 100 * (year - self.start) / (self.end - self.start)
+
+    def segments(self, spans: Iterable[Span], style: str = "held") -> list[Segment]:
+        segments = []
+        for first, last in spans:
+            left = self._percent(first.year + (first.timetuple().tm_yday - 1) / 366)
+            right = self._percent(last.year + last.timetuple().tm_yday / 366)
+            segments.append(Segment(f"{left:.2f}%", f"{max(right - left, _THINNEST):.2f}%", style))
+        return segments
+
+    def ticks(self) -> list[tuple[str, str]]:
+        """The position and label of each marked year that has room for its label."""
+        positions = ((self._percent(year), year) for year in range(self.start, self.end, self.step))
+        return [(f"{x:.2f}%", str(year)) for x, year in positions if x < 90]
+
+
+class Row(NamedTuple):
+    entry: Entry
+    spans: list[Span]
+    segments: list[Segment]
+
+
+def with_bars(entries: list[Entry], today: date) -> tuple[Timeline, list[Row]]:
+    """Each holding with its bar, all on one scale."""
+    spans = [entry.spans(today) or [] for entry in entries]
+    timeline = Timeline((span for each in spans for span in each), today)
+    styles = ("held" if entry.is_readable else "muted" for entry in entries)
+    rows = zip(entries, spans, styles, strict=True)
+    return timeline, [Row(entry, each, timeline.segments(each, style)) for entry, each, style in rows]
