@@ -35,9 +35,7 @@ _FOREIGN_WORD = re.compile(rb"[\x80-\xff]{3,}")
 _ASCII_BYTES = bytes(range(0x80))
 # Windows-1252 read as Latin-1 differs only in these, so one table undoes either misreading.
 _WINDOWS_TO_LATIN1 = {
-    ord(character): byte
-    for byte in range(0x80, 0xA0)
-    if (character := bytes([byte]).decode("cp1252", "ignore"))
+    ord(character): byte for byte in range(0x80, 0xA0) if (character := bytes([byte]).decode("cp1252", "ignore"))
 }
 # MARC-8's acute, umlaut and macron as Latin-1 shows them, before a vowel.
 _MARC8_AS_LATIN1 = re.compile("[âè][aeiouAEIOU]|å[aiouAIOU]")
@@ -69,9 +67,7 @@ def _is_mostly_utf8(data: bytes) -> bool:
 def _best_guess(data: bytes, repairs: list[str], *, claims_utf8: bool) -> str:
     """For bytes that are not UTF-8 and make poor MARC-8."""
     if len(_FOREIGN_WORD.findall(data)) >= MIN_FOREIGN_WORDS:
-        raise UnknownEncodingError(
-            "The text is neither UTF-8 nor MARC-8. Import the file again and name its encoding."
-        )
+        raise UnknownEncodingError("The text is neither UTF-8 nor MARC-8. Import the file again and name its encoding.")
     encoding = "cp1252" if claims_utf8 or marc8.has_undefined_bytes(data) else "marc-8"
     repairs.append(
         f"The encoding is uncertain, and the record was read as {ENCODINGS[encoding]}. "
@@ -85,8 +81,7 @@ def decode(data: bytes, encoding: str, place: str, repairs: list[str]) -> str:
     text = marc8.decode(data) if encoding == "marc-8" else data.decode(encoding, "replace")
     if UNKNOWN in text and (lost := _lost(data, text)):
         repairs.append(
-            f"{place}: bytes that are not valid in {ENCODINGS[encoding]} were replaced "
-            f"by {UNKNOWN} ({lost} in all)."
+            f"{place}: bytes that are not valid in {ENCODINGS[encoding]} were replaced by {UNKNOWN} ({lost} in all)."
         )
     return text
 

@@ -40,8 +40,6 @@ MARCXML = Format(
     marcxml.HEADER,
     marcxml.FOOTER,
 )
-JSON = Format(
-    "json", "MARC-in-JSON, a record a line", "jsonl", "application/x-ndjson", marcjson.write
-)
+JSON = Format("json", "MARC-in-JSON, a record a line", "jsonl", "application/x-ndjson", marcjson.write)
 MRK = Format("mrk", "MarcEdit text (.mrk)", "mrk", "text/plain; charset=utf-8", mrk.write)
 FORMATS = {format.name: format for format in (MARC, MARCXML, JSON, MRK)}

@@ -36,9 +36,7 @@ class Frame(NamedTuple):
     problem: str = ""  # why it is known to be unreadable
 
 
-def frames(
-    path: Path, start: int = 0, progress: Callable[[float], object] | None = None
-) -> Iterator[Frame]:
+def frames(path: Path, start: int = 0, progress: Callable[[float], object] | None = None) -> Iterator[Frame]:
     """Yield the file's frames after the first `start`, telling `progress` the fraction read.
 
     Raises InputError, possibly part-way, when the file as a whole must be refused.

@@ -127,9 +127,7 @@ def _layout(head: bytes, body: bytes, repairs: list[str]) -> tuple[bytes, list[t
     """The leader and the fields. A leader that has lost or gained a byte shifts the directory."""
     counted = len(head) - ENTRY_SIZE * body.count(FIELD_END)
     for size in (LEADER_SIZE, counted):
-        if MIN_LEADER_SIZE <= size <= MAX_LEADER_SIZE and (
-            fields := _by_directory(head[size:], body)
-        ):
+        if MIN_LEADER_SIZE <= size <= MAX_LEADER_SIZE and (fields := _by_directory(head[size:], body)):
             return head[:size], fields
     repairs.append("The directory did not fit the fields, and was rebuilt from them.")
     return head[:LEADER_SIZE], _by_terminators(head[LEADER_SIZE:], body)
@@ -159,9 +157,7 @@ def _by_terminators(directory: bytes, body: bytes) -> list[tuple[str, bytes]]:
     sizes = [len(content) + 1 for content in contents]
     for wide_sizes, wide_offsets in product((False, True), repeat=2):
         widths = [
-            3
-            + (len(f"{size:04}") if wide_sizes else 4)
-            + (len(f"{offset:05}") if wide_offsets else 5)
+            3 + (len(f"{size:04}") if wide_sizes else 4) + (len(f"{offset:05}") if wide_offsets else 5)
             for size, offset in zip(sizes, accumulate(sizes, initial=0), strict=False)
         ]
         if sum(widths) == len(directory):
@@ -169,6 +165,5 @@ def _by_terminators(directory: bytes, body: bytes) -> list[tuple[str, bytes]]:
             tags = [directory[start : start + 3].decode("latin-1") for start in starts]
             return list(zip(tags, contents, strict=False))
     raise MalformedRecordError(
-        f"The directory lists about {len(directory) // ENTRY_SIZE:,} fields but the record holds "
-        f"{len(contents):,}, so their tags cannot be told."
+        f"The directory does not describe the record's {len(contents):,} fields, so their tags are unknown."
     )

@@ -18,14 +18,10 @@ ASCII, ANSEL, EACC, GREEK, GREEK_SYMBOLS = b"BE1Sg"
 
 # Sierra writes whole Greek words in the set that has only alpha, beta and gamma.
 _SETS = CODESETS | {GREEK_SYMBOLS: CODESETS[GREEK] | CODESETS[GREEK_SYMBOLS]}
-_MARKS = "".join(
-    {chr(point) for table in CODESETS.values() for point, combines in table.values() if combines}
-)
+_MARKS = "".join({chr(point) for table in CODESETS.values() for point, combines in table.values() if combines})
 _MARKS_THEN_LETTER = re.compile(f"([{_MARKS}]++)([^\x1f])", re.DOTALL)
 # MARC-8 writes a mark that spans two letters in halves; Unicode prefers one, between the letters.
-_HALVES = re.compile(
-    f"\ufe20([{_MARKS}]*.[{_MARKS}]*?)\ufe21|\ufe22([{_MARKS}]*.[{_MARKS}]*?)\ufe23"
-)
+_HALVES = re.compile(f"\ufe20([{_MARKS}]*.[{_MARKS}]*?)\ufe21|\ufe22([{_MARKS}]*.[{_MARKS}]*?)\ufe23")
 _REFERENCE = re.compile(r"&#[xX]([0-9A-Fa-f]{2,6});|\{[uU]\+?([0-9A-Fa-f]{4,6})\}")
 _ESCAPE_SEQUENCE = re.compile(
     rb"\x1b(?:(?P<short>[gbps])|(?P<g1>\$?[)\-])!?(?P<g1_set>[1234BENQS])"
@@ -120,10 +116,7 @@ def _run(data: bytes, g0: int, g1: int) -> str:
     if g0 == GREEK_SYMBOLS:  # and here its accents follow their letters, as references do
         data = _GREEK_ACCENT.sub(lambda mark: b"{u%04X}" % CODESETS[GREEK][mark[0][0]][0], data)
     pieces = _WRITTEN_REFERENCE.split(data)
-    return "".join(
-        piece.decode() if number % 2 else _characters(piece, g0, g1)
-        for number, piece in enumerate(pieces)
-    )
+    return "".join(piece.decode() if number % 2 else _characters(piece, g0, g1) for number, piece in enumerate(pieces))
 
 
 def _characters(data: bytes, g0: int, g1: int) -> str:
@@ -171,9 +164,7 @@ def _misplaced_mark() -> re.Pattern[bytes]:
     # These marks share their bytes with the accented vowels of the Western code pages.
     for mark in range(0xE0, 0xEB):
         strangers = "".join(
-            letter
-            for letter in string.ascii_lowercase
-            if len(unicodedata.normalize("NFC", letter + table[mark])) > 1
+            letter for letter in string.ascii_lowercase if len(unicodedata.normalize("NFC", letter + table[mark])) > 1
         )
         patterns.append(b"%c[%b]" % (mark, strangers.encode()))
     return re.compile(b"|".join(patterns))

@@ -44,15 +44,10 @@ def read(text: str, line: int, repairs: list[str]) -> Record:
         document = orjson.loads(text)
     except orjson.JSONDecodeError as error:
         raise MalformedRecordError(
-            f"The JSON is broken at line {line + error.lineno - 1:,}, column {error.colno}: "
-            f"{error.msg}."
+            f"The JSON is broken at line {line + error.lineno - 1:,}, column {error.colno}: {error.msg}."
         ) from error
     try:
-        fields = [
-            _field(tag, body, repairs)
-            for field in document["fields"]
-            for tag, body in field.items()
-        ]
+        fields = [_field(tag, body, repairs) for field in document["fields"] for tag, body in field.items()]
         return Record(_text(document.get("leader", "")), fields)
     except (AttributeError, KeyError, TypeError) as error:
         raise MalformedRecordError(
@@ -65,9 +60,7 @@ def _field(tag: str, body: Any, repairs: list[str]) -> Field:
     if not isinstance(body, dict):
         return control_field(tag, _text(body), repairs)
     pieces = [_text(body.get("ind1") or " ") + _text(body.get("ind2") or " ")]
-    pieces += [
-        (code or " ") + _text(value) for pair in body["subfields"] for code, value in pair.items()
-    ]
+    pieces += [(code or " ") + _text(value) for pair in body["subfields"] for code, value in pair.items()]
     content = DELIMITER.join(pieces)
     if content.count(DELIMITER) >= len(pieces):
         repairs.append(f"Field {tag[:3]}: a subfield delimiter within a value was made a blank.")
@@ -84,9 +77,7 @@ def _text(value: object) -> str:
 
 
 def write(record: Record) -> bytes:
-    fields = [
-        {tag: content if is_control(tag) else _body(content)} for tag, content in record.fields
-    ]
+    fields = [{tag: content if is_control(tag) else _body(content)} for tag, content in record.fields]
     return orjson.dumps({"leader": record.leader, "fields": fields}) + b"\n"
 
 

@@ -54,9 +54,7 @@ def with_declarations(data: bytes) -> bytes:
 
 
 def _declarations(opening_tag: str) -> str:
-    inherited = {
-        name for name in _PREFIX.findall(opening_tag) if f"xmlns:{name}" not in opening_tag
-    }
+    inherited = {name for name in _PREFIX.findall(opening_tag) if f"xmlns:{name}" not in opening_tag}
     return "".join(f' xmlns:{name}="{NAMESPACE}"' for name in sorted(inherited))
 
 
@@ -66,9 +64,7 @@ def read(text: str, line: int, repairs: list[str]) -> Record:
         wrapper = etree.fromstring(f"<wrapper{declarations}>\n{text}</wrapper>", _PARSER)
     except etree.XMLSyntaxError as error:
         error_line, column = error.position
-        reason = re.sub(r",? line \d+.*", "", error.msg, flags=re.DOTALL).replace(
-            "wrapper", "the end"
-        )
+        reason = re.sub(r",? line \d+.*", "", error.msg, flags=re.DOTALL).replace("wrapper", "the end")
         raise MalformedRecordError(
             f"The XML is broken at line {line + error_line - 2:,}, column {column}: {reason.strip()}."
         ) from error

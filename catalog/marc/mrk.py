@@ -12,8 +12,7 @@ _ESCAPES = {"dollar": "$", "bsol": "\\", "lcub": "{", "rcub": "}"}
 _NAMES_FROM = {
     0x1B: "esc",
     0x8D: "joiner nonjoin",
-    0xA1: "Lstrok Ostrok Dstrok THORN AElig OElig softsign middot flat reg plusmn Ohorn Uhorn "
-    "mlrhring",
+    0xA1: "Lstrok Ostrok Dstrok THORN AElig OElig softsign middot flat reg plusmn Ohorn Uhorn mlrhring",
     0xB0: "mllhring lstrok ostrok dstrok thorn aelig oelig hardsign inodot pound eth",
     0xBC: "ohorn uhorn",
     0xC0: "deg scriptl phono copy sharp iquest iexcl szlig euro",
@@ -42,7 +41,7 @@ _CONTENT = re.compile(rb"[^\s\xef\xbb\xbf\x00\x1a]")
 _LEADER_LINE = re.compile(rb"=(?:LDR|000)[^\r\n]*+\s*+=", re.IGNORECASE)
 # An 001 after a blank line starts a record that has lost its leader.
 _BOUNDARY = re.compile(rb"(?<=[\r\n\xbf])=LDR|(?:(?<=\n\n)|(?<=\n\r\n)|(?<=\r\r))=00[01]")
-_LINE = re.compile(r"=(.{3})(?:  ?|\t|$)(.*)", re.DOTALL)
+_LINE = re.compile(r"=(.{3})(?:[ \xa0]{1,2}|\t|$)(.*)", re.DOTALL)
 
 
 def spans(buffer: bytes, final: bool) -> Iterator[tuple[int, int]]:
@@ -71,9 +70,7 @@ def read(text: str, line: int, repairs: list[str]) -> Record:
             lines[-1] = tag, f"{content.rstrip()} {written.lstrip()}"
             repairs.append(f"Field {tag}: line {number:,} has no tag, and was joined to it.")
         else:
-            raise MalformedRecordError(
-                f"Line {number:,} does not start as a field does: =, a tag and two spaces."
-            )
+            raise MalformedRecordError(f"Line {number:,} does not start as a field does: =, a tag and two spaces.")
     has_leader = bool(lines) and lines[0][0].upper() in ("LDR", "000")
     leader = _unescaped(lines.pop(0)[1].replace("\\", " ")) if has_leader else ""
     return Record(leader, [_field(tag, content, repairs) for tag, content in lines])

@@ -139,9 +139,7 @@ def _without_controls(text: str, notes: list[str]) -> str:
     def replacement(match: re.Match[str]) -> str:
         names = ", ".join(f"U+{ord(character):04X}" for character in sorted(set(match[0])))
         parts_words = any(character.isspace() for character in match[0])
-        notes.append(
-            f"control characters ({names}) were {'made a blank' if parts_words else 'removed'}"
-        )
+        notes.append(f"control characters ({names}) were {'made a blank' if parts_words else 'removed'}")
         return " " if parts_words else ""
 
     return _CONTROL_CHARACTERS.sub(replacement, text)

@@ -39,9 +39,7 @@ def outcomes(path, **options):
 def titles(path):
     """For each frame, its 245 $a or the name of its error."""
     return [
-        type(result).__name__
-        if isinstance(result, RecordError)
-        else result.record.values("245", "a")[0]
+        type(result).__name__ if isinstance(result, RecordError) else result.record.values("245", "a")[0]
         for result in outcomes(path)
     ]
 

@@ -46,9 +46,7 @@ def test_splicing_identifiers_equals_encoding_them(record):
 
     identified = stored.add_identifiers(data, "S", "I")
 
-    assert identified == stored.encode(
-        Record(record.leader, [*record.fields, ("999", "ff\x1fsS\x1fiI")])
-    )
+    assert identified == stored.encode(Record(record.leader, [*record.fields, ("999", "ff\x1fsS\x1fiI")]))
     assert stored.remove_identifiers(identified) == data
 
 

@@ -1,0 +1,116 @@
+"""Read a list of record IDs as people save it: with or without a header, among other columns."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from common.bulk import batched
+from common.tables import Row, tables
+
+BATCH_SIZE = 25_000
+SAMPLE_ROWS = 20
+# Far longer than any real ID. Text is cut here, which also bounds a batch's memory.
+MAX_ID_CHARACTERS = 300
+
+# A line number and the ID on it.
+Entry = tuple[int, str]
+
+_is_plain_uuid = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}").fullmatch
+_WRITTEN_UUID = re.compile(
+    r"(?:urn:uuid:|\{)?([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})\}?"
+)
+_SURROUNDINGS = " \t\n\xa0\u200b\"'“”‘’"
+# Headings of an ID column, the most telling first.
+_HEADINGS = [
+    re.compile(rf"(?:(?:{qualifiers}) ?)*(?:{name})(?: (?:{qualifiers}))*")
+    for qualifiers in ["instance|record|bib|authority|source|marc|srs|folio|local|system|field|list|of"]
+    for name in (
+        r"uuids?(?: 999.*)?|999 ?(?:ff)? ?[is]?",
+        r"hrids?|control ?(?:numbers?|no)(?: 001)?|001(?: control number)?",
+        r"ids?|identifiers?|numbers?",
+        r"lccns?(?: 010.*)?|010 ?a?",
+    )
+]
+
+
+class Batch(NamedTuple):
+    sheet: str  # or the name of the file in a zip file
+    entries: list[Entry]
+    fraction_read: float
+
+
+def read(path: Path, note: Callable[[str], object]) -> Iterator[Batch]:
+    """Yield the IDs in order. `note` is told of each row that is passed over as a heading."""
+    for table in tables(path):
+        for entries in batched(_entries(table.rows, note), BATCH_SIZE):
+            yield Batch(table.name, entries, table.fraction_read)
+
+
+def as_uuid(text: str) -> str:
+    """The UUID in its usual form, or "" when the text is not one."""
+    if _is_plain_uuid(text):
+        return text
+    written = _WRITTEN_UUID.fullmatch(text.lower())
+    return "-".join(written.groups()) if written else ""
+
+
+def _entries(rows: Iterator[Row], note: Callable[[str], object]) -> Iterator[Entry]:
+    sample = list(islice(rows, SAMPLE_ROWS))
+    if len(sample) == 1 and len(sample[0][1]) > 2 and all(map(_uuid_in, sample[0][1])):
+        line, cells = sample[0]  # a list written across one line
+        return ((line, _trimmed(cell)) for cell in cells)
+    heading_rows, column = _layout(sample)
+    for _, cells in sample[:heading_rows]:
+        note(", ".join(filter(None, cells))[:MAX_ID_CHARACTERS])
+    return (
+        (line, _trimmed(cells[column]) if column < len(cells) else "")
+        for line, cells in chain(sample[heading_rows:], rows)
+    )
+
+
+def _trimmed(cell: str) -> str:
+    return cell.strip(_SURROUNDINGS)[:MAX_ID_CHARACTERS]
+
+
+def _uuid_in(cell: str) -> str:
+    return as_uuid(_trimmed(cell))
+
+
+def _layout(sample: list[Row]) -> tuple[int, int]:
+    """How many rows stand above the first ID, and which column holds the IDs."""
+    heading_rows, column = _header(sample)
+    body = [cells for _, cells in sample[heading_rows:]]
+    uuids = Counter(index for cells in body for index, cell in enumerate(cells) if _uuid_in(cell))
+    if uuids and (column is None or not uuids[column]):
+        # A stray UUID in a column of notes must not outvote a column that the header names.
+        busiest, count = max(sorted(uuids.items()), key=lambda item: item[1])
+        if column is None or count * 2 > len(body):
+            column = busiest
+    if column is None:
+        filled = [index for cells in body for index, cell in enumerate(cells) if cell.strip()]
+        column = min(filled, default=0)
+    return heading_rows, column
+
+
+def _header(sample: list[Row]) -> tuple[int, int | None]:
+    """The header is the first row that names an ID column, if only titles stand above it."""
+    for number, (_, cells) in enumerate(sample, 1):
+        if any(map(_uuid_in, cells)):
+            break
+        words = [" ".join(re.findall(r"[a-z0-9]+", cell.lower())) for cell in cells]
+        for heading in _HEADINGS:
+            for column, text in enumerate(words):
+                # "001" heads a column of control numbers, unless it is just the first of them.
+                if heading.fullmatch(text) and not _is_like_the_next(text, column, sample[number:]):
+                    return number, column
+        if any(re.fullmatch(r"[a-z]{0,4} ?\S*\d[\d ]*", text) for text in words[:1]):
+            break
+    return 0, None
+
+
+def _is_like_the_next(text: str, column: int, following: list[Row]) -> bool:
+    below = [cells[column].strip() for _, cells in following[:1] if column < len(cells)]
+    return text.isdigit() and all(cell.isdigit() and len(cell) == len(text) for cell in below)

@@ -1,0 +1,109 @@
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+
+from accounts.roles import Role
+from catalog.keys import AUTHORITY, BIB
+from catalog.marc.formats import FORMATS
+from exports.marc import reports, selection
+from exports.marc.dropping import dropper
+from exports.marc.models import Problem, Slice
+from exports.marc.resolving import ID_KINDS
+from exports.marc.writing import OVERSIZE_SUFFIX, RecordWriter, stored_records
+from jobs.kinds import JobKind, Params, register
+from jobs.models import Job
+from jobs.run import Run, WaitForParts
+
+NOUNS = {BIB: "bibs", AUTHORITY: "authorities", "": "records"}
+SMALL_JOB_RECORDS = 20_000
+# About that many UUIDs, or more if the file is compressed.
+SMALL_LIST_BYTES = 37 * SMALL_JOB_RECORDS
+
+
+@register
+class ExportMarc(JobKind):
+    """Its parameters come from `forms.ExportForm.params`."""
+
+    name = "export_marc"
+    label = "MARC export"
+    role = Role.LIBRARIAN
+    is_export = True
+    outcomes = ("exported", "duplicate", "invalid", "not_found", "failed")
+    error_outcomes = ("invalid", "not_found", "failed")
+    detail_template = "marc_exports/job.html"
+
+    def describe(self, params: Params) -> str:
+        noun = NOUNS[params["record_type"]]
+        match params["source"]:
+            case "ids":
+                return f"{noun.capitalize()} listed in {params['upload_name']}"
+            case "search":
+                return f"{noun.capitalize()} found by a search"
+            case "import":
+                return f"{noun.capitalize()} created or changed by job {params['import_job']}"
+            case _:
+                return f"All {noun}"
+
+    def parameters(self, params: Params) -> dict[str, Any]:
+        left_out = params["dropped_tags"] + ["999 ff"] * params["drop_identifiers"]
+        shown = {
+            "Search": selection.search_summary(params.get("search", {})),
+            "Kind of ID": params.get("id_kind") and ID_KINDS[params["id_kind"]],
+            "Format": FORMATS[params["format"]].label,
+            "Deleted records": "Included" if params["include_deleted"] else "",
+            "Export profile": params["profile"],
+            "Fields left out": ", ".join(left_out),
+        }
+        return {label: value for label, value in shown.items() if value}
+
+    def is_large(self, params: Params) -> bool:
+        if params["source"] == "ids":
+            return bool(params["upload_size"] > SMALL_LIST_BYTES)
+        return selection.matching(params)[SMALL_JOB_RECORDS:].exists()
+
+    def run(self, run: Run) -> None:
+        if not run.checkpoint.get("all_selected"):
+            selection.select(run)
+            with run.step() as step:
+                step.checkpoint["all_selected"] = True
+        run.progress(total=run.checkpoint.get("selected", 0), stage="Writing the records")
+        if not run.checkpoint.get("written"):
+            last = run.checkpoint.get("part", 1)
+            self._write(run, last, numbered=last > 1)
+        if run.job.counts["exported"] < run.checkpoint.get("selected", 0):
+            raise WaitForParts
+        reports.write_report(run)
+        reports.write_manifest(run)
+
+    def run_part(self, run: Run) -> None:
+        if not run.checkpoint.get("written"):
+            self._write(run, run.args["part"], numbered=True)
+
+    def _write(self, run: Run, part: int, *, numbered: bool) -> None:
+        params = run.params
+        stem = f"{NOUNS[params['record_type']]}-{run.job.pk}" + (f"-{part:05}" if numbered else "")
+        with run.step():  # A killed attempt may have split the part into more files than this one will.
+            run.job.files.filter(name__startswith=stem).delete()
+        drop = dropper(params["dropped_tags"], identifiers=params["drop_identifiers"])
+        written = 0
+        with RecordWriter(run.file, stem, FORMATS[params["format"]], settings.MARC_FILE_BYTES) as writer:
+            for record_ids in selection.slices(run.job.pk, part):
+                for records in stored_records(record_ids):
+                    writer.write(list(map(drop, records)) if drop else records)
+                    written += len(records)
+                    run.progress(done=written)
+        with run.step() as step:
+            step.count(exported=written)
+            step.checkpoint["written"] = True
+
+    def clean_up(self, job: Job) -> None:
+        Slice.objects.filter(job_id=job.pk).delete()
+        Problem.objects.filter(job_id=job.pk).delete()
+
+    def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
+        files = list(job.downloads)
+        return {
+            "side_files": [file for file in files if file.name.endswith(OVERSIZE_SUFFIX)],
+            "report": next((file for file in files if file.name == reports.REPORT), None),
+        }

@@ -1,0 +1,35 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from catalog.keys import BIB, RECORD_TYPES
+from catalog.marc.formats import FORMATS, MARC
+from exports.marc.forms import ExportForm
+from exports.marc.jobs import ExportMarc
+from exports.marc.resolving import ID_KINDS
+from jobs.commands import JobCommand, cleaned, existing_file
+from jobs.models import Job
+from jobs.submit import submit
+
+
+class Command(JobCommand):
+    help = "Export MARC records: those in a list of IDs, or all of them."
+    needs_output = True
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        source = parser.add_mutually_exclusive_group(required=True)
+        source.add_argument("--ids", type=existing_file, metavar="FILE", help="UUIDs, control numbers or LCCNs.")
+        source.add_argument("--all", action="store_true", help="Every record of one type.")
+        parser.add_argument("--type", choices=RECORD_TYPES, help="By default, bib with --all and either with --ids.")
+        parser.add_argument("--format", choices=FORMATS, default=MARC.name)
+        parser.add_argument("--profile", metavar="NAME", help="An export profile, to leave out fields.")
+        parser.add_argument("--include-deleted", action="store_true", help="Export deleted records too.")
+        parser.add_argument("--id-kind", choices=list(filter(None, ID_KINDS)), help="Look for this kind of ID only.")
+
+    def submit(self, **options: Any) -> Job:
+        data = {name: options[name] for name in ("format", "profile", "include_deleted", "id_kind")}
+        data["source"] = "all" if options["all"] else "ids"
+        data["record_type"] = options["type"] or (BIB if options["all"] else "")
+        form = ExportForm(data, id_path=options["ids"])
+        cleaned(form)
+        return submit(ExportMarc, form.params(None), None)

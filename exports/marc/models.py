@@ -1,0 +1,67 @@
+from django.db import models
+from django.db.models.functions import Lower
+
+
+class ExportProfile(models.Model):
+    """What to leave out of exported records. A job keeps its own copy of these rules."""
+
+    name = models.CharField(max_length=100)
+    dropped_tags = models.CharField(
+        "fields to leave out",
+        max_length=1000,
+        blank=True,
+        help_text="Tags, with X for any character: 590, 85X, 9XX.",
+    )
+    drop_identifiers = models.BooleanField(
+        "leave out 999 ff",
+        default=False,
+        help_text="This catalogue's own UUIDs. Other 999 fields stay.",
+    )
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(
+                Lower("name"),
+                name="marc_export_profile_name",
+                violation_error_message="Another export profile has this name.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def rules(self) -> str:
+        return ", ".join(filter(None, [self.dropped_tags, "999 ff" * self.drop_identifiers]))
+
+
+class Slice(models.Model):
+    """A run of the records that a part will write. Kept only while its job runs."""
+
+    job_id = models.BigIntegerField()
+    part = models.PositiveIntegerField()
+    # 64-bit record ids, as array.tobytes() gives them.
+    record_ids = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(fields=["job_id", "part"], name="marc_export_slice_part")]
+
+    def __str__(self) -> str:
+        return f"Slice of part {self.part} of job {self.job_id}"
+
+
+class Problem(models.Model):
+    """An ID that was not exported. Kept until its job has written the report."""
+
+    pk = models.CompositePrimaryKey("job_id", "position")
+    job_id = models.BigIntegerField()
+    position = models.BigIntegerField()
+    sheet = models.TextField()
+    line = models.BigIntegerField()
+    text = models.TextField()
+    outcome = models.TextField()
+    reason = models.TextField()
+
+    def __str__(self) -> str:
+        return f"Line {self.line}: {self.reason}"

@@ -1,0 +1,158 @@
+"""Choose an export's records and deal them into parts, which other workers start on at once.
+
+The checkpoint holds how many records are `selected`, and where to go on reading.
+"""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from django.conf import settings
+from django.contrib.postgres.aggregates import ArrayAgg
+
+from catalog.forms import search_for
+from catalog.models import Record, RecordQuerySet
+from common import bulk
+from exports.marc import id_lists
+from exports.marc.models import Problem, Slice
+from exports.marc.resolving import Refusal, Resolver
+from jobs.kinds import Params
+from jobs.run import JobError, Run, Step
+
+QUERY_BATCH = 100_000
+DUPLICATE = Refusal("duplicate", "An earlier line names the same record.")
+
+_PROBLEM_COLUMNS = {
+    "job_id": "int8",
+    "position": "int8",
+    "sheet": "text",
+    "line": "int8",
+    "text": "text",
+    "outcome": "text",
+    "reason": "text",
+}
+
+
+def select(run: Run) -> None:
+    if run.params["source"] == "ids":
+        _select_listed(run)
+    else:
+        _select_matching(run)
+
+
+def slices(job_id: int, part: int | None = None) -> Iterator[Sequence[int]]:
+    """The record ids of one part, or of all, in order."""
+    rows = Slice.objects.filter(job_id=job_id).order_by("pk")
+    for pk in list((rows.filter(part=part) if part else rows).values_list("pk", flat=True)):
+        [(packed,)] = bulk.fetch(f"SELECT record_ids FROM {Slice._meta.db_table} WHERE id = %s", [pk])
+        yield array("q", packed)
+
+
+def matching(params: Params) -> RecordQuerySet:
+    """The records of an export that has no ID list."""
+    if params["source"] == "search":
+        return search_for(params["record_type"], params["search"]).records()
+    records = Record.objects.existing() if params["include_deleted"] else Record.objects.live()
+    if params["record_type"]:
+        records = records.filter(record_type=params["record_type"])
+    if params["source"] == "import":
+        return records.written_by(params["import_job"])
+    return records
+
+
+def search_summary(query: dict[str, str]) -> str:
+    return ", ".join(
+        f"“{value}”" if name == "q" else f"{name.replace('_', ' ')}: {value}" for name, value in query.items()
+    )
+
+
+def _select_matching(run: Run) -> None:
+    records = matching(run.params).order_by("id")
+    run.progress(stage="Finding the records")
+    while True:
+        following = records.filter(id__gt=run.checkpoint.get("after", 0))[:QUERY_BATCH]
+        record_ids = sorted(following.aggregate(ids=ArrayAgg("id", default=[]))["ids"])
+        if record_ids:
+            with run.step() as step:
+                _deal(run, step, record_ids)
+                step.checkpoint["after"] = record_ids[-1]
+        if len(record_ids) < QUERY_BATCH:
+            return
+
+
+def _select_listed(run: Run) -> None:
+    params = run.params
+    resolver = Resolver(params["record_type"], params["id_kind"], params["include_deleted"])
+    seen = _Seen()
+    for record_ids in slices(run.job.pk):
+        for record_id in record_ids:
+            seen.add(record_id)
+    headings: list[str] = []
+    position = 0
+    for batch in id_lists.read(run.open_upload(params["upload"]), headings.append):
+        first, position = position, position + len(batch.entries)
+        if position > settings.MARC_MAX_IDS:
+            raise JobError(f"The list has more than {settings.MARC_MAX_IDS:,} IDs, which is the limit.")
+        expected = int(position / batch.fraction_read) if batch.fraction_read else position
+        run.progress(total=expected, stage="Looking up the IDs")
+        if position > run.checkpoint.get("listed", 0):
+            record_ids, refused = _sort_out(batch.entries, resolver, seen)
+            with run.step() as step:
+                _deal(run, step, record_ids)
+                rows = [
+                    (run.job.pk, first + index, batch.sheet, *batch.entries[index], *refusal)
+                    for index, refusal in refused
+                ]
+                bulk.copy_rows(Problem._meta.db_table, _PROBLEM_COLUMNS, rows)
+                step.count(**Counter(refusal.outcome for _, refusal in refused))
+                step.checkpoint["listed"] = position
+                step.result["headings"] = headings[: id_lists.SAMPLE_ROWS]
+    if not position:
+        raise JobError("The list has no IDs.")
+
+
+class _Seen:
+    """A set of record ids at one bit each, since a list may have tens of millions."""
+
+    def __init__(self) -> None:
+        self._bits = bytearray()
+
+    def add(self, record_id: int) -> bool:
+        """Add the id, and say whether it is new."""
+        index, bit = record_id >> 3, 1 << (record_id & 7)
+        bits = self._bits
+        if index >= len(bits):
+            bits.extend(bytes(index + 1 - len(bits)))
+        elif bits[index] & bit:
+            return False
+        bits[index] |= bit
+        return True
+
+
+def _sort_out(
+    entries: list[id_lists.Entry], resolver: Resolver, seen: _Seen
+) -> tuple[list[int], list[tuple[int, Refusal]]]:
+    """The records to export, and the other entries by their index."""
+    record_ids, refused = [], []
+    for index, result in enumerate(resolver.resolve([text for _, text in entries])):
+        if not isinstance(result, int):
+            refused.append((index, result))
+        elif seen.add(result):
+            record_ids.append(result)
+        else:
+            refused.append((index, DUPLICATE))
+    return record_ids, refused
+
+
+def _deal(run: Run, step: Step, record_ids: list[int]) -> None:
+    """Fill the open part and then new ones. The last stays open, for the main part to write."""
+    part, room = step.checkpoint.get("part", 1), step.checkpoint.get("room", settings.MARC_PART_RECORDS)
+    start = 0
+    while start < len(record_ids):
+        if not room:
+            step.add_parts([{"part": part}])
+            part, room = part + 1, settings.MARC_PART_RECORDS
+        taken = array("q", record_ids[start : start + room])
+        Slice.objects.create(job_id=run.job.pk, part=part, record_ids=taken.tobytes())
+        start, room = start + len(taken), room - len(taken)
+    step.checkpoint.update(part=part, room=room, selected=step.checkpoint.get("selected", 0) + len(record_ids))

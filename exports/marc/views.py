@@ -1,0 +1,74 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from accounts import audit
+from accounts.roles import Role, requires, user_of
+from catalog.models import Record
+from exports.marc.forms import ExportForm, ProfileForm, search_terms
+from exports.marc.jobs import NOUNS, ExportMarc
+from exports.marc.models import ExportProfile
+from exports.marc.selection import search_summary
+from jobs.submit import submit
+
+
+@requires(ExportMarc.role)
+def start(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST":
+        form = ExportForm(request.POST, request.FILES)
+        if form.is_valid():
+            user = user_of(request)
+            return redirect(submit(ExportMarc, form.params(user), user))
+    else:
+        form = ExportForm(initial={"source": "ids", **request.GET.dict(), **_ticked(request)})
+    context = {
+        "form": form,
+        "noun": NOUNS.get(form["record_type"].value(), "records"),
+        "search": search_summary(search_terms(form["search"].value() or "")),
+    }
+    return render(request, "marc_exports/start.html", context)
+
+
+def _ticked(request: HttpRequest) -> dict[str, object]:
+    """Records ticked on a list page become a pasted list, which keeps their order."""
+    if "ticked" not in request.GET:
+        return {}
+    ids = [int(text) for text in request.GET.getlist("record") if text.isdecimal() and len(text) < 19]
+    records = Record.objects.existing().only("uuid", "deleted").in_bulk(ids)
+    if not records:
+        messages.warning(request, "No records were ticked. Go back and tick some, or give their IDs here.")
+    return {
+        "record_type": request.GET["ticked"],
+        "ids": "\n".join(str(records[each].uuid) for each in ids if each in records),
+        "include_deleted": any(record.deleted for record in records.values()),
+    }
+
+
+@requires(Role.LIBRARIAN)
+def profiles(request: HttpRequest) -> HttpResponse:
+    return render(request, "marc_exports/profiles.html", {"profiles": ExportProfile.objects.all()})
+
+
+@requires(Role.LIBRARIAN)
+def edit_profile(request: HttpRequest, profile_id: int | None = None) -> HttpResponse:
+    profile = get_object_or_404(ExportProfile, pk=profile_id) if profile_id else None
+    form = ProfileForm(request.POST if request.method == "POST" else None, instance=profile)
+    if form.is_valid():
+        audit.record(user_of(request), "Saved export profile", form.save())
+        messages.success(request, f"Saved {form.instance}.")
+        return redirect("marc_exports:profiles")
+    title = "Edit export profile" if profile else "New export profile"
+    context = {"title": title, "form": form, "back": reverse("marc_exports:profiles")}
+    return render(request, "common/form_page.html", context)
+
+
+@requires(Role.LIBRARIAN)
+@require_POST
+def delete_profile(request: HttpRequest, profile_id: int) -> HttpResponse:
+    profile = get_object_or_404(ExportProfile, pk=profile_id)
+    profile.delete()
+    audit.record(user_of(request), "Deleted export profile", profile)
+    messages.success(request, f"Deleted {profile}.")
+    return redirect("marc_exports:profiles")

@@ -1,0 +1,58 @@
+import gzip
+from uuid import UUID
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from exports.marc import id_lists
+
+A, B, C = (str(UUID(int=0xABCDEF << 100 | number)) for number in range(3))
+
+
+def read(path):
+    return [(line, id_lists.as_uuid(text) or text) for batch in id_lists.read(path, id) for line, text in batch.entries]
+
+
+@pytest.mark.parametrize(
+    ("text", "entries"),
+    [
+        (f"{A}\n{B}", [(1, A), (2, B)]),
+        (f'\ufeff"{A.upper()}"\r\n\r\n  {B} \r\n', [(1, A), (3, B)]),
+        (f"{{{A}}}\n'{B.replace('-', '')}\nurn:uuid:{C}", [(1, A), (2, B), (3, C)]),
+        (f"Instance UUID\n{A}", [(2, A)]),
+        (f"instanceId,title\n{A},Emma", [(2, A)]),
+        (f"Weeding list for May 2024\n\nTitle;999 ff $i\nEmma;{A}\nUntitled", [(4, A), (5, "")]),
+        (f"Emma\t{A}\t{B}\nPersuasion\t{B}\t{C}", [(1, A), (2, B)]),
+        (f"No,ID,Instance\n1,7,{A}\n2,8,{B}", [(2, A), (3, B)]),
+        (f"{A},{B},{C}", [(1, A), (1, B), (1, C)]),
+        (f"not-a-uuid\n{A}", [(1, "not-a-uuid"), (2, A)]),
+        ("Title,LCCN\nEmma,n  79021164", [(2, "n  79021164")]),
+        ("Title,Control number\nEmma,007", [(2, "007")]),
+        ("in001,Emma\nin002,Record", [(1, "in001"), (2, "in002")]),
+        ("001\n002\n003", [(1, "001"), (2, "002"), (3, "003")]),
+        ("001\nocm123", [(2, "ocm123")]),
+        (",in001\n,in002", [(1, "in001"), (2, "in002")]),
+    ],
+)
+def test_ids_are_found_as_people_save_them(tmp_path, text, entries):
+    (tmp_path / "ids").write_text(text)
+
+    assert read(tmp_path / "ids") == entries
+
+
+def test_a_workbook_and_a_gzipped_utf16_file(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Title", "HRID"], ["Emma", 12345], ["Persuasion", "in7"]):
+        book.active.append(row)
+    book.save(tmp_path / "book")
+    (tmp_path / "packed").write_bytes(gzip.compress("Title\tHRID\nEmma\t12345\nCafé\tin7".encode("utf-16")))
+
+    assert read(tmp_path / "book") == read(tmp_path / "packed") == [(2, "12345"), (3, "in7")]
+
+
+@given(st.uuids(), st.sampled_from([str, lambda u: u.hex, lambda u: u.urn, lambda u: f"{{{u}}}".upper()]))
+def test_every_spelling_of_a_uuid_is_the_same_uuid(uuid, spell):
+    assert id_lists.as_uuid(spell(uuid)) == str(uuid)
+    assert id_lists.as_uuid(spell(uuid)[:-2]) == ""

@@ -1,0 +1,194 @@
+import hashlib
+import json
+from uuid import uuid4
+
+import pytest
+
+from catalog import store
+from catalog.marc.formats import FORMATS
+from catalog.marc.reading import frames, parse
+from catalog.marc.stored import decode
+from exports.marc import id_lists, selection, writing
+from exports.marc.forms import ProfileForm
+from exports.marc.models import Problem, Slice
+from jobs import lifecycle
+from jobs.models import Part
+from jobs.run import LeaseLost, Run
+from tests.exports.marc.support import (
+    authority,
+    bib,
+    counts_of,
+    marc_of,
+    record_files,
+    report_of,
+    stored,
+    submitted,
+)
+from tests.support import files_of
+
+
+@pytest.fixture
+def seven(db):
+    return stored(*[bib(f"b{number}", f"Title {number}") for number in range(7)])
+
+
+def test_every_id_is_accounted_for_and_output_follows_the_list(work):
+    emma, sense, gone, _, _, austen = stored(
+        bib("in1", "Emma"),
+        bib("in2", "Sense", ("010", "  $a   85000002 ")),
+        bib("in3", "Gone", status="d"),
+        bib("7", "One"),
+        bib("7", "Other"),
+        authority("a1", "Austen", "n  79032879"),
+    )
+    unknown = str(uuid4())
+    ids = ["ID", "85-2", emma.source_uuid, "IN1", "", gone.uuid, "7", austen.uuid, unknown, unknown[1:]]
+
+    job = work(submitted([*ids, "=SUM(A:A)", "1.2E+11", "in9", sense.uuid], record_type="bib"))
+
+    assert record_files(job) == {".mrc": marc_of(sense, emma)}
+    assert report_of(job) == [
+        ("4", "IN1", "duplicate", "An earlier line names the same record."),
+        ("6", str(gone.uuid), "not_found", "The record is deleted, and deleted records were not asked for."),
+        ("7", "7", "failed", "Several records have this number: “One”; “Other”. List a UUID instead."),
+        ("8", str(austen.uuid), "not_found", "This is the ID of an authority record."),
+        ("9", unknown, "not_found", "No record has this ID."),
+        ("10", unknown[1:], "invalid", "This is not a valid UUID."),
+        ("11", "'=SUM(A:A)", "invalid", "This is not a UUID, a control number or an LCCN."),
+        ("12", "1.2E+11", "invalid", "A spreadsheet has rounded this number. Format the column as text."),
+        ("13", "in9", "not_found", "No record has this ID."),
+        ("14", str(sense.uuid), "duplicate", "An earlier line names the same record."),
+    ]
+    assert job.counts == {"exported": 2, "duplicate": 2, "invalid": 3, "not_found": 4, "failed": 1}
+    assert job.status == "completed_with_errors"
+    assert not Slice.objects.exists()
+    assert not Problem.objects.exists()
+
+
+def test_naming_the_kind_of_id_settles_a_number_that_is_both(work):
+    by_number, by_lccn = stored(bib("85000002", "One"), bib("x", "Other", ("010", "  $a85000002")))
+
+    def exported(id_kind):
+        return record_files(work(submitted(["85000002"], id_kind=id_kind)))[".mrc"]
+
+    assert [exported(kind) for kind in ("", "control_number", "lccn")] == [b"", marc_of(by_number), marc_of(by_lccn)]
+
+
+def test_each_source_takes_its_own_records(work):
+    emma, gone = stored(bib("1", "Emma"), bib("2", "Emma gone", status="d"), job_id=41)
+    sense, austen = stored(bib("3", "Sense"), authority("a1", "Austen", "n79032879"), job_id=42)
+    [undone] = stored(bib("4", "Emma undone"))
+    store.revert({undone.id: 0}, None)
+
+    def exported(ids=None, **data):
+        return record_files(work(submitted(ids, **data)))[".mrc"]
+
+    assert exported() == marc_of(emma, sense, austen)
+    assert exported(record_type="authority") == marc_of(austen)
+    assert exported(record_type="bib", include_deleted=True) == marc_of(emma, gone, sense)
+    assert exported([gone.uuid, undone.uuid, "n79-32879"], include_deleted=True) == marc_of(gone, austen)
+    assert exported(source="import", import_job=42) == marc_of(sense, austen)
+    assert exported(source="search", record_type="bib", search="q=emma&cursor=from-50") == marc_of(emma)
+    assert exported(source="search", record_type="bib", search="q=emma&status=either") == marc_of(emma, gone)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_each_format_imports_back_and_no_large_record_is_lost(work, tmp_path, monkeypatch, format):
+    monkeypatch.setattr(writing, "BATCH_BYTES", 20_000)
+    sizes = (10, 9_000, 15_000, 10, 150_000)
+    rows = stored(*[bib(str(size), "Café <&> {x}", ("505", "0 $a" + "x" * size)) for size in sizes])
+
+    files = record_files(work(submitted(format=format)))
+
+    def imported(name):
+        (tmp_path / "file").write_bytes(files.pop(name))
+        return b"".join(parse(frame).data for frame in frames(tmp_path / "file"))
+
+    if format == "marc":
+        assert imported("-oversize.xml") == marc_of(rows[2], rows[4])
+        del rows[4], rows[2]
+    assert imported(f".{FORMATS[format].extension}") == marc_of(*rows)
+    assert files == {}
+
+
+@pytest.mark.parametrize(
+    ("rules", "kept"),
+    [
+        ({"dropped_tags": "59*, cat"}, ["001", "245", "856", "999", "999"]),
+        ({"dropped_tags": "8.6 9xx"}, ["001", "245", "590", "CAT"]),
+        ({"drop_identifiers": True}, ["001", "245", "590", "856", "CAT", "999"]),
+        ({"dropped_tags": "001", "drop_identifiers": True}, ["245", "590", "856", "CAT", "999"]),
+    ],
+)
+def test_a_profile_leaves_fields_out_as_it_stood_when_the_job_was_submitted(work, rules, kept):
+    stored(bib("1", "Emma", *[(tag, "  $ax") for tag in ("590", "856", "CAT", "999")]))
+    profile = ProfileForm({"name": "Lean", **rules}).save()
+    job = submitted(profile="Lean")
+    profile.delete()
+
+    assert [tag for tag, _ in decode(record_files(work(job))[".mrc"]).fields] == kept
+
+
+def test_parts_split_by_count_and_size_and_the_manifest_lists_them(work, seven, settings, monkeypatch):
+    monkeypatch.setattr(selection, "QUERY_BATCH", 2)
+    settings.MARC_PART_RECORDS = 3
+    settings.MARC_FILE_BYTES = len(marc_of(*seven[:2]))
+
+    job = work(submitted())
+
+    assert record_files(job) == {
+        "-00001.mrc": marc_of(*seven[0:2]),
+        "-00001_002.mrc": marc_of(seven[2]),
+        "-00002.mrc": marc_of(*seven[3:5]),
+        "-00002_002.mrc": marc_of(seven[5]),
+        "-00003.mrc": marc_of(seven[6]),
+    }
+    files = files_of(job)
+    manifest = json.loads(files.pop("manifest.json"))
+    assert manifest["counts"] == {"exported": 7, "duplicate": 0, "invalid": 0, "not_found": 0, "failed": 0}
+    assert manifest["files"] == [
+        {"name": name, "rows": data.count(b"\x1d"), "bytes": len(data), "sha256": hashlib.sha256(data).hexdigest()}
+        for name, data in sorted(files.items())
+    ]
+
+
+@pytest.mark.parametrize("fatal_step", range(1, 14))
+def test_a_worker_lost_at_any_step_changes_nothing(work, seven, settings, monkeypatch, fatal_step):
+    settings.MARC_PART_RECORDS = 3
+    monkeypatch.setattr(id_lists, "BATCH_SIZE", 2)
+    steps = iter(range(1, 100))
+    save = Run._save
+
+    def save_or_die(run, step):
+        if next(steps) == fatal_step:
+            raise LeaseLost
+        save(run, step)
+
+    monkeypatch.setattr(Run, "_save", save_or_die)
+    job = work(submitted([*(row.uuid for row in reversed(seven)), seven[6].uuid, "b9"]))
+    assert not job.is_finished
+    finished = set(job.files.filter(name__in=finished_files(job)).values_list("key", flat=True))
+
+    lifecycle.take_back(job.parts.all())
+    work(job)
+
+    assert b"".join(record_files(job).values()) == marc_of(*reversed(seven))
+    assert counts_of(job) == {"exported": 7, "duplicate": 1, "not_found": 1}
+    assert [row[0] for row in report_of(job)] == ["8", "9"]
+    assert finished <= set(job.files.values_list("key", flat=True))
+
+
+def finished_files(job):
+    return [f"records-{job.pk}-{part.args['part']:05}.mrc" for part in job.parts.filter(state=Part.State.DONE)]
+
+
+@pytest.mark.parametrize(
+    ("ids", "error"),
+    [(["UUID"], "The list has no IDs."), (["1", "2", "3"], "The list has more than 2 IDs, which is the limit.")],
+)
+def test_an_empty_or_overlong_list_fails_with_a_reason(work, settings, ids, error):
+    settings.MARC_MAX_IDS = 2
+
+    job = work(submitted(ids))
+
+    assert (job.status, job.error, files_of(job)) == ("failed", error, {})
