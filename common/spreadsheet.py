@@ -72,7 +72,9 @@ class CsvWriter:
     def _encode(self, row: Row) -> bytes:
         self._buffer.seek(0)
         self._buffer.truncate()
-        self._writer.writerow([cell if cell is None or isinstance(cell, int | float) else guard(str(cell)) for cell in row])
+        self._writer.writerow(
+            [cell if cell is None or isinstance(cell, int | float) else guard(str(cell)) for cell in row]
+        )
         return self._buffer.getvalue().removesuffix("\r\n").encode(errors="replace")
 
 

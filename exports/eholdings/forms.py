@@ -1,0 +1,160 @@
+"""The export's form, with which the modal, the command and the API all validate."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from django import forms
+from django.core.exceptions import ValidationError
+
+from exports.eholdings.fields import GROUPS, PACKAGE_FIELDS, TITLE_FIELDS, Field
+from exports.eholdings.formats import FORMATS
+from exports.eholdings.models import FieldSet
+from exports.eholdings.selection import Selection
+from holdings.models import CustomLabel, Holding, Package
+from holdings.search import TitleSearch
+
+MOST_PACKAGES = 1_000
+SCOPES = {"all": "All", "some": "Selected", "none": "None"}
+
+# What is chosen in one group of fields.
+Choice = Literal["all"] | list[str]
+
+
+def picker_data(choices: Mapping[str, Choice | None]) -> dict[str, Any]:
+    """Form data for choices by group. With none given the defaults apply; otherwise a group left out is empty."""
+    given = {group.name: choice for group in GROUPS if (choice := choices.get(group.name)) is not None}
+    data: dict[str, Any] = {}
+    for group in GROUPS:
+        choice = given.get(group.name, "all" if group.by_default and not given else [])
+        data[f"{group.name}_scope"] = "all" if choice == "all" else "some" if choice else "none"
+        data[group.name] = [] if choice == "all" else choice
+    return data
+
+
+class PickerForm(forms.Form):
+    """For each group of fields: all, some or none."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        own_names = {f"customValue{label.number}": f" ({label.name})" for label in CustomLabel.objects.exclude(name="")}
+        for group in GROUPS:
+            self.fields[f"{group.name}_scope"] = forms.ChoiceField(
+                label=group.label, choices=SCOPES.items(), widget=forms.RadioSelect
+            )
+            self.fields[group.name] = forms.MultipleChoiceField(
+                label=group.label,
+                required=False,
+                choices=[(key, heading + own_names.get(key, "")) for key, heading in group.choices.items()],
+                widget=forms.CheckboxSelectMultiple,
+                error_messages={"invalid_choice": "There is no field “%(value)s” in this group."},
+            )
+
+    def groups(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
+        return [(self[f"{group.name}_scope"], self[group.name]) for group in GROUPS]
+
+    def uses_fields(self) -> bool:
+        return True
+
+    def clean(self) -> dict[str, Any]:
+        if self.uses_fields() and not self.errors:
+            for group in GROUPS:
+                if self.cleaned_data[f"{group.name}_scope"] == "some" and not self.cleaned_data[group.name]:
+                    self.add_error(group.name, f"{group.label}: tick at least one, or choose All or None.")
+            if not self.errors and not any(self.field_keys()):
+                raise ValidationError("Choose at least one package field or title field.")
+        return self.cleaned_data
+
+    def choices(self) -> dict[str, Choice]:
+        choices: dict[str, Choice] = {}
+        for group in GROUPS:
+            scope = self.cleaned_data[f"{group.name}_scope"]
+            ticked = list(dict.fromkeys(self.cleaned_data[group.name])) if scope == "some" else []
+            choices[group.name] = "all" if scope == "all" else ticked
+        return choices
+
+    def field_keys(self) -> tuple[list[str], list[str]]:
+        """The package's and the titles' fields. Additional ones join whichever of the two goes out."""
+        choices = self.choices()
+        package, title, additional, kbart = (
+            list(group.choices if choices[group.name] == "all" else choices[group.name]) for group in GROUPS
+        )
+
+        def added(fields: dict[str, Field]) -> list[str]:
+            return [key for key, field in fields.items() if field.additional in additional]
+
+        return (
+            [*package, *added(PACKAGE_FIELDS)] if package else [],
+            [*title, *added(TITLE_FIELDS), *kbart] if title or kbart else [],
+        )
+
+
+class FieldSetForm(PickerForm):
+    name = forms.CharField(max_length=100, error_messages={"required": "Give the field set a name."})
+
+    def save(self) -> FieldSet:
+        """Replaces any field set of that name."""
+        name = self.cleaned_data["name"]
+        values = {"name": name, "choices": self.choices()}
+        return FieldSet.objects.update_or_create(name__iexact=name, defaults=values)[0]
+
+
+class SubjectForm(forms.Form):
+    """What is exported: packages with a title search, or one title in a package."""
+
+    package = forms.ModelMultipleChoiceField(
+        Package.objects.select_related("provider").order_by("sort_name"),
+        required=False,
+        widget=forms.MultipleHiddenInput,
+        error_messages={"invalid_choice": "There is no package %(value)s."},
+    )
+    holding = forms.ModelChoiceField(
+        Holding.objects.all(),
+        required=False,
+        widget=forms.HiddenInput,
+        error_messages={"invalid_choice": "There is no such title."},
+    )
+    search = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def clean_package(self) -> list[Package]:
+        packages = list(self.cleaned_data["package"])
+        if len(packages) > MOST_PACKAGES:
+            raise ValidationError(f"One export can take {MOST_PACKAGES:,} packages.")
+        return packages
+
+    def clean_search(self) -> str:
+        search = TitleSearch(self.cleaned_data["search"])
+        if unknown := [key for key in search.data if key not in search.fields]:
+            raise ValidationError(f"The title search has no “{unknown[0]}”. It has {', '.join(search.fields)}.")
+        if not search.is_valid():
+            raise ValidationError([f"{search[name].label}: {errors[0]}" for name, errors in search.errors.items()])
+        return search.query_string()
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        if holding := data.get("holding"):
+            if data.get("package") or data.get("search"):
+                raise ValidationError("Export either one title or packages, not both.")
+            data["package"] = [holding.package]
+        elif data.get("package") == [] and "holding" in data:
+            self.add_error("package", "Choose at least one package to export.")
+        super().clean()
+        return data
+
+
+class ExportForm(SubjectForm, PickerForm):
+    format = forms.ChoiceField(choices=[(name, each.label) for name, each in FORMATS.items()])
+
+    def uses_fields(self) -> bool:
+        return "format" in self.cleaned_data and not FORMATS[self.cleaned_data["format"]].fixed_fields
+
+    def selection(self) -> Selection:
+        data = self.cleaned_data
+        package_fields, title_fields = self.field_keys() if self.uses_fields() else ([], [])
+        return Selection(
+            format=data["format"],
+            packages=[package.pk for package in data["package"]],
+            holding=data["holding"] and data["holding"].pk,
+            search=data["search"],
+            package_fields=package_fields,
+            title_fields=title_fields,
+        )

@@ -1,0 +1,108 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.models import Role
+from common.bulk import execute
+from exports.eholdings.fields import HOLDING_FIELDS
+from exports.eholdings.formats import FORMATS, Sink
+from exports.eholdings.selection import Selection
+from exports.eholdings.tables import Table
+from holdings.search import TitleSearch
+from jobs.kinds import JobKind, Params, register
+from jobs.models import Job
+from jobs.run import Run
+
+# Up to these many titles, an export takes a few seconds at most.
+SMALL_CSV = 200_000
+SMALL_OTHER = 20_000
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Every query inside sees the same moment, whatever is loaded or edited meanwhile."""
+    with transaction.atomic():
+        execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        yield
+
+
+def planned_files(job: Job) -> dict[str, list[Table]]:
+    """The tables of each file of an export, by its name."""
+    selection = Selection.from_params(job.params)
+    return FORMATS[selection.format].files(selection, timezone.localtime(job.created_at))
+
+
+def has_titles(selection: Selection) -> bool:
+    return bool(selection.title_fields or selection.holding or FORMATS[selection.format].fixed_fields)
+
+
+def count_rows(selection: Selection) -> int:
+    """What the job counts as exported: titles, or packages where no titles go out."""
+    return selection.count_titles() if has_titles(selection) else len(selection.packages)
+
+
+@register
+class ExportHoldings(JobKind):
+    name = "export_package"
+    label = "eHoldings"
+    role = Role.LIBRARIAN
+    outcomes = ("exported",)
+    is_export = True
+
+    def describe(self, params: Params) -> str:
+        selection = Selection.from_params(params)
+        search = TitleSearch(selection.search).describe()
+        return f"{selection.subject} as {FORMATS[selection.format].label}" + (f" ({search})" if search else "")
+
+    def is_large(self, params: Params) -> bool:
+        selection = Selection.from_params(params)
+        limit = SMALL_CSV if FORMATS[selection.format].extension == "csv" else SMALL_OTHER
+        return has_titles(selection) and selection.most_titles() > limit and selection.count_titles() > limit
+
+    def parameters(self, params: Params) -> dict[str, Any]:
+        selection = Selection.from_params(params)
+        shown = {
+            "Format": FORMATS[selection.format].label,
+            "Packages": "; ".join(package.name for package in selection.package_rows()),
+            "Title": selection.subject if selection.holding else "",
+            "Title search": TitleSearch(selection.search).describe(),
+            "Package fields": ", ".join(HOLDING_FIELDS[key].heading for key in selection.package_fields),
+            "Title fields": ", ".join(HOLDING_FIELDS[key].heading for key in selection.title_fields),
+        }
+        return {label: value for label, value in shown.items() if value}
+
+    def run(self, run: Run) -> None:
+        if run.checkpoint.get("finished"):
+            return
+        selection = Selection.from_params(run.params)
+        done = titles = packages = 0
+
+        def advance(count: int) -> None:
+            nonlocal done
+            done += count
+            run.progress(done=min(done, total))
+
+        written: list[tuple[Path, str, int | None]] = []
+        with snapshot():
+            total = count_rows(selection)
+            run.progress(done=0, total=total, stage="Writing")
+            for number, (name, tables) in enumerate(planned_files(run.job).items()):
+                path = run.folder / f"file-{number}"
+                with path.open("w+b", buffering=1024**2) as out:
+                    sink = Sink(out, run.folder, advance)
+                    FORMATS[selection.format].write(tables, sink)
+                titles += sink.titles
+                packages += sink.packages
+                written.append((path, name, sink.titles if tables[-1].has_titles else sink.packages))
+                written += [(side, Path(name).stem + ending, None) for ending, side in sink.side_files.items()]
+
+        run.progress(stage="Storing")
+        for path, name, rows in written:
+            run.store(path, name, rows)
+        with run.step() as step:
+            step.count(exported=titles or (0 if selection.title_fields else packages))
+            step.checkpoint["finished"] = True

@@ -1,0 +1,44 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from common.errors import InputError
+from exports.eholdings.fields import GROUPS
+from exports.eholdings.formats import FORMATS
+from exports.eholdings.forms import Choice, ExportForm, picker_data
+from exports.eholdings.jobs import ExportHoldings
+from exports.eholdings.models import FieldSet
+from holdings.lookup import NotFound, find_package
+from jobs.commands import JobCommand, cleaned
+from jobs.models import Job
+from jobs.submit import submit
+
+
+def _choice(text: str) -> Choice:
+    return "all" if text == "all" else text.replace(",", " ").split()
+
+
+class Command(JobCommand):
+    help = "Export packages and their titles. With no choice of fields, all but the KBART columns go out."
+    needs_output = True
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("packages", nargs="+", metavar="NAME_OR_ID")
+        parser.add_argument("--format", choices=list(FORMATS), default="csv")
+        parser.add_argument("--search", default="", help="A title search, as in the address of a package's page.")
+        parser.add_argument("--field-set", metavar="NAME", help="A saved field set.")
+        for group in GROUPS:
+            flag = "--" + group.name.replace("_", "-")
+            parser.add_argument(flag, type=_choice, metavar="KEYS", help="`all`, or keys separated by commas.")
+
+    def submit(self, **options: Any) -> Job:
+        try:
+            packages = [find_package(name).pk for name in options["packages"]]
+        except NotFound as error:
+            raise InputError(str(error)) from error
+        saved = FieldSet.choices_of(options["field_set"])
+        given = {group.name: options[group.name] for group in GROUPS if options[group.name] is not None}
+        data = {"package": packages, "format": options["format"], "search": options["search"]}
+        form = ExportForm(data | picker_data(saved | given))
+        cleaned(form)
+        return submit(ExportHoldings, form.selection().params(), None)

@@ -1,0 +1,77 @@
+"""What one export is of. It is a job's parameters, as an object."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
+from typing import Any, Self
+
+from django.db.models import QuerySet, Sum
+
+from common.text import file_name_part
+from exports.eholdings.tables import Table
+from holdings.models import Holding, Package
+from holdings.search import TitleSearch
+
+
+@dataclass(frozen=True)
+class Selection:
+    format: str
+    packages: list[int]
+    # One title of the only package, in place of a search.
+    holding: int | None = None
+    search: str = ""
+    package_fields: list[str] = field(default_factory=list)
+    title_fields: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_params(cls, params: dict[str, Any]) -> Self:
+        return cls(**{each.name: params[each.name] for each in fields(cls) if each.name in params})
+
+    def params(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def package_rows(self) -> QuerySet[Package]:
+        return Package.objects.filter(pk__in=self.packages).select_related("provider").order_by("sort_name", "pk")
+
+    def holding_rows(self) -> QuerySet[Holding]:
+        holdings = Holding.objects.filter(package__in=self.packages)
+        if self.holding:
+            return holdings.filter(pk=self.holding)
+        by_package = ("package__sort_name", "package") if len(self.packages) > 1 else ()
+        return TitleSearch(self.search).filter(holdings).order_by(*by_package, "sort_title", "pk")
+
+    def package_table(self) -> Table:
+        return Table.of(self.package_rows(), self.package_fields)
+
+    def title_table(self) -> Table:
+        """A lone title has its package's fields beside it, and titles of several packages say whose they are."""
+        leading = (
+            self.package_fields if self.holding else ["packageId", "packageName"] if len(self.packages) > 1 else []
+        )
+        return Table.of(self.holding_rows(), [*leading, *self.title_fields])
+
+    def most_titles(self) -> int:
+        """The number of titles before any search, which takes no counting."""
+        return 1 if self.holding else self.package_rows().aggregate(titles=Sum("title_count"))["titles"] or 0
+
+    def count_titles(self) -> int:
+        return self.holding_rows().count() if self.search else self.most_titles()
+
+    @cached_property
+    def subject(self) -> str:
+        """The name of what is exported."""
+        if self.holding:
+            return Holding.objects.values_list("publication_title", flat=True).get(pk=self.holding)
+        return self.package_rows().get().name if len(self.packages) == 1 else f"{len(self.packages)} Packages"
+
+    def per_package(self) -> dict[str, Self]:
+        """The selection of each package, by a name for its file that no other has."""
+        if self.holding:
+            return {file_name_part(self.subject): self}
+        names = {package.pk: file_name_part(package.name) for package in self.package_rows()}
+        uses = Counter(name.casefold() for name in names.values())
+        clash = max(uses.values()) > 1
+        return {
+            f"{name}_{pk}" if clash else name: self.from_params(self.params() | {"packages": [pk]})
+            for pk, name in names.items()
+        }
