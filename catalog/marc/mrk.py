@@ -31,9 +31,9 @@ _MARC8_BYTES |= {
     for letter in "aceinosuyzACEINOSUYZ"
     for mark in b"grave acute circ tilde uml caron ring cedil ogon".split()
 }
-_MARC8_NAME = re.compile(r"\{(%s)\}" % b"|".join(_MARC8_BYTES).decode())
+_MARC8_NAME = re.compile(r"\{(" + b"|".join(_MARC8_BYTES).decode() + r")\}")
 _NAME = re.compile(rb"\{(\w+)\}")
-_ESCAPE = re.compile(r"\{(%s)\}" % "|".join(_ESCAPES))
+_ESCAPE = re.compile(r"\{(" + "|".join(_ESCAPES) + r")\}")
 _TO_ESCAPES = {ord(character): f"{{{name}}}" for name, character in _ESCAPES.items()}
 _TEXT_TO_ESCAPES = {point: name for point, name in _TO_ESCAPES.items() if chr(point) != "\\"}
 

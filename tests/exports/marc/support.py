@@ -3,36 +3,25 @@ import io
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from catalog import store
-from catalog.marc.record import Record as Marc
 from catalog.models import Record
-from catalog.preparation import prepare
 from exports.marc.forms import ExportForm
 from exports.marc.jobs import ExportMarc
 from jobs.submit import submit
+from tests.catalog import records
 from tests.support import files_of
 
 
-def bib(number, title, *fields, status="n"):
-    marc_fields = [("001", number), ("245", f"10$a{title}"), *fields]
-    return _record(f"00000{status}am a2200000   4500", marc_fields)
+def bib(number, title, *lines, status="n"):
+    return records.bib(f"001 {number}", f"245 10$a{title}", *lines, status=status)
 
 
 def authority(number, name, lccn):
-    return _record("00000nz  a2200000n  4500", [("001", number), ("010", f"  $a{lccn}"), ("100", f"1 $a{name}")])
+    return records.authority(f"001 {number}", f"010   $a{lccn}", f"100 1 $a{name}")
 
 
-def _record(leader, fields):
-    return Marc(leader, [(tag, content.replace("$", "\x1f")) for tag, content in fields])
-
-
-def stored(*records, job_id=None):
+def stored(*new, job_id=None):
     """Put the records in the catalogue, and return their rows."""
-    plan = store.current_plan()
-    changes = [store.Change(prepare(record, plan)) for record in records]
-    store.write(changes, job_id)
-    rows = Record.objects.in_bulk(change.record_id for change in changes)
-    return [rows[change.record_id] for change in changes]
+    return list(Record.objects.filter(id__in=records.create(*new, job_id=job_id)).order_by("id"))
 
 
 def marc_of(*rows):

@@ -35,7 +35,7 @@ def seven(db):
 def test_every_id_is_accounted_for_and_output_follows_the_list(work):
     emma, sense, gone, _, _, austen = stored(
         bib("in1", "Emma"),
-        bib("in2", "Sense", ("010", "  $a   85000002 ")),
+        bib("in2", "Sense", "010   $a   85000002 "),
         bib("in3", "Gone", status="d"),
         bib("7", "One"),
         bib("7", "Other"),
@@ -66,7 +66,7 @@ def test_every_id_is_accounted_for_and_output_follows_the_list(work):
 
 
 def test_naming_the_kind_of_id_settles_a_number_that_is_both(work):
-    by_number, by_lccn = stored(bib("85000002", "One"), bib("x", "Other", ("010", "  $a85000002")))
+    by_number, by_lccn = stored(bib("85000002", "One"), bib("x", "Other", "010   $a85000002"))
 
     def exported(id_kind):
         return record_files(work(submitted(["85000002"], id_kind=id_kind)))[".mrc"]
@@ -96,7 +96,7 @@ def test_each_source_takes_its_own_records(work):
 def test_each_format_imports_back_and_no_large_record_is_lost(work, tmp_path, monkeypatch, format):
     monkeypatch.setattr(writing, "BATCH_BYTES", 20_000)
     sizes = (10, 9_000, 15_000, 10, 150_000)
-    rows = stored(*[bib(str(size), "Café <&> {x}", ("505", "0 $a" + "x" * size)) for size in sizes])
+    rows = stored(*[bib(str(size), "Café <&> {x}", "505 0 $a" + "x" * size) for size in sizes])
 
     files = record_files(work(submitted(format=format)))
 
@@ -121,7 +121,7 @@ def test_each_format_imports_back_and_no_large_record_is_lost(work, tmp_path, mo
     ],
 )
 def test_a_profile_leaves_fields_out_as_it_stood_when_the_job_was_submitted(work, rules, kept):
-    stored(bib("1", "Emma", *[(tag, "  $ax") for tag in ("590", "856", "CAT", "999")]))
+    stored(bib("1", "Emma", *[f"{tag}   $ax" for tag in ("590", "856", "CAT", "999")]))
     profile = ProfileForm({"name": "Lean", **rules}).save()
     job = submitted(profile="Lean")
     profile.delete()
