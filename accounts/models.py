@@ -22,7 +22,7 @@ class User(AbstractBaseUser):
     role = models.PositiveSmallIntegerField(choices=Role, default=Role.NONE)
     is_active = models.BooleanField("may sign in", default=True)
     # The provider's stable id for a person who uses single sign-on.
-    sso_subject = models.CharField(max_length=255, blank=True, editable=False)
+    sso_subject = models.TextField(blank=True, editable=False)
 
     objects = BaseUserManager["User"]()
 

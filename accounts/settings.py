@@ -22,5 +22,5 @@ AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 
 # Single sign-on, from the provider's discovery document.
 OIDC_ISSUER = env.str("KBAPP_OIDC_ISSUER", "")
-OIDC_RP_CLIENT_ID = env.str("KBAPP_OIDC_CLIENT_ID", "")
-OIDC_RP_CLIENT_SECRET = env.str("KBAPP_OIDC_CLIENT_SECRET", "")
+OIDC_CLIENT_ID = env.str("KBAPP_OIDC_CLIENT_ID", "")
+OIDC_CLIENT_SECRET = env.str("KBAPP_OIDC_CLIENT_SECRET", "")

@@ -11,7 +11,7 @@ from common.middleware import refusal
 def client_address(request: HttpRequest) -> str:
     # Only the last entry is our own proxy's word. The caller can write the others.
     forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()
-    return (settings.BEHIND_PROXY and forwarded) or str(request.META["REMOTE_ADDR"])
+    return (settings.BEHIND_PROXY and forwarded) or str(request.META.get("REMOTE_ADDR", ""))
 
 
 def locked_out(request: HttpRequest, *_: Any) -> HttpResponse:

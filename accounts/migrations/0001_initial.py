@@ -45,7 +45,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("is_active", models.BooleanField(default=True, verbose_name="may sign in")),
-                ("sso_subject", models.CharField(blank=True, editable=False, max_length=255)),
+                ("sso_subject", models.TextField(blank=True, editable=False)),
             ],
             options={
                 "ordering": ["username"],
