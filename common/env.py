@@ -10,5 +10,6 @@ env = environ.Env()
 HOME = Path(env.str("KBAPP_HOME", "") or user_data_dir("kbapp")).expanduser().resolve()
 
 # Commands and the server must agree on settings, so they can live beside the data.
-if (HOME / "settings.env").is_file():
-    env.read_env(HOME / "settings.env")
+SETTINGS_FILE = HOME / "settings.env"
+if SETTINGS_FILE.is_file():
+    env.read_env(SETTINGS_FILE)

@@ -42,7 +42,7 @@ class WhenForm(forms.Form):
             case (minute, hour, weekday) if hour != "*":
                 return {
                     "repeat": "daily" if weekday == "*" else "weekly",
-                    "weekday": weekday,
+                    "weekday": weekday.replace("*", "1"),
                     "at": time(int(hour), int(minute)),
                 }
         return {"repeat": "cron" if expression else "", "cron": expression}

@@ -63,9 +63,7 @@ def _attempt(part: Part, heartbeat: lease.Heartbeat) -> Interruption | InputErro
         logger.exception("%s failed", part)
         if _is_disk_full(error):
             return InputError(DISK_FULL)
-        return InputError(
-            f"Something went wrong inside kbapp ({type(error).__name__}). The server log has the details, under job={part.job_id}."
-        )
+        return InputError(f"Something went wrong inside kbapp. The server log has the details, at job={part.job_id}.")
     return None
 
 

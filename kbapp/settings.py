@@ -139,6 +139,8 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024**2
 # Address and security.
 DEBUG = False
 SECRET_KEY = env.str("KBAPP_SECRET_KEY", "") or (home.SECRET_KEY.read_text() if home.SECRET_KEY.exists() else "")
+if _bucket and not PRIVATE_POSTGRES:
+    SECRET_KEY = env.str("KBAPP_SECRET_KEY")  # Hosts that share no disk must still agree on it.
 PUBLIC_URL = env.str("KBAPP_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:
