@@ -1,7 +1,5 @@
 """Fixtures for tests in a real browser."""
 
-import os
-import shutil
 import socket
 from dataclasses import dataclass
 
@@ -9,14 +7,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import Page, expect, sync_playwright
 
+from tests.install import find_chromium
 from tests.support import PASSWORD, eventually, free_port, running
 
-CHROMIUMS = (
-    "chromium",
-    "chromium-browser",
-    "google-chrome",
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-)
 WCAG_21_AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}
 
 
@@ -41,7 +34,7 @@ class Site:
 
 @pytest.fixture(scope="session")
 def chromium():
-    path = next(filter(None, map(shutil.which, [os.environ.get("CHROMIUM", ""), *CHROMIUMS])), None)
+    path = find_chromium()
     assert path, "Chromium is not installed. ./run test installs it."
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:

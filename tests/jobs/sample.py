@@ -1,0 +1,96 @@
+"""A job kind that does what its parameters say, for testing the runner."""
+
+import errno
+import os
+import signal
+import time
+from pathlib import Path
+
+from accounts import audit
+from accounts.models import AuditEntry, Role
+from jobs.kinds import JobKind, register
+from jobs.run import JobError, NeedsDecision, Postpone, WaitForParts
+
+
+@register
+class Sample(JobKind):
+    """Writes an audit entry for each of `rows` numbers, a step each, and then a file that lists them all."""
+
+    name = "sample"
+    label = "Sample"
+    role = Role.LIBRARIAN
+    outcomes = ("written", "failed")
+    error_outcomes = ("failed",)
+
+    def describe(self, params):
+        return params.get("description", "Some numbers")
+
+    def is_large(self, params):
+        return params.get("large", False)
+
+    def exclusive_key(self, params):
+        return params.get("key", "")
+
+    def run(self, run):
+        params = run.params
+        if params.get("parts") and not run.checkpoint:
+            with run.step() as step:
+                step.add_parts(params["parts"])
+                step.checkpoint["split"] = True
+            raise WaitForParts
+        if params.get("ask") and not run.job.decision:
+            raise NeedsDecision(params["ask"])
+        if params.get("postpone") and not run.checkpoint:
+            with run.step() as step:
+                step.checkpoint["postponed"] = True
+            raise Postpone(params["postpone"])
+        rows = params.get("rows", 3)
+        for row in range(run.checkpoint.get("row", 0), rows):
+            run.progress(done=row, total=rows, stage="Counting")
+            with run.step() as step:
+                audit.record(None, f"sample {run.job.pk}", row)
+                step.count(written=1)
+                step.checkpoint["row"] = row + 1
+                step.irreversible = params.get("irreversible", False)
+                if row == 1:
+                    _pause_at_gate(params)
+        with run.file(params.get("name", "numbers.txt")) as file:
+            file.out.write(" ".join(applied(run.job)).encode())
+            file.rows = rows
+            _misbehave(run, params)
+
+    def run_part(self, run):
+        with run.file(run.args["name"]) as file:
+            file.out.write(run.args["name"].encode())
+            _misbehave(run, run.args)
+
+    def clean_up(self, job):
+        audit.record(None, f"cleaned {job.pk}", job.status)
+
+
+def applied(job, action="sample"):
+    return list(AuditEntry.objects.filter(action=f"{action} {job.pk}").order_by("pk").values_list("subject", flat=True))
+
+
+def _pause_at_gate(params):
+    """Stop in the middle of a transaction, saying which process did, until the gate is opened."""
+    if gate := params.get("gate"):
+        Path(f"{gate}.draft").write_text(str(os.getpid()))
+        Path(f"{gate}.draft").rename(f"{gate}.pid")
+        while not Path(gate).exists():
+            time.sleep(0.02)
+
+
+def _misbehave(run, params):
+    match params.get("then"):
+        case "refuse":
+            raise JobError("That will not do.")
+        case "crash":
+            raise ValueError("a secret detail")
+        case "fill the disk":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        case "die":
+            os.kill(os.getpid(), signal.SIGKILL)
+        case "count a failure":
+            with run.step() as step:
+                step.count(failed=1)

@@ -1,0 +1,113 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from django.core import mail
+from django.db import connection
+from django.utils import timezone
+
+from jobs import cron, scheduler, uploads
+from jobs.forms import WhenForm
+from jobs.models import Job, Schedule, Upload
+from jobs.submit import submit
+from kbapp import home
+from tests.jobs.sample import Sample
+
+
+def local_runs(expression, after, count):
+    first = cron.next_run(expression, datetime.fromisoformat(after))
+    return [timezone.localtime(run).strftime("%d %H:%M %Z") for run in cron.runs_from(expression, first, count)]
+
+
+def test_a_time_that_the_clock_skips_still_runs_once():
+    assert local_runs("30 2 * * *", "2027-03-13T00:00-05:00", 3) == ["13 02:30 EST", "14 03:30 EDT", "15 02:30 EDT"]
+
+
+def test_a_time_that_the_clock_repeats_runs_once():
+    assert local_runs("30 1 * * *", "2027-11-06T12:00-04:00", 2) == ["07 01:30 EDT", "08 01:30 EST"]
+    assert local_runs("30 1 * * *", "2027-11-07T01:10-05:00", 1) == ["08 01:30 EST"]
+
+
+@pytest.mark.parametrize(
+    ("data", "expression", "described"),
+    [
+        ({"repeat": ""}, "", "Only on request"),
+        ({"repeat": "hourly"}, "0 * * * *", "Every hour at :00"),
+        ({"repeat": "daily", "at": "06:05"}, "5 6 * * *", "Every day at 06:05"),
+        ({"repeat": "weekly", "weekday": "0", "at": "23:00"}, "0 23 * * 0", "Every Sunday at 23:00"),
+        ({"repeat": "cron", "cron": "30 6 1 * *"}, "30 6 1 * *", "Cron: 30 6 1 * *"),
+    ],
+)
+def test_times_chosen_in_the_form_come_back_to_it(data, expression, described):
+    for form in (WhenForm(data), WhenForm(WhenForm.initial_for(expression))):
+        assert form.is_valid()
+        assert form.cleaned_data["cron"] == expression
+    assert cron.describe(expression) == described
+
+
+@pytest.mark.parametrize("expression", ["", "often", "* * * * * *", "0 0 31 2 *"])
+def test_a_cron_expression_that_cannot_run_is_refused(expression):
+    assert list(WhenForm({"repeat": "cron", "cron": expression}).errors) == ["cron"]
+
+
+def test_several_schedulers_make_up_one_run_after_downtime(db):
+    schedule = Schedule.objects.create(name="Nightly", kind="sample", cron="0 6 * * *")
+    a_month_later = timezone.now() + timedelta(days=30)
+
+    def fire(_):
+        scheduler.fire_schedules(a_month_later)
+        connection.close()
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(fire, range(4)))
+
+    schedule.refresh_from_db()
+    assert list(Job.objects.values_list("schedule", "by_scheduler")) == [(schedule.pk, True)]
+    assert schedule.next_run_at == cron.next_run("0 6 * * *", a_month_later)
+
+
+def test_a_schedule_waits_for_its_last_run_and_a_paused_one_never_fires(work):
+    Schedule.objects.create(name="Paused", kind="sample", cron="0 * * * *", paused=True)
+    Schedule.objects.create(name="Hourly", kind="sample", cron="0 * * * *")
+    for days in (1, 2):
+        scheduler.fire_schedules(timezone.now() + timedelta(days=days))
+    assert Job.objects.count() == 1
+
+    work()
+    scheduler.fire_schedules(timezone.now() + timedelta(days=2))
+
+    assert [job.schedule.name for job in Job.objects.all()] == ["Hourly", "Hourly"]
+
+
+def test_a_scheduled_failure_is_mailed_and_shown_until_a_run_succeeds(work, librarian, staff, client_for):
+    librarian.email = "owner@example.org"
+    librarian.save()
+    schedule = Schedule.objects.create(
+        name="Feed\nBcc: x", kind="sample", params={"then": "refuse"}, cron="0 * * * *", owner=librarian
+    )
+
+    scheduler.fire_schedules(datetime.now(UTC) + timedelta(hours=2))
+    work()
+
+    assert [(each.to, each.subject) for each in mail.outbox] == [
+        (["owner@example.org"], "Scheduled job failed: Feed Bcc: x")
+    ]
+    assert "That will not do." in client_for(staff).get("/").text
+    work(submit(Sample, {}, librarian, schedule=schedule))
+    assert "That will not do." not in client_for(staff).get("/").text
+
+
+def test_old_files_are_purged_and_the_job_says_so(work, client_for, staff, tmp_path):
+    old, recent = work(submit(Sample, {}, None)), work(submit(Sample, {}, None))
+    link = old.downloads[0].get_absolute_url()
+    (tmp_path / "list.txt").write_text("titles")
+    uploads.store(tmp_path / "list.txt", None)
+    long_ago = timezone.now() - timedelta(days=31)
+    Job.objects.filter(pk=old.pk).update(ended_at=long_ago)
+    Upload.objects.update(last_used_at=long_ago)
+
+    scheduler.purge()
+
+    assert [path for path in home.FILES.rglob("*") if path.is_file()] == [home.FILES / recent.downloads[0].key]
+    assert "files expired" in client_for(staff).get(old.get_absolute_url()).text
+    assert client_for(staff).get(link).status_code == 410
