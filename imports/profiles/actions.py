@@ -11,6 +11,7 @@ from imports.profiles.patterns import (
     ANY,
     FieldPattern,
     Indicator,
+    Name,
     Place,
     Spec,
     TagPattern,
@@ -44,9 +45,7 @@ class Addition(Spec):
         if not self.text:
             raise ValueError("Type the text of the field to add.")
         if not is_control(self.tag) and re.search(r"\$(?![a-z0-9]\s*[^$\s])", self.text):
-            raise ValueError(
-                "Each $ needs a lower-case code and some text. Type {dollar} for a dollar sign."
-            )
+            raise ValueError("Each $ needs a lower-case code and some text. Type {dollar} for a dollar sign.")
         if is_identifiers((self.tag, self.content)):
             raise ValueError("999 ff holds the record's own identifiers and cannot be added.")
         return self
@@ -78,7 +77,7 @@ class Prefix(Place):
 
 
 class ActionSpec(Spec):
-    name: Text = Field(min_length=1, max_length=100)
+    name: Name
     description: Text = ""
     on_match: Literal["update", "skip", "delete"] = "update"
     on_no_match: Literal["create", "skip"] = "create"

@@ -9,7 +9,7 @@ from catalog.keys import AGENCY_AND_NUMBER, KeySpec
 from catalog.marc.record import is_control
 from catalog.marc.stored import IDENTIFIERS_TAG
 from catalog.normalisers import NORMALISERS
-from imports.profiles.patterns import ANY, Code, Indicator, Spec, Text, address
+from imports.profiles.patterns import ANY, Code, Indicator, Name, Spec, Text, address
 
 MAX_CRITERIA = 20
 MAX_COMPARISONS = 5
@@ -117,7 +117,7 @@ class Criterion(Spec):
 class MatchSpec(Spec):
     """Criteria that are tried in order until one finds a record."""
 
-    name: Text = Field(min_length=1, max_length=100)
+    name: Name
     description: Text = ""
     record_type: RecordType = "any"
     criteria: tuple[Criterion, ...] = Field((), max_length=MAX_CRITERIA)

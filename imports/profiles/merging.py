@@ -11,8 +11,7 @@ from imports.profiles.actions import ActionSpec, Prefix
 from imports.profiles.patterns import ANY, FieldTest, Place, any_of
 
 _NOT_REPEATABLE = frozenset(
-    "001 002 003 004 005 008 009 010 018 036 038 040 042 044 045 066 073 1XX 240 243 245 254 256 "
-    "263 306 357 378 384 507 514 663 664 665 666 675 682 788 841 842 844 882".split()
+    ["001", "002", "003", "004", "005", "008", "009", "010", "018", "036", "038", "040", "042", "044", "045", "066", "073", "1XX", "240", "243", "245", "254", "256", "263", "306", "357", "378", "384", "507", "514", "663", "664", "665", "666", "675", "682", "788", "841", "842", "844", "882"]
 )
 
 _test_for = lru_cache(maxsize=64)(any_of)
@@ -62,9 +61,7 @@ def merge(stored: Record, incoming: Record, action: ActionSpec) -> Record:
 
 def is_older(incoming: Record, stored: Record) -> bool:
     """Whether both have a date in 005 and the incoming one is earlier, as far as both go."""
-    ours, theirs = (
-        (record.first("005") or "").strip().replace(".", "") for record in (stored, incoming)
-    )
+    ours, theirs = ((record.first("005") or "").strip().replace(".", "") for record in (stored, incoming))
     length = min(len(ours), len(theirs))
     return length >= 8 and (ours + theirs).isdigit() and theirs[:length] < ours[:length]
 
@@ -105,9 +102,7 @@ def _replace(fields: list[Field], is_old: Callable[[Field], bool], new: list[Fie
             fields[at:at] = arriving
 
 
-def _replace_subfield(
-    fields: list[Field], incoming: list[Field], place: Place, is_protected: FieldTest
-) -> None:
+def _replace_subfield(fields: list[Field], incoming: list[Field], place: Place, is_protected: FieldTest) -> None:
     """Pair occurrences of a tag in order, and replace one subfield where it stands in each."""
     arriving = [field for field in incoming if place.covers(*field)]
     for tag in dict.fromkeys(tag for tag, _ in arriving):

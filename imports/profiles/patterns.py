@@ -13,6 +13,7 @@ from catalog.marc.record import is_control, plain_text, values
 from catalog.marc.stored import is_identifiers
 
 ANY = "*"
+MAX_NAME = 100
 MAX_TEXT = 2_000
 
 FieldTest = Callable[[str, str], bool]
@@ -48,12 +49,17 @@ def _code(typed: str) -> str:
     return code or ANY
 
 
+def _name(typed: str) -> str:
+    if not 0 < len(typed) <= MAX_NAME:
+        raise ValueError(f"Give a name of up to {MAX_NAME} characters.")
+    return unicodedata.normalize("NFC", typed)
+
+
 TagPattern = Annotated[str, AfterValidator(_tag_pattern)]
 Indicator = Annotated[str, AfterValidator(_indicator)]
 Code = Annotated[str, AfterValidator(_code)]
-Text = Annotated[
-    str, Field(max_length=MAX_TEXT), AfterValidator(lambda typed: plain_text(typed).strip())
-]
+Text = Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(lambda typed: plain_text(typed).strip())]
+Name = Annotated[Text, AfterValidator(_name)]
 
 
 def address(tag: str, ind1: str, ind2: str, code: str) -> str:

@@ -1,20 +1,27 @@
 """A job profile: the frozen copy of a match and an action profile that an import runs with.
 
-    spec = JobSpec.model_validate(job.params["profile"])
-    job.params["profile"] == spec.model_dump(mode="json")
+spec = JobSpec.model_validate(job.params["profile"])
+job.params["profile"] == spec.model_dump(mode="json")
 """
-
-from pydantic import Field
 
 from imports.profiles.actions import ActionSpec
 from imports.profiles.matches import Comparison, Criterion, MatchSpec, Source
-from imports.profiles.patterns import Spec, Text
+from imports.profiles.patterns import Name, Spec, Text
 
-__all__ = ["ActionSpec", "Comparison", "Criterion", "JobSpec", "MatchSpec", "Source"]
+__all__ = ["ActionSpec", "Comparison", "Criterion", "JobSpec", "MatchSpec", "Pairing", "Source"]
 
 
 class JobSpec(Spec):
-    name: Text = Field(min_length=1)
+    name: str
     description: Text = ""
     match: MatchSpec
     action: ActionSpec
+
+
+class Pairing(Spec):
+    """A job profile as it is saved. It names its two profiles, so that it follows their edits."""
+
+    name: Name
+    description: Text = ""
+    match: Name
+    action: Name

@@ -132,7 +132,7 @@ def test_the_default_profile_uses_only_safe_numbers():
 def test_a_profile_survives_json_and_pickle():
     spec = JobSpec(name="Job", match=STOCK[DEFAULT].match, action=EDITS)
     assert JobSpec.model_validate(spec.model_dump(mode="json")) == spec
-    assert pickle.loads(pickle.dumps(spec)) == spec  # noqa: S301 - our own bytes
+    assert pickle.loads(pickle.dumps(spec)) == spec
 
 
 SINGLE = ["100 1 $aA", "110 2 $aB", "245 10$aA", "245 10$aB$5X"]

@@ -1,0 +1,23 @@
+from accounts.models import User
+from imports.profiles import library, stock
+from imports.profiles.actions import Addition, Prefix
+from imports.profiles.models import Kind
+from imports.profiles.patterns import FieldPattern
+from imports.profiles.specs import ActionSpec, Pairing
+
+
+def load(admin: User) -> None:
+    action = ActionSpec(
+        name="Vendor e-books",
+        description="Keeps our notes and sends links through the proxy.",
+        skip_older=True,
+        protections=(FieldPattern(tag="590"), FieldPattern(tag="XXX", code="5", value="XxDemo")),
+        removals=(FieldPattern(tag="938"),),
+        prefixes=(Prefix(tag="856", code="u", text="https://proxy.example.edu/login?url="),),
+        additions=(Addition(tag="506", ind1="1", text="$aFor members of the university only."),),
+    )
+    library.save(Kind.ACTION, action, admin)
+    job = Pairing(
+        name="e-books", description="For monthly vendor files.", match=stock.IDENTIFIERS.name, action=action.name
+    )
+    library.save(Kind.JOB, job, admin)

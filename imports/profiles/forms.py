@@ -1,0 +1,169 @@
+"""The forms of the profile editor. They only collect text: the specs decide what is valid."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import pydantic
+from django import forms
+
+from catalog.normalisers import NORMALISERS
+from imports.profiles import library
+from imports.profiles.actions import Addition, Prefix
+from imports.profiles.matches import QUALIFIER_LABELS, Source
+from imports.profiles.patterns import ANY, MAX_NAME, MAX_TEXT, FieldPattern, Place, Spec
+
+RECORD_TYPES = {"any": "Bibs and authorities", "bib": "Bibs", "authority": "Authorities"}
+ON_MATCH = {
+    "update": "Update the stored record",
+    "skip": "Skip the incoming record",
+    "delete": "Delete the stored record",
+}
+ON_NO_MATCH = {"create": "Create a record", "skip": "Skip the incoming record"}
+SIDES = ("incoming", "existing")
+
+
+def build(form: forms.Form, make: Callable[[Any], Any], data: dict[str, Any], prefix: str = "") -> Any:
+    """The spec that the data describes, or None with the reasons put on the form's fields."""
+    try:
+        return make(data)
+    except pydantic.ValidationError as refusal:
+        for error in refusal.errors():
+            name = f"{prefix}{error['loc'][0]}" if error["loc"] else ""
+            form.add_error(name if name in form.fields else None, error["msg"].removeprefix("Value error, "))
+        return None
+
+
+def typed(values: dict[str, Any]) -> dict[str, Any]:
+    """A spec's values as a person types them: nothing for any, and # for a blank indicator."""
+    shown = {ANY: "", " ": "#"}
+    return {
+        name: shown.get(value, value) if name in ("ind1", "ind2", "code") else value for name, value in values.items()
+    }
+
+
+def _short(label: str, placeholder: str = "any") -> forms.CharField:
+    widget = forms.TextInput({"placeholder": placeholder, "autocomplete": "off"})
+    return forms.CharField(label=label, required=False, max_length=7, widget=widget)
+
+
+def _text(label: str, placeholder: str = "") -> forms.CharField:
+    widget = forms.TextInput({"placeholder": placeholder})
+    return forms.CharField(label=label, required=False, max_length=MAX_TEXT, widget=widget)
+
+
+class NamedForm(forms.Form):
+    name = forms.CharField(max_length=MAX_NAME)
+    description = _text("Description")
+
+
+class JobForm(NamedForm):
+    match = forms.ChoiceField(
+        label="Match profile", choices=lambda: [(spec.name, spec.name) for spec in library.match_specs()]
+    )
+    action = forms.ChoiceField(
+        label="Action profile", choices=lambda: [(spec.name, spec.name) for spec in library.action_specs()]
+    )
+
+
+class MatchForm(NamedForm):
+    record_type = forms.ChoiceField(label="Takes", choices=RECORD_TYPES, help_text="Other records are skipped.")
+    identical = forms.BooleanField(
+        label="If no criterion matches, a stored record with identical content counts as unchanged",
+        required=False,
+        initial=True,
+    )
+
+
+class ActionForm(NamedForm):
+    on_match = forms.ChoiceField(label="On a match", choices=ON_MATCH)
+    on_no_match = forms.ChoiceField(label="With no match", choices=ON_NO_MATCH)
+    skip_older = forms.BooleanField(label="Skip a record that is older than the stored one, by 005", required=False)
+    write_identifiers = forms.BooleanField(label="Write $0 into bib headings that link to an authority", required=False)
+
+
+class RowForm(forms.Form):
+    """One rule in a list. A row with no tag and no text is left out."""
+
+    def clean(self) -> dict[str, Any]:
+        super().clean()
+        data = self.cleaned_data
+        is_filled = any(data.get(name) for name, field in self.fields.items() if isinstance(field, forms.CharField))
+        data["rule"] = self.rule(dict(data)) if is_filled and not self.errors else None
+        return data
+
+    def rule(self, data: dict[str, Any]) -> Any:
+        raise NotImplementedError
+
+
+class FieldRow(RowForm):
+    spec: ClassVar[type[Spec]] = Place
+
+    tag = _short("Tag", "")
+    ind1 = _short("Ind 1")
+    ind2 = _short("Ind 2")
+    code = _short("Subfield")
+
+    def rule(self, data: dict[str, Any]) -> Any:
+        return build(self, self.spec.model_validate, data)
+
+
+class PatternRow(FieldRow):
+    spec = FieldPattern
+
+    value = _text("Value", "any")
+
+
+class PrefixRow(FieldRow):
+    spec = Prefix
+
+    code = _short("Subfield", "")
+    text = _text("Put before it")
+
+
+class AdditionRow(FieldRow):
+    spec = Addition
+
+    ind1 = _short("Ind 1", "#")
+    ind2 = _short("Ind 2", "#")
+    code = None  # type: ignore[assignment]  # This is how a form drops an inherited field.
+    text = _text("Subfields")
+
+
+class ComparisonRow(RowForm):
+    """A comparison, which either begins a criterion or joins the one above it."""
+
+    join = forms.ChoiceField(
+        label="Step", choices={"or": "Otherwise try", "and": "And also require"}, initial="or", required=False
+    )
+    normaliser = forms.ChoiceField(label="Compare as", choices={name: each.label for name, each in NORMALISERS.items()})
+    record_type = forms.ChoiceField(label="For", choices=RECORD_TYPES)
+    check_title = forms.BooleanField(
+        label="Do not overlay a bib whose title has nothing in common", required=False, initial=True
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        qualifiers = {"": "All values"} | {name: label.capitalize() for name, label in QUALIFIER_LABELS.items()}
+        for side in SIDES:
+            self.fields |= {
+                f"{side}_tag": _short("Tag", "same" if side == "existing" else ""),
+                f"{side}_ind1": _short("Ind 1"),
+                f"{side}_ind2": _short("Ind 2"),
+                f"{side}_code": _short("Subfield", "all"),
+                f"{side}_qualifier": forms.ChoiceField(label="Qualifier", choices=qualifiers, required=False),
+                f"{side}_text": _text("Qualifier text"),
+            }
+
+    @property
+    def sides(self) -> dict[str, list[forms.BoundField]]:
+        labels = ("Incoming record", "Stored record")
+        return {
+            label: [self[f"{side}_{name}"] for name in Source.model_fields]
+            for label, side in zip(labels, SIDES, strict=True)
+        }
+
+    def rule(self, data: dict[str, Any]) -> Any:
+        incoming, existing = ({name: data[f"{side}_{name}"] for name in Source.model_fields} for side in SIDES)
+        source = build(self, Source.model_validate, incoming, "incoming_")
+        stored = build(self, Source.model_validate, existing, "existing_") if any(existing.values()) else source
+        return {"incoming": source, "existing": stored, "normaliser": data["normaliser"]}

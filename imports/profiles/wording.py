@@ -1,0 +1,53 @@
+"""A match or action profile in words, for the pages that show one."""
+
+from catalog.normalisers import NORMALISERS
+from imports.profiles.forms import ON_MATCH, ON_NO_MATCH, RECORD_TYPES
+from imports.profiles.specs import ActionSpec, Criterion, MatchSpec
+
+Facts = dict[str, list[str]]
+
+
+def facts(spec: object) -> Facts:
+    """Lines of text by label."""
+    found: Facts = {}
+    if isinstance(spec, MatchSpec):
+        found = _match_facts(spec)
+    elif isinstance(spec, ActionSpec):
+        found = _action_facts(spec)
+    return {label: lines for label, lines in found.items() if lines}
+
+
+def _match_facts(spec: MatchSpec) -> Facts:
+    steps = [_criterion(criterion, spec) for criterion in spec.criteria]
+    steps += ["Identical content, which counts as unchanged"] if spec.identical else []
+    return {
+        "Takes": [RECORD_TYPES[spec.record_type]],
+        "Tries in order": [f"{number}. {step}" for number, step in enumerate(steps, 1)] or ["Nothing"],
+    }
+
+
+def _criterion(criterion: Criterion, spec: MatchSpec) -> str:
+    text = " and ".join(
+        str(each) if each.normaliser == "exact" else f"{each} ({NORMALISERS[each.normaliser].label})"
+        for each in criterion.comparisons
+    )
+    if criterion.record_type != "any":
+        text += f", for {RECORD_TYPES[criterion.record_type].lower()}"
+    if criterion.check_title and spec.takes("bib") and criterion.record_type != "authority":
+        text += ", unless a bib's title has nothing in common"
+    return text if criterion.deletes else f"{text}, never for a delete"
+
+
+def _action_facts(spec: ActionSpec) -> Facts:
+    updated = [str(place) for place in spec.only_fields] or ["The whole record"]
+    return {
+        "On a match": [ON_MATCH[spec.on_match]],
+        "With no match": [ON_NO_MATCH[spec.on_no_match]],
+        "Updates": updated if spec.on_match == "update" else [],
+        "Protects": [str(rule) for rule in spec.protections],
+        "Removes": [str(rule) for rule in spec.removals],
+        "Prefixes": [str(rule) for rule in spec.prefixes],
+        "Adds": [str(rule) for rule in spec.additions],
+        "Older records": ["Skipped, by 005"] if spec.skip_older else [],
+        "Linked headings": ["Get their authority's $0"] if spec.write_identifiers else [],
+    }

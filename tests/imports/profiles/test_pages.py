@@ -1,0 +1,104 @@
+import pytest
+from playwright.sync_api import expect
+
+from accounts.models import AuditEntry
+from common.errors import InputError
+from imports.profiles import demo, library, stock
+from imports.profiles.models import Kind
+from imports.profiles.specs import ActionSpec, MatchSpec
+
+
+def test_a_cataloguer_builds_profiles_without_typing_json(site, admin):
+    page = site.sign_in(admin)
+    page.goto("/profiles/")
+    site.check_accessibility()
+    page.get_by_role("link", name="New match profile").click()
+    page.get_by_label("Name").fill("Vendor number")
+    first, second = (page.get_by_role("group", name=f"Criteria, row {number}") for number in (1, 2))
+    incoming = first.get_by_role("group", name="Incoming record")
+    incoming.get_by_label("Tag").fill("35")
+    incoming.get_by_label("Subfield").fill("$a")
+    incoming.get_by_label("Qualifier", exact=True).select_option("begins")
+    incoming.get_by_label("Qualifier text").fill("(Vendor)")
+    page.get_by_role("button", name="Add a comparison").click()
+    expect(second.get_by_label("Tag").first).to_be_focused()
+    page.keyboard.type("245")
+    second.get_by_label("Step").select_option("and")
+    second.get_by_label("Compare as").select_option("naco")
+    page.get_by_role("button", name="Save").click()
+    expect(incoming).to_contain_text("Give one whole tag")
+    site.check_accessibility()
+    incoming.get_by_label("Tag").fill("035")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("main")).to_contain_text("1. 035 $a that begins with (Vendor) and 245 (NACO heading)")
+
+    page.goto("/profiles/action/update-or-else-create/copy/")
+    for row, tag in enumerate(("500", "59x"), 1):
+        page.get_by_role("button", name="Add a protection").click()
+        page.get_by_role("group", name=f"Protected fields, row {row}").get_by_label("Tag").fill(tag)
+    page.get_by_role("button", name="Remove", exact=True).first.click()
+    expect(page.get_by_label("Tag")).to_have_count(1)
+    site.check_accessibility()
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Copy of Update, or else create")
+    assert library.action_specs()[-1] == ActionSpec(name="Copy of Update, or else create", protections=[{"tag": "59X"}])
+
+
+def as_posted(editor):
+    forms = [editor.form, *(form for rows in editor.rows.values() for form in (rows.management_form, *rows))]
+    return {
+        field.html_name: field.value() for form in forms for field in form if field.value() not in (None, False)
+    } | {
+        f"{section.name}-{count}_FORMS": len(rows.forms)
+        for section, rows in editor.rows.items()
+        for count in ("TOTAL", "INITIAL")
+    }
+
+
+@pytest.mark.parametrize("kind", Kind.values)
+def test_copying_any_profile_through_its_form_loses_nothing(client_for, admin, kind):
+    demo.load(admin)
+    client = client_for(admin)
+    for entry in library.entries(Kind(kind)):
+        url = f"{entry.get_absolute_url()}copy/"
+        saved = client.post(url, as_posted(client.get(url).context["editor"]), follow=True).context["entry"]
+        assert saved.spec == entry.spec.model_copy(update={"name": f"Copy of {entry.spec.name}"})
+
+
+def test_moving_a_criterion_up_reorders_the_form(client_for, admin):
+    client, url = client_for(admin), "/profiles/match/our-own-uuids-999-ff/copy/"
+    typed = as_posted(client.get(url).context["editor"])
+    moved = as_posted(client.post(url, typed | {"rearrange": "up criteria 1"}).context["editor"])
+    assert [moved[f"criteria-{number}-incoming_code"] for number in (0, 1)] == ["i", "s"]
+
+
+def test_a_job_profile_follows_a_rename_and_keeps_its_parts_from_deletion(admin):
+    demo.load(admin)
+    action = library.named(Kind.ACTION, "vendor E-BOOKS")
+    renamed = library.save(Kind.ACTION, action.spec.model_copy(update={"name": "Vendor"}), admin, action)
+    assert library.job_spec("e-books").action == renamed.spec
+    with pytest.raises(InputError, match="these job profiles use it: e-books"):
+        library.delete(renamed, admin)
+    with pytest.raises(InputError, match="There are: create-or-update, update-only, create-all, e-books"):
+        library.job_spec("ebooks")
+    assert AuditEntry.objects.filter(action="Changed action profile", subject="Vendor", user=admin).count() == 1
+
+
+def test_the_api_adds_replaces_and_deletes(api_for, admin, librarian):
+    api, url = api_for(admin), "/api/match-profiles"
+    isbn = {"tag": "020", "code": "a"}
+    body = {"name": "ISBN", "criteria": [{"comparisons": [{"incoming": isbn, "existing": isbn, "normaliser": "isbn"}]}]}
+
+    def send(method, path, data):
+        return method(path, data, content_type="application/json")
+
+    assert send(api_for(librarian).post, url, body).status_code == 403
+    added = send(api.post, url, body).json()
+    assert added["profile"] == MatchSpec.model_validate(body).model_dump(mode="json")
+    assert "Another match profile is named" in send(api.post, url, body | {"name": "isbn"}).text
+    assert send(api.post, url, body | {"name": " "}).status_code == 422
+    assert "stock profile cannot be changed" in send(api.put, f"{url}/no-matching", body).text
+    send(api.put, f"{url}/{added['id']}", body | {"record_type": "bib"})
+    assert api.get(f"{url}/{added['id']}").json()["profile"]["record_type"] == "bib"
+    assert api.delete(f"{url}/{added['id']}").status_code == 204
+    assert [each["profile"]["name"] for each in api.get(url).json()] == [each.name for each in stock.STOCK_MATCHES]
