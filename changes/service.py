@@ -1,0 +1,123 @@
+"""Find what is new, modified or deleted since a stream last took delivery.
+
+    collector = MemoryCollector()
+    collect_changes(stream.pk, collector)
+    deliver(collector.changes)
+    consume_changes(collector.changes)
+
+Collecting alters nothing, so a consumer that fails before it consumes gets the changes again.
+Wherever a stream's id is taken, a StreamConfig may stand in to give another filter.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from django.db import connection, transaction
+
+from changes import sql
+from changes.models import Stream
+from changes.types import Change, ChangeType, Collector, StreamConfig
+
+BATCH_SIZE = 10_000
+TYPES = {change_type.value: change_type for change_type in ChangeType}
+
+
+def collect_changes(
+    stream: int | StreamConfig,
+    collector: Collector,
+    *,
+    items: str | None = None,
+    batch_size: int = BATCH_SIZE,
+) -> None:
+    """Pass every pending change to `collector` in batches, all as of one moment.
+
+    `items` narrows a stream to one of its subtypes, such as `bibs` in a stream of `records`.
+    """
+    for batch in _batches(sql.search(stream, items), "", batch_size):
+        collector(batch)
+
+
+def change_for_item(stream: int | StreamConfig, item_id: int) -> Change | None:
+    """NEW or MODIFIED, or None if the item is up to date or is not in the stream."""
+    return next(_changes(sql.search(stream, item_id=item_id), "WHERE type <> 'DELETED'"), None)
+
+
+def change_for_removed_item(stream: int | StreamConfig, item_id: int) -> Change | None:
+    """DELETED, or None if the item is still there or the stream never had it."""
+    return next(_changes(sql.search(stream, item_id=item_id), "WHERE type = 'DELETED'"), None)
+
+
+def changes_for_removed_items(stream: int | StreamConfig) -> Iterator[Change]:
+    return _changes(sql.search(stream), "WHERE type = 'DELETED'")
+
+
+def first_changes(stream: int | StreamConfig, limit: int) -> list[Change]:
+    """A few of the pending changes, for a preview."""
+    return list(_changes(sql.search(stream), f"LIMIT {limit:d}"))
+
+
+def count_changes(stream: int | StreamConfig) -> dict[ChangeType, int]:
+    search = sql.search(stream)
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT type, count(*) FROM ({search.sql}) AS change GROUP BY 1", search.params)
+        counts = dict(cursor.fetchall())
+    return {change_type: counts.get(change_type, 0) for change_type in ChangeType}
+
+
+@transaction.atomic
+def consume_changes(changes: Iterable[Change]) -> None:
+    """Record changes as delivered, each in its own stream, and all or none of them.
+
+    A change that was consumed before, or that a later collection has overtaken, is ignored.
+    """
+    remaining = iter(changes)
+    while batch := list(islice(remaining, BATCH_SIZE)):
+        by_stream = defaultdict(list)
+        for change in batch:
+            by_stream[change.stream_id].append(change)
+        for stream_id, of_stream in sorted(by_stream.items()):
+            _, item_ids, _, versions, types, _, collections = zip(*of_stream, strict=True)
+            sql.mark(
+                stream_id,
+                "SELECT * FROM unnest(%s::bigint[], %s::bigint[], %s::integer[], %s::text[])"
+                " AS given (item_id, collection, version, type)",
+                # Array literals are several times quicker than adapting each element.
+                tuple(
+                    "{" + ",".join(map(str, column)) + "}"
+                    for column in (item_ids, collections, versions, types)
+                ),
+            )
+
+
+def reset_stream(stream_id: int) -> None:
+    """Send everything again: consumed items as MODIFIED, and past deletions as DELETED."""
+    with transaction.atomic():
+        stream = Stream.objects.select_for_update().get(pk=stream_id)
+        stream.reset_collection = sql.next_collection()
+        stream.save(update_fields=["reset_collection"])
+
+
+def delete_markers(stream_id: int) -> None:
+    """Forget every delivery, so that each item is NEW again and past deletions are not sent."""
+    with transaction.atomic():
+        stream = Stream.objects.select_for_update().get(pk=stream_id)
+        stream.markers.all().delete()
+        stream.cleared_collection, stream.consumed_at = sql.next_collection(), None
+        stream.save(update_fields=["cleared_collection", "consumed_at"])
+
+
+def _changes(search: sql.Search, clause: str) -> Iterator[Change]:
+    for batch in _batches(search, clause, BATCH_SIZE):
+        yield from batch
+
+
+def _batches(search: sql.Search, clause: str, size: int) -> Iterator[list[Change]]:
+    stream_id, collection = search.stream_id, search.collection
+    with connection.chunked_cursor() as cursor:
+        cursor.execute(f"SELECT * FROM ({search.sql}) AS change {clause}", search.params)
+        while rows := cursor.fetchmany(size):
+            yield [
+                Change(stream_id, item_id, kind, version, TYPES[change_type], label, collection)
+                for item_id, kind, version, change_type, label in rows
+            ]

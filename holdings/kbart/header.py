@@ -1,0 +1,70 @@
+"""Find a title list's header row, and say which cell holds which KBART column."""
+
+from dataclasses import dataclass
+from itertools import count, islice
+
+from common.tables import Table
+from holdings.columns import KBART_COLUMNS
+from holdings.kbart.values import tidy
+
+MAX_ROWS_ABOVE = 100
+MAX_COLUMNS = 500
+# Other names for KBART's columns, which count only where the proper name is missing.
+ALIASES = {
+    "publication_title": ("title", "journal_title", "book_title"),
+    "print_identifier": ("id.issn", "print_issn", "pissn", "issn", "print_isbn", "pisbn", "isbn"),
+    "online_identifier": ("id.eissn", "online_issn", "eissn", "online_isbn", "eisbn"),
+    "title_url": ("platform.host.url", "platform_title_url", "url"),
+    "title_id": ("id.kbart_title_id",),
+    "embargo_info": ("embargo",),
+    "notes": ("coverage_notes", "coverage_note"),
+    "publisher_name": ("publisher",),
+    "parent_publication_title_id": ("parent_publication_id",),
+    "preceding_publication_title_id": ("preceding_publication_id",),
+}
+
+
+@dataclass(frozen=True)
+class Header:
+    width: int  # up to the last named column
+    positions: dict[str, int]  # of the KBART columns that the file has
+    other_names: dict[int, str]  # of the rest, by position
+
+    def other_name(self, position: int) -> str:
+        return self.other_names.get(position) or f"column_{position + 1}"
+
+
+def find_header(table: Table) -> Header | None:
+    """Read the table up to and including its header row."""
+    for _, cells in islice(table.rows, MAX_ROWS_ABOVE):
+        if header := read_header(cells):
+            return header
+    return None
+
+
+def read_header(cells: list[str]) -> Header | None:
+    names = [tidy(cell.strip()) for cell in cells[:MAX_COLUMNS]]
+    plain = list(map(_plain, names))
+    positions = {}
+    for column in KBART_COLUMNS:
+        for name in map(_plain, (column, *ALIASES.get(column, ()))):
+            if name in plain:
+                positions[column] = plain.index(name)
+                break
+    # Any spreadsheet may have a title and a URL, so aliases alone do not make a title list.
+    proper = {column for column in positions if _plain(column) in plain} - {"notes"}
+    if "publication_title" not in positions or len(positions) < 2 or not proper:
+        return None
+    taken = set(KBART_COLUMNS)
+    other_names = {}
+    for position, name in enumerate(names):
+        if name and position not in positions.values():
+            numbered = (f"{name}_{number}" if number > 1 else name for number in count(1))
+            other_names[position] = next(free for free in numbered if free not in taken)
+            taken.add(other_names[position])
+    return Header(max([*positions.values(), *other_names]) + 1, positions, other_names)
+
+
+def _plain(name: str) -> str:
+    """`Publication Title` and `publication_title` are one name."""
+    return "".join(filter(str.isalnum, name.lower()))

@@ -1,0 +1,238 @@
+"""Read a KBART file in batches of clean rows, with a problem for everything else.
+
+for batch in TitleList(path).batches():
+    for line, key, cells, extra in batch.rows: ...
+
+Work is done by column, on each distinct value once, so that a clean row costs almost nothing.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache, lru_cache, partial
+from itertools import compress, filterfalse, zip_longest
+from pathlib import Path
+
+from common.errors import InputError
+from common.tables import Row, Table, tables
+from holdings.columns import KBART_COLUMNS
+from holdings.kbart import values
+from holdings.kbart.dates import DateOrder, evident_order, read_date
+from holdings.kbart.header import MAX_COLUMNS, Header, find_header, read_header
+from holdings.kbart.identity import title_keys
+from holdings.kbart.problems import Outcome, Problem, Reading
+from holdings.kbart.shifts import describe_shift
+
+BATCH_ROWS = 5_000
+BATCH_CHARACTERS = 5_000_000
+MAX_CELL_CHARACTERS = 100_000
+DATE_COLUMNS = tuple(column for column in KBART_COLUMNS if column.startswith("date_"))
+READERS: dict[str, Callable[[str], Reading]] = {
+    "publication_title": values.read_title,
+    "print_identifier": values.read_identifiers,
+    "online_identifier": values.read_identifiers,
+    "title_url": values.read_url,
+    "embargo_info": values.read_embargo,
+    "coverage_depth": values.COVERAGE_DEPTHS.read,
+    "publication_type": values.PUBLICATION_TYPES.read,
+    "access_type": values.ACCESS_TYPES.read,
+    **{name: values.read_title_id for name in KBART_COLUMNS if name.endswith("title_id")},
+    **{name: values.read_numbering for name in KBART_COLUMNS if name.startswith("num_")},
+    "monograph_volume": values.read_numbering,
+}
+# In columns where most values are distinct, these quickly pass over the ones that are in order.
+IN_ORDER: dict[str, Callable[[str], object]] = {
+    "publication_title": str.isascii,
+    "print_identifier": values.STANDARD_IDENTIFIER.fullmatch,
+    "online_identifier": values.STANDARD_IDENTIFIER.fullmatch,
+    "title_url": values.WEB_ADDRESS.fullmatch,
+    "title_id": str.isalnum,
+}
+
+CleanRow = tuple[int, str, tuple[str, ...], dict[str, str] | None]
+
+
+@dataclass
+class Batch:
+    rows: list[CleanRow] = field(default_factory=list)  # line, title key, KBART cells, other cells
+    failed: list[Row] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    fraction_read: float = 0.0
+
+
+class TitleList:
+    def __init__(self, path: Path, date_order: DateOrder | None = None) -> None:
+        self._path = path
+        order = cache(lambda: date_order or evident_order(self._date_cells()))
+        self._readers = READERS | {
+            column: lru_cache(20_000)(partial(read_date, order=order, is_end="last" in column))
+            for column in DATE_COLUMNS
+        }
+
+    def batches(self) -> Iterator[Batch]:
+        """Raises InputError, even after the last batch, if the file cannot be trusted as a whole."""
+        for table, header in self._list():
+            for rows in _in_batches(_whole_rows(table, header)):
+                batch = self._read(rows, header)
+                batch.fraction_read = table.fraction_read
+                yield batch
+
+    def _list(self) -> Iterator[tuple[Table, Header]]:
+        """Yield the one title list, passing over a workbook's cover sheet or a zipped read-me."""
+        found = None
+        for table in tables(self._path):
+            if header := find_header(table):
+                if found:
+                    raise InputError(
+                        f"The file holds more than one title list ({found.name} and {table.name}). "
+                        "Save each as a file of its own, and load it as its own package."
+                    )
+                found = table
+                yield table, header
+        if not found:
+            is_empty = not any(next(table.rows, None) for table in tables(self._path))
+            raise InputError(
+                "The file is empty."
+                if is_empty
+                else "The file is not a KBART title list: no header row names publication_title "
+                "and other KBART columns."
+            )
+
+    def _date_cells(self) -> Iterator[str]:
+        """A second pass over the file, which only a list with ambiguous dates needs."""
+        for table, header in self._list():
+            positions = [header.positions[name] for name in DATE_COLUMNS if name in header.positions]
+            for _, cells in table.rows:
+                yield from (values.tidy(cells[at]) for at in positions if at < len(cells) and cells[at])
+
+    def _read(self, rows: list[Row], header: Header) -> Batch:
+        table = [values.tidy_column(column) for column in zip_longest(*(cells for _, cells in rows), fillvalue="")]
+        blank = [""] * len(rows)
+        table += [blank] * (header.width - len(table))
+        columns: dict[str, list[str]] = {}
+        remarks: dict[int, list[tuple[str, str, Reading]]] = {}
+        for name in KBART_COLUMNS:
+            columns[name] = table[header.positions[name]] if name in header.positions else blank
+            for index, typed, reading in self._read_column(name, columns):
+                remarks.setdefault(index, []).append((name, typed, reading))
+
+        titles = columns["publication_title"]
+        suspects = set(remarks)
+        suspects.update(_where_blank(titles))
+        if "title_url" in header.positions:
+            suspects.update(_where_blank(columns["title_url"]))
+        for position, column in enumerate(table):
+            if position >= header.width and any(column):
+                suspects.update(index for index, cell in enumerate(column) if cell)
+            if max(map(len, column)) > MAX_CELL_CHARACTERS:
+                suspects.update(range(len(rows)))
+
+        batch = Batch()
+        left_out = set()
+        for index in sorted(suspects):
+            line, cells = rows[index]
+            if index in remarks and read_header(cells):  # lists joined end to end repeat it
+                _check_same_header(line, cells, header)
+                left_out.add(line)
+            elif reason := _why_unusable(cells, titles[index], header):
+                left_out.add(line)
+                batch.failed.append(rows[index])
+                typed = " | ".join(cells).rstrip(" |")
+                batch.problems.append(Problem(line, Outcome.FAILED, titles[index], "", typed, reason))
+            else:
+                batch.problems += (
+                    Problem(line, reading.outcome, titles[index], name, typed, reading.reason)
+                    for name, typed, reading in remarks.get(index, ())
+                    if reading.outcome
+                )
+        clean = zip(
+            (line for line, _ in rows),
+            title_keys(columns),
+            zip(*columns.values(), strict=True),
+            _other_cells(table, header),
+            strict=True,
+        )
+        batch.rows = [row for row in clean if row[0] not in left_out]
+        return batch
+
+    def _read_column(self, name: str, columns: dict[str, list[str]]) -> list[tuple[int, str, Reading]]:
+        """Replace the column with what its cells mean, and return the remarks by row."""
+        if name not in self._readers:
+            return []
+        cells, read = columns[name], self._readers[name]
+        distinct = set(cells) - {""}
+        unusual = filterfalse(IN_ORDER[name], distinct) if name in IN_ORDER else distinct
+        readings = {typed: read(typed) for typed in unusual}
+        if changed := {typed: meant for typed, (meant, _, _) in readings.items() if meant != typed}:
+            columns[name] = list(map(changed.get, cells, cells))
+        remarked = {typed for typed, reading in readings.items() if reading.outcome}
+        if not remarked:
+            return []
+        return [(at, typed, readings[typed]) for at, typed in enumerate(cells) if typed in remarked]
+
+
+def _whole_rows(table: Table, header: Header) -> Iterator[Row]:
+    """The table's rows, refusing a file that stops inside one.
+
+    Some lists leave out empty cells at the end of a row, so the last row is judged by the others.
+    """
+    narrowest, row = MAX_COLUMNS, None
+    for following in table.rows:
+        if row:
+            narrowest = min(narrowest, len(row[1]))
+        row = following
+        if len(row[1]) > MAX_COLUMNS:
+            if any(row[1][MAX_COLUMNS:]):
+                raise InputError(f"Line {row[0]:,} has more than {MAX_COLUMNS} columns.")
+            del row[1][MAX_COLUMNS:]
+        yield row
+    if not row:
+        raise InputError("The title list has a header but no titles.")
+    if table.ends_mid_line and len(row[1]) < min(narrowest, header.width):
+        raise InputError(
+            f"The file is cut short: it stops in the middle of line {row[0]:,}. Download it again."
+        )
+
+
+def _in_batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
+    batch: list[Row] = []
+    size = 0
+    for row in rows:
+        batch.append(row)
+        size += len("".join(row[1]))
+        if len(batch) == BATCH_ROWS or size > BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _where_blank(column: list[str]) -> list[int]:
+    return [] if all(column) else [index for index, cell in enumerate(column) if not cell]
+
+
+def _check_same_header(line: int, cells: list[str], header: Header) -> None:
+    if read_header(cells) != header:
+        raise InputError(f"Line {line:,} starts another list, with other columns. Load it separately.")
+
+
+def _why_unusable(cells: list[str], title: str, header: Header) -> str:
+    if max(map(len, cells)) > MAX_CELL_CHARACTERS:
+        return f"A cell has more than {MAX_CELL_CHARACTERS:,} characters."
+    if shift := describe_shift(cells, header):
+        return shift
+    if not title:
+        return "The row has no publication_title."
+    if len(cells) == 1:
+        return "The line has no columns. It may be a remark, or part of the line above."
+    return ""
+
+
+def _other_cells(table: list[list[str]], header: Header) -> Sequence[dict[str, str] | None]:
+    """Each row's values in columns that KBART does not define."""
+    others: list[dict[str, str]] = [{} for _ in table[0]]
+    for position, column in enumerate(table):
+        if position not in header.positions.values() and any(column):
+            name = header.other_name(position)
+            for row, cell in compress(zip(others, column, strict=True), column):
+                row[name] = cell
+    return [row or None for row in others]
