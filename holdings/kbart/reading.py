@@ -22,9 +22,10 @@ from holdings.kbart.identity import title_keys
 from holdings.kbart.problems import Outcome, Problem, Reading
 from holdings.kbart.shifts import describe_shift
 
-BATCH_ROWS = 5_000
-BATCH_CHARACTERS = 5_000_000
-MAX_CELL_CHARACTERS = 100_000
+BATCH_ROWS = 500
+MAX_ROW_CHARACTERS = 100_000
+REPORTED_CHARACTERS = 1_000
+REMEMBERED_VALUES = 5_000
 DATE_COLUMNS = tuple(column for column in KBART_COLUMNS if column.startswith("date_"))
 READERS: dict[str, Callable[[str], Reading]] = {
     "publication_title": values.read_title,
@@ -54,7 +55,7 @@ CleanRow = tuple[int, str, tuple[str, ...], dict[str, str] | None]
 @dataclass
 class Batch:
     rows: list[CleanRow] = field(default_factory=list)  # line, title key, KBART cells, other cells
-    failed: list[Row] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)  # the cells of each, separated by tabs
     problems: list[Problem] = field(default_factory=list)
     fraction_read: float = 0.0
 
@@ -63,10 +64,10 @@ class TitleList:
     def __init__(self, path: Path, date_order: DateOrder | None = None) -> None:
         self._path = path
         order = cache(lambda: date_order or evident_order(self._date_cells()))
-        self._readers = READERS | {
-            column: lru_cache(20_000)(partial(read_date, order=order, is_end="last" in column))
-            for column in DATE_COLUMNS
+        readers = READERS | {
+            column: partial(read_date, order=order, is_end="last" in column) for column in DATE_COLUMNS
         }
+        self._readers = {column: lru_cache(REMEMBERED_VALUES)(read) for column, read in readers.items()}
 
     def batches(self) -> Iterator[Batch]:
         """Raises InputError, even after the last batch, if the file cannot be trusted as a whole."""
@@ -120,11 +121,10 @@ class TitleList:
         suspects.update(_where_blank(titles))
         if "title_url" in header.positions:
             suspects.update(_where_blank(columns["title_url"]))
-        for position, column in enumerate(table):
-            if position >= header.width and any(column):
-                suspects.update(index for index, cell in enumerate(column) if cell)
-            if max(map(len, column)) > MAX_CELL_CHARACTERS:
-                suspects.update(range(len(rows)))
+        for column in table[header.width :]:
+            suspects.update(compress(range(len(rows)), column))
+        if sum(map(len, rows[-1][1])) > MAX_ROW_CHARACTERS:  # such a row ends its batch
+            suspects.add(len(rows) - 1)
 
         batch = Batch()
         left_out = set()
@@ -135,9 +135,10 @@ class TitleList:
                 left_out.add(line)
             elif reason := _why_unusable(cells, titles[index], header):
                 left_out.add(line)
-                batch.failed.append(rows[index])
-                typed = " | ".join(cells).rstrip(" |")
-                batch.problems.append(Problem(line, Outcome.FAILED, titles[index], "", typed, reason))
+                typed = "\t".join(cells).rstrip()[:REPORTED_CHARACTERS]
+                batch.failed.append(typed)
+                title = titles[index][:REPORTED_CHARACTERS]
+                batch.problems.append(Problem(line, Outcome.FAILED, title, "", typed.replace("\t", " | "), reason))
             else:
                 batch.problems += (
                     Problem(line, reading.outcome, titles[index], name, typed, reading.reason)
@@ -156,7 +157,7 @@ class TitleList:
 
     def _read_column(self, name: str, columns: dict[str, list[str]]) -> list[tuple[int, str, Reading]]:
         """Replace the column with what its cells mean, and return the remarks by row."""
-        if name not in self._readers:
+        if name not in self._readers or not any(columns[name]):
             return []
         cells, read = columns[name], self._readers[name]
         distinct = set(cells) - {""}
@@ -195,13 +196,11 @@ def _whole_rows(table: Table, header: Header) -> Iterator[Row]:
 
 def _in_batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
     batch: list[Row] = []
-    size = 0
     for row in rows:
         batch.append(row)
-        size += len("".join(row[1]))
-        if len(batch) == BATCH_ROWS or size > BATCH_CHARACTERS:
+        if len(batch) == BATCH_ROWS or len("".join(row[1])) > MAX_ROW_CHARACTERS:
             yield batch
-            batch, size = [], 0
+            batch = []
     if batch:
         yield batch
 
@@ -216,8 +215,8 @@ def _check_same_header(line: int, cells: list[str], header: Header) -> None:
 
 
 def _why_unusable(cells: list[str], title: str, header: Header) -> str:
-    if max(map(len, cells)) > MAX_CELL_CHARACTERS:
-        return f"A cell has more than {MAX_CELL_CHARACTERS:,} characters."
+    if sum(map(len, cells)) > MAX_ROW_CHARACTERS:
+        return f"The row has more than {MAX_ROW_CHARACTERS:,} characters."
     if shift := describe_shift(cells, header):
         return shift
     if not title:

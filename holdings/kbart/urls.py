@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from holdings.kbart import views
 
 app_name = "kbart"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("", views.load, name="load")]

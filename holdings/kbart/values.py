@@ -34,17 +34,17 @@ DIGITS_LOST = "A spreadsheet has rounded this number. Load the vendor's original
 def tidy_column(cells: Sequence[str]) -> list[str]:
     """Tidy every cell. A look at the column as a whole shows that most need only trimming."""
     trimmed = list(map(str.strip, cells))
-    text = "".join(trimmed)
-    if _is_tidy(text):
+    if _is_tidy("|" + "|".join(trimmed)):
         return trimmed
-    return [cell if not cell or _is_tidy(cell) else tidy(cell) for cell in trimmed]
+    changed = {cell: tidy(cell) for cell in set(trimmed) if not _is_tidy("|" + cell)}
+    return list(map(changed.get, trimmed, trimmed))
 
 
 def _is_tidy(text: str) -> bool:
     return (
         text.isprintable()
         and '="' not in text
-        and "'" not in text
+        and "|'" not in text
         and not ("&" in text and ENTITY.search(text))
         and (text.isascii() or unicodedata.is_normalized("NFC", text))
     )

@@ -1,0 +1,70 @@
+"""A load's two reports: problems by line, and titles added, changed and withdrawn."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+import orjson
+from django.db.models import QuerySet
+
+from common.spreadsheet import write_csv
+from holdings.kbart.problems import Outcome, Problem
+from holdings.models import HoldingChange
+
+PROBLEM_HEADINGS = ("Line", "Outcome", "Title", "Column", "Value", "Reason")
+CHANGE_HEADINGS = ("Change", "Title", "Print identifier", "Online identifier", "Column", "Was", "Now")
+# Of each outcome or kind of change, this many are shown on the job's page.
+SHOWN = 25
+SHOWN_CHARACTERS = 300
+
+
+class ProblemLog:
+    """Holds problems in a scratch file, since every row of a huge list may have one."""
+
+    def __init__(self, scratch: IO[bytes]) -> None:
+        self._scratch = scratch
+        self.counts: Counter[str] = Counter()
+        self.first: dict[str, list[dict[str, object]]] = {outcome: [] for outcome in Outcome}
+
+    def add(self, problems: list[Problem]) -> None:
+        for problem in problems:
+            self._note(problem)
+            self._scratch.write(orjson.dumps(tuple(problem)) + b"\n")
+
+    def write(self, out: IO[bytes], duplicates: Iterable[tuple[int, int]]) -> int:
+        """Write all in line order, with the duplicates, which only the database can find."""
+        self._scratch.seek(0)
+        logged = (Problem(*orjson.loads(line)) for line in self._scratch)
+        problems = heapq.merge(logged, self._repeats(duplicates), key=lambda problem: problem.line)
+        return write_csv(out, PROBLEM_HEADINGS, problems)
+
+    def _repeats(self, duplicates: Iterable[tuple[int, int]]) -> Iterator[Problem]:
+        for line, first in duplicates:
+            problem = Problem(line, Outcome.DUPLICATE, "", "", "", f"The same as line {first}.")
+            self._note(problem)
+            yield problem
+
+    def _note(self, problem: Problem) -> None:
+        self.counts[problem.outcome] += 1
+        if self.counts[problem.outcome] <= SHOWN:
+            short = problem._replace(title=problem.title[:SHOWN_CHARACTERS], value=problem.value[:SHOWN_CHARACTERS])
+            self.first[problem.outcome].append(short._asdict())
+
+
+def changes_of(job_id: int) -> QuerySet[HoldingChange]:
+    return HoldingChange.objects.filter(job_id=job_id).order_by("holding_id")
+
+
+def write_changes(out: IO[bytes], job_id: int) -> int:
+    """A row for each title, or for each column that changed in it."""
+    changes = changes_of(job_id).values_list(
+        "kind", "old", "new", "holding__publication_title", "holding__print_identifier", "holding__online_identifier"
+    )
+    labels = dict(HoldingChange.Kind.choices)
+    rows = (
+        (labels[kind], *title, *difference)
+        for kind, old, new, *title in changes.iterator()
+        for difference in [(column, was, new[column]) for column, was in (old or {}).items()] or [("", "", "")]
+    )
+    return write_csv(out, CHANGE_HEADINGS, rows)
