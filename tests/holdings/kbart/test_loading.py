@@ -1,0 +1,135 @@
+import gzip
+
+import pytest
+from django.core.files.base import ContentFile
+
+from holdings.kbart.forms import LoadOptionsForm
+from holdings.kbart.reading import TitleList
+from holdings.models import Holding, Note, Package
+from jobs.submit import run_again
+from tests.holdings.kbart.lists import journal, line, title_list
+from tests.support import files_of
+
+NATURE = journal("Nature", "0028-0836")
+CELL = journal("Cell", "0092-8674")
+BRAIN = journal("Brain", "0006-8950")
+
+
+@pytest.fixture
+def load(work):
+    def load(content, package="Journals"):
+        form = LoadOptionsForm({"provider": "Example", "package": package})
+        assert form.is_valid()
+        return work(form.start(ContentFile(content.encode() if isinstance(content, str) else content, "list.txt"), None))
+
+    return load
+
+
+def listed():
+    return sorted(Holding.objects.filter(withdrawn=False).values_list("publication_title", flat=True))
+
+
+def changes(job):
+    return [job.result[kind] for kind in ("added", "updated", "withdrawn", "unchanged")]
+
+
+def report(job, name):
+    return files_of(job)[f"job_{job.pk}_{name}.csv"].decode("utf-8-sig").splitlines()
+
+
+def test_every_row_is_accounted_for(load):
+    earlier = journal("Nature", "0028-0836", date_first_issue_online="1869", date_last_issue_online="1900-06")
+    odd = journal("Cell", "0092-8674", embargo_info="=1+1")
+    job = load(title_list(NATURE, odd, NATURE, line("", title_id="x"), earlier))
+    assert (job.status, job.outcomes) == ("completed_with_errors", {"loaded": 3, "duplicate": 1, "failed": 1})
+    assert report(job, "problems") == [
+        "Line,Outcome,Title,Column,Value,Reason",
+        "3,Kept as typed,Cell,embargo_info,'=1+1,\"This is not a KBART embargo, such as P1Y, R180D or R10Y;P30D.\"",
+        "4,Duplicate row,,,,The same as line 2.",
+        f"5,Row not loaded,,,{' | ' * 11}x,The row has no publication_title.",
+    ]
+    nature = Holding.objects.get(publication_title="Nature")
+    assert [row["date_first_issue_online"] for row in nature.source_rows()] == ["1869", "1990"]
+
+
+def test_newer_list_updates_the_package(load):
+    load(title_list(NATURE, CELL))
+    job = load(title_list(BRAIN, journal("Nature", "0028-0836", embargo_info="P1Y")), package=" JOURNALS ")
+    assert (job.status, changes(job), listed()) == ("successful", [1, 1, 1, 0], ["Brain", "Nature"])
+    assert report(job, "changes") == [
+        "Change,Title,Print identifier,Online identifier,Column,Was,Now",
+        "Changed,Nature,0028-0836,,embargo_info,,P1Y",
+        "Withdrawn,Cell,0092-8674,,,,",
+        "Added,Brain,0006-8950,,,,",
+    ]
+
+
+def test_same_list_again_changes_nothing(load, work):
+    job = work(run_again(load(title_list(NATURE, CELL)), None))
+    assert (changes(job), files_of(job)) == ([0, 0, 0, 2], {})
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_same_title"),
+    [
+        (NATURE, journal("Nature (London)", "0028-0836"), True),
+        (NATURE, journal("Nature", "0028-0836", title_id="new", title_url="https://moved.example"), True),
+        (line("Nature"), line("Nature", online_identifier="1476-4687"), True),
+        (line("Natur", title_id="n"), line("Nature", title_id="n"), True),
+        (journal("Nature", "0028-0836", title_id="1"), journal("Cell", "0092-8674", title_id="1"), False),
+        (journal("Report", "0028-0836"), journal("Report", "0092-8674"), False),
+    ],
+    ids=["renamed", "new platform", "gains ISSN", "corrected", "row numbers as ids", "namesake"],
+)
+def test_notes_follow_a_title_and_no_other(load, before, after, is_same_title):
+    load(title_list(before, BRAIN))
+    Note.objects.create(holding=Holding.objects.exclude(publication_title="Brain").get(), title="Core")
+    job = load(title_list(after, BRAIN))
+    assert changes(job) == ([0, 1, 0, 1] if is_same_title else [1, 0, 1, 1])
+    assert Note.objects.get().holding.withdrawn != is_same_title
+
+
+def test_broken_row_does_not_withdraw_its_title(load):
+    load(title_list(NATURE, CELL, BRAIN))
+    job = load(title_list(NATURE, CELL.replace("Cell", "Ce\tll")))
+    assert (job.outcomes, changes(job)) == ({"loaded": 1, "duplicate": 0, "failed": 1}, [0, 0, 1, 2])
+    assert listed() == ["Cell", "Nature"]
+
+
+@pytest.mark.parametrize(
+    ("content", "error"),
+    [
+        (title_list(*[BRAIN] * 600)[:-30], "The file is cut short"),
+        (gzip.compress(title_list(BRAIN).encode())[:-9], "The compressed file is cut short"),
+        (title_list(line("", title_id="x")), "No row could be read, so nothing was changed. Line 2: The row has no"),
+        ("<html><body>Not found</body></html>", "The file is not a KBART title list"),
+    ],
+    ids=["text", "gzip", "no usable row", "web page"],
+)
+def test_bad_file_changes_nothing(load, content, error):
+    load(title_list(NATURE))
+    for package in ("Journals", "Another"):
+        job = load(content, package)
+        assert (job.status, job.error[: len(error)]) == ("failed", error)
+    assert (listed(), Package.objects.count()) == (["Nature"], 1)
+
+
+def test_command(kbapp, tmp_path):
+    (tmp_path / "list.txt").write_text(title_list(NATURE, NATURE, CELL))
+    result = kbapp("load_kbart", tmp_path / "list.txt", "--provider", "Example", "--package", "Journals", "--json")
+    assert (result.returncode, result.json["total"]) == (0, 3)
+    assert result.json["counts"] == {"loaded": 2, "duplicate": 1, "failed": 0}
+    assert listed() == ["Cell", "Nature"]
+
+
+def test_real_lists_give_the_rows_that_their_sources_state(shared_data, load):
+    folder = shared_data / "kbart"
+    table = [each.split("|") for each in (folder / "SOURCES.md").read_text().splitlines()]
+    stated = {cells[1].strip(): int(cells[4].replace(",", "")) for cells in table if len(cells) == 8 and (folder / cells[1].strip()).is_file()}
+    assert len(stated) == 13
+    for name, rows in stated.items():
+        if rows > 1000:  # the benchmark loads the one large list
+            assert sum(len(batch.rows) for batch in TitleList(folder / name).batches()) == rows
+        else:
+            job = load((folder / name).read_bytes(), name)
+            assert (name, job.outcomes) == (name, {"loaded": rows, "duplicate": 0, "failed": 0})
