@@ -1,11 +1,10 @@
 """Collect changes into a temporary table, for a consumer that reads the items with SQL.
 
 with Delivery(stream.pk) as delivery:
-    write(delivery.changed(Holding.objects.all()))
+    write_file(f"SELECT ... FROM my_items JOIN {delivery.table} ON id = item_id")
     delivery.consume()
 """
 
-from collections.abc import Iterator
 from typing import Self
 
 from django.db import connection
@@ -17,7 +16,7 @@ from changes.types import ChangeType
 class Delivery:
     """The changes that were pending on entry. It lives on one connection, one at a time."""
 
-    table = "pg_temp.changes_delivery"  # item_id, version, type
+    table = "changes_delivery"  # item_id, version, type
 
     def __init__(self, stream_id: int) -> None:
         self._search = sql.search(stream_id)
@@ -26,7 +25,7 @@ class Delivery:
     def __enter__(self) -> Self:
         with connection.cursor() as cursor:
             cursor.execute(
-                f"CREATE TABLE {self.table} AS SELECT item_id, version, type"
+                f"CREATE TEMPORARY TABLE {self.table} AS SELECT item_id, version, type"
                 f" FROM ({self._search.sql}) AS change ORDER BY item_id",
                 self._search.params,
             )

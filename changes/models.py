@@ -38,6 +38,10 @@ class Stream(models.Model):
     def kind(self) -> ItemKind:
         return item_kind(self.items)
 
+    @property
+    def filter_in_words(self) -> str:
+        return self.kind.describe(self.filter)
+
 
 class Marker(models.Model):
     """The version of an item that a stream last consumed. Only changes.service writes these."""

@@ -7,6 +7,8 @@ from common.tables import Table
 from holdings.columns import KBART_COLUMNS
 from holdings.kbart.values import tidy
 
+# The first column of our own exports of changes.
+CHANGE_COLUMN = "Change"
 MAX_ROWS_ABOVE = 100
 MAX_COLUMNS = 500
 # Other names for KBART's columns, which count only where the proper name is missing.

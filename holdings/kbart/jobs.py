@@ -17,6 +17,7 @@ MAX_FAILED_ROWS = 10_000
 LARGE_BYTES = 1_000_000
 # Progress is in hundredths of the whole, of which reading takes about this many.
 READING_SHARE = 40
+TITLE_OUTCOMES = dict(HoldingChange.Kind.choices) | {"unchanged": "Unchanged"}
 
 
 @register
@@ -58,6 +59,7 @@ class LoadKbart(JobKind):
         changes = reports.changes_of(job.pk).select_related("holding")
         return {
             "package": Package.objects.filter(pk=job.result["package"]).first(),
+            "title_counts": {label: job.result[kind] for kind, label in TITLE_OUTCOMES.items()},
             "change_groups": [
                 (label, job.result[kind], changes.filter(kind=kind)[: reports.SHOWN])
                 for kind, label in HoldingChange.Kind.choices
@@ -105,7 +107,7 @@ class _Loading:
 
         step.count(loaded=self.staged - comparison.duplicates, duplicate=comparison.duplicates, failed=len(self.failed))
         step.result.update(
-            {kind: getattr(comparison, kind) for kind in ("added", "updated", "withdrawn", "unchanged")},
+            {kind: getattr(comparison, kind) for kind in TITLE_OUTCOMES},
             package=package.pk,
             is_new_package=before is None,
             problems=self.problems.counts,

@@ -17,7 +17,7 @@ from common.tables import Row, Table, tables
 from holdings.columns import KBART_COLUMNS
 from holdings.kbart import values
 from holdings.kbart.dates import DateOrder, evident_order, read_date
-from holdings.kbart.header import MAX_COLUMNS, Header, find_header, read_header
+from holdings.kbart.header import CHANGE_COLUMN, MAX_COLUMNS, Header, find_header, read_header
 from holdings.kbart.identity import title_keys
 from holdings.kbart.problems import Outcome, Problem, Reading
 from holdings.kbart.shifts import describe_shift
@@ -86,6 +86,11 @@ class TitleList:
                     raise InputError(
                         f"The file holds more than one title list ({found.name} and {table.name}). "
                         "Save each as a file of its own, and load it as its own package."
+                    )
+                if header.other_names.get(0) == CHANGE_COLUMN:
+                    raise InputError(
+                        "The file holds only changes. Loading it would withdraw every other title, "
+                        "so load a full list."
                     )
                 found = table
                 yield table, header

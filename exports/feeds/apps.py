@@ -1,0 +1,13 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+from common import slots
+
+
+class FeedsConfig(AppConfig):
+    name = "exports.feeds"
+
+    def ready(self) -> None:
+        import_module("exports.feeds.items")
+        slots.fill("job_actions", "feeds/job_actions.html")

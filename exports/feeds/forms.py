@@ -1,0 +1,122 @@
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from django import forms
+from django.http import QueryDict
+from django.urls import Resolver404, resolve
+
+from accounts import audit
+from accounts.models import User
+from changes.kinds import ITEM_KINDS
+from changes.models import Stream
+from common.errors import InputError
+from exports.feeds import saved
+from exports.feeds.jobs import ExportChanges
+from exports.feeds.writing import formats_for
+from jobs.forms import WhenForm
+from jobs.models import Job, Schedule
+from jobs.submit import submit
+
+# In a page's address, but no part of what it searches for.
+PAGE_ONLY_KEYS = ("after", "before", "cursor", "page", "status")
+
+
+class StreamForm(forms.Form):
+    name = forms.CharField(max_length=200, help_text="Usually whoever takes delivery, such as Discovery index.")
+    items = forms.ChoiceField(label="Follows", choices=lambda: [(name, kind.label) for name, kind in ITEM_KINDS.items()])
+    filter = forms.CharField(
+        required=False,
+        max_length=5000,
+        help_text="Optional. Run a search of packages, titles, bibs or authorities, and paste the page's address here.",
+    )
+
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        if Stream.objects.filter(name__iexact=name).exists():
+            raise forms.ValidationError("There is already a stream with this name.")
+        return name
+
+    def clean_filter(self) -> str:
+        if "items" not in self.cleaned_data:
+            return ""
+        kind = ITEM_KINDS[self.cleaned_data["items"]]
+        filter_ = _query_string(self.cleaned_data["filter"])
+        try:
+            kind.current(kind.all_items(), filter_)
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
+        return filter_
+
+    def save(self, user: User | None) -> Stream:
+        stream = Stream.objects.create(**self.cleaned_data)
+        audit.record(user, "Created stream", stream)
+        return stream
+
+
+def _query_string(typed: str) -> str:
+    """A filter from a query string, or from the address of a search page or a package's page."""
+    if not typed.startswith(("http://", "https://", "/")):
+        query = QueryDict(typed.removeprefix("?"), mutable=True)
+    else:
+        address = urlsplit(typed)
+        query = QueryDict(address.query, mutable=True)
+        for key in PAGE_ONLY_KEYS:
+            query.pop(key, None)
+        with suppress(Resolver404):
+            if (page := resolve(address.path)).view_name == "holdings:package":
+                query["package"] = str(*page.kwargs.values())
+    return urlencode([(key, value) for key, values in query.lists() for value in values if value])
+
+
+class ExportChangesForm(forms.Form):
+    format = forms.ChoiceField(required=False)
+    peek = forms.BooleanField(label="Only look: leave these changes pending", required=False)
+
+    def __init__(self, stream: Stream, data: Any = None) -> None:
+        super().__init__(data)
+        self.stream = stream
+        self.formats = formats_for(stream.items)
+        self.fields["format"] = forms.ChoiceField(required=False, choices=self.formats)
+
+    def start(self, user: User | None) -> Job:
+        format_ = self.cleaned_data["format"] or next(iter(self.formats))
+        return submit(ExportChanges, {"stream": self.stream.pk, "format": format_, "peek": self.cleaned_data["peek"]}, user)
+
+
+class SavedExportForm(WhenForm):
+    name = forms.CharField(max_length=200)
+    only_changes = forms.BooleanField(
+        label="Only changes since the last run",
+        required=False,
+        help_text="The first run sends everything as new. Later runs send what is new, modified or deleted.",
+    )
+    paused = forms.BooleanField(label="Pause the schedule", required=False)
+
+    def __init__(self, source: Job | Schedule, data: Any = None) -> None:
+        """From a job it makes a saved export, and from a saved export it changes it."""
+        self.export = saved.Export.of(source)
+        self.schedule = source if isinstance(source, Schedule) else Schedule(name=source.description[:200])
+        self.stream = saved.own_stream(self.schedule)
+        initial = {"name": self.schedule.name, "paused": self.schedule.paused, "only_changes": bool(self.stream)}
+        super().__init__(data, initial=initial | self.initial_for(self.schedule.cron))
+        self.can_be_incremental = saved.incremental(self.export) is not None
+
+    def clean(self) -> dict[str, Any]:
+        data = super().clean()
+        name = data.get("name", "")
+        if saved.saved_exports().filter(name__iexact=name).exclude(pk=self.schedule.pk).exists():
+            self.add_error("name", "There is already a saved export with this name.")
+        elif data.get("only_changes"):
+            if not self.can_be_incremental:
+                self.add_error("only_changes", "This export cannot be limited to changes.")
+            elif Stream.objects.filter(name__iexact=name).exclude(pk=self.stream and self.stream.pk).exists():
+                self.add_error("name", "There is already a stream with this name.")
+        return data
+
+    def save(self, user: User) -> Schedule:
+        schedule, data = self.schedule, self.cleaned_data
+        schedule.name, schedule.cron, schedule.paused = data["name"], data["cron"], data["paused"]
+        schedule.owner = schedule.owner or user
+        saved.save(schedule, self.export, user, only_changes=data["only_changes"])
+        return schedule

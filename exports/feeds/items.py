@@ -1,0 +1,141 @@
+"""What streams can follow. A filter is the query string of the items' own search page."""
+
+from collections.abc import Collection
+from typing import Any, ClassVar
+
+from django.db.models import Case, F, QuerySet, TextField, Value, When
+from django.db.models.expressions import RawSQL
+from django.db.models.functions import Concat
+from django.http import QueryDict
+
+from catalog.forms import SearchForm, search_for
+from catalog.keys import AUTHORITY, BIB
+from catalog.models import Record
+from changes.kinds import ItemKind, register
+from common.errors import InputError
+from holdings.models import Holding, Package
+from holdings.search import PackageSearch, Search, TitleSearch
+
+
+def _query(filter_: str, known: Collection[str]) -> QueryDict:
+    """Search pages ignore unknown keys, but here a misspelt one would quietly match everything."""
+    query = QueryDict(filter_)
+    if unknown := sorted(query.keys() - known):
+        raise InputError(f"There is no filter named “{unknown[0]}”. Choose from: {', '.join(known)}.")
+    return query
+
+
+def _with_owner(name: str, owner: str) -> Concat:
+    return Concat(name, Value(" ("), owner, Value(")"), output_field=TextField())
+
+
+class KnowledgeBaseItems(ItemKind):
+    search: ClassVar[type[Search]]
+    # Keys that name items by id, beside the search's own, with the column that each restricts.
+    id_keys: ClassVar[dict[str, str]]
+
+    def current(self, items: QuerySet[Any], filter_: str) -> QuerySet[Any]:
+        search, ids = self._read(filter_)
+        found: QuerySet[Any] = search.filter(items)
+        return found.filter(**{f"{self.id_keys[key]}__in": values for key, values in ids.items()})
+
+    def describe(self, filter_: str) -> str:
+        search, ids = self._read(filter_)
+        named = {"package": Package.objects, "holding": Holding.objects}
+        parts = [", ".join(map(str, named[key].filter(pk__in=values))) for key, values in ids.items()]
+        return "; ".join(filter(None, [*parts, search.describe()]))
+
+    def _read(self, filter_: str) -> tuple[Any, dict[str, list[int]]]:
+        query = _query(filter_, [*self.id_keys, *self.search.base_fields])
+        search = self.search(query)
+        if not search.is_valid():
+            raise InputError(" ".join(f"{name}: {errors[0]}" for name, errors in search.errors.items()))
+        ids = {key: query.getlist(key) for key in self.id_keys if key in query}
+        for key, values in ids.items():
+            if not all(value.isdecimal() and len(value) < 19 for value in values):
+                raise InputError(f"{key}: Give its number, as in the address of its page.")
+        return search, {key: list(map(int, values)) for key, values in ids.items()}
+
+
+@register
+class Holdings(KnowledgeBaseItems):
+    name = "holdings"
+    label = "Titles in packages"
+    search = TitleSearch
+    id_keys = {"package": "package", "holding": "pk"}
+
+    def all_items(self) -> QuerySet[Any]:
+        return Holding.objects.with_version().annotate(
+            item_version=F("version"),
+            item_kind=Value(self.name, TextField()),
+            item_label=_with_owner("publication_title", "package__name"),
+        )
+
+
+@register
+class Packages(KnowledgeBaseItems):
+    name = "packages"
+    label = "Packages"
+    search = PackageSearch
+    id_keys = {"package": "pk"}
+
+    def all_items(self) -> QuerySet[Any]:
+        return Package.objects.annotate(
+            item_version=F("version"),
+            item_kind=Value(self.name, TextField()),
+            item_label=_with_owner("name", "provider__name"),
+        )
+
+
+class CatalogueItems(ItemKind):
+    record_types: ClassVar[tuple[str, ...]]
+
+    def all_items(self) -> QuerySet[Any]:
+        return Record.objects.filter(record_type__in=self.record_types).annotate(
+            item_version=F("version"),
+            item_kind=Case(When(record_type=BIB, then=Value(Bibs.name)), default=Value(Authorities.name)),
+            item_label=F("label"),
+        )
+
+    def current(self, items: QuerySet[Any], filter_: str) -> QuerySet[Any]:
+        items = items.filter(deleted=False)
+        if not filter_:
+            return items
+        query = _query(filter_, self._fields())
+        selects = [search_for(record_type, query).ids_sql() for record_type in self.record_types]
+        sql = " UNION ALL ".join(f"({select.sql})" for select in selects)
+        return items.filter(pk__in=RawSQL(sql, [param for select in selects for param in select.params]))
+
+    def describe(self, filter_: str) -> str:
+        fields = self._fields()
+        return "; ".join(
+            f"{fields[key].label}: {dict(getattr(fields[key].field, 'choices', ())).get(value, value)}"
+            for key, value in _query(filter_, fields).items()
+            if value
+        )
+
+    def _fields(self) -> dict[str, Any]:
+        """Not the status, since a stream decides for itself what is deleted."""
+        return {field.name: field for field in SearchForm(self.record_types[0], {}) if field.name != "status"}
+
+
+@register
+class Bibs(CatalogueItems):
+    name = "bibs"
+    label = "Bibs"
+    record_types = (BIB,)
+
+
+@register
+class Authorities(CatalogueItems):
+    name = "authorities"
+    label = "Authorities"
+    record_types = (AUTHORITY,)
+
+
+@register
+class Records(CatalogueItems):
+    name = "records"
+    label = "Bibs and authorities"
+    subtypes = (Bibs.name, Authorities.name)
+    record_types = (BIB, AUTHORITY)

@@ -1,0 +1,77 @@
+from typing import Any
+
+from django.http import HttpRequest
+from django.utils import timezone
+
+from accounts.models import Role
+from changes.delivery import Delivery
+from changes.models import Stream
+from common.text import file_name_part
+from exports.feeds.writing import formats_for, write_changes
+from jobs.kinds import JobKind, Params, register
+from jobs.models import Job
+from jobs.run import JobError, Run
+
+# Finding changes reads every item, so the size of the job is the size of the table.
+SMALL_TABLE_ROWS = 100_000
+
+
+@register
+class ExportChanges(JobKind):
+    """Parameters: stream (its id), format and peek; optionally fields, dropped_tags and drop_identifiers."""
+
+    name = "export_changes"
+    label = "Changes"
+    role = Role.LIBRARIAN
+    outcomes = ("new", "modified", "deleted")
+    is_export = True
+    detail_template = "feeds/job.html"
+
+    def describe(self, params: Params) -> str:
+        return f"{'Peek at changes' if params['peek'] else 'Changes'} for {_stream(params)}"
+
+    def parameters(self, params: Params) -> dict[str, Any]:
+        stream = Stream.objects.filter(pk=params["stream"]).first()
+        return {
+            "Stream": stream or "Deleted",
+            "Format": stream and formats_for(stream.items)[params["format"]],
+            "Changes": "Left pending" if params["peek"] else "Marked as delivered",
+        }
+
+    def is_large(self, params: Params) -> bool:
+        return bool(_stream(params).kind.all_items().model.objects.filter(pk__gt=SMALL_TABLE_ROWS).exists())
+
+    def exclusive_key(self, params: Params) -> str:
+        return f"stream {params['stream']}"
+
+    def run(self, run: Run) -> None:
+        if run.checkpoint.get("delivered"):
+            return
+        stream = _stream(run.params)
+        with run.step():  # A killed attempt consumed nothing, so its files must not be offered.
+            run.job.files.all().delete()
+        run.progress(stage="Finding the changes")
+        with Delivery(stream.pk) as delivery:
+            if total := sum(delivery.counts.values()):
+                run.progress(0, total, "Writing")
+                moment = timezone.localtime(run.job.started_at)
+                # The job's number keeps one delivery from replacing another in a consumer's folder.
+                stem = f"{moment:%Y_%m_%d_%H_%M_%S}_{file_name_part(stream.name)}_changes_{run.job.pk}"
+                write_changes(run, stream.items, stem)
+            with run.step() as step:
+                if not total:
+                    Job.objects.filter(pk=run.job.pk).update(description=f"No changes for {stream}")
+                elif not run.params["peek"]:
+                    delivery.consume()
+                step.count(**{change_type.lower(): count for change_type, count in delivery.counts.items()})
+                step.irreversible = step.checkpoint["delivered"] = True
+
+    def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
+        return {"stream": Stream.objects.filter(pk=job.params["stream"]).first()}
+
+
+def _stream(params: Params) -> Stream:
+    stream = Stream.objects.filter(pk=params["stream"]).first()
+    if stream is None:
+        raise JobError("The stream has been deleted.")
+    return stream

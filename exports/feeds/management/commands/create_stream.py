@@ -1,0 +1,23 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from changes.kinds import ITEM_KINDS
+from exports.feeds.forms import StreamForm
+from jobs.commands import cleaned
+
+
+class Command(BaseCommand):
+    help = "Create a change stream. Its first export sends every item as new."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="NAME")
+        parser.add_argument("--items", required=True, choices=list(ITEM_KINDS))
+        parser.add_argument("--filter", metavar="QUERY", help="A search, such as 'package=3&type=journal'.")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        form = StreamForm(options)
+        cleaned(form)
+        self.stdout.write(f"Created the stream “{form.save(None)}”.")

@@ -1,0 +1,119 @@
+"""Saved exports, which are schedules of an export job.
+
+With "only changes" the schedule runs ExportChanges on a stream of its own, and keeps the export
+that it was made from in params["full_export"].
+"""
+
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from django.db import transaction
+from django.db.models import Prefetch, QuerySet
+from django.http import QueryDict
+from django.shortcuts import get_object_or_404
+
+from accounts import audit
+from accounts.models import User
+from catalog.keys import AUTHORITY, BIB
+from changes.models import Stream
+from exports.eholdings.jobs import ExportHoldings, has_titles
+from exports.eholdings.selection import Selection
+from exports.feeds import items, streams
+from exports.feeds.jobs import ExportChanges
+from exports.feeds.writing import formats_for
+from exports.marc.jobs import ExportMarc
+from jobs import kinds
+from jobs.kinds import Params
+from jobs.models import Job, Schedule
+from jobs.submit import submit
+
+RECORD_ITEMS = {BIB: items.Bibs.name, AUTHORITY: items.Authorities.name, "": items.Records.name}
+
+
+class Export(NamedTuple):
+    kind: str
+    params: Params
+
+    @classmethod
+    def of(cls, source: Job | Schedule) -> "Export":
+        """The export as it was first asked for, before any "only changes"."""
+        return cls(*source.params.get("full_export", (source.kind, source.params)))
+
+    def describe(self) -> str:
+        return kinds.get(self.kind).describe(self.params)
+
+
+class Incremental(NamedTuple):
+    """How to send only an export's changes: a stream's settings, and ExportChanges' options."""
+
+    items: str
+    filter: str
+    options: Params
+
+
+def _export_kinds() -> list[str]:
+    return [name for name, kind in kinds.registry.items() if kind.is_export]
+
+
+def export_job(job_id: int) -> Job:
+    return get_object_or_404(Job, pk=job_id, kind__in=_export_kinds())
+
+
+def saved_exports() -> QuerySet[Schedule]:
+    latest = Prefetch("jobs", Job.objects.order_by("-pk")[:1], to_attr="latest_jobs")
+    return Schedule.objects.filter(kind__in=_export_kinds()).select_related("owner").prefetch_related(latest)
+
+
+def own_stream(schedule: Schedule) -> Stream | None:
+    return Stream.objects.get(pk=schedule.params["stream"]) if "full_export" in schedule.params else None
+
+
+def incremental(export: Export) -> Incremental | None:
+    """None where the export is of a fixed list, or its format cannot mark a change."""
+    params = export.params
+    if export.kind == ExportHoldings.name:
+        selection = Selection.from_params(params)
+        kind = items.Holdings.name if has_titles(selection) else items.Packages.name
+        if selection.format not in formats_for(kind):
+            return None
+        ids = {"package": selection.packages, "holding": [selection.holding] if selection.holding else []}
+        search = selection.search if kind == items.Holdings.name else ""
+        fields = selection.title_fields if kind == items.Holdings.name else selection.package_fields
+        filter_ = "&".join(filter(None, [urlencode(ids, doseq=True), search]))
+        return Incremental(kind, filter_, {"format": selection.format, "fields": fields})
+    if export.kind == ExportMarc.name and params["source"] in ("all", "search"):
+        query = QueryDict(params.get("search", ""))
+        filter_ = urlencode({key: value for key, value in query.items() if value and key != "status"})
+        options = {name: params[name] for name in ("format", "dropped_tags", "drop_identifiers")}
+        return Incremental(RECORD_ITEMS[params["record_type"]], filter_, options)
+    return None
+
+
+@transaction.atomic
+def save(schedule: Schedule, export: Export, user: User, *, only_changes: bool) -> None:
+    """Turning "only changes" off drops its stream, since full runs would leave the markers behind."""
+    stream = own_stream(schedule)
+    schedule.kind, schedule.params = export
+    if only_changes and (plan := incremental(export)):
+        stream = stream or Stream(items=plan.items, filter=plan.filter)
+        stream.name = schedule.name
+        stream.save()
+        schedule.kind = ExportChanges.name
+        schedule.params = {**plan.options, "stream": stream.pk, "peek": False, "full_export": list(export)}
+    schedule.save()
+    if stream and not only_changes:
+        streams.delete(stream, user)
+    audit.record(user, "Saved export", schedule)
+
+
+@transaction.atomic
+def delete(schedule: Schedule, user: User) -> None:
+    stream = own_stream(schedule)
+    audit.record(user, "Deleted saved export", schedule)
+    schedule.delete()
+    if stream and not streams.saved_exports_of(stream).exists():
+        streams.delete(stream, user)
+
+
+def run_now(schedule: Schedule, user: User) -> Job:
+    return submit(schedule.kind, schedule.params, user, schedule=schedule)

@@ -1,0 +1,37 @@
+"""What people do to streams, from a page, a command or the API."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from accounts import audit
+from accounts.models import User
+from changes import service
+from changes.models import Stream
+from common.errors import InputError
+from exports.feeds.jobs import ExportChanges
+from jobs.models import Schedule
+
+
+def named(name: str) -> Stream:
+    stream = Stream.objects.filter(name__iexact=name.strip()).first()
+    if stream is None:
+        raise InputError(f"There is no stream named “{name}”. create_stream makes one.")
+    return stream
+
+
+def saved_exports_of(stream: Stream) -> QuerySet[Schedule]:
+    return Schedule.objects.filter(kind=ExportChanges.name, params__stream=stream.pk)
+
+
+def reset(stream: Stream, user: User | None, *, as_new: bool = False) -> None:
+    (service.delete_markers if as_new else service.reset_stream)(stream.pk)
+    audit.record(user, "Restarted stream" if as_new else "Reset stream", stream)
+
+
+@transaction.atomic
+def delete(stream: Stream, user: User | None) -> None:
+    if saved := saved_exports_of(stream).first():
+        raise InputError(f"The saved export “{saved}” uses this stream. Change or delete that first.")
+    audit.record(user, "Deleted stream", stream)
+    service.delete_markers(stream.pk)  # waits for any delivery that is adding some
+    stream.delete()

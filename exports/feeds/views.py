@@ -1,0 +1,142 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from accounts.roles import Role, requires, user_of
+from changes import service
+from changes.models import Stream
+from common.errors import InputError
+from exports.feeds import saved, streams
+from exports.feeds.forms import ExportChangesForm, SavedExportForm, StreamForm
+from exports.feeds.jobs import ExportChanges
+from jobs.filters import listed_jobs
+from jobs.models import Job, Schedule
+
+PREVIEWED = 50
+RECENT_JOBS = 10
+
+
+@requires(Role.STAFF)
+@require_GET
+def saved_list(request: HttpRequest) -> HttpResponse:
+    return render(request, "feeds/saved_list.html", {"schedules": saved.saved_exports()})
+
+
+@requires(Role.STAFF)
+@require_GET
+def saved_detail(request: HttpRequest, pk: int) -> HttpResponse:
+    schedule = get_object_or_404(saved.saved_exports(), pk=pk)
+    context = {
+        "schedule": schedule,
+        "export": saved.Export.of(schedule),
+        "jobs": listed_jobs().filter(schedule=schedule).order_by("-pk")[:RECENT_JOBS],
+    }
+    return render(request, "feeds/saved_detail.html", context)
+
+
+@requires(Role.LIBRARIAN)
+@require_http_methods(["GET", "POST"])
+def save_job(request: HttpRequest, job_id: int) -> HttpResponse:
+    return _saved_form(request, saved.export_job(job_id), "Save export")
+
+
+@requires(Role.LIBRARIAN)
+@require_http_methods(["GET", "POST"])
+def edit_saved(request: HttpRequest, pk: int) -> HttpResponse:
+    return _saved_form(request, get_object_or_404(saved.saved_exports(), pk=pk), "Edit saved export")
+
+
+def _saved_form(request: HttpRequest, source: Job | Schedule, title: str) -> HttpResponse:
+    form = SavedExportForm(source, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        schedule = form.save(user_of(request))
+        messages.success(request, f"Saved “{schedule}”.")
+        return redirect("feeds:saved_detail", schedule.pk)
+    back = source.get_absolute_url() if isinstance(source, Job) else reverse("feeds:saved_detail", args=[source.pk])
+    context = {"form": form, "title": title, "intro": form.export.describe(), "back": back}
+    return render(request, "feeds/saved_form.html", context)
+
+
+@requires(Role.LIBRARIAN)
+@require_POST
+def run_saved(request: HttpRequest, pk: int) -> HttpResponse:
+    return redirect(saved.run_now(get_object_or_404(saved.saved_exports(), pk=pk), user_of(request)))
+
+
+@requires(Role.LIBRARIAN)
+@require_POST
+def delete_saved(request: HttpRequest, pk: int) -> HttpResponse:
+    schedule = get_object_or_404(saved.saved_exports(), pk=pk)
+    saved.delete(schedule, user_of(request))
+    messages.success(request, f"Deleted “{schedule}”.")
+    return redirect("feeds:saved")
+
+
+@requires(Role.STAFF)
+@require_GET
+def stream_list(request: HttpRequest) -> HttpResponse:
+    return render(request, "feeds/stream_list.html", {"streams": Stream.objects.all()})
+
+
+@requires(Role.LIBRARIAN)
+@require_http_methods(["GET", "POST"])
+def new_stream(request: HttpRequest) -> HttpResponse:
+    form = StreamForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        return redirect("feeds:stream", form.save(user_of(request)).pk)
+    context = {"form": form, "title": "New stream", "button": "Create stream", "back": reverse("feeds:streams")}
+    return render(request, "common/form_page.html", context)
+
+
+@requires(Role.STAFF)
+@require_GET
+def stream_detail(request: HttpRequest, pk: int) -> HttpResponse:
+    stream = get_object_or_404(Stream, pk=pk)
+    context = {
+        "stream": stream,
+        "form": ExportChangesForm(stream),
+        "schedules": streams.saved_exports_of(stream),
+        "jobs": listed_jobs().filter(kind=ExportChanges.name, params__stream=pk).order_by("-pk")[:RECENT_JOBS],
+    }
+    return render(request, "feeds/stream_detail.html", context)
+
+
+@requires(Role.STAFF)
+@require_GET
+def pending(request: HttpRequest, pk: int, *, preview: bool) -> HttpResponse:
+    """Pages fetch this after they load, since it reads every item."""
+    stream = get_object_or_404(Stream, pk=pk)
+    counts = service.count_changes(stream.pk)
+    total = sum(counts.values())
+    changes = service.first_changes(stream.pk, min(total, PREVIEWED)) if preview else []
+    context = {"counts": counts, "total": total, "changes": changes}
+    return render(request, "feeds/preview.html" if preview else "feeds/pending.html", context)
+
+
+@requires(Role.LIBRARIAN)
+@require_POST
+def export_changes(request: HttpRequest, pk: int) -> HttpResponse:
+    form = ExportChangesForm(get_object_or_404(Stream, pk=pk), request.POST)
+    if not form.is_valid():
+        raise InputError("This stream cannot be exported in that format.")
+    return redirect(form.start(user_of(request)))
+
+
+@requires(Role.LIBRARIAN)
+@require_POST
+def reset_stream(request: HttpRequest, pk: int) -> HttpResponse:
+    stream = get_object_or_404(Stream, pk=pk)
+    streams.reset(stream, user_of(request), as_new="as_new" in request.POST)
+    messages.success(request, "The next export will send everything again.")
+    return redirect("feeds:stream", pk)
+
+
+@requires(Role.LIBRARIAN)
+@require_POST
+def delete_stream(request: HttpRequest, pk: int) -> HttpResponse:
+    stream = get_object_or_404(Stream, pk=pk)
+    streams.delete(stream, user_of(request))
+    messages.success(request, f"Deleted “{stream}”.")
+    return redirect("feeds:streams")

@@ -1,0 +1,83 @@
+"""Write a delivery of changes through the same writers as a full export."""
+
+from collections.abc import Iterator
+
+from catalog.marc import formats as marc_formats
+from catalog.marc import stored
+from catalog.preparation import as_deleted
+from changes.delivery import Delivery
+from changes.types import ChangeType
+from common.bulk import fetch
+from exports.eholdings import formats as table_formats
+from exports.eholdings.expressions import sql
+from exports.eholdings.fields import PACKAGE_FIELDS, TITLE_FIELDS
+from exports.eholdings.jobs import snapshot
+from exports.eholdings.tables import Table
+from exports.feeds.items import Holdings, Packages
+from exports.marc.dropping import dropper
+from exports.marc.writing import RecordWriter, stored_records
+from holdings.kbart.header import CHANGE_COLUMN
+from holdings.models import Holding, Package
+from jobs.run import Run
+
+# The formats that can say what became of an item. The first is the default.
+TABLE_FORMATS = {Holdings.name: ("csv", "kbart", "xlsx"), Packages.name: ("csv", "xlsx")}
+ID_BATCH = 100_000
+
+
+def formats_for(items: str) -> dict[str, str]:
+    if items in TABLE_FORMATS:
+        return {name: table_formats.FORMATS[name].label for name in TABLE_FORMATS[items]}
+    return {name: format_.label for name, format_ in marc_formats.FORMATS.items()}
+
+
+def write_changes(run: Run, items: str, stem: str) -> None:
+    """Store the files for the open Delivery."""
+    if items in TABLE_FORMATS:
+        _write_table(run, _table(items, run.params["format"], run.params.get("fields")), stem)
+    else:
+        _write_records(run, stem)
+
+
+def _table(items: str, format_name: str, fields: list[str] | None) -> Table:
+    if table_formats.FORMATS[format_name].fixed_fields:
+        fields = []
+    elif items == Holdings.name:
+        fields = ["packageId", "packageName", *(fields or TITLE_FIELDS)]
+    else:
+        fields = fields or list(PACKAGE_FIELDS)
+    rows = (Holding if items == Holdings.name else Package).objects.filter(delivered__isnull=False)
+    # The id is what a consumer finds its copy by, since a title's name and identifiers can change.
+    leading = {CHANGE_COLUMN: "delivered__type", "Item Id": sql("%(expressions)s::text", "pk")}
+    return Table.of(rows.order_by("pk"), fields, leading)
+
+
+def _write_table(run: Run, table: Table, stem: str) -> None:
+    format_ = table_formats.FORMATS[run.params["format"]]
+    with run.file(f"{stem}.{format_.extension}") as file, snapshot():
+        sink = table_formats.Sink(file.out, run.folder, lambda _: run.progress(sink.titles + sink.packages))
+        format_.write([table], sink)
+        file.rows = sink.titles + sink.packages
+
+
+def _write_records(run: Run, stem: str) -> None:
+    drop = dropper(run.params.get("dropped_tags", []), identifiers=run.params.get("drop_identifiers", False))
+    written = 0
+    with RecordWriter(run.file, stem, marc_formats.FORMATS[run.params["format"]]) as writer:
+        for deleted in (False, True):
+            for records in _records(deleted=deleted):
+                if deleted:  # one that has merely left the filter is still stored as live
+                    records = [stored.encode(as_deleted(stored.decode(data))) for data in records]
+                writer.write(list(map(drop, records)) if drop else records)
+                written += len(records)
+                run.progress(written)
+
+
+def _records(*, deleted: bool) -> Iterator[list[bytes]]:
+    query = f"""SELECT ARRAY(
+        SELECT item_id FROM {Delivery.table}
+        WHERE item_id > %s AND (type = '{ChangeType.DELETED}') = %s ORDER BY item_id LIMIT {ID_BATCH}
+    )"""
+    record_ids = [0]
+    while record_ids := fetch(query, [record_ids[-1], deleted])[0][0]:
+        yield from stored_records(record_ids)

@@ -1,0 +1,27 @@
+from django.http import HttpRequest
+from ninja import File, Form, Router, Schema, UploadedFile
+
+from accounts.roles import Role, api_requires, user_of
+from common.api import valid
+from holdings.kbart.forms import LoadForm
+from jobs.api import JobOut
+from jobs.models import Job
+
+router = Router(tags=["KBART"])
+
+
+class LoadIn(Schema):
+    provider: str
+    package: str
+    date_order: str = ""
+
+
+@router.post("/kbart-loads", response={202: JobOut})
+@api_requires(Role.ADMIN)
+def load_kbart(request: HttpRequest, options: Form[LoadIn], file: File[UploadedFile]) -> Job:
+    """Load a title list as a new package, or update the provider's package of that name.
+
+    `date_order` is `day-first` or `month-first`. The finished job's `result` has the package's id
+    and the numbers of titles added, updated, withdrawn and unchanged.
+    """
+    return valid(LoadForm(options.dict(), {"file": file})).start(file, user_of(request))
