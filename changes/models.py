@@ -48,9 +48,7 @@ class Marker(models.Model):
 
     pk = models.CompositePrimaryKey("stream_id", "item_id")
     # No foreign-key trigger, which would triple the time of a first delivery.
-    stream = models.ForeignKey(
-        Stream, models.CASCADE, db_constraint=False, db_index=False, related_name="markers"
-    )
+    stream = models.ForeignKey(Stream, models.CASCADE, db_constraint=False, db_index=False, related_name="markers")
     item_id = models.BigIntegerField()
     collection = models.BigIntegerField()
     version = models.IntegerField()

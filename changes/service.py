@@ -83,10 +83,7 @@ def consume_changes(changes: Iterable[Change]) -> None:
                 "SELECT * FROM unnest(%s::bigint[], %s::bigint[], %s::integer[], %s::text[])"
                 " AS given (item_id, collection, version, type)",
                 # Array literals are several times quicker than adapting each element.
-                tuple(
-                    "{" + ",".join(map(str, column)) + "}"
-                    for column in (item_ids, collections, versions, types)
-                ),
+                tuple("{" + ",".join(map(str, column)) + "}" for column in (item_ids, collections, versions, types)),
             )
 
 

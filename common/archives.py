@@ -90,9 +90,7 @@ def _refuse_bomb(unpacked: int, packed: int) -> None:
     if unpacked > MAX_UNPACKED_BYTES:
         raise InputError(f"The file unpacks to more than {MAX_UNPACKED_BYTES // 2**30} GB.")
     if unpacked > ALWAYS_ALLOWED_BYTES + packed * MAX_RATIO:
-        raise InputError(
-            f"The file unpacks to more than {MAX_RATIO} times its size, which real data does not."
-        )
+        raise InputError(f"The file unpacks to more than {MAX_RATIO} times its size, which real data does not.")
 
 
 @contextmanager
@@ -102,9 +100,7 @@ def _naming_damage() -> Iterator[None]:
     except NotImplementedError as error:
         raise InputError("The zip file is packed in an unusual way. Unpack it first.") from error
     except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
-        raise InputError(
-            "The compressed file is cut short or damaged. Download or copy it again."
-        ) from error
+        raise InputError("The compressed file is cut short or damaged. Download or copy it again.") from error
 
 
 def _checked(unpacked: Any, packed: BinaryIO) -> io.BufferedReader:

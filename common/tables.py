@@ -33,8 +33,7 @@ SAMPLE_BYTES = 2**18
 SAMPLE_LINES = 60
 QUOTED = re.compile(r'"((?:[^"]++|"")*+)("?)')
 NOT_TEXT = (
-    "The file is neither delimited text (UTF-8, UTF-16 or Windows-1252) nor an .xlsx workbook. "
-    "Save it as one of those."
+    "The file is neither delimited text (UTF-8, UTF-16 or Windows-1252) nor an .xlsx workbook. Save it as one of those."
 )
 
 

@@ -103,7 +103,9 @@ def get_stream(request: HttpRequest, stream_id: int) -> Stream:
 
 @router.get("/streams/{int:stream_id}/pending", response=PendingOut)
 @api_requires(Role.STAFF)
-def pending_changes(request: HttpRequest, stream_id: int, limit: int = Query(50, ge=0, le=LARGEST_PAGE)) -> dict[str, Any]:  # type: ignore[type-arg]
+def pending_changes(
+    request: HttpRequest, stream_id: int, limit: int = Query(50, ge=0, le=LARGEST_PAGE)
+) -> dict[str, Any]:  # type: ignore[type-arg]
     """How many changes wait, and the first `limit` of them. Nothing is consumed."""
     stream = get_object_or_404(Stream, pk=stream_id)
     counts = {change_type.lower(): count for change_type, count in service.count_changes(stream.pk).items()}

@@ -24,7 +24,9 @@ PAGE_ONLY_KEYS = ("after", "before", "cursor", "page", "status")
 
 class StreamForm(forms.Form):
     name = forms.CharField(max_length=200, help_text="Usually whoever takes delivery, such as Discovery index.")
-    items = forms.ChoiceField(label="Follows", choices=lambda: [(name, kind.label) for name, kind in ITEM_KINDS.items()])
+    items = forms.ChoiceField(
+        label="Follows", choices=lambda: [(name, kind.label) for name, kind in ITEM_KINDS.items()]
+    )
     filter = forms.CharField(
         required=False,
         max_length=5000,
@@ -81,7 +83,9 @@ class ExportChangesForm(forms.Form):
 
     def start(self, user: User | None) -> Job:
         format_ = self.cleaned_data["format"] or next(iter(self.formats))
-        return submit(ExportChanges, {"stream": self.stream.pk, "format": format_, "peek": self.cleaned_data["peek"]}, user)
+        return submit(
+            ExportChanges, {"stream": self.stream.pk, "format": format_, "peek": self.cleaned_data["peek"]}, user
+        )
 
 
 class SavedExportForm(WhenForm):

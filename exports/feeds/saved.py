@@ -9,7 +9,6 @@ from urllib.parse import urlencode
 
 from django.db import transaction
 from django.db.models import Prefetch, QuerySet
-from django.http import QueryDict
 from django.shortcuts import get_object_or_404
 
 from accounts import audit
@@ -82,7 +81,7 @@ def incremental(export: Export) -> Incremental | None:
         filter_ = "&".join(filter(None, [urlencode(ids, doseq=True), search]))
         return Incremental(kind, filter_, {"format": selection.format, "fields": fields})
     if export.kind == ExportMarc.name and params["source"] in ("all", "search"):
-        query = QueryDict(params.get("search", ""))
+        query = params.get("search", {})
         filter_ = urlencode({key: value for key, value in query.items() if value and key != "status"})
         options = {name: params[name] for name in ("format", "dropped_tags", "drop_identifiers")}
         return Incremental(RECORD_ITEMS[params["record_type"]], filter_, options)

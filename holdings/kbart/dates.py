@@ -52,9 +52,7 @@ def read_date(typed: str, order: Callable[[], DateOrder | None], *, is_end: bool
 
 def evident_order(cells: Iterable[str]) -> DateOrder | None:
     """The order that dates such as 31/12/2001 prove, unless there are none or they disagree."""
-    orders = {
-        _own_order(match) for cell in cells if (match := YEAR_LAST.fullmatch(TIME.sub("", cell)))
-    } - {None}
+    orders = {_own_order(match) for cell in cells if (match := YEAR_LAST.fullmatch(TIME.sub("", cell)))} - {None}
     return orders.pop() if len(orders) == 1 else None
 
 
@@ -73,8 +71,7 @@ def _year_last(typed: str, match: re.Match[str], order: Callable[[], DateOrder |
     if is_ambiguous and not chosen:
         return kept(
             typed,
-            "The day and the month could be either way round. "
-            "Load the file again and choose the order of its dates.",
+            "The day and the month could be either way round. Load the file again and choose the order of its dates.",
         )
     if chosen == "month-first":
         day, month = month, day

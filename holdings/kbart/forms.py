@@ -46,7 +46,9 @@ class LoadOptionsForm(forms.Form):
     def start(self, file: "Path | File[Any]", user: User | None) -> Job:
         upload = uploads.store(file, user)
         params = {name: self.cleaned_data[name] for name in LoadOptionsForm.base_fields}
-        job = submit(LoadKbart, {**params, "upload": upload.pk, "file_name": upload.name, "file_size": upload.size}, user)
+        job = submit(
+            LoadKbart, {**params, "upload": upload.pk, "file_name": upload.name, "file_size": upload.size}, user
+        )
         audit.record(user, "Started KBART load", job.description)
         return job
 

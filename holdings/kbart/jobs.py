@@ -84,7 +84,11 @@ class _Loading:
     def load(self, step: Step) -> None:
         load = Load(self.run.job.pk)
         self.run.progress(0, 100, "Reading the title list")
-        load.stage(self._rows(TitleList(self.run.open_upload(self.run.params["upload"]), self.run.params["date_order"] or None)))
+        load.stage(
+            self._rows(
+                TitleList(self.run.open_upload(self.run.params["upload"]), self.run.params["date_order"] or None)
+            )
+        )
         if not self.staged:
             raise self._refusal("No row could be read")
 
@@ -126,5 +130,7 @@ class _Loading:
             self.run.progress(int(batch.fraction_read * READING_SHARE))
 
     def _refusal(self, summary: str) -> JobError:
-        examples = "".join(f" Line {each['line']}: {each['reason']}" for each in self.problems.first[Outcome.FAILED][:3])
+        examples = "".join(
+            f" Line {each['line']}: {each['reason']}" for each in self.problems.first[Outcome.FAILED][:3]
+        )
         return JobError(f"{summary}, so nothing was changed.{examples}")

@@ -89,8 +89,7 @@ class TitleList:
                     )
                 if header.other_names.get(0) == CHANGE_COLUMN:
                     raise InputError(
-                        "The file holds only changes. Loading it would withdraw every other title, "
-                        "so load a full list."
+                        "The file holds only changes. Loading it would withdraw every other title, so load a full list."
                     )
                 found = table
                 yield table, header
@@ -194,9 +193,7 @@ def _whole_rows(table: Table, header: Header) -> Iterator[Row]:
     if not row:
         raise InputError("The title list has a header but no titles.")
     if table.ends_mid_line and len(row[1]) < min(narrowest, header.width):
-        raise InputError(
-            f"The file is cut short: it stops in the middle of line {row[0]:,}. Download it again."
-        )
+        raise InputError(f"The file is cut short: it stops in the middle of line {row[0]:,}. Download it again.")
 
 
 def _in_batches(rows: Iterator[Row]) -> Iterator[list[Row]]:

@@ -34,9 +34,7 @@ def describe_shift(cells: list[str], header: Header) -> str:
             and not fits(cells[position])
         ]
         overflows = shift > 0 and any(cells[header.width :])
-        is_out_of_place = any(
-            position in columns and columns[position] not in OPEN_COLUMNS for _, position in strays
-        )
+        is_out_of_place = any(position in columns and columns[position] not in OPEN_COLUMNS for _, position in strays)
         if strays and (is_out_of_place or overflows or _reach_past_identifiers(strays)):
             column, position = strays[-1]
             return (

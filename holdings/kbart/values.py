@@ -15,9 +15,7 @@ PLACEHOLDERS = {"n/a", "na", "n.a.", "#n/a", "none", "null", "unknown", "-", "--
 ENTITY = re.compile(r"&(?:#[0-9]{2,7}|#[xX][0-9a-fA-F]{2,6}|[a-zA-Z]{2,8}[0-9]{0,2});")
 BREAKS = re.compile(r"\s*[\x00-\x1f\x7f\x85\u2028\u2029]\s*")
 TEXT_FORMULA = re.compile(r'="([^"]*)"')  # how vendors stop Excel from reading a number
-SPREADSHEET_NUMBER = re.compile(
-    r"([0-9]+)[.,]0+|([0-9]{1,3}(?:([,. '\xa0\u202f])[0-9]{3})+)(?:[.,]00?)?"
-)
+SPREADSHEET_NUMBER = re.compile(r"([0-9]+)[.,]0+|([0-9]{1,3}(?:([,. '\xa0\u202f])[0-9]{3})+)(?:[.,]00?)?")
 SCIENTIFIC = re.compile(r"([0-9])[.,]([0-9]+)E\+?([0-9]{1,2})", re.IGNORECASE)
 STANDARD_IDENTIFIER = re.compile(r"[0-9]{4}-[0-9]{3}[0-9X]|97[89](?:-?[0-9]){10}")
 IDENTIFIER_LABEL = re.compile(r"\(?\b(?:[EP]-?)?IS[SB]N(?:-1[03]\b)?\)?:?|\([A-Z. ]+\)")

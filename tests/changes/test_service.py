@@ -186,11 +186,22 @@ class Consumer:
 
 
 EDITS = [{}, {"withdrawn": True}, {"withdrawn": False}, {"selected": True}, {"selected": False}]
-ACTIONS = [Consumer.collect, Consumer.collect, Consumer.consume_some, Consumer.crash_while_consuming, Consumer.reset, Consumer.start_afresh]
+ACTIONS = [
+    Consumer.collect,
+    Consumer.collect,
+    Consumer.consume_some,
+    Consumer.crash_while_consuming,
+    Consumer.reset,
+    Consumer.start_afresh,
+]
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.tuples(st.sampled_from(EDITS + ACTIONS), st.integers(0, 1), st.integers(0, 2)), min_size=10, max_size=40))
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(EDITS + ACTIONS), st.integers(0, 1), st.integers(0, 2)), min_size=10, max_size=40
+    )
+)
 def test_any_interleaving_leaves_consumers_with_the_current_data(db, steps):
     Stream.objects.all().delete()
     items = list(Package.objects.order_by("pk").values_list("pk", flat=True)) or [add(name) for name in "abc"]

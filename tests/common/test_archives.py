@@ -52,9 +52,7 @@ def test_gzip_bomb_is_refused_early(tmp_path):
     path.write_bytes(gzip.compress(bytes(2**23)) * 1000)
     chunks = []
     with pytest.raises(InputError, match="200 times its size"):
-        chunks.extend(
-            len(chunk) for each in members(path) for chunk in iter(lambda s=each.stream: s.read(2**20), b"")
-        )
+        chunks.extend(len(chunk) for each in members(path) for chunk in iter(lambda s=each.stream: s.read(2**20), b""))
     assert sum(chunks) < 2**27
 
 

@@ -20,7 +20,9 @@ def load(work):
     def load(content, package="Journals"):
         form = LoadOptionsForm({"provider": "Example", "package": package})
         assert form.is_valid()
-        return work(form.start(ContentFile(content.encode() if isinstance(content, str) else content, "list.txt"), None))
+        return work(
+            form.start(ContentFile(content.encode() if isinstance(content, str) else content, "list.txt"), None)
+        )
 
     return load
 
@@ -44,7 +46,7 @@ def test_every_row_is_accounted_for(load):
     assert (job.status, job.outcomes) == ("completed_with_errors", {"loaded": 3, "duplicate": 1, "failed": 1})
     assert report(job, "problems") == [
         "Line,Outcome,Title,Column,Value,Reason",
-        "3,Kept as typed,Cell,embargo_info,'=1+1,\"This is not a KBART embargo, such as P1Y, R180D or R10Y;P30D.\"",
+        '3,Kept as typed,Cell,embargo_info,\'=1+1,"This is not a KBART embargo, such as P1Y, R180D or R10Y;P30D."',
         "4,Duplicate row,,,,The same as line 2.",
         f"5,Row not loaded,,,{' | ' * 11}x,The row has no publication_title.",
     ]
@@ -125,7 +127,11 @@ def test_command(kbapp, tmp_path):
 def test_real_lists_give_the_rows_that_their_sources_state(shared_data, load):
     folder = shared_data / "kbart"
     table = [each.split("|") for each in (folder / "SOURCES.md").read_text().splitlines()]
-    stated = {cells[1].strip(): int(cells[4].replace(",", "")) for cells in table if len(cells) == 8 and (folder / cells[1].strip()).is_file()}
+    stated = {
+        cells[1].strip(): int(cells[4].replace(",", ""))
+        for cells in table
+        if len(cells) == 8 and (folder / cells[1].strip()).is_file()
+    }
     assert len(stated) == 13
     for name, rows in stated.items():
         if rows > 1000:  # the benchmark loads the one large list

@@ -62,8 +62,14 @@ def test_which_rows_are_one_title(read):
     ("broken", "reason"),
     [
         (CELL.replace("Cell", "Ce\tll"), "The cells are shifted 1 to the right: the access_type is under column_26."),
-        (CELL.replace("\t\t", "\t", 1), "The cells are shifted 1 to the left: the access_type is under preceding_publication_title_id."),
-        (CELL.replace("Example Press", "Example\tPress"), "The cells are shifted 1 to the right: the access_type is under column_26."),
+        (
+            CELL.replace("\t\t", "\t", 1),
+            "The cells are shifted 1 to the left: the access_type is under preceding_publication_title_id.",
+        ),
+        (
+            CELL.replace("Example Press", "Example\tPress"),
+            "The cells are shifted 1 to the right: the access_type is under column_26.",
+        ),
         (CELL.replace("Cell", ""), "The row has no publication_title."),
         ("Total: 2 titles", "The line has no columns. It may be a remark, or part of the line above."),
         (journal("Cell", "0092-8674", notes="x" * 100_001), "The row has more than 100,000 characters."),

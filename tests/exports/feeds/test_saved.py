@@ -1,0 +1,109 @@
+import pytest
+
+from changes.models import Stream
+from exports.marc.forms import ExportForm
+from exports.marc.jobs import ExportMarc
+from holdings.annotating import tag
+from jobs.models import Job, Schedule
+from jobs.scheduler import fire_schedules
+from jobs.submit import submit
+from tests.catalog.records import bib, create
+from tests.holdings.factories import holding, make_package
+from tests.support import files_of
+
+
+@pytest.fixture
+def call(api_for, librarian):
+    client = api_for(librarian)
+    return lambda method, path, **body: getattr(client, method)(f"/api{path}", body, content_type="application/json")
+
+
+@pytest.fixture
+def run(call, work):
+    return lambda saved: work(Job.objects.get(pk=call("post", f"/saved-exports/{saved['id']}/run").json()["id"]))
+
+
+def lines(job):
+    return b"".join(files_of(job).values()).decode("utf-8-sig").splitlines()
+
+
+def test_scheduled_export_of_changes(package, export_job, call, run, work):
+    make_package("Other", ["Nature"])
+    body = {"name": "Weekly", "cron": "0 6 * * 1", "only_changes": True}
+    saved = call("post", "/saved-exports", job=export_job(search="q=nature").pk, **body).json()
+    assert len(saved["next_runs"]) == 3
+    nature = holding(package, "Nature")
+    heading, row = (
+        "Change,Item Id,Package Id,Package Name,Title Name,Title Tags",
+        f"{nature.pk},{package.folio_id},Journals,Nature",
+    )
+    assert lines(run(saved)) == [heading, f"NEW,{row},"]
+
+    tag(nature, add=["Core"])
+    tag(holding(package, "Cell"), add=["Core"])
+    fire_schedules(Schedule.objects.get().next_run_at)
+    assert lines(work(Job.objects.get(by_scheduler=True))) == [heading, f"MODIFIED,{row},Core"]
+
+
+def test_stream_lives_and_dies_with_the_tick_box(export_job, call, run):
+    job = export_job()
+    saved = call("post", "/saved-exports", job=job.pk, name="List", only_changes=True).json()
+    path = f"/saved-exports/{saved['id']}"
+    assert call("delete", f"/streams/{saved['stream']}").status_code == 400
+    assert call("put", path, name="Renamed", only_changes=True).json()["stream"] == saved["stream"]
+    assert Stream.objects.get().name == "Renamed"
+
+    call("put", path, name="Renamed")
+    assert (lines(run(saved)), Stream.objects.count()) == (lines(job), 0)
+
+    call("put", path, name="Renamed", only_changes=True)
+    assert call("delete", path).status_code == 204
+    assert (Schedule.objects.count(), Stream.objects.count()) == (0, 0)
+
+
+def test_package_fields_alone_follow_the_package(package, export_job, call, run):
+    job = export_job(title_fields=[], package_fields=["packageName"])
+    saved = call("post", "/saved-exports", job=job.pk, name="Package", only_changes=True).json()
+    assert lines(run(saved)) == ["Change,Item Id,Package Name", f"NEW,{package.pk},Journals"]
+
+
+def test_marc_search_keeps_its_search_and_format(librarian, call, run, work):
+    create(bib("001 emma", "245 10$aEmma"), bib("001 dune", "245 10$aDune"))
+    form = ExportForm({"source": "search", "search": "q=emma&status=live", "record_type": "bib", "format": "json"})
+    assert form.is_valid()
+    job = work(submit(ExportMarc, form.params(librarian), librarian))
+    saved = call("post", "/saved-exports", job=job.pk, name="Emma", only_changes=True).json()
+    [(name, data)] = files_of(run(saved)).items()
+    assert data in files_of(job).values()
+    assert ".json" in name
+
+
+def test_refusals_name_the_field(export_job, call):
+    job = export_job("folio")
+    call("post", "/saved-exports", job=job.pk, name="Taken")
+    for body, field in (
+        ({"name": "taken"}, "name"),
+        ({"name": "New", "cron": "every day"}, "cron"),
+        ({"name": "New", "only_changes": True}, "only_changes"),
+    ):
+        response = call("post", "/saved-exports", job=job.pk, **body)
+        assert (response.status_code, [error["field"] for error in response.json()["errors"]]) == (422, [field])
+    assert Schedule.objects.count() == 1
+
+
+def test_streams_through_the_api(package, call, work):
+    path = "/streams/{id}".format(**call("post", "/streams", name="Index", items="holdings", filter="q=cell").json())
+    change = {"item_id": holding(package, "Cell").pk, "kind": "holdings", "type": "NEW", "label": "Cell (Journals)"}
+    assert call("get", f"{path}/pending").json() == {
+        "new": 1,
+        "modified": 0,
+        "deleted": 0,
+        "preview": [change | {"version": 1}],
+    }
+    assert call("post", f"{path}/exports", format="marc").status_code == 422
+    assert call("post", f"{path}/exports").status_code == 202
+    work()
+    assert call("get", f"{path}/pending").json()["preview"] == []
+    assert call("post", f"{path}/reset").status_code == 204
+    assert call("get", f"{path}/pending").json()["modified"] == 1
+    assert (call("delete", path).status_code, call("get", path).status_code) == (204, 404)
