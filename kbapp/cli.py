@@ -30,7 +30,9 @@ def main() -> None:
                 stack.enter_context(services.running())
                 if arguments[0] != "migrate":
                     schema.migrate()
-            execute_from_command_line(["kbapp", *arguments])
+            # The flag has Django raise a CommandError to us, rather than print it under that name.
+            flags = ["--traceback"] if arguments[0] in get_commands() else []
+            execute_from_command_line(["kbapp", arguments[0], *flags, *arguments[1:]])
     except CommandError as error:
         print(error, file=sys.stderr)
         sys.exit(error.returncode)
