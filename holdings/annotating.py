@@ -9,7 +9,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 from common.bulk import execute, fetch
-from holdings.effective import EFFECTIVE
+from holdings.effective import effective_values
 from holdings.models import AccessStatusType, Agreement, AgreementLine, Holding, LocalData, Note, Package, Tag
 from holdings.versions import touch_holdings, touch_packages
 
@@ -19,12 +19,10 @@ Owner = Package | Holding
 @transaction.atomic
 def customise(holding: Holding, **values: Any) -> None:
     """Set fields of LocalData. None hands a value back to the vendor or the package."""
-    row = Holding.objects.filter(pk=holding.pk)
-    row.select_for_update(no_key=True).values("pk").get()
-    shown = row.values_list("local__access_status", *EFFECTIVE.values())
-    before = shown.get()
+    Holding.objects.select_for_update(no_key=True).values("pk").get(pk=holding.pk)
+    before = effective_values(holding)
     LocalData.objects.update_or_create(holding_id=holding.pk, defaults=values)
-    if shown.get() != before:
+    if effective_values(holding) != before:
         touch_holdings([holding.pk])
 
 

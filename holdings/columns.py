@@ -1,5 +1,7 @@
 """The columns of a source row, which are those of KBART Phase II."""
 
+from typing import Any
+
 KBART_COLUMNS = (
     "publication_title",
     "print_identifier",
@@ -31,3 +33,10 @@ KBART_COLUMNS = (
 # Separators inside one exported cell: between records, and between plain values.
 RECORD_SEPARATOR = " | "
 VALUE_SEPARATOR = ", "
+
+
+def by_column(rows: list[dict[str, Any]]) -> dict[str, list[str]]:
+    """The cells of a holding's source rows under the name of each column, the extra ones included."""
+    flat = [(row["extra"] or {}) | {name: row[name] for name in KBART_COLUMNS} for row in rows]
+    names = dict.fromkeys([*KBART_COLUMNS, *(name for row in flat for name in row)])
+    return {name: [row.get(name, "") for row in flat] for name in names}

@@ -4,11 +4,13 @@ A librarian's word comes first, then the details fetched from the vendor, then t
 or the package. Pages, searches and exports all use these expressions on Holding.
 """
 
+from typing import Any
+
 from django.db.models import BooleanField, Case, Expression, F, Func, Q, TextField, Value, When
 from django.db.models.functions import Coalesce, Concat, NullIf
 
 from holdings.columns import RECORD_SEPARATOR
-from holdings.models import CustomLabel
+from holdings.models import CustomLabel, Holding
 
 # What HoldingsIQ calls the absence of a proxy.
 NO_PROXY = "<n>"
@@ -85,6 +87,8 @@ EFFECTIVE: dict[str, Expression] = {
 }
 
 
-def effective(*names: str) -> dict[str, Expression]:
-    """Arguments for annotate(): `effective("proxy")` gives each holding an `effective_proxy`."""
-    return {f"effective_{name}": EFFECTIVE[name] for name in names or EFFECTIVE}
+def effective_values(holding: Holding) -> dict[str, Any]:
+    """All that is in force for one holding, with the name of its access status."""
+    expressions = {**EFFECTIVE, "access_status": F("local__access_status__name")}
+    row = Holding.objects.values_list(*expressions.values()).get(pk=holding.pk)
+    return dict(zip(expressions, row, strict=True))

@@ -45,9 +45,9 @@ def tag_matching(package: Package, search: TitleSearch, user: User, add: list[st
     """Tag what the search finds: a few titles at once, giving how many changed, and many as a job."""
     if not search.is_valid():
         raise InputError("The title search is not valid, so nothing was tagged.")
-    page = title_page(search.filter(package.holdings.all()), TAGGING_BATCH)
-    if page.next is None:
-        return tag_holdings(page.ids, add=add, remove=remove)
+    page = title_page(search, package, {}, TAGGING_BATCH)
+    if page.after is None:
+        return tag_holdings(page.rows, add=add, remove=remove)
     return submit(
         TagTitles, {"package": package.pk, "search": search.query_string(), "add": add, "remove": remove}, user
     )
@@ -61,11 +61,6 @@ class WithdrawPackage(JobKind):
     label = "Package withdrawal"
     outcomes = ("withdrawn",)
 
-    @staticmethod
-    def check(package: Package) -> None:
-        if package.provider.source_id:
-            raise InputError("This package follows a vendor. Unselect it there, and the next sync withdraws it.")
-
     def describe(self, params: Params) -> str:
         return str(Package.objects.get(pk=params["package"]))
 
@@ -78,3 +73,9 @@ class WithdrawPackage(JobKind):
             load.discard()
             step.count(withdrawn=comparison.withdrawn)
             step.irreversible = True
+
+
+def withdraw(package: Package, user: User) -> Job:
+    if package.provider.source_id:
+        raise InputError("This package follows a vendor. Unselect it there, and the next sync withdraws it.")
+    return submit(WithdrawPackage, {"package": package.pk}, user)

@@ -5,77 +5,69 @@ order to find none. So the plan is chosen here: walk a short way if matches are 
 otherwise collect the matches from the search's own index and sort them.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from common.bulk import execute
-from holdings.models import Holding
+from common.paging import PAGE_SIZE, Page, Total, paginate
+from holdings.models import Holding, HoldingChange, Package, PackageLoad
+from holdings.search import TitleSearch
 
 # Counting stops here, and no walk is longer.
 MANY = 5000
 
+_ORDER = ("sort_title", "id")
 _COLLECT = "SET LOCAL enable_indexscan = off; SET LOCAL enable_bitmapscan = on"
 _WALK = "SET LOCAL enable_indexscan = on; SET LOCAL enable_bitmapscan = off"
 
 
-@dataclass
-class TitlePage:
-    ids: list[int]
-    total: int
-    total_is_exact: bool
-    # The holdings that the neighbouring pages end before and start after.
-    previous: int | None
-    next: int | None
+class MoreThan(Total):
+    def __str__(self) -> str:
+        return f"more than {self.number:,}"
 
 
 def title_page(
-    holdings: QuerySet[Holding],
-    size: int,
-    *,
-    after: int | None = None,
-    before: int | None = None,
-    total: int | None = None,
-) -> TitlePage:
-    """The page after or before the holding with that id. Pass `total` if it is known."""
-    start = Holding.objects.filter(pk=before or after).values_list("sort_title", "pk").first()
-    backwards = bool(start and before)
+    search: TitleSearch, package: Package | None, cursors: Mapping[str, Any], size: int = PAGE_SIZE
+) -> Page[int]:
+    """The ids on the page that `cursors` names by `after` or `before`, in one package or in all."""
+    found = search.filter(package.holdings.all() if package else Holding.objects.all()).values(*_ORDER)
     with transaction.atomic():
         execute(f"SET LOCAL jit = off; SET LOCAL enable_seqscan = off; {_COLLECT}")
-        count = holdings.values("pk")[: MANY + 1].count() if total is None else total
-        ids = _first_ids(holdings, start, backwards, size + 1, plentiful=count > MANY) if count else []
+        if package and not search.criteria():
+            total = Total(package.title_count)
+        else:
+            count = found.values("id")[: MANY + 1].count()
+            total = Total(count) if count <= MANY else MoreThan(MANY, exact=False)
+        page = _walk(found, cursors, size) if total.number >= MANY else None
+        if page is None:
+            execute(_COLLECT)
+            page = paginate(found, _ORDER, cursors, size)
         # Rolling back restores the settings, even inside the caller's transaction.
         transaction.set_rollback(True)
-    more, ids = len(ids) > size, ids[:size]
-    if backwards:
-        ids.reverse()
-    has_previous, has_next = (more, True) if backwards else (start is not None, more)
-    exact = total is not None or count <= MANY
-    return TitlePage(
-        ids,
-        total=count if exact else MANY,
-        total_is_exact=exact,
-        previous=ids[0] if ids and has_previous else None,
-        next=ids[-1] if ids and has_next else None,
-    )
+    return Page([row["id"] for row in page], page.before, page.after, lambda: total)
 
 
-def _first_ids(
-    holdings: QuerySet[Holding], start: tuple[str, int] | None, backwards: bool, size: int, *, plentiful: bool
-) -> list[int]:
-    order, beyond, within = (("-sort_title", "-id"), "lt", "gte") if backwards else (("sort_title", "id"), "gt", "lte")
-    ahead = Q()
-    if start:
-        title, pk = start
-        later = Q((f"sort_title__{beyond}", title)) | Q((f"pk__{beyond}", pk))
-        ahead = Q((f"sort_title__{beyond}e", title)) & later
-    ids = holdings.filter(ahead).order_by(*order).values_list("pk", flat=True)
-    if plentiful:
-        execute(_WALK)
-        edge = Holding.objects.filter(ahead).order_by(*order).values_list("sort_title", flat=True)[MANY:].first()
-        near = list((ids if edge is None else ids.filter(Q((f"sort_title__{within}", edge))))[:size])
-        if len(near) == size or edge is None:
-            return near
-        execute(_COLLECT)
-    return list(ids[:size])
+def _walk(found: QuerySet[Holding, Any], cursors: Mapping[str, Any], size: int) -> Page[Any] | None:
+    """The page, if it lies within the next MANY titles of all packages."""
+    execute(_WALK)
+    stretch = paginate(Holding.objects.values(*_ORDER), _ORDER, cursors, MANY)
+    if not stretch:
+        return None
+    ends = (stretch.rows[0]["sort_title"], stretch.rows[-1]["sort_title"])
+    page = paginate(found.filter(sort_title__range=ends), _ORDER, cursors, size)
+    onward = "before" if cursors.get("before") else "after"
+    return page if getattr(page, onward) or not getattr(stretch, onward) else None
+
+
+def changes_page(
+    load: PackageLoad, kind: str, cursors: Mapping[str, Any], size: int = PAGE_SIZE
+) -> Page[HoldingChange]:
+    """What a load did to its package's titles: one kind of change, or with "" all."""
+    kinds = [each for each in HoldingChange.Kind.values if kind in ("", each) and getattr(load, each)]
+    changes = HoldingChange.objects.filter(job_id=load.job_id, package=load.package_id, kind__in=kinds)
+    page = paginate(changes.prefetch_related("holding"), ("holding_id",), cursors, size)
+    return replace(page, counter=lambda: Total(sum(getattr(load, each) for each in kinds)))

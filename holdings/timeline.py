@@ -23,7 +23,9 @@ class Timeline:
     """A scale of years that holds all the given spans and runs to the end of this year."""
 
     def __init__(self, spans: Iterable[Span], today: date) -> None:
-        earliest = min((span.first.year for span in spans), default=today.year)
+        starts = [span.first.year for span in spans]
+        self.has_spans = bool(starts)
+        earliest = min(starts, default=today.year)
         years = today.year - earliest + 1
         self.step = next((step for step in (1, 2, 5, 10, 20, 50, 100) if years <= step * _MOST_TICKS), 500)
         self.start = max(earliest - earliest % self.step, 1)
@@ -32,7 +34,7 @@ class Timeline:
     def _percent(self, year: float) -> float:
         return 100 * (year - self.start) / (self.end - self.start)
 
-    def segments(self, spans: Iterable[Span], style: str = "held") -> list[Segment]:
+    def segments(self, spans: Iterable[Span], style: str = "info") -> list[Segment]:
         segments = []
         for first, last in spans:
             left = self._percent(first.year + (first.timetuple().tm_yday - 1) / 366)
@@ -56,6 +58,6 @@ def with_bars(entries: list[Entry], today: date) -> tuple[Timeline, list[Row]]:
     """Each holding with its bar, all on one scale."""
     spans = [entry.spans(today) or [] for entry in entries]
     timeline = Timeline((span for each in spans for span in each), today)
-    styles = ("held" if entry.is_readable else "muted" for entry in entries)
+    styles = ("info" if entry.is_readable else "muted" for entry in entries)
     rows = zip(entries, spans, styles, strict=True)
     return timeline, [Row(entry, each, timeline.segments(each, style)) for entry, each, style in rows]

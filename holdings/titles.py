@@ -73,6 +73,10 @@ class Entry:
         return self.selected and not self.abstracts_only
 
     @property
+    def summary(self) -> str:
+        return " · ".join(filter(None, (self.resource_type, self.identifiers, self.publisher)))
+
+    @property
     def coverage(self) -> str:
         return self.custom_coverage or self.managed_coverage
 

@@ -11,6 +11,7 @@ urlpatterns = [
     path("packages/<int:pk>/withdraw/", packages.withdraw_package, name="withdraw_package"),
     path("packages/<int:pk>/history/", packages.package_history, name="package_history"),
     path("packages/<int:pk>/titles/tags/", annotations.tag_titles, name="tag_titles"),
+    path("package-loads/<int:pk>/", packages.package_load, name="package_load"),
     path("titles/", titles.titles, name="titles"),
     path("titles/<int:pk>/", titles.title, name="title"),
     path("holdings/<int:pk>/", titles.holding, name="holding"),
@@ -28,7 +29,7 @@ for kind in ("package", "holding"):
         path(f"{kind}s/<int:pk>/agreements/new/", annotations.add_agreement, {"kind": kind}, name="add_agreement"),
     ]
 for each in settings.VOCABULARIES:
-    base, name = f"settings/holdings/{each.path}", each.noun.replace(" ", "_")
+    base, name = f"settings/holdings/{each.path}", each.name
     urlpatterns += [
         path(f"{base}/new/", each.edit_view(), name=f"new_{name}"),
         path(f"{base}/<int:pk>/", each.edit_view(), name=f"edit_{name}"),

@@ -2,13 +2,15 @@ from typing import Any
 
 from django import forms
 
+from exports.overlap.analysis import Verdict
 from holdings.models import Package
 from jobs.kinds import Params
 
 
 class OverlapForm(forms.Form):
-    package = forms.ModelChoiceField(Package.objects.filter(withdrawn=False).select_related("provider"))
-    kept = forms.ModelMultipleChoiceField(Package.objects.select_related("provider"), required=False)
+    package = forms.ModelChoiceField(Package.objects.filter(withdrawn=False))
+    kept = forms.ModelMultipleChoiceField(Package.objects.all(), required=False)
+    verdict = forms.ChoiceField(choices=Verdict.choices, required=False)
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data

@@ -1,4 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from exports.overlap import views
 
 app_name = "overlap"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", views.report, name="report"),
+    path("export/", views.export, name="export"),
+]

@@ -48,7 +48,7 @@ class HoldingForm(forms.Form):
         max_value=9999,
         help_text="How much recent content is withheld. Enter 0 to lift the source’s embargo.",
     )
-    embargo_unit = forms.ChoiceField(required=False, choices=[(unit, unit) for unit in EMBARGO_UNITS])
+    embargo_unit = forms.ChoiceField(label="Unit", required=False, choices=[(unit, unit) for unit in EMBARGO_UNITS])
 
     def __init__(self, data: Any = None, *, holding: Holding) -> None:
         self.holding = holding

@@ -8,7 +8,7 @@ from django.db import connection
 from django.utils import timezone
 
 from common.bulk import copy_rows, execute, fetch
-from holdings.columns import RECORD_SEPARATOR
+from holdings.columns import RECORD_SEPARATOR, by_column
 from holdings.loading.comparing import PLAN, Comparison, PackageCounts, Scope
 from holdings.loading.deriving import COLUMNS, derive, row_object, split_rows
 from holdings.loading.packages import create_packages, update_providers
@@ -54,7 +54,7 @@ class Publication:
         if self.comparison.withdrawn:
             self._withdraw()
         if self.comparison.added >= _ANALYZE_FROM:
-            execute("ANALYZE (SKIP_LOCKED) holdings_holding (package_id, held, withdrawn, terms)")
+            execute("ANALYZE (SKIP_LOCKED) holdings_holding (package_id, held, withdrawn, sort_title, terms)")
         return self._finish_packages()
 
     def _create_packages(self) -> None:
@@ -71,13 +71,19 @@ class Publication:
                 self.package_ids[counts.ref] = package.pk
 
     def _planned(self, condition: str) -> Iterator[list[tuple[Any, ...]]]:
-        """Batches of planned titles with their staged rows, in the order of the input."""
+        """Batches of planned titles with their staged rows.
+
+        They come roughly in title order, in which they are indexed, listed and exported the fastest.
+        """
         execute(f"""
             DECLARE planned NO SCROLL CURSOR FOR
             SELECT holding_id, kind, package_ref, key, digest, row_count, ARRAY(
                 SELECT cells FROM {self.staging} WHERE ctid = ANY(places) AND cells IS NOT NULL
             )
-            FROM (SELECT * FROM {PLAN} WHERE {condition} ORDER BY places[1]) plan
+            FROM (
+                SELECT * FROM {PLAN} WHERE {condition}
+                ORDER BY package_ref, (SELECT lower(left(cells, 48)) FROM {self.staging} WHERE ctid = places[1])
+            ) plan
         """)
         while batch := fetch(f"FETCH {_BATCH} FROM planned"):
             yield batch
@@ -210,22 +216,14 @@ def _content_type(package: Package) -> str:
     return _CONTENT_TYPES.get(types.pop(), "Unknown") if types else "Unknown"
 
 
-def _differences(
-    old_rows: list[dict[str, Any]], new_rows: list[dict[str, Any]]
-) -> tuple[dict[str, str], dict[str, str]]:
-    """The columns that differ, as text, with the values of several rows side by side."""
-    old_rows, new_rows = ([(row["extra"] or {}) | row for row in rows] for rows in (old_rows, new_rows))
-    old, new = {}, {}
-    for name in dict.fromkeys(name for row in (*old_rows, *new_rows) for name in row if name != "extra"):
-        before, after = _column_text(old_rows, name), _column_text(new_rows, name)
-        if before != after:
-            old[name], new[name] = before, after
-    return old, new
-
-
-def _column_text(rows: list[dict[str, Any]], name: str) -> str:
-    values = [row.get(name, "") for row in rows]
-    return RECORD_SEPARATOR.join(values if len(set(values)) > 1 else values[:1])
+def _differences(*versions: list[dict[str, Any]]) -> tuple[dict[str, str], dict[str, str]]:
+    """The columns in which old and new rows differ, with the cells of several rows side by side."""
+    old, new = (
+        {name: RECORD_SEPARATOR.join(cells if len(set(cells)) > 1 else cells[:1]) for name, cells in columns.items()}
+        for columns in map(by_column, versions)
+    )
+    changed = [name for name in old | new if old.get(name, "") != new.get(name, "")]
+    return {name: old.get(name, "") for name in changed}, {name: new.get(name, "") for name in changed}
 
 
 def _copy_text(table: str, columns: Sequence[str], rows: Iterable[Sequence[str | None]]) -> None:

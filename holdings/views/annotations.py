@@ -76,9 +76,9 @@ def _edit_note(request: HttpRequest, note: Note) -> HttpResponse:
         request,
         form,
         lambda: annotating.save_note(note, str(request.user)),
-        back=note.owner.get_absolute_url(),
+        template="holdings/note_form.html",
         done="Note saved.",
-        heading="Edit note" if note.pk else "New note",
+        title="Edit note" if note.pk else "New note",
         subject=note.owner,
         note_types=Note.objects.order_by("type").values_list("type", flat=True).distinct()[:100],
     )
@@ -100,11 +100,11 @@ def delete_note(request: HttpRequest, pk: int) -> HttpResponse:
     return confirm(
         request,
         lambda: annotating.delete_note(note),
-        back=note.owner.get_absolute_url(),
+        subject=note.owner,
         done="Note deleted.",
-        heading=f"Delete the note “{note}”?",
+        title=f"Delete the note “{note}”?",
         consequence="It cannot be brought back.",
-        action="Delete note",
+        button="Delete note",
     )
 
 
@@ -119,7 +119,6 @@ def add_agreement(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
         request,
         new if is_new else existing,
         lambda: annotating.link_agreement(owner, new.save() if is_new else existing.cleaned_data["agreement"]),
-        back=owner.get_absolute_url(),
         done="Agreement added.",
         template="holdings/agreement_form.html",
         subject=owner,

@@ -8,33 +8,40 @@ from django.db.models import Model
 from django.forms import ModelForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.urls import reverse
 
 from accounts.roles import Role, requires, user_of
 from holdings import annotating
 from holdings.forms import AccessStatusForm, AgreementForm, CustomLabelsForm, TagForm
 from holdings.models import AccessStatusType, Agreement, CustomLabel, Tag
-from holdings.views.shared import confirm, edit, posted
+from holdings.views.shared import confirm, edit, permissions, posted
 
 
 @dataclass(frozen=True)
 class Vocabulary:
     """A list that the settings page and the API both manage."""
 
-    path: str
     noun: str
+    hint: str
     role: Role
     model: type[Model]
     form: type[ModelForm[Any]]
     delete: Callable[[Any], None]
+
+    @property
+    def name(self) -> str:
+        return self.noun.replace(" ", "_")
+
+    @property
+    def path(self) -> str:
+        return f"{self.noun.replace(' ', '-')}s"
 
     def edit_view(self) -> Callable[..., HttpResponse]:
         @requires(self.role)
         def view(request: HttpRequest, pk: int | None = None) -> HttpResponse:
             item = None if pk is None else get_object_or_404(self.model, pk=pk)
             form = self.form(posted(request), instance=item)
-            heading = f"{'Edit' if item else 'New'} {self.noun}"
-            return edit(request, form, form.save, back=reverse("holdings:settings"), done="Saved.", heading=heading)
+            title = f"{'Edit' if item else 'New'} {self.noun}"
+            return edit(request, form, form.save, done="Saved.", title=title)
 
         return view
 
@@ -45,45 +52,51 @@ class Vocabulary:
             return confirm(
                 request,
                 lambda: self.delete(item),
-                back=reverse("holdings:settings"),
                 done=f"“{item}” deleted.",
-                heading=f"Delete the {self.noun} “{item}”?",
+                title=f"Delete the {self.noun} “{item}”?",
                 consequence="It is taken off every package and title that has it. This cannot be undone.",
-                action=f"Delete {self.noun}",
+                button=f"Delete {self.noun}",
             )
 
         return view
 
 
 ACCESS_STATUSES = Vocabulary(
-    "access-status-types",
-    "access status type",
-    Role.ADMIN,
-    AccessStatusType,
-    AccessStatusForm,
-    annotating.delete_access_status,
+    noun="access status type",
+    hint="They say how the library has access, such as Subscribed, Perpetual or Trial.",
+    role=Role.ADMIN,
+    model=AccessStatusType,
+    form=AccessStatusForm,
+    delete=annotating.delete_access_status,
 )
-TAGS = Vocabulary("tags", "tag", Role.LIBRARIAN, Tag, TagForm, lambda tag: annotating.rename_tag(tag, None))
+TAGS = Vocabulary(
+    noun="tag",
+    hint="A tag is also created when you first type it on a package or a title.",
+    role=Role.LIBRARIAN,
+    model=Tag,
+    form=TagForm,
+    delete=lambda tag: annotating.rename_tag(tag, None),
+)
 AGREEMENTS = Vocabulary(
-    "agreements", "agreement", Role.LIBRARIAN, Agreement, AgreementForm, annotating.delete_agreement
+    noun="agreement",
+    hint="An agreement is a licence or a deal that covers packages or single titles.",
+    role=Role.LIBRARIAN,
+    model=Agreement,
+    form=AgreementForm,
+    delete=annotating.delete_agreement,
 )
 VOCABULARIES = (ACCESS_STATUSES, TAGS, AGREEMENTS)
 
 
 @requires(Role.LIBRARIAN)
 def settings(request: HttpRequest) -> HttpResponse:
-    context = {
-        "statuses": AccessStatusType.objects.all(),
-        "tags": Tag.objects.all(),
-        "agreements": Agreement.objects.all(),
-        "labels": CustomLabel.names(),
-        "is_admin": user_of(request).role >= Role.ADMIN,
-    }
+    role = user_of(request).role
+    lists = [(each, each.model._default_manager.all(), role >= each.role) for each in VOCABULARIES]
+    context = permissions(request) | {"lists": lists, "labels": CustomLabel.names()}
     return render(request, "holdings/settings.html", context)
 
 
 @requires(Role.ADMIN)
 def custom_labels(request: HttpRequest) -> HttpResponse:
     form = CustomLabelsForm(posted(request))
-    back = reverse("holdings:settings")
-    return edit(request, form, form.save, back=back, done="Labels saved.", heading="Custom labels")
+    return edit(request, form, form.save, done="Labels saved.", title="Custom labels")

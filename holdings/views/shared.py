@@ -7,14 +7,13 @@ from django.contrib import messages
 from django.forms import BaseForm, Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
 from accounts.roles import Role, user_of
 from common.errors import InputError
 from holdings import annotating
 from holdings.annotating import Owner
-from holdings.listing import TitlePage, title_page
 from holdings.models import AgreementLine, Holding, Note, Package, Tag
-from holdings.search import TitleSearch
 
 
 def get_package(pk: int) -> Package:
@@ -25,8 +24,9 @@ def get_owner(kind: str, pk: int) -> Owner:
     return get_package(pk) if kind == "package" else get_object_or_404(Holding, pk=pk)
 
 
-def can_edit(request: HttpRequest) -> bool:
-    return user_of(request).role >= Role.LIBRARIAN
+def permissions(request: HttpRequest) -> dict[str, Any]:
+    role = user_of(request).role
+    return {"can_edit": role >= Role.LIBRARIAN, "is_admin": role >= Role.ADMIN}
 
 
 def number(text: str | None) -> int | None:
@@ -38,24 +38,12 @@ def number(text: str | None) -> int | None:
     return int(text)
 
 
-def requested_page(request: HttpRequest, search: TitleSearch, package: Package | None, size: int) -> TitlePage:
-    holdings = search.filter(package.holdings.all() if package else Holding.objects.all())
-    return title_page(
-        holdings,
-        size,
-        after=number(request.GET.get("after")),
-        before=number(request.GET.get("before")),
-        total=package.title_count if package and not search.criteria() else None,
-    )
-
-
 def annotations_context(request: HttpRequest, owner: Owner) -> dict[str, Any]:
     """For holdings/_annotations.html."""
     owned = annotating.owned_by(owner)
-    return {
+    return permissions(request) | {
         "owner": owner,
         "kind": next(iter(owned)),
-        "can_edit": can_edit(request),
         "tags": annotating.tags_of(owner),
         "all_tags": Tag.objects.all(),
         "notes": Note.objects.filter(**owned),
@@ -72,19 +60,20 @@ def edit(
     form: BaseForm,
     save: Callable[[], object],
     *,
-    back: str,
+    subject: Owner | None = None,
     done: str,
     template: str = "holdings/form.html",
     **context: Any,
 ) -> HttpResponse:
-    """Show a form, or save it and go back."""
+    """Show a form, or save it and go back to its subject's page, or else to the settings."""
+    back = subject.get_absolute_url() if subject else reverse("holdings:settings")
     if form.is_valid():
         save()
         messages.success(request, done)
         return redirect(back)
-    return render(request, template, {"form": form, "back": back, **context})
+    return render(request, template, {"form": form, "subject": subject, "back": back, **context})
 
 
-def confirm(request: HttpRequest, act: Callable[[], object], *, back: str, done: str, **texts: str) -> HttpResponse:
-    """Ask before doing something drastic. The texts are the heading, the consequence and the action."""
-    return edit(request, Form(posted(request)), act, back=back, done=done, template="holdings/confirm.html", **texts)
+def confirm(request: HttpRequest, act: Callable[[], object], **options: Any) -> HttpResponse:
+    """Ask before doing something drastic. Give a title, the consequence, the button and what edit() takes."""
+    return edit(request, Form(posted(request)), act, template="holdings/confirm.html", **options)

@@ -1,0 +1,79 @@
+from datetime import date
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from accounts.roles import Role, requires, user_of
+from common.errors import InputError
+from common.paging import PAGE_SIZE, Page, Total
+from exports.overlap.analysis import Finding, Verdict
+from exports.overlap.forms import OverlapForm
+from exports.overlap.jobs import ExportOverlap
+from exports.overlap.report import Report, latest_job, read_report
+from holdings.coverage import describe_spans
+from holdings.models import Package
+from holdings.timeline import Timeline
+from holdings.views.shared import number, permissions
+from jobs.submit import submit
+
+# Bars for a title's other packages; the export and the title's page list them all.
+MOST_BARS = 5
+
+
+@requires(Role.STAFF)
+def report(request: HttpRequest) -> HttpResponse:
+    form = OverlapForm(request.GET if "package" in request.GET else None)
+    context = permissions(request) | {"form": form}
+    if form.errors or not form.is_bound or "choose" in request.GET:
+        packages = Package.objects.filter(withdrawn=False, selected=True).order_by("sort_name", "id")
+        context["choices"] = [(str(pk), f"{name} ({provider})") for pk, name, provider in packages.values_list("pk", "name", "provider__name")]
+        return render(request, "overlap/choose.html", context)
+    before, after = (number(request.GET.get(name)) for name in ("before", "after"))
+    start = max(before - PAGE_SIZE, 0) if before else after or 0
+    context |= form.cleaned_data
+    if found := read_report(form, min(start, 10**9), PAGE_SIZE):
+        context |= _shown(found, start, timezone.localdate())
+    else:
+        context["job"] = latest_job(form)
+    return render(request, "overlap/report.html", context)
+
+
+def _shown(found: Report, start: int, today: date) -> dict[str, Any]:
+    theirs = {entry.pk: entry.spans(today) or [] for each in found.findings for entry in each.elsewhere[:MOST_BARS]}
+    drawn = [*theirs.values(), *(each.lost + each.kept for each in found.findings)]
+    timeline = Timeline((span for spans in drawn for span in spans), today)
+
+    def row(finding: Finding) -> dict[str, Any]:
+        at_risk = "warning" if finding.verdict == Verdict.UNCERTAIN else "error"
+        return {
+            "finding": finding,
+            "segments": timeline.segments(finding.kept, "success") + timeline.segments(finding.lost, at_risk),
+            "lost": describe_spans(finding.lost, today),
+            "elsewhere": [(entry, timeline.segments(theirs[entry.pk])) for entry in finding.elsewhere[:MOST_BARS]],
+        }
+
+    total, end = found.counts[found.verdict], start + PAGE_SIZE
+    rows = [row(finding) for finding in found.findings]
+    return {
+        "report": found,
+        "tabs": [(verdict, found.counts[verdict]) for verdict in Verdict],
+        "total": sum(found.counts.values()),
+        "timeline": timeline,
+        "page": Page(rows, str(start) if start else None, str(end) if end < total else None, lambda: Total(total)),
+    }
+
+
+@requires(Role.LIBRARIAN)
+@require_POST
+def export(request: HttpRequest) -> HttpResponse:
+    form = OverlapForm(request.GET)
+    if not form.is_valid():
+        raise InputError("Choose the package to cancel and the packages to keep again.")
+    job = submit(ExportOverlap, form.params(), user_of(request))
+    if "HX-Request" in request.headers:
+        return render(request, "jobs/toast.html", {"job": job, "text": "The overlap report is being exported."})
+    return redirect(f"{reverse('overlap:report')}?{request.GET.urlencode()}")
