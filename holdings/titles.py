@@ -47,7 +47,7 @@ class Entry:
     managed_coverage: str
     managed_embargo: str
     published: str
-    tags: list[str] | None
+    tags: list[str]
     access_status: str | None
     selected: bool
     hidden: bool
@@ -140,6 +140,7 @@ def entries(holdings: QuerySet[Holding]) -> list[Entry]:
 def _entry(values: Sequence[Any]) -> Entry:
     entry = Entry(*values[: len(_PLAIN_VALUES)])
     own_keys, fetched_keys, further_rows, *rest = values[len(_PLAIN_VALUES) :]
+    entry.tags = entry.tags or []
     entry.rows = [tuple(rest[: len(_ROW_COLUMNS)])]
     entry.rows += [tuple(row[name] for name in _ROW_COLUMNS) for row in further_rows or ()]
     entry.identifiers = VALUE_SEPARATOR.join(dict.fromkeys(filter(None, rest[len(_ROW_COLUMNS) :])))
@@ -178,9 +179,9 @@ def same_titles(titles: Sequence[Entry], within: QuerySet[Holding]) -> dict[int,
 
     if unidentified := [entry.sort_title for entry in titles if entry.source_id and not entry.match_keys]:
         add(within.filter(sort_title__in=unidentified))
-    if keys := {key for entry in titles for key in entry.match_keys}:
-        if further := add(within.filter(pk__in=with_identifiers(keys))) - keys:
-            add(within.filter(pk__in=with_identifiers(further)))
+    keys = {key for entry in titles for key in entry.match_keys}
+    if keys and (further := add(within.filter(pk__in=with_identifiers(keys))) - keys):
+        add(within.filter(pk__in=with_identifiers(further)))
 
     def sharing(marks: Iterable[object]) -> dict[int, Entry]:
         return {pk: entry for mark in marks for pk, entry in by_mark.get(mark, {}).items()}

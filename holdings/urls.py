@@ -1,6 +1,7 @@
 from django.urls import path
 
 from holdings.views import annotations, packages, settings, titles
+from holdings.vocabularies import VOCABULARIES
 
 app_name = "holdings"
 urlpatterns = [
@@ -28,10 +29,10 @@ for kind in ("package", "holding"):
         path(f"{kind}s/<int:pk>/notes/new/", annotations.add_note, {"kind": kind}, name="add_note"),
         path(f"{kind}s/<int:pk>/agreements/new/", annotations.add_agreement, {"kind": kind}, name="add_agreement"),
     ]
-for each in settings.VOCABULARIES:
+for each in VOCABULARIES:
     base, name = f"settings/holdings/{each.path}", each.name
     urlpatterns += [
-        path(f"{base}/new/", each.edit_view(), name=f"new_{name}"),
-        path(f"{base}/<int:pk>/", each.edit_view(), name=f"edit_{name}"),
-        path(f"{base}/<int:pk>/delete/", each.delete_view(), name=f"delete_{name}"),
+        path(f"{base}/new/", settings.edit_view(each), name=f"new_{name}"),
+        path(f"{base}/<int:pk>/", settings.edit_view(each), name=f"edit_{name}"),
+        path(f"{base}/<int:pk>/delete/", settings.delete_view(each), name=f"delete_{name}"),
     ]

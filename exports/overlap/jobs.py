@@ -53,7 +53,7 @@ def cells(finding: Finding, today: date) -> tuple[str, ...]:
         describe_spans(finding.kept, today),
         RECORD_SEPARATOR.join(text.replace(RECORD_SEPARATOR, VALUE_SEPARATOR) for text in elsewhere),
         finding.remark,
-        VALUE_SEPARATOR.join(title.tags or ()),
+        VALUE_SEPARATOR.join(title.tags),
     )
 
 

@@ -38,6 +38,7 @@ def read_report(form: OverlapForm, start: int, size: int) -> Report | None:
     if not job or job.status != Status.SUCCESSFUL:
         return None
     verdict = _verdict_to_show(form, job.outcomes)
+    start = min(start, job.total)
     stored = job.overlap_verdicts.filter(verdict=verdict).values_list(F("holding_ids")[start : start + size], flat=True)
     return Report(job.outcomes, verdict, overlap.findings_for(stored.first() or []), job)
 

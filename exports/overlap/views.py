@@ -30,12 +30,15 @@ def report(request: HttpRequest) -> HttpResponse:
     context = permissions(request) | {"form": form}
     if form.errors or not form.is_bound or "choose" in request.GET:
         packages = Package.objects.filter(withdrawn=False, selected=True).order_by("sort_name", "id")
-        context["choices"] = [(str(pk), f"{name} ({provider})") for pk, name, provider in packages.values_list("pk", "name", "provider__name")]
+        context["choices"] = [
+            (str(pk), f"{name} ({provider})")
+            for pk, name, provider in packages.values_list("pk", "name", "provider__name")
+        ]
         return render(request, "overlap/choose.html", context)
     before, after = (number(request.GET.get(name)) for name in ("before", "after"))
     start = max(before - PAGE_SIZE, 0) if before else after or 0
     context |= form.cleaned_data
-    if found := read_report(form, min(start, 10**9), PAGE_SIZE):
+    if found := read_report(form, start, PAGE_SIZE):
         context |= _shown(found, start, timezone.localdate())
     else:
         context["job"] = latest_job(form)

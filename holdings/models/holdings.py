@@ -108,6 +108,9 @@ class Holding(models.Model):
     managed_coverage = models.TextField()
     managed_embargo = models.TextField()
 
+    # Annotated by with_version().
+    version: int
+
     objects = HoldingQuerySet.as_manager()
 
     class Meta:

@@ -16,7 +16,7 @@ job_ids = count(10**9)
 
 
 def row(title, *, key=None, extra=None, **columns):
-    """One source row, as (key, cells, extra). Rows with the same key, by default title_id or the title, are one holding."""
+    """One source row, as (key, cells, extra). A holding is the rows with one key: title_id, or else the title."""
     values = dict.fromkeys(KBART_COLUMNS, "") | {"publication_title": title} | columns
     assert len(values) == len(KBART_COLUMNS), f"Not KBART columns: {columns.keys() - set(KBART_COLUMNS)}"
     return key or values["title_id"] or title, tuple(values.values()), extra

@@ -1,0 +1,63 @@
+"""The library's own lists: access status types, tags and agreements."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Model, QuerySet
+from django.forms import ModelForm
+
+from accounts.roles import Role
+from holdings import annotating
+from holdings.forms import AccessStatusForm, AgreementForm, TagForm
+from holdings.models import AccessStatusType, Agreement, Tag
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """A list that the settings page and the API both manage."""
+
+    noun: str
+    hint: str
+    role: Role
+    model: type[Model]
+    form: type[ModelForm[Any]]
+    delete: Callable[[Any], None]
+
+    @property
+    def name(self) -> str:
+        return self.noun.replace(" ", "_")
+
+    @property
+    def path(self) -> str:
+        return f"{self.noun.replace(' ', '-')}s"
+
+    def items(self) -> QuerySet[Any]:
+        return self.model._default_manager.all()
+
+
+ACCESS_STATUSES = Vocabulary(
+    noun="access status type",
+    hint="They say how the library has access, such as Subscribed, Perpetual or Trial.",
+    role=Role.ADMIN,
+    model=AccessStatusType,
+    form=AccessStatusForm,
+    delete=annotating.delete_access_status,
+)
+TAGS = Vocabulary(
+    noun="tag",
+    hint="A tag is also created when you first type it on a package or a title.",
+    role=Role.LIBRARIAN,
+    model=Tag,
+    form=TagForm,
+    delete=lambda tag: annotating.rename_tag(tag, None),
+)
+AGREEMENTS = Vocabulary(
+    noun="agreement",
+    hint="An agreement is a licence or a deal that covers packages or single titles.",
+    role=Role.LIBRARIAN,
+    model=Agreement,
+    form=AgreementForm,
+    delete=annotating.delete_agreement,
+)
+VOCABULARIES = (ACCESS_STATUSES, TAGS, AGREEMENTS)
