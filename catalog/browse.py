@@ -45,6 +45,10 @@ class Line(NamedTuple):
     def is_reference(self) -> bool:
         return self.place.tag[0] != AUTHORISED
 
+    @property
+    def instruction(self) -> str:
+        return "See" if self.place.tag[0] == SEE_FROM else "See also"
+
 
 class Stretch(NamedTuple):
     lines: list[Line]
@@ -53,6 +57,14 @@ class Stretch(NamedTuple):
     # The index of the line at or before which the typed heading files, and whether it is that heading.
     marker: int | None = None
     is_exact: bool = False
+
+    @property
+    def before(self) -> str | None:
+        return str(self.lines[0].place) if self.lines and self.has_previous else None
+
+    @property
+    def after(self) -> str | None:
+        return str(self.lines[-1].place) if self.lines and self.has_next else None
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """A record's versions, and going back to one."""
 
-from itertools import pairwise
+from collections.abc import Mapping
+from itertools import zip_longest
 from typing import NamedTuple
 
 from django.db import transaction
+from django.shortcuts import get_object_or_404
 
 from accounts import audit
 from accounts.models import User
@@ -11,6 +13,7 @@ from catalog import store
 from catalog.diffs import FieldChange, diff_records
 from catalog.models import Content, Record, RecordVersion
 from common.errors import InputError
+from common.paging import Page, Total
 from jobs.models import Job
 
 
@@ -22,30 +25,41 @@ class Step(NamedTuple):
     diff: list[FieldChange]
     # None when a person made it, or when the job has been purged.
     job: Job | None
+    is_restorable: bool
 
 
-def version_of(record: Record, number: int) -> Content | None:
-    if number == record.version:
+def version_or_404(record: Record, number: int | None) -> Content:
+    if number in (None, record.version):
         return record
-    return RecordVersion.objects.filter(record_id=record.id, version=number).first()
+    return get_object_or_404(RecordVersion, record_id=record.id, version=number)
 
 
-def steps(record: Record, newest: int, count: int) -> list[Step]:
-    """Versions from `newest` backwards."""
-    older = RecordVersion.objects.filter(record_id=record.id, version__range=(newest - count, newest))
-    versions: list[Content] = [record] if newest >= record.version else []
-    versions += older.order_by("-version")
+def page(record: Record, query: Mapping[str, str], size: int) -> Page[Step]:
+    """Versions, newest first. A cursor is the number of a page's first version."""
+    cursor = query.get("before") or query.get("after") or str(record.version)
+    if not (cursor.isdecimal() and len(cursor) < 10 and 1 <= int(cursor) <= record.version):
+        raise InputError("That page link is damaged. Start again from the first page.")
+    newest = int(cursor)
+    older = RecordVersion.objects.filter(record_id=record.id, version__range=(newest - size, newest))
+    versions: list[Content] = [record] if newest == record.version else []
+    versions += older.filter(version__lt=record.version).order_by("-version")
     jobs = Job.objects.in_bulk({version.job_id for version in versions if version.job_id})
-    return [
+    steps = [
         Step(
             version,
             _action(previous, version),
             diff_records(previous.parsed(), version.parsed()) if previous else [],
             jobs.get(version.job_id),
+            not why_not_restorable(record, version),
         )
-        for version, previous in list(pairwise([*versions, None]))[:count]
-        if version
+        for version, previous in zip_longest(versions[:size], versions[1:])
     ]
+    return Page(
+        steps,
+        before=str(min(newest + size, record.version)) if newest < record.version else None,
+        after=str(newest - size) if newest > size else None,
+        counter=lambda: Total(record.version),
+    )
 
 
 def _action(previous: Content | None, version: Content) -> str:
@@ -58,16 +72,23 @@ def _action(previous: Content | None, version: Content) -> str:
     return "Updated"
 
 
+def why_not_restorable(record: Record, earlier: Content) -> str:
+    if earlier.undone:
+        return "That version only marks an undone import."
+    if bytes(earlier.digest) == bytes(record.digest) and not record.undone:
+        return "The record already has that content."
+    if record.generated and earlier.generated:
+        return "This record is generated from an instance. Edit the instance instead."
+    return ""
+
+
 @transaction.atomic
 def restore(record: Record, number: int, user: User, seen_version: int | None = None) -> None:
     """Make an earlier version's content the next version, unless the record changed since it was seen."""
     store.lock_catalog()
     record.refresh_from_db()
-    earlier = version_of(record, number)
-    if earlier is None or earlier.undone:
-        raise InputError(f"This record has no version {number} to restore.")
-    if record.generated and earlier.generated:
-        raise InputError("This record is generated from an instance. Edit the instance instead.")
+    if reason := why_not_restorable(record, version_or_404(record, number)):
+        raise InputError(reason)
     if seen_version not in (None, record.version):
         raise InputError("The record has changed since you opened it. Look at its versions again.")
     store.revert({record.id: number}, job_id=None)

@@ -14,9 +14,11 @@ from django.db.models.expressions import RawSQL
 from catalog import keys, words
 from catalog.folding import folded_words
 from catalog.keys import AUTHORITY, BIB, KeySpec
-from catalog.models import Record, RecordQuerySet
+from catalog.models import Record, RecordQuerySet, SearchEntry
 from catalog.normalisers import uuid_in
 from catalog.sql import NUMBERS, fetch, numbers
+from common.errors import InputError
+from common.paging import Page, Total, count
 
 # Up to this many results are counted and sorted alphabetically. More are listed newest first.
 MOST_SORTED = 1000
@@ -24,7 +26,7 @@ MOST_SORTED = 1000
 SCANNED_FIRST = 20_000
 LIVE, DELETED, EITHER = "live", "deleted", "either"
 _NEWEST = 2**63 - 1
-_CURSOR = re.compile(r"(?P<kind>from|before|after)-(?P<number>[0-9]{1,18})")
+_CURSOR = re.compile(r"(?P<kind>from|newer|older)-(?P<number>[0-9]{1,18})")
 
 
 class Scope(NamedTuple):
@@ -56,12 +58,9 @@ class Condition(NamedTuple):
     params: tuple[object, ...] = ()
 
 
-class Results(NamedTuple):
-    ids: list[int]
-    # None when there are more than MOST_SORTED.
-    total: int | None
-    previous_cursor: str
-    next_cursor: str
+class MoreThan(Total):
+    def __str__(self) -> str:
+        return f"more than {self.number:,}"
 
 
 @dataclass(frozen=True)
@@ -73,6 +72,11 @@ class Search:
     source_file: str = ""
     status: str = LIVE
 
+    @property
+    def is_everything(self) -> bool:
+        """Whether it asks for every live record of its type."""
+        return self == Search(self.record_type, scope=self.scope)
+
     def records(self) -> RecordQuerySet:
         """Every record that matches."""
         return Record.objects.filter(id__in=RawSQL(*self.ids_sql()))
@@ -82,26 +86,43 @@ class Search:
         select = "SELECT record_id FROM catalog_searchentry WHERE "
         return _joined(" UNION ", [Condition(select + sql, params) for sql, params in self._alternatives])
 
-    def page(self, cursor: str, size: int) -> Results:
-        place = _CURSOR.fullmatch(cursor)
-        kind, number = (place["kind"], int(place["number"])) if place else ("from", 0)
-        if kind == "after":
+    def page(self, cursor: str, size: int) -> Page[Record]:
+        """The first page, or the one that another's `before` or `after` names."""
+        place = _CURSOR.fullmatch(cursor or "from-0")
+        if not place:
+            raise InputError("That page link is damaged. Start again from the first page.")
+        number = int(place["number"])
+        if place["kind"] == "newer":
             ids = self._nearest(number, size + 1, newer=True)
-            return _newest_first(ids[:size][::-1], has_previous=len(ids) > size, has_next=True)
-        if kind == "before":
+            return self._newest_first(ids[:size][::-1], has_before=len(ids) > size, has_after=True)
+        if place["kind"] == "older":
             ids = self._nearest(number, size + 1)
-            return _newest_first(ids[:size], has_previous=True, has_next=len(ids) > size)
+            return self._newest_first(ids[:size], has_before=True, has_after=len(ids) > size)
         ids = self._nearest(_NEWEST, MOST_SORTED + 1)
         if len(ids) > MOST_SORTED:
-            return _newest_first(ids[:size], has_previous=False, has_next=True)
-        return Results(
-            self._alphabetical(ids)[number : number + size],
-            len(ids),
-            f"from-{max(number - size, 0)}" if number else "",
-            f"from-{number + size}" if number + size < len(ids) else "",
+            return self._newest_first(ids[:size], has_before=False, has_after=True)
+        return Page(
+            _in_order(self._alphabetical(ids)[number : number + size]),
+            before=f"from-{max(number - size, 0)}" if number else None,
+            after=f"from-{number + size}" if number + size < len(ids) else None,
+            counter=lambda: Total(len(ids)),
         )
 
-    def _nearest(self, start: int, count: int, *, newer: bool = False) -> list[int]:
+    def _newest_first(self, ids: list[int], *, has_before: bool, has_after: bool) -> Page[Record]:
+        return Page(
+            _in_order(ids),
+            before=f"newer-{ids[0]}" if ids and has_before else None,
+            after=f"older-{ids[-1]}" if ids and has_after else None,
+            counter=self._many,
+        )
+
+    def _many(self) -> Total:
+        """The planner estimates the size of the catalogue well, and the records that have a word badly."""
+        if self.is_everything:
+            return count(SearchEntry.objects.filter(record_type=self.record_type, deleted=False))
+        return MoreThan(MOST_SORTED, exact=False)
+
+    def _nearest(self, start: int, limit: int, *, newer: bool = False) -> list[int]:
         """The matches next to an id.
 
         The index lists all of a word's records before it gives one, which is slow for a common word,
@@ -117,16 +138,16 @@ class Search:
             ) AS entry
             WHERE {matches.sql} ORDER BY record_id {order} LIMIT %s
             """,
-            *(self.record_type, start, SCANNED_FIRST, *matches.params, count),
+            *(self.record_type, start, SCANNED_FIRST, *matches.params, limit),
         )
-        if len(scanned) < count:
+        if len(scanned) < limit:
             every = self.ids_sql()
             scanned = fetch(
                 f"""
                 WITH hit AS MATERIALIZED ({every.sql})
                 SELECT record_id FROM hit WHERE record_id {beyond} %s ORDER BY record_id {order} LIMIT %s
                 """,
-                *(*every.params, start, count),
+                *(*every.params, start, limit),
             )
         return [record_id for (record_id,) in scanned]
 
@@ -190,10 +211,6 @@ def _joined(operator: str, conditions: list[Condition]) -> Condition:
     )
 
 
-def _newest_first(ids: list[int], *, has_previous: bool, has_next: bool) -> Results:
-    return Results(
-        ids,
-        None,
-        f"after-{ids[0]}" if has_previous and ids else "",
-        f"before-{ids[-1]}" if has_next and ids else "",
-    )
+def _in_order(ids: list[int]) -> list[Record]:
+    records = Record.objects.in_bulk(ids)
+    return [records[record_id] for record_id in ids]

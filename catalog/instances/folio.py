@@ -125,7 +125,7 @@ class Converter:
 
     def _languages(self, source: Json) -> list[str]:
         codes = [str(code).strip() for code in _texts(source, "languages")]
-        unusable = [code for code in codes if not (len(code) == 3 and code.isascii() and code.isalpha())]
+        unusable = [code for code in codes if not schema.is_language(code)]
         self.warnings += [
             f"The language {code[:40]!r} is not a three-letter code, and was left out." for code in unusable
         ]

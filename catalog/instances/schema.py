@@ -28,6 +28,16 @@ def _filled_in(text: str) -> str:
     return text
 
 
+def is_language(code: str) -> bool:
+    return len(code) == 3 and code.isascii() and code.isalpha()
+
+
+def _language(code: str) -> str:
+    if not is_language(code):
+        raise ValueError("A language is a three-letter code, such as eng")
+    return code.lower()
+
+
 def _one_of(choices: list[str]) -> AfterValidator:
     def check(text: str) -> str:
         if text not in choices:
@@ -39,7 +49,7 @@ def _one_of(choices: list[str]) -> AfterValidator:
 
 Text = Annotated[str, StringConstraints(max_length=LONGEST_TEXT), AfterValidator(_tidied)]
 Required = Annotated[Text, AfterValidator(_filled_in)]
-Language = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{3}$", to_lower=True)]
+Language = Annotated[str, AfterValidator(_language)]
 Item = TypeVar("Item")
 Several = Annotated[list[Item], Field(max_length=MOST_ITEMS)]
 

@@ -1,0 +1,47 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+
+from accounts.roles import Role, requires, user_of
+from catalog.instances.editing import save_instance
+from catalog.instances.forms import InstanceForm, LoadForm
+from catalog.instances.jobs import start_load
+from catalog.instances.models import Instance
+from catalog.models import Record
+from common.errors import InputError
+from jobs import uploads
+
+
+@requires(Role.LIBRARIAN)
+def edit(request: HttpRequest, uuid: UUID | None = None) -> HttpResponse:
+    record = uuid and get_object_or_404(Record, uuid=uuid, generated=True)
+    stored = Instance.objects.get(uuid=uuid).data if uuid else {}
+    form = InstanceForm(request.POST if request.method == "POST" else None, stored)
+    if data := form.data():
+        try:
+            saved = save_instance(data, uuid, request.POST.get("seen", "") if uuid else "")
+        except InputError as error:
+            form.description.add_error(None, str(error))
+        else:
+            messages.success(request, "The instance is saved.")
+            return redirect(saved)
+    return render(request, "instances/form.html", {"form": form, "record": record})
+
+
+@requires(Role.ADMIN)
+def load(request: HttpRequest) -> HttpResponse:
+    form = LoadForm(request.POST, request.FILES) if request.method == "POST" else LoadForm()
+    if form.is_valid():
+        user = user_of(request)
+        return redirect(start_load(uploads.store(form.cleaned_data["file"], user), user))
+    context = {
+        "title": "Load instances",
+        "intro": "For titles that have no MARC record. An instance that is already here, by its UUID, is updated.",
+        "form": form,
+        "button": "Load",
+        "back": reverse("catalog:bibs"),
+    }
+    return render(request, "common/form_page.html", context)

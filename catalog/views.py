@@ -1,0 +1,87 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from accounts.roles import Role, requires, user_of
+from catalog import display, downloads, history
+from catalog.forms import BrowseForm, SearchForm
+from catalog.keys import AUTHORITY, BIB
+from catalog.marc.formats import FORMATS
+from catalog.models import Record
+from catalog.rules import map_record
+from common.paging import PAGE_SIZE
+
+VERSIONS_ON_A_PAGE = 10
+
+
+@requires(Role.STAFF)
+def bibs(request: HttpRequest) -> HttpResponse:
+    return _search(request, BIB, "catalog/bibs.html")
+
+
+@requires(Role.STAFF)
+def authorities(request: HttpRequest) -> HttpResponse:
+    return _search(request, AUTHORITY, "catalog/authorities.html")
+
+
+def _search(request: HttpRequest, record_type: str, template: str) -> HttpResponse:
+    form = SearchForm(record_type, request.GET)
+    context: dict[str, object] = {"form": form, "record_type": record_type}
+    if form.is_valid():
+        search = form.search()
+        page = search.page(request.GET.get("before") or request.GET.get("after", ""), PAGE_SIZE)
+        context |= {"search": search, "page": page, "hits": [display.Hit(record, search.text) for record in page]}
+    return render(request, template, context)
+
+
+@requires(Role.STAFF)
+def browse(request: HttpRequest) -> HttpResponse:
+    form = BrowseForm(request.GET)
+    stretch = form.stretch(PAGE_SIZE) if form.is_valid() else None
+    return render(request, "catalog/browse.html", {"form": form, "stretch": stretch})
+
+
+@requires(Role.STAFF)
+def record(request: HttpRequest, record_id: int) -> HttpResponse:
+    shown = get_object_or_404(Record, id=record_id)
+    parsed = shown.parsed()
+    mapped = map_record(parsed, shown.record_type)
+    context = {
+        "record": shown,
+        "formats": FORMATS.values(),
+        "mapped": mapped,
+        "web_addresses": display.web_addresses(mapped),
+        "marc_lines": display.marc_lines(parsed),
+    }
+    return render(request, "catalog/record.html", context)
+
+
+@requires(Role.STAFF)
+def versions(request: HttpRequest, record_id: int) -> HttpResponse:
+    shown = get_object_or_404(Record, id=record_id)
+    context = {
+        "record": shown,
+        "formats": FORMATS.values(),
+        "page": history.page(shown, request.GET.dict(), VERSIONS_ON_A_PAGE),
+    }
+    return render(request, "catalog/versions.html", context)
+
+
+@requires(Role.STAFF)
+def download(request: HttpRequest, record_id: int) -> HttpResponse:
+    shown = get_object_or_404(Record, id=record_id)
+    return downloads.download(shown, request.GET.get("format", "marc"), _number(request.GET.get("version")))
+
+
+@requires(Role.ADMIN)
+@require_POST
+def restore(request: HttpRequest, record_id: int, version: int) -> HttpResponse:
+    shown = get_object_or_404(Record, id=record_id)
+    history.restore(shown, version, user_of(request), _number(request.POST.get("seen")))
+    messages.success(request, f"Version {version} is restored, as version {shown.version}.")
+    return redirect("catalog:versions", shown.id)
+
+
+def _number(text: str | None) -> int | None:
+    return int(text) if text and text.isdecimal() and len(text) < 10 else None
