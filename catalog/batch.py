@@ -245,7 +245,5 @@ class Batch:
                     (numbers([change.record_id for change in stale]),),
                     prepare=False,
                 )
-            rendered = [
-                rows.with_id(getattr(change.prepared, attribute), change.record_id) for change in stale + new
-            ]
+            rendered = [rows.with_id(getattr(change.prepared, attribute), change.record_id) for change in stale + new]
             copy_rendered(self.cursor, table, columns, rendered)

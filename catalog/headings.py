@@ -51,9 +51,7 @@ _NAME_TYPES = frozenset("pcm")
 _TITLE_SUBFIELD = DELIMITER + "t"
 
 AUTHORISED, SEE_FROM, SEE_ALSO = "1", "4", "5"
-HEADING_TAGS = frozenset(
-    first + ending for first in (AUTHORISED, SEE_FROM, SEE_ALSO) for ending in _TYPE_BY_TAG_ENDING
-)
+HEADING_TAGS = frozenset(first + ending for first in (AUTHORISED, SEE_FROM, SEE_ALSO) for ending in _TYPE_BY_TAG_ENDING)
 LONGEST_KEY = 600  # bytes
 
 # $i, $w and the numbered subfields say something about a heading and are no part of it.

@@ -20,9 +20,7 @@ from catalog.marc.record import DELIMITER, Record, first_value, subfields
 LEADER = "LDR"
 ALTERNATE_SCRIPT = "880"
 
-_SOURCE = re.compile(
-    r"(?P<tags>\w{3}(?: \w{3})*)(?: \$(?P<codes>[a-z0-9]+)|/(?P<first>\d\d)(?:-(?P<last>\d\d))?)?"
-)
+_SOURCE = re.compile(r"(?P<tags>\w{3}(?: \w{3})*)(?: \$(?P<codes>[a-z0-9]+)|/(?P<first>\d\d)(?:-(?P<last>\d\d))?)?")
 
 
 class Value(NamedTuple):
@@ -49,6 +47,8 @@ class Rule:
     details: dict[str, str] = field(default_factory=dict)
     # A function of the field's content that gives the text, in place of joined subfields.
     text: Callable[[str], str] | None = None
+    # Whether closing punctuation belongs to the value, as in a web address.
+    verbatim: bool = False
     zone: str = ""
 
     def __post_init__(self) -> None:
@@ -71,13 +71,11 @@ class Rule:
             code = content[self.positions]
             texts = [self.codes.get(code, "") if self.codes else code.strip(" |")]
         details = tuple(
-            (label, text)
-            for label, codes in self.details.items()
-            if (text := tidy(" ".join(_chosen(content, codes))))
+            (label, text) for label, codes in self.details.items() if (text := tidy(" ".join(_chosen(content, codes))))
         )
         return [
             Value(text, self.kind(tag, content, text) if callable(self.kind) else self.kind, details)
-            for text in map(tidy, texts)
+            for text in (texts if self.verbatim else map(tidy, texts))
             if text
         ]
 

@@ -120,9 +120,7 @@ class KeyIndex(models.Model):
     ready = models.BooleanField(default=False)
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["record_type", "definition"], name="catalog_one_index")
-        ]
+        constraints = [models.UniqueConstraint(fields=["record_type", "definition"], name="catalog_one_index")]
 
     def __str__(self) -> str:
         return f"{self.spec} of {self.get_record_type_display().lower()} records"

@@ -23,7 +23,6 @@ from catalog.source_files import source_and_number
 
 LONGEST_LABEL = 500
 _OTHER_FORMATS = "quvwxy"  # community information, holdings and classification
-_DELETED_STATUSES = {BIB: "d", AUTHORITY: "dsx"}
 _TITLE_PARTS = re.compile(f"{DELIMITER}[abfgknps]([^{DELIMITER}]*)").findall
 
 
@@ -76,6 +75,11 @@ def record_type_of(record: Record) -> str | None:
     return AUTHORITY if code == "z" else None if code in _OTHER_FORMATS else BIB
 
 
+def is_deleted(record: Record) -> bool:
+    """By leader/05: `d`, and in an authority also `s` (split) and `x` (replaced)."""
+    return record.leader[5] in ("dsx" if record.leader[6] == "z" else "d")
+
+
 def as_deleted(record: Record) -> Record:
     """The record with leader/05 set to `d`. Storing it is how a record is deleted."""
     return Record(f"{record.leader[:5]}d{record.leader[6:]}", record.fields)
@@ -103,7 +107,7 @@ def prepare(record: Record, plan: Plan, data: bytes | None = None) -> Prepared:
         source_uuid, uuid = brought_uuids(record)
         record = Record(record.leader, [f for f in record.fields if not stored.is_identifiers(f)])
     record_type = AUTHORITY if record.leader[6] == "z" else BIB
-    deleted = record.leader[5] in _DELETED_STATUSES[record_type]
+    deleted = is_deleted(record)
     keys = _match_keys(record, record_type, plan)
     key_rows = rows.key_rows(keys)
     index = _index_authority if record_type == AUTHORITY else _index_bib

@@ -16,9 +16,7 @@ CHECKSUM_SIZE = 8
 
 KEY_COLUMNS = "key, record_id"
 HEADING_COLUMNS = "key, tag, content, record_id"
-ENTRY_COLUMNS = (
-    "record_type, deleted, heading_type, source_file, thesaurus, undifferentiated, words, record_id"
-)
+ENTRY_COLUMNS = "record_type, deleted, heading_type, source_file, thesaurus, undifferentiated, words, record_id"
 
 _start = struct.Struct("!hi").pack
 _size = struct.Struct("!i").pack

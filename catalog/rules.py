@@ -134,6 +134,7 @@ INSTANCE = Mapping(
             "856 $u",
             by_indicator(2, LINK_RELATIONSHIPS),
             each=True,
+            verbatim=True,
             details={"Link text": "y", "Materials": "3", "Note": "z"},
         ),
     ]

@@ -71,9 +71,7 @@ def write(changes: Sequence[Change], job_id: int | None) -> None:
             if change.prepared.plan_signature != plan.signature:
                 _prepare_again(change, plan)
             if change.undone:
-                change.prepared = change.prepared._replace(
-                    keys=[], key_rows=[], entry_rows=[], checksums=_NO_ROWS
-                )
+                change.prepared = change.prepared._replace(keys=[], key_rows=[], entry_rows=[], checksums=_NO_ROWS)
         with indexed_cursor() as cursor:
             written = Batch(cursor, job_id).apply(changes)
         if written:

@@ -32,9 +32,7 @@ _TEXT_LISTS = {
 
 def is_type_name(value: Any) -> bool:
     return (
-        isinstance(value, dict)
-        and "title" not in value
-        and all(isinstance(value.get(k), str) for k in ("id", "name"))
+        isinstance(value, dict) and "title" not in value and all(isinstance(value.get(k), str) for k in ("id", "name"))
     )
 
 
@@ -51,9 +49,7 @@ class Converter:
         try:
             data = schema.InstanceData.model_validate(self._data(source))
         except ValidationError as error:
-            mistakes = [
-                f"{'.'.join(map(str, place))}: {message}" for place, message in schema.problems(error)
-            ]
+            mistakes = [f"{'.'.join(map(str, place))}: {message}" for place, message in schema.problems(error)]
             raise InputError(" ".join(mistakes[:5])) from error
         created, updated = (self._time(source.get("metadata"), key) for key in ("createdDate", "updatedDate"))
         return Draft(_uuid(source, data), data, created, updated), list(dict.fromkeys(self.warnings))
@@ -85,8 +81,7 @@ class Converter:
                 for each in _objects(source, "publication")
             ],
             "notes": [
-                _renamed(each, note="note", staff_only="staffOnly")
-                for each in _objects(source, "notes", "note")
+                _renamed(each, note="note", staff_only="staffOnly") for each in _objects(source, "notes", "note")
             ],
             "links": [
                 _renamed(
@@ -175,9 +170,7 @@ def _list(source: Json, key: str) -> list[Any]:
 
 def _texts(source: Json, key: str) -> list[Any]:
     """Later releases of FOLIO wrap subjects and series in objects."""
-    return [
-        text for item in _list(source, key) if (text := item.get("value") if isinstance(item, dict) else item)
-    ]
+    return [text for item in _list(source, key) if (text := item.get("value") if isinstance(item, dict) else item)]
 
 
 def _objects(source: Json, key: str, main_key: str = "") -> list[Json]:

@@ -37,9 +37,7 @@ class Rule:
         self.indicators = indicators.replace("#", " ")
         sources = {code: source.partition(".") for code, source in subfields.items() if source[0] != "="}
         self.groups = list(dict.fromkeys(group for group, _, _ in sources.values()))
-        self.sources = [
-            (DELIMITER + code, self.groups.index(group), key) for code, (group, _, key) in sources.items()
-        ]
+        self.sources = [(DELIMITER + code, self.groups.index(group), key) for code, (group, _, key) in sources.items()]
         self.constants = "".join(
             DELIMITER + code + source[1:] for code, source in subfields.items() if source[0] == "="
         )
@@ -85,10 +83,7 @@ RULES = [
     _identifier("022", "##", a="ISSN", l="Linking ISSN", z="Invalid ISSN"),
     _identifier("024", "1#", a="UPC", z="Invalid UPC"),
     _identifier("024", "2#", a="ISMN", z="Invalid ISMN"),
-    *(
-        Rule("024", "7#", {"a": f"identifiers:{name}.value", "2": f"={code}"})
-        for name, code in _SOURCED_IN_024.items()
-    ),
+    *(Rule("024", "7#", {"a": f"identifiers:{name}.value", "2": f"={code}"}) for name, code in _SOURCED_IN_024.items()),
     *(Rule("024", "8#", {"a": f"identifiers:{name}.value", "q": f"={name}"}) for name in _NAMED_IN_024),
     _identifier("028", "52", a="Publisher or distributor number"),
     _identifier("030", "##", a="CODEN"),

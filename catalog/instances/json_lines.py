@@ -32,12 +32,13 @@ def entries(path: Path) -> Iterator[Entry]:
         member.stream.seek(0)
         text = io.TextIOWrapper(member.stream, encoding, errors="surrogateescape")
         try:
-            yield from _document(text) or _lines(text)
+            document = _document(text)
+            yield from _lines(text) if document is None else document
         except UnicodeError as error:
             raise InputError("The file is not JSON text in UTF-8 or UTF-16.") from error
 
 
-def _document(text: io.TextIOWrapper) -> list[Entry]:
+def _document(text: io.TextIOWrapper) -> list[Entry] | None:
     start = text.read(LARGEST_DOCUMENT + 1)
     text.seek(0)
     with suppress(orjson.JSONDecodeError):
@@ -47,15 +48,13 @@ def _document(text: io.TextIOWrapper) -> list[Entry]:
             return [Entry(position, item) for position, item in enumerate(value, 1)]
     if not start.lstrip().startswith("{") and "\n{" not in start:
         raise InputError("The file does not hold JSON lines: each line should be one instance, in braces.")
-    return []
+    return None
 
 
 def _lines(text: io.TextIOWrapper) -> Iterator[Entry]:
     for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE + 1), ""), 1):
         if len(line) > LONGEST_LINE:
-            raise InputError(
-                f"Line {number} has over {LONGEST_LINE:,} characters. Put each instance on its own line."
-            )
+            raise InputError(f"Line {number} has over {LONGEST_LINE:,} characters. Put each instance on its own line.")
         if line := line.strip("\ufeff\x1a \t\r\n"):
             try:
                 yield Entry(number, orjson.loads(line), len(line))

@@ -49,9 +49,7 @@ def save(drafts: Sequence[Draft], job_id: int | None) -> list[str]:
     """Returns each draft's outcome. Drafts with the same UUID apply in their order."""
     store.lock_catalog()
     uuids = {draft.uuid for draft in drafts}
-    taken = set(
-        Record.objects.existing().filter(uuid__in=uuids, generated=False).values_list("uuid", flat=True)
-    )
+    taken = set(Record.objects.existing().filter(uuid__in=uuids, generated=False).values_list("uuid", flat=True))
     instances = Instance.objects.in_bulk(uuids, field_name="uuid")
     changed, outcomes, now = {}, [], timezone.now()
     for draft in drafts:
@@ -83,9 +81,7 @@ def _write(instances: list[Instance]) -> None:
         texts(each.created_at.isoformat() for each in instances),
         texts(each.updated_at.isoformat() for each in instances),
     )
-    execute(
-        "DELETE FROM instances_titlelink WHERE instance_uuid = ANY(%s)", [[each.uuid for each in instances]]
-    )
+    execute("DELETE FROM instances_titlelink WHERE instance_uuid = ANY(%s)", [[each.uuid for each in instances]])
     links = {
         (instance.uuid, UUID(title["uuid"]), name == EARLIER): None
         for instance in instances
@@ -126,8 +122,7 @@ def _regenerate(uuids: set[UUID], job_id: int | None) -> None:
 def related_titles(instances: list[Instance]) -> dict[UUID, dict[str, list[Title]]]:
     """Each instance's earlier and later titles: its own, then those of instances that name it."""
     titles = {
-        instance.uuid: {name: list(instance.data.get(name, ())) for name in (EARLIER, LATER)}
-        for instance in instances
+        instance.uuid: {name: list(instance.data.get(name, ())) for name in (EARLIER, LATER)} for instance in instances
     }
     for link in TitleLink.objects.filter(other_uuid__in=titles).order_by("instance_uuid"):
         listed = titles[link.other_uuid][LATER if link.other_is_earlier else EARLIER]

@@ -19,9 +19,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
+                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
                 ),
                 ("job_id", models.BigIntegerField(db_index=True)),
                 (
@@ -104,9 +102,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
+                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
                 ),
                 (
                     "record_type",
@@ -154,9 +150,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "record_type",
-                    models.TextField(
-                        choices=[("bib", "Bibliographic"), ("authority", "Authority")], db_collation="C"
-                    ),
+                    models.TextField(choices=[("bib", "Bibliographic"), ("authority", "Authority")], db_collation="C"),
                 ),
                 ("deleted", models.BooleanField()),
                 (
@@ -210,9 +204,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="searchentry",
-            index=django.contrib.postgres.indexes.GinIndex(
-                fields=["words"], name="catalog_searchentry_words"
-            ),
+            index=django.contrib.postgres.indexes.GinIndex(fields=["words"], name="catalog_searchentry_words"),
         ),
         migrations.AddIndex(
             model_name="searchentry",

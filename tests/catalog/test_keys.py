@@ -47,7 +47,7 @@ def test_normalisers(name, value, expected):
     assert NORMALISERS[name].apply(value) == expected
 
 
-@given(st.from_regex(r"[0-9]{9}[0-9X]", fullmatch=True).map(lambda ten: ten[:9]))
+@given(st.integers(0, 10**9 - 1).map("{:09}".format))
 def test_both_forms_of_an_isbn_agree_with_stdnum(stem):
     [ten] = [stem + check for check in "0123456789X" if judge.is_valid(stem + check)]
     assert isbn(ten) == isbn(judge.to_isbn13(ten)) == judge.to_isbn13(ten)
@@ -81,7 +81,10 @@ RECORD = bib(
         (KeySpec("001", qualifier="contains", qualifier_text="7"), []),
         (KeySpec("100"), ["Austen, Jane, 1775-1817, author."]),
         (KeySpec("100", "ad", normaliser="naco"), ["austen, jane\x1f1775 1817"]),
-        (KeySpec("100", "ad", qualifier="begins", qualifier_text="Austen", normaliser="naco"), ["austen, jane\x1f1775 1817"]),
+        (
+            KeySpec("100", "ad", qualifier="begins", qualifier_text="Austen", normaliser="naco"),
+            ["austen, jane\x1f1775 1817"],
+        ),
     ],
 )
 def test_the_values_of_a_spec(spec, expected):

@@ -114,7 +114,13 @@ def test_the_api_searches_browses_reads_and_restores(api_for, staff, admin, reco
 
     first = api.get("/api/headings?limit=1").json()
     assert first["items"] == [
-        {"text": "Czars", "kind": "See from", "heading_type": "Topical term", "record_id": record.id, "authorised": "Monarchs"}
+        {
+            "text": "Czars",
+            "kind": "See from",
+            "heading_type": "Topical term",
+            "record_id": record.id,
+            "authorised": "Monarchs",
+        }
     ]
     assert [each["text"] for each in api.get("/api/headings", {"after": first["next"]}).json()["items"]] == ["Monarchs"]
 
@@ -126,7 +132,9 @@ def test_the_api_searches_browses_reads_and_restores(api_for, staff, admin, reco
 
     newest = api.get(f"{url}/versions?limit=1").json()
     older = api.get(f"{url}/versions?after={newest['next']}").json()
-    assert [(each["version"], each["action"], each["job_id"], each["diff"]) for each in newest["items"] + older["items"]] == [
+    assert [
+        (each["version"], each["action"], each["job_id"], each["diff"]) for each in newest["items"] + older["items"]
+    ] == [
         (2, "Updated", 999, [{"tag": "150", "old": r"=150  \\$aKings", "new": r"=150  \\$aMonarchs"}]),
         (1, "Created", None, []),
     ]

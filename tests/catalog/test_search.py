@@ -24,7 +24,9 @@ BIBS = [
     bib("245 10$a한국의 역사"),
 ]
 AUTHORITIES = [
-    authority("010   $an  79021164 $zn 50000001", "100 1 $aTwain, Mark", "400 1 $aClemens, Samuel", "500 1 $aSnodgrass"),
+    authority(
+        "010   $an  79021164 $zn 50000001", "100 1 $aTwain, Mark", "400 1 $aClemens, Samuel", "500 1 $aSnodgrass"
+    ),
     authority("010   $ash 85012345", "150   $aMark (Coin)", "450   $aÄgyptische Mark"),
     authority("001 fst1", "100 1 $aTwain, Mark.$tTom Sawyer"),
     authority("010   $an 2", "151   $aMark Island", status="d"),
@@ -144,8 +146,12 @@ def test_browse_pages_both_ways_through_equal_headings(db):
     while pages[-1].after:
         pages.append(Browse().after(Place.parse(pages[-1].after), 3))
 
-    assert [line.place[1:] for page in pages for line in page.lines] == [(id, tag) for id in ids for tag in ("100", "400")]
-    assert [Browse().before(Place.parse(page.before), 3).lines for page in pages[1:]] == [page.lines for page in pages[:-1]]
+    assert [line.place[1:] for page in pages for line in page.lines] == [
+        (id, tag) for id in ids for tag in ("100", "400")
+    ]
+    assert [Browse().before(Place.parse(page.before), 3).lines for page in pages[1:]] == [
+        page.lines for page in pages[:-1]
+    ]
 
 
 def test_real_records_in_every_script_are_found_by_their_own_labels(db, shared_data):

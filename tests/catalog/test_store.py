@@ -70,10 +70,7 @@ def test_an_update_rewrites_only_the_index_rows_that_differ(db):
     [record_id] = create(authority("010   $an 1", "100 1 $aTwain"))
 
     def writers():
-        return [
-            fetch(f"SELECT xmin::text FROM {model._meta.db_table}")
-            for model in (MatchKey, Heading, SearchEntry)
-        ]
+        return [fetch(f"SELECT xmin::text FROM {model._meta.db_table}") for model in (MatchKey, Heading, SearchEntry)]
 
     before = writers()
     update(record_id, authority("010   $an 1", "100 1 $aTwain", "670   $aA source"))
@@ -140,9 +137,7 @@ def test_a_record_beyond_every_limit_is_stored_whole_and_found(db):
 
     ids = create(*records)
 
-    assert [lines_of(row.marc) for row in Record.objects.order_by("id")] == [
-        lines_of(each) for each in records
-    ]
+    assert [lines_of(row.marc) for row in Record.objects.order_by("id")] == [lines_of(each) for each in records]
     assert [Search(kind, "findable").records().get().id for kind in (BIB, AUTHORITY)] == ids
     assert found(keys.CONTROL_NUMBER, giant) == ids[:1]
 
@@ -164,13 +159,9 @@ def test_extensions_see_the_last_change_of_each_record_on_every_path(db, monkeyp
     seen = []
 
     def note(changes, job_id):
-        seen.append(
-            [(job_id, each.prepared.extras["test"], each.created, each.prepared.deleted) for each in changes]
-        )
+        seen.append([(job_id, each.prepared.extras["test"], each.created, each.prepared.deleted) for each in changes])
 
-    monkeypatch.setitem(
-        store._extensions, "test", store.Extension("test", note, lambda record, _: record.first("001"))
-    )
+    monkeypatch.setitem(store._extensions, "test", store.Extension("test", note, lambda record, _: record.first("001")))
     first = change(bib("001 a"))
     store.write([first, change(bib("001 b"), first)], 1)
     update(first.record_id, bib("001 b"), 2)
@@ -243,9 +234,7 @@ def test_any_batches_of_changes_give_the_history_of_applying_them_one_by_one(db,
     for batch in batches:
         changes = []
         for which, word, status in batch:
-            latest[which] = change(
-                authority(f"001 {word}", f"150   $a{word}", status=status), latest.get(which)
-            )
+            latest[which] = change(authority(f"001 {word}", f"150   $a{word}", status=status), latest.get(which))
             changes.append(latest[which])
             history = histories.setdefault(which, [])
             history += [] if history[-1:] == [(word, status)] else [(word, status)]
@@ -261,6 +250,4 @@ def test_any_batches_of_changes_give_the_history_of_applying_them_one_by_one(db,
             (number, *state) for number, state in enumerate(history, 1)
         ]
         assert [each.key[7:] for each in MatchKey.objects.filter(record_id=record_id)] == [word]
-        assert list(map(str, Heading.objects.filter(record_id=record_id))) == (
-            [word] if status == "n" else []
-        )
+        assert list(map(str, Heading.objects.filter(record_id=record_id))) == ([word] if status == "n" else [])

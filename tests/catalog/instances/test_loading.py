@@ -99,7 +99,10 @@ def test_every_line_is_accounted_for(load):
 
     job = load(lines.encode() + b'\n{"title": "Caf\xe9"}\n{"title": ')
 
-    assert (job.status, counts(job)) == ("completed_with_errors", {"created": 1, "updated": 1, "skipped": 1, "failed": 5})
+    assert (job.status, counts(job)) == (
+        "completed_with_errors",
+        {"created": 1, "updated": 1, "skipped": 1, "failed": 5},
+    )
     report = list(csv.reader(io.StringIO(files_of(job)["report.csv"].decode("utf-8-sig"))))
     assert [[*row[:3], row[3][:26]] for row in report[1:]] == [
         ["2", "'=Flood", "updated", "The language 'English' is "],
@@ -160,7 +163,9 @@ def test_an_interrupted_load_resumes(load, monkeypatch):
     assert (counts(job), calls, Record.objects.count()) == ({"created": 5}, [2, 2, 2, 1], 5)
 
 
-def test_the_page_the_api_and_the_command_start_the_same_job(client_for, api_for, admin, librarian, work, kbapp, tmp_path):
+def test_the_page_the_api_and_the_command_start_the_same_job(
+    client_for, api_for, admin, librarian, work, kbapp, tmp_path
+):
     path = tmp_path / "instances.jsonl"
     path.write_text(as_lines(FLOW))
 
@@ -177,8 +182,10 @@ def test_the_page_the_api_and_the_command_start_the_same_job(client_for, api_for
 
 ANY_JSON = st.recursive(
     st.none() | st.booleans() | st.integers(-9, 10**12) | st.text(st.characters(exclude_categories=["Cs"]), max_size=5),
-    lambda inner: st.lists(inner, max_size=2)
-    | st.dictionaries(st.sampled_from(["value", "name", "uri", "title", "identifiers", "createdDate"]), inner),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from(["value", "name", "uri", "title", "identifiers", "createdDate"]), inner)
+    ),
     max_leaves=5,
 )
 
