@@ -120,7 +120,7 @@ def _package_fields(p: str) -> dict[str, Field]:
     )
 
 
-_UNFETCHED = Q(details__isnull=True, package__provider__source__isnull=False)
+_UNFETCHED = Q(package__provider__source__isnull=False) & Q(details__isnull=True)
 
 
 def _fetched(value: Sql, set_here_as: str = "") -> Expression:
@@ -190,6 +190,7 @@ class Group:
 
     name: str
     label: str
+    about: str
     choices: dict[str, str]
     by_default: bool = True
 
@@ -199,12 +200,19 @@ def _choices(fields: dict[str, Field]) -> dict[str, str]:
 
 
 GROUPS = (
-    Group("package_fields", "Package fields", _choices(PACKAGE_FIELDS)),
-    Group("title_fields", "Title fields", _choices(TITLE_FIELDS)),
+    Group("package_fields", "Package fields", "Provider, type, status, proxy and tokens.", _choices(PACKAGE_FIELDS)),
+    Group("title_fields", "Title fields", "Identifiers, coverage, embargo, link and more.", _choices(TITLE_FIELDS)),
     Group(
         "additional_fields",
         "Additional fields",
-        {f.additional: f.additional.title() for f in TITLE_FIELDS.values() if f.additional},
+        "Tags, agreements and notes, beside the package or title fields.",
+        {field.additional: field.additional.title() for field in TITLE_FIELDS.values() if field.additional},
     ),
-    Group("kbart_fields", "KBART columns", _choices(KBART_FIELDS), by_default=False),
+    Group(
+        "kbart_fields",
+        "KBART columns",
+        "The title list's own cells, such as volumes and coverage depth.",
+        _choices(KBART_FIELDS),
+        by_default=False,
+    ),
 )

@@ -1,6 +1,6 @@
 """The export's form, with which the modal, the command and the API all validate."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from django import forms
@@ -10,6 +10,7 @@ from exports.eholdings.fields import GROUPS, PACKAGE_FIELDS, TITLE_FIELDS, Field
 from exports.eholdings.formats import FORMATS
 from exports.eholdings.models import FieldSet
 from exports.eholdings.selection import Selection
+from holdings.lookup import find_package
 from holdings.models import CustomLabel, Holding, Package
 from holdings.search import TitleSearch
 
@@ -43,6 +44,7 @@ class PickerForm(forms.Form):
             )
             self.fields[group.name] = forms.MultipleChoiceField(
                 label=group.label,
+                help_text=group.about,
                 required=False,
                 choices=[(key, heading + own_names.get(key, "")) for key, heading in group.choices.items()],
                 widget=forms.CheckboxSelectMultiple,
@@ -101,7 +103,7 @@ class FieldSetForm(PickerForm):
 class SubjectForm(forms.Form):
     """What is exported: packages with a title search, or one title in a package."""
 
-    package = forms.ModelMultipleChoiceField(
+    packages = forms.ModelMultipleChoiceField(
         Package.objects.select_related("provider").order_by("sort_name"),
         required=False,
         widget=forms.MultipleHiddenInput,
@@ -115,8 +117,8 @@ class SubjectForm(forms.Form):
     )
     search = forms.CharField(required=False, widget=forms.HiddenInput)
 
-    def clean_package(self) -> list[Package]:
-        packages = list(self.cleaned_data["package"])
+    def clean_packages(self) -> list[Package]:
+        packages = list(self.cleaned_data["packages"])
         if len(packages) > MOST_PACKAGES:
             raise ValidationError(f"One export can take {MOST_PACKAGES:,} packages.")
         return packages
@@ -132,11 +134,11 @@ class SubjectForm(forms.Form):
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         if holding := data.get("holding"):
-            if data.get("package") or data.get("search"):
+            if data.get("packages") or data.get("search"):
                 raise ValidationError("Export either one title or packages, not both.")
-            data["package"] = [holding.package]
-        elif data.get("package") == [] and "holding" in data:
-            self.add_error("package", "Choose at least one package to export.")
+            data["packages"] = [holding.package]
+        elif data.get("packages") == [] and "holding" in data:
+            self.add_error("packages", "Choose at least one package to export.")
         super().clean()
         return data
 
@@ -152,9 +154,17 @@ class ExportForm(SubjectForm, PickerForm):
         package_fields, title_fields = self.field_keys() if self.uses_fields() else ([], [])
         return Selection(
             format=data["format"],
-            packages=[package.pk for package in data["package"]],
+            packages=[package.pk for package in data["packages"]],
             holding=data["holding"] and data["holding"].pk,
             search=data["search"],
             package_fields=package_fields,
             title_fields=title_fields,
         )
+
+
+def scripted_form(packages: Iterable[str], options: Mapping[str, Any]) -> ExportForm:
+    """The form for a command or an API call, which names its packages and may adjust a saved field set."""
+    saved = FieldSet.named(options["field_set"]).choices if options["field_set"] else {}
+    given = {group.name: options[group.name] for group in GROUPS if options[group.name] is not None}
+    data = {name: options.get(name) for name in ("format", "search", "holding")}
+    return ExportForm(data | {"packages": [find_package(name).pk for name in packages]} | picker_data(saved | given))

@@ -54,6 +54,8 @@ class ExportHoldings(JobKind):
     is_export = True
 
     def describe(self, params: Params) -> str:
+        if given := params.get("description"):
+            return str(given)
         selection = Selection.from_params(params)
         search = TitleSearch(selection.search).describe()
         return f"{selection.subject} as {FORMATS[selection.format].label}" + (f" ({search})" if search else "")

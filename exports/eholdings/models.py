@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Self
 
 from django.db import models
 from django.db.models.functions import Lower
@@ -21,10 +21,7 @@ class FieldSet(models.Model):
         return self.name
 
     @classmethod
-    def choices_of(cls, name: str | None) -> dict[str, Any]:
-        """The choices saved under a name, or none if no name is given."""
-        if not name:
-            return {}
+    def named(cls, name: str) -> Self:
         if saved := cls.objects.filter(name__iexact=name.replace("\0", "").strip()).first():
-            return dict(saved.choices)
+            return saved
         raise InputError(f"No field set is called “{name}”.")

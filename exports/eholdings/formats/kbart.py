@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import orjson
-from django.db.models import Q
+from django.db.models import Q, Value
 
 from common.spreadsheet import guard
 from exports.eholdings.expressions import sql
@@ -40,11 +40,10 @@ class Kbart(FixedFormat):
 
 def _extra_columns(table: Table) -> list[str]:
     """The names of the columns that were loaded beside the standard's."""
-    names = sql(
-        "jsonb_object_keys(jsonb_path_query(jsonb_build_array(%(expressions)s), 'lax $[*] ? (@.type() == \"object\")'))",
-        "extra",
-        sql("jsonb_path_query_array(%(expressions)s, '$[*].extra')", "further_rows"),
-    )
+    further = sql("jsonb_path_query_array(%(expressions)s, '$[*].extra')", "further_rows")
+    objects = Value('lax $[*] ? (@.type() == "object")')
+    every = sql("jsonb_build_array(%(expressions)s)", "extra", further)
+    names = sql("jsonb_object_keys(jsonb_path_query(%(expressions)s))", every, objects)
     holdings = table.rows.filter(Q(extra__isnull=False) | Q(further_rows__isnull=False)).order_by()
     return sorted(holdings.values_list(names, flat=True).distinct())
 

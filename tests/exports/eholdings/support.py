@@ -44,7 +44,7 @@ def wiley():
 
 def export(*packages, format="csv", search="", holding=None, **choices):
     """Run an export, and return the job and its files by their names without the time."""
-    data = {"package": [each.pk for each in packages], "holding": holding and holding.pk}
+    data = {"packages": [each.pk for each in packages], "holding": holding and holding.pk}
     form = ExportForm(data | {"format": format, "search": search} | picker_data(choices))
     assert form.is_valid(), form.errors
     job = work_off(submit(ExportHoldings, form.selection().params(), None))

@@ -1,13 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from common.errors import InputError
 from exports.eholdings.fields import GROUPS
 from exports.eholdings.formats import FORMATS
-from exports.eholdings.forms import Choice, ExportForm, picker_data
+from exports.eholdings.forms import Choice, scripted_form
 from exports.eholdings.jobs import ExportHoldings
-from exports.eholdings.models import FieldSet
-from holdings.lookup import NotFound, find_package
 from jobs.commands import JobCommand, cleaned
 from jobs.models import Job
 from jobs.submit import submit
@@ -32,13 +29,6 @@ class Command(JobCommand):
             parser.add_argument(flag, type=_choice, metavar="KEYS", help="`all`, or keys separated by commas.")
 
     def submit(self, **options: Any) -> Job:
-        try:
-            packages = [find_package(name).pk for name in options["packages"]]
-        except NotFound as error:
-            raise InputError(str(error)) from error
-        saved = FieldSet.choices_of(options["field_set"])
-        given = {group.name: options[group.name] for group in GROUPS if options[group.name] is not None}
-        data = {"package": packages, "format": options["format"], "search": options["search"]}
-        form = ExportForm(data | picker_data(saved | given))
+        form = scripted_form(options["packages"], options)
         cleaned(form)
         return submit(ExportHoldings, form.selection().params(), None)

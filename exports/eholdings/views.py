@@ -1,0 +1,105 @@
+"""The export modal. Every view answers htmx with a part of it."""
+
+from typing import Any
+
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_GET, require_POST
+from django_htmx.http import reswap, retarget, trigger_client_event
+
+from accounts.roles import Role, requires, user_of
+from common.errors import InputError
+from common.tags import duration
+from exports.eholdings.formats import FORMATS
+from exports.eholdings.forms import ExportForm, FieldSetForm, PickerForm, SubjectForm, picker_data
+from exports.eholdings.jobs import ExportHoldings, count_rows, planned_files
+from exports.eholdings.models import FieldSet
+from exports.eholdings.preview import preview_of
+from holdings.search import TitleSearch
+from jobs import estimates
+from jobs.submit import submit
+
+
+def _problems(form: BaseForm) -> str:
+    return " ".join(str(message) for messages in form.errors.values() for message in messages)
+
+
+def _refuse(form: BaseForm, request: HttpRequest) -> HttpResponse:
+    """Say what is wrong beside the Export button, and leave the form as it is."""
+    response = render(request, "eholdings/status.html", {"problems": _problems(form)})
+    return reswap(retarget(response, "#export-status"), "innerHTML")
+
+
+def _picker_context(form: PickerForm, chosen: FieldSet | None = None) -> dict[str, Any]:
+    return {"form": form, "field_sets": FieldSet.objects.all(), "chosen": chosen}
+
+
+@requires(Role.LIBRARIAN)
+@require_GET
+def modal(request: HttpRequest) -> HttpResponse:
+    # The page's whole query string arrives, with its paging.
+    search = TitleSearch(request.GET.get("search", ""))
+    if not search.is_valid():
+        raise InputError(f"Correct the title search first. {_problems(search)}")
+    data = {"packages": request.GET.getlist("package"), "holding": request.GET.get("holding")}
+    data["search"] = search.query_string()
+    subject = SubjectForm(data)
+    if not subject.is_valid():
+        raise InputError(_problems(subject))
+    context = {
+        **_picker_context(ExportForm(initial=data | picker_data({}))),
+        "packages": subject.cleaned_data["packages"],
+        "holding": subject.cleaned_data["holding"],
+        "search": search.describe(),
+        "formats": FORMATS.values(),
+        "formats_with_fields": [name for name, each in FORMATS.items() if not each.fixed_fields],
+    }
+    return render(request, "eholdings/modal.html", context)
+
+
+@requires(Role.LIBRARIAN)
+@require_POST
+def preview(request: HttpRequest) -> HttpResponse:
+    form = ExportForm(request.POST)
+    context = {"preview": preview_of(form.selection())} if form.is_valid() else {"problems": _problems(form)}
+    return render(request, "eholdings/preview.html", context)
+
+
+@requires(Role.LIBRARIAN)
+@require_POST
+def start(request: HttpRequest) -> HttpResponse:
+    form = ExportForm(request.POST)
+    if not form.is_valid():
+        return _refuse(form, request)
+    selection = form.selection()
+    job = submit(ExportHoldings, selection.params(), user_of(request))
+    names = list(planned_files(job))
+    files = " and ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1} more files"
+    seconds = estimates.seconds(job, count_rows(selection), like=("format",))
+    text = f"Exporting {files}. Estimated time: {duration(seconds)}."
+    return trigger_client_event(render(request, "jobs/toast.html", {"job": job, "text": text}), "closeModal")
+
+
+@requires(Role.LIBRARIAN)
+@require_GET
+def recall_field_set(request: HttpRequest) -> HttpResponse:
+    chosen = FieldSet.named(name) if (name := request.GET.get("field_set")) else None
+    form = PickerForm(initial=picker_data(chosen.choices if chosen else {}))
+    return render(request, "eholdings/picker.html", _picker_context(form, chosen))
+
+
+@requires(Role.LIBRARIAN)
+@require_POST
+def save_field_set(request: HttpRequest) -> HttpResponse:
+    form = FieldSetForm(request.POST)
+    if not form.is_valid():
+        return _refuse(form, request)
+    return render(request, "eholdings/picker.html", _picker_context(form, form.save()))
+
+
+@requires(Role.LIBRARIAN)
+@require_POST
+def delete_field_set(request: HttpRequest, pk: int) -> HttpResponse:
+    FieldSet.objects.filter(pk=pk).delete()
+    return render(request, "eholdings/picker.html", _picker_context(PickerForm(request.POST)))
