@@ -1,8 +1,13 @@
+import csv
+
 import pytest
 
 from holdings.columns import KBART_COLUMNS
+from holdings.kbart.forms import LoadOptionsForm
+from holdings.models import Package
 from tests.exports.eholdings.support import export, wiley
 from tests.holdings.factories import make_package, row
+from tests.support import work_off
 
 pytestmark = pytest.mark.usefixtures("db")
 
@@ -66,3 +71,45 @@ def test_packages_with_like_names_get_a_file_each():
         f"AllTitles_{first.pk}_kbart.txt": [{"publication_title": "A"}],
         f"alltitles_{second.pk}_kbart.txt": [{"publication_title": "B"}],
     }
+
+
+def load(path, name):
+    form = LoadOptionsForm({"provider": "Provider", "package": name})
+    assert form.is_valid()
+    job = work_off(form.start(path, None))
+    assert job.is_completed, job.error
+    return job, Package.objects.get(name=name)
+
+
+def check_round_trip(path, folder):
+    first, package = load(path, path.name)
+    _, files = export(package, format="kbart")
+    (folder / "exported.txt").write_bytes(*files.values())
+
+    second, copy = load(folder / "exported.txt", f"Copy of {path.name}")
+
+    assert second.outcomes == {"loaded": first.outcomes["loaded"], "duplicate": 0, "failed": 0}
+    assert {each.key: each.source_rows() for each in copy.holdings.all()} == {
+        each.key: each.source_rows() for each in package.holdings.all()
+    }
+    return package
+
+
+def test_awkward_cells_load_again_to_the_same_data(tmp_path):
+    titles = ['"Quoted" start', '"Wholly quoted"', 'An open " quote', "=1+1", "'Tis", "-", "@home", "a,b;c", "Ünï \\N"]
+    with (tmp_path / "list.csv").open("w", newline="") as out:
+        csv.writer(out).writerows(
+            [["publication_title", "title_id", "notes", "print_identifier", "=Fund"]]
+            + [[title, number, title, "0028-0836", title] for number, title in enumerate(titles)]
+        )
+
+    package = check_round_trip(tmp_path / "list.csv", tmp_path)
+
+    assert sorted(package.holdings.values_list("publication_title", flat=True)) == sorted(titles)
+
+
+def test_vendors_lists_load_again_to_the_same_data(shared_data, tmp_path):
+    lists = [path for path in (shared_data / "kbart").iterdir() if path.suffix in (".tsv", ".csv", ".txt")]
+    assert lists
+    for path in lists:
+        check_round_trip(path, tmp_path)

@@ -87,6 +87,7 @@ def store(case):
         package,
         provider_token=token and (token["prompt"], token["value"]),
         package_type=about["packageType"],
+        selected=about["isSelected"],
         content_type=about["contentType"],
         select_new_titles=about["allowKbToAddTitles"],
         token_prompt=about["packageToken"]["prompt"],
