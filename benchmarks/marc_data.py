@@ -1,0 +1,123 @@
+"""Any number of distinct MARC records, derived from the public sample files.
+
+The records are synthetic. Each is a real one with new control numbers, and with words from other
+records mixed into its heading or title, so that indexes grow as they would with real data.
+"""
+
+import random
+import re
+import tempfile
+import time
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import pymarc
+
+from benchmarks.harness import Bench
+from catalog.keys import AUTHORITY, BIB
+from catalog.marc import stored
+from catalog.marc.reading import frames, parse
+from catalog.marc.record import DELIMITER, Record
+from catalog.preparation import is_deleted, record_type_of
+from jobs.models import Job, Status
+
+SOURCES = {
+    AUTHORITY: ("authority/lc-names-5000.mrc", "authority/lc-subjects-5000.mrc"),
+    BIB: (
+        *("bib/tamu-2000.mrc", "bib/nla-edeposit-1138.mrc", "bib/nla-folio-export-a-1000.mrc"),
+        *("bib/uva-2000.marc8.mrc", "bib/jazz-1000.marc8.mrc", "bib/print-246.marc8.mrc"),
+    ),
+}
+_VARIED_TAGS = {AUTHORITY: ("1", "4"), BIB: ("245",)}
+_FIRST_A = re.compile(f"({DELIMITER}a[^{DELIMITER}]*?)([ ,.:;/=]*(?:{DELIMITER}|$))")
+
+
+@cache
+def _corpus(shared_data: Path, record_type: str) -> tuple[list[Record], list[str]]:
+    """The real records, shuffled, and the words of their headings or titles."""
+    parsed = (parse(frame) for name in SOURCES[record_type] for frame in frames(shared_data / "marc" / name))
+    records = [stored.decode(stored.remove_identifiers(each.data)) for each in parsed]
+    records = [each for each in records if record_type_of(each) == record_type and not is_deleted(each)]
+    texts = (text for each in records for tag, text in each.fields if tag.startswith(_VARIED_TAGS[record_type]))
+    words = sorted({word.title() for text in texts for word in re.findall(r"(?<= )[A-Za-z]{4,}(?= )", text)})
+    random.Random(0).shuffle(records)
+    random.Random(0).shuffle(words)
+    return records, words
+
+
+def records(shared_data: Path, record_type: str, count: int, *, start: int = 0, revision: int = 0) -> Iterator[Record]:
+    """Record `n` is the same in every call. A later revision has a new 005, a new note and a new access point."""
+    corpus, words = _corpus(shared_data, record_type)
+    for number in range(start, start + count):
+        copy, place = divmod(number, len(corpus))
+        extra = f"{words[(place * 31 + copy) % len(words)]} {words[(number * 7919) % len(words)]}"
+        record = _derived(corpus[place], record_type, number, extra)
+        if revision:
+            _revise(record, record_type, revision, words[(number + revision) % len(words)])
+        yield record
+
+
+def _derived(source: Record, record_type: str, number: int, extra: str) -> Record:
+    # Scattered, since real files are not in the order of their numbers.
+    serial = f"{(number * 48_271 + 1) % 99_999_989:08}"
+    fields = [("001", f"{record_type[0]}{serial}"), ("003", "Bench")]
+    for tag, content in source.fields:
+        if tag == "010":
+            prefix = re.findall(r"[a-z]*", content[4:].strip())[0]
+            content = f"  {DELIMITER}a{prefix:2}20{serial}"
+        elif tag == "035":
+            content = re.sub(r"\d{3,}", rf"{len(fields)}{serial}", content)
+        elif tag in ("020", "024"):
+            content = re.sub(r"\d{8}(?=[\dX]\b)", serial, content)
+        elif tag.startswith(_VARIED_TAGS[record_type]):
+            content = _FIRST_A.sub(rf"\1 {extra}\2", content, count=1)
+        if tag not in ("001", "003"):
+            fields.append((tag, content))
+    return Record(source.leader, fields)
+
+
+def _revise(record: Record, record_type: str, revision: int, word: str) -> None:
+    fields = [field for field in record.fields if field[0] != "005"]
+    fields.insert(2, ("005", f"{2030 + revision}0101000000.0"))
+    if record_type == AUTHORITY:
+        tag, heading = next(field for field in fields if field[0][0] == "1")
+        fields.append((f"4{tag[1:]}", _FIRST_A.sub(rf"\1 {word}\2", heading, count=1)))
+    else:
+        fields.append(("246", f"3 {DELIMITER}a{word} papers"))
+    fields.append(("667" if record_type == AUTHORITY else "500", f"  {DELIMITER}aRevision {revision}."))
+    record.fields = fields
+
+
+def file_of(bench: Bench, record_type: str, count: int, *, start: int = 0, revision: int = 0) -> Path:
+    """An ISO 2709 file of `records`, written once for each run."""
+    path = bench.folder / f"{record_type}-{start}-{count}-r{revision}.mrc"
+    if not path.exists():
+        draft = path.with_suffix(".part")
+        with draft.open("wb") as out:
+            out.writelines(
+                map(stored.encode, records(bench.shared_data, record_type, count, start=start, revision=revision))
+            )
+        draft.replace(path)
+    return path
+
+
+def loaded(bench: Bench, record_type: str) -> Job:
+    """The import of the first `bench.size` records of this type, which is run if no benchmark has yet."""
+    path = file_of(bench, record_type, bench.size)
+    done = Job.objects.filter(
+        kind="import_marc", params__file=path.name, params__dry_run=False, status=Status.SUCCESSFUL
+    )
+    job = done.order_by("pk").first() or bench.command("import_marc", path).job
+    assert job
+    return job
+
+
+@cache
+def pymarc_baseline(path: Path) -> float:
+    """The import baseline: the seconds that pymarc takes merely to read the file and write it back."""
+    start = time.perf_counter()
+    with path.open("rb") as source, tempfile.TemporaryFile(dir=path.parent) as out:
+        for record in pymarc.MARCReader(source):
+            out.write(record.as_marc())
+    return time.perf_counter() - start

@@ -1,0 +1,141 @@
+"""Deciding what becomes of each record of a batch, in file order, and doing it."""
+
+from functools import cached_property
+
+from catalog.keys import AUTHORITY
+from catalog.marc import stored
+from catalog.marc.reading import Frame, pack
+from catalog.marc.record import Record
+from catalog.preparation import Plan, Prepared, as_deleted, content_digest, prepare
+from imports.batches import Batch
+from imports.incoming import Incoming, Reader
+from imports.log import Entry
+from imports.matching import MAX_TO_NARROW, Match, Matcher
+from imports.models import Outcome
+from imports.profiles.merging import is_older, merge
+from imports.targets import Catalogue
+from imports.working_set import Held
+
+# Plain strings, since reading an enumeration's member is slow for something done to every record.
+CREATED, UPDATED, UNCHANGED = Outcome.CREATED.value, Outcome.UPDATED.value, Outcome.UNCHANGED.value
+NOT_LOADED = frozenset({Outcome.SKIPPED.value, Outcome.AMBIGUOUS.value, Outcome.FAILED.value})
+
+
+class Application:
+    """One batch on its way in. Use it inside the transaction that saves the job's checkpoint."""
+
+    def __init__(self, batch: Batch, items: list[Incoming], reader: Reader, plan: Plan, target: Catalogue) -> None:
+        self.batch = batch
+        self.items = items
+        self.reader = reader
+        self.plan = plan
+        self.target = target
+        self.action = reader.profile.action
+        self.merges = not self.action.replaces_whole
+
+    def apply(self) -> list[Entry]:
+        self.target.lock()
+        self.matcher = Matcher(self.items, self.reader, self.target, self._prepared)
+        self.records = self.matcher.records
+        entries = []
+        for item in self.items:
+            entry = Entry(item.position, item.record_type, item.warnings)
+            entry.outcome = self._decide(item, entry)
+            if item.warnings or entry.outcome in NOT_LOADED:
+                entry.original = pack([self._frame(item)])
+            if not entry.label and item.record_type:
+                entry.label = self._prepared(item).label
+            entries.append(entry)
+        self.target.write(self.records.changes)
+        return entries
+
+    def _decide(self, item: Incoming, entry: Entry) -> str:
+        if item.refusal:
+            outcome, entry.reason = item.refusal
+            return outcome
+        match = self.matcher.match(item)
+        entry.matched_on = match.on
+        if match.doubts:
+            entry.warnings += match.doubts
+        if match.too_many or len(match.records) > 1:
+            return self._ambiguous(match, entry)
+        if not match.records:
+            return self._unmatched(item, entry)
+        held = entry.held = match.records[0]
+        outcome = self._matched(item, held, entry)
+        if outcome not in NOT_LOADED:
+            entry.label = held.label
+        return outcome
+
+    def _ambiguous(self, match: Match, entry: Entry) -> str:
+        entry.candidates = match.records
+        entry.reason = (
+            f"Each of the compared values is in {MAX_TO_NARROW} or more records, too many to choose from."
+            if match.too_many
+            else "Several records match, so none was changed."
+        )
+        return Outcome.AMBIGUOUS
+
+    def _unmatched(self, item: Incoming, entry: Entry) -> str:
+        if item.is_delete:
+            entry.reason = "Leader/05 marks this as a delete, and no record matches it."
+        elif self.action.on_no_match == "skip":
+            entry.reason = "No record matches, and the profile creates none."
+        else:
+            held = entry.held = self.records.create(self._prepared(item))
+            entry.change, entry.label = held.change, held.label
+            return CREATED
+        entry.unmatched = True
+        return Outcome.SKIPPED
+
+    def _matched(self, item: Incoming, held: Held, entry: Entry) -> str:
+        action = self.action
+        if action.on_match == "skip":
+            entry.reason = "A record matches, and the profile leaves matched records alone."
+            return Outcome.SKIPPED
+        deletes = item.is_delete or action.on_match == "delete"
+        if deletes and held.deleted:
+            entry.reason = "The record was already deleted."
+            return UNCHANGED
+        if not deletes and held.digest == (item.prepared or item).digest:
+            return UNCHANGED
+        if action.skip_older and is_older(self._record(item), self.records.content(held)):
+            entry.reason = "Its 005 is older than that of the stored record."
+            return Outcome.SKIPPED
+        # A bib's delete is often a stub, whereas an authority's says in 682 what replaces it.
+        if deletes and not (item.is_delete and item.record_type == AUTHORITY):
+            new = prepare(as_deleted(self.records.content(held)), self.plan)
+        else:
+            new = self._merged(item, held) if self.merges else self._prepared(item)
+        if new is None or new.digest == held.digest:
+            return UNCHANGED
+        if held.deleted:
+            entry.reason = "The record had been deleted, and is live again."
+        self.records.update(held, new)
+        entry.change = held.change
+        return Outcome.DELETED if deletes else UPDATED
+
+    def _merged(self, item: Incoming, held: Held) -> Prepared | None:
+        """None when the merge gives what is stored, which is learnt before any indexing is done."""
+        old, incoming = self.records.content(held), self._record(item)
+        merged = merge(old, incoming, self.action)
+        if merged == incoming:
+            return self._prepared(item)
+        data = stored.encode(merged)
+        return None if content_digest(data) == held.digest else prepare(merged, self.plan, data)
+
+    def _record(self, item: Incoming) -> Record:
+        return stored.decode(self._prepared(item).data)
+
+    def _prepared(self, item: Incoming) -> Prepared:
+        if item.prepared is None:
+            record, data, _ = self.reader.parse(self._frame(item))
+            item.prepared = prepare(record, self.plan, data)
+        return item.prepared
+
+    def _frame(self, item: Incoming) -> Frame:
+        return self._frames[item.position - self.batch.first]
+
+    @cached_property
+    def _frames(self) -> list[Frame]:
+        return self.batch.frames()

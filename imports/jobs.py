@@ -1,0 +1,120 @@
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+
+from accounts.models import User
+from catalog.marc.reading import ENCODINGS
+from common.errors import InputError
+from imports import loading, reports, undo
+from imports.models import Draft, DraftKey, Outcome
+from imports.profiles.specs import JobSpec
+from jobs.kinds import JobKind, Params, register
+from jobs.models import Job
+from jobs.run import Run
+from jobs.submit import submit
+
+# An archive of this size may unpack to ten times as much, which still takes only seconds.
+SMALL_FILE_BYTES = 2**20
+SMALL_UNDO = 2_000
+
+
+class LoggedJob(JobKind):
+    """A job whose page shows a row for each record."""
+
+    detail_template = "imports/job.html"
+
+    def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
+        return {
+            **reports.log_page(job, request.GET),
+            "profile": JobSpec.model_validate(job.params["profile"]) if "profile" in job.params else None,
+            "latest_undo": undos_of(job).last(),
+        }
+
+
+@register
+class ImportMarc(LoggedJob):
+    name = "import_marc"
+    label = "MARC import"
+    outcomes = ("created", "updated", "unchanged", "deleted", "skipped", "ambiguous", "failed")
+    error_outcomes = ("ambiguous", "failed")
+
+    def describe(self, params: Params) -> str:
+        start = "Dry run of " if params["dry_run"] else ""
+        return f"{start}{params['file']} with {params['profile']['name']}"
+
+    def is_large(self, params: Params) -> bool:
+        return bool(params["size"] > SMALL_FILE_BYTES)
+
+    def parameters(self, params: Params) -> dict[str, Any]:
+        return {
+            "File": params["file"],
+            "Job profile": params["profile"]["name"],
+            "Match profile": params["profile"]["match"]["name"],
+            "Action profile": params["profile"]["action"]["name"],
+            "Encoding": ENCODINGS[params["encoding"]],
+            "Repair double encoding": params["repair_double_encoding"] and "Yes",
+        }
+
+    def run(self, run: Run) -> None:
+        loading.load(run)
+        if run.params.get("save_downloads"):
+            reports.save_downloads(run)
+
+    def clean_up(self, job: Job) -> None:
+        if job.params["dry_run"]:
+            DraftKey.objects.filter(job=job).delete()
+            expired = timezone.now() - timedelta(days=settings.KEEP_FILES_DAYS)
+            old = Job.objects.filter(kind=self.name, params__dry_run=True, ended_at__lt=expired)
+            Draft.objects.filter(job_id__in=list(old.values_list("pk", flat=True))).delete()
+
+
+@register
+class UndoImport(LoggedJob):
+    name = "undo_import"
+    label = "Undo of a MARC import"
+    outcomes = ("restored", "skipped")
+
+    def describe(self, params: Params) -> str:
+        return f"Undo of job {params['job']}, {params['file']}"
+
+    def is_large(self, params: Params) -> bool:
+        return bool(params["writes"] > SMALL_UNDO)
+
+    def exclusive_key(self, params: Params) -> str:
+        return f"undo {params['job']}"
+
+    def parameters(self, params: Params) -> dict[str, Any]:
+        return {"Import": f"Job {params['job']}", "File": params["file"]}
+
+    def run(self, run: Run) -> None:
+        undo.undo(run)
+        if run.params.get("save_downloads"):
+            reports.save_downloads(run)
+
+
+def undos_of(job: Job) -> QuerySet[Job]:
+    return Job.objects.filter(kind=UndoImport.name, params__job=job.pk).order_by("pk")
+
+
+def start_undo(job: Job, user: User | None, *, save_downloads: bool = False) -> Job:
+    if job.kind != ImportMarc.name:
+        raise InputError(f"{job} is not a MARC import.")
+    if job.params["dry_run"]:
+        raise InputError(f"{job} was a dry run, so it changed nothing.")
+    if not job.is_finished:
+        raise InputError(f"{job} is still running. Cancel it, or wait for it to end.")
+    writes = sum(job.counts.get(outcome, 0) for outcome in (Outcome.CREATED, Outcome.UPDATED, Outcome.DELETED))
+    writes += job.result.get(Outcome.CORRECTED, 0)
+    params = {"job": job.pk, "file": job.params["file"], "writes": writes, "save_downloads": save_downloads}
+    return submit(UndoImport, params, user)
+
+
+def run_for_real(job: Job, user: User | None) -> Job:
+    """Import the dry run's file with its copy of the profiles, against the catalogue as it is now."""
+    if job.kind != ImportMarc.name or not job.params["dry_run"]:
+        raise InputError(f"{job} is not a dry run of a MARC import.")
+    return submit(ImportMarc, {**job.params, "dry_run": False}, user)

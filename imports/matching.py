@@ -1,0 +1,154 @@
+"""Finding the stored record that an incoming one stands for."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from catalog.keys import LCCN
+from catalog.marc import stored
+from catalog.preparation import Prepared
+from imports import titles
+from imports.criteria import Keys, Rule, digest_key
+from imports.incoming import Incoming, Reader
+from imports.targets import Catalogue
+from imports.working_set import Held, WorkingSet
+
+# A key that this many records share names none of them.
+MAX_CANDIDATES = 20
+# The same for the rarest of several comparisons, which the others may still narrow down.
+MAX_TO_NARROW = 200
+IDENTICAL = "Identical content"
+
+
+class Match(NamedTuple):
+    records: list[Held]
+    on: str = ""
+    # Why records that have one of the keys were passed over.
+    doubts: tuple[str, ...] = ()
+    # So many records have the keys that they were not all looked at.
+    too_many: bool = False
+
+
+NO_MATCH = Match([])
+
+
+class Matcher:
+    def __init__(
+        self, items: list[Incoming], reader: Reader, target: Catalogue, prepared: Callable[[Incoming], Prepared]
+    ) -> None:
+        self.items = [item for item in items if not item.refusal]
+        self.rules = reader.rules
+        self.identical = reader.profile.match.identical
+        self.prepared = prepared
+        narrows = any(len(rule.sides) > 1 for rules in self.rules.values() for rule in rules)
+        self.records = WorkingSet(target, MAX_TO_NARROW if narrows else MAX_CANDIDATES)
+        # Most records that match do so by their first criterion, and need no other key looked up.
+        self.records.look_up(key for item in self.items if item.probes for side in item.probes[0][1] for key in side)
+        found = self.records.ids
+        self._load([item for item in self.items if not (item.probes and found[item.probes[0][1][0][0]])])
+        self.records.load(self._candidate_ids(self.items, criteria=1))
+
+    def match(self, item: Incoming) -> Match:
+        try:
+            return self._match(item)
+        except KeyError:
+            # Its first criterion found a record, which was then passed over or has since changed.
+            self._load(self.items)
+            return self._match(item)
+
+    def _load(self, items: list[Incoming]) -> None:
+        digests = [key for item in items for key in self._digest_keys(item)]
+        keys = [key for item in items for _, sides in item.probes for side in sides for key in side]
+        self.records.look_up(keys + digests)
+        found = self.records.ids
+        self.records.load([*self._candidate_ids(items), *[each for key in digests for each in found[key]]])
+
+    def _candidate_ids(self, items: list[Incoming], criteria: int | None = None) -> Iterator[int]:
+        found = self.records.ids
+        for item in items:
+            for _, sides in item.probes[:criteria]:
+                for key in sides[0] if len(sides) == 1 else self._rarest(sides):
+                    yield from found[key]
+
+    def _rarest(self, sides: Keys) -> list[str]:
+        return min(sides, key=lambda side: sum(len(self.records.ids[key]) for key in side))
+
+    def _digest_keys(self, item: Incoming) -> list[str]:
+        """Authority control may have changed the record since it was read, and either form may be stored."""
+        if not self.identical:
+            return []
+        if item.prepared and item.prepared.digest != item.digest:
+            return [digest_key(item.prepared.digest), digest_key(item.digest)]
+        return [digest_key(item.digest)]
+
+    def _match(self, item: Incoming) -> Match:
+        doubts: tuple[str, ...] = ()
+        for number, sides in item.probes:
+            rule = self.rules[item.record_type][number]
+            found = self._any(item, sides[0]) if len(sides) == 1 else self._all(item, sides)
+            if not found:
+                if len(sides) > 1 and self._is_too_common(sides):
+                    return Match([], rule.describe([side[0] for side in sides]), doubts, too_many=True)
+                continue
+            records = list(found)
+            on = rule.describe(found[records[0]])
+            if rule.checks_title and not (len(records) == 1 and records[0].digest == item.digest):
+                related = self._related(item, records, rule, found[records[0]][0])
+                if not related:
+                    doubts += (_doubt(on, records),)
+                    continue
+                records, on = related, rule.describe(found[related[0]])
+            if item.is_delete and rule.checks_lccn and not (records := self._same_lccn(item, records)):
+                doubts += (f"Not matched on {on}. The record with that number has another LCCN.",)
+                continue
+            if len(records) > 1:
+                records = [held for held in records if not held.deleted] or records
+            return Match(records[:MAX_CANDIDATES], on, doubts, len(sides) > 1 and self._is_too_common(sides))
+        for key in self._digest_keys(item):
+            if records := self.records.holders(key):
+                return Match(records[:1], IDENTICAL)
+        return Match([], "", doubts) if doubts else NO_MATCH
+
+    def _any(self, item: Incoming, keys: list[str]) -> dict[Held, list[str]]:
+        """The records that have one of the keys, each with the first that it has."""
+        found: dict[Held, list[str]] = {}
+        for key in keys:
+            for held in self.records.holders(key):
+                if held.record_type == item.record_type and held not in found:
+                    found[held] = [key]
+        return found
+
+    def _all(self, item: Incoming, sides: Keys) -> dict[Held, list[str]]:
+        """The records that have a key of every comparison, each with those keys."""
+        found = {}
+        for held in self._any(item, self._rarest(sides)):
+            keys = [next((key for key in side if self.records.has_key(held, key)), "") for side in sides]
+            if all(keys):
+                found[held] = keys
+        return found
+
+    def _is_too_common(self, sides: Keys) -> bool:
+        return any(len(self.records.ids[key]) >= MAX_TO_NARROW for key in self._rarest(sides))
+
+    def _same_lccn(self, item: Incoming, records: list[Held]) -> list[Held]:
+        """A deleted authority's other numbers may have passed to its successor, which must stay live."""
+        wanted = set(LCCN.values(stored.decode(self.prepared(item).data)))
+        numbers = {held: LCCN.values(self.records.content(held)) for held in records}
+        return [held for held in records if not wanted or not numbers[held] or wanted.intersection(numbers[held])]
+
+    def _related(self, item: Incoming, records: list[Held], rule: Rule, key: str) -> list[Held]:
+        """The bibs whose titles bear out the match. The more a number looks reused, the more that takes."""
+        title = self.prepared(item).label
+        value = key.removeprefix(rule.sides[0].prefix).rpartition(")")[2]
+        if len(records) >= MAX_CANDIDATES or (rule.is_control_number and not any(map(str.isdigit, value))):
+            return [held for held in records[:MAX_CANDIDATES] if titles.are_same(title, held.label)]
+        likeness = {held: titles.likeness(title, held.label) for held in records}
+        needed = 0 if all(likeness.values()) else 0.5
+        return [held for held in records if likeness[held] > needed]
+
+
+def _doubt(on: str, records: list[Held]) -> str:
+    others = f" and {len(records) - 1} or more others" if len(records) > 1 else ""
+    return (
+        f"Not matched on {on}. That number is on a record with a different title, "
+        f"“{records[0].label}”{others}, so its supplier may have reused it."
+    )

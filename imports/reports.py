@@ -1,0 +1,194 @@
+"""Reading a job's log: its filters, its diffs and its downloads."""
+
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from typing import IO, Any, NamedTuple
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from catalog import lookups
+from catalog.diffs import FieldChange, diff_records
+from catalog.marc import stored
+from catalog.marc.reading import unpack
+from catalog.marc.record import Record
+from catalog.marc.rejects import write_frames
+from catalog.sql import NUMBERS, fetch, numbers
+from common.bulk import execute
+from common.errors import InputError
+from common.paging import PAGE_SIZE, Page, Total, paginate
+from common.spreadsheet import CsvWriter
+from imports.models import LogEntry, Outcome
+from jobs.models import Job
+from jobs.run import Run
+
+CHUNK_SIZE = 500
+CSV_HEADINGS = (
+    *("Position", "Outcome", "Record type", "Heading or title", "Matched on"),
+    *("Reason", "Warnings", "Record ID", "Candidates", "Changes"),
+)
+
+
+class Filter(NamedTuple):
+    label: str
+    condition: Q
+    # Whether its entries all keep the record as it came.
+    has_originals: bool = False
+
+
+_KEPT = (Outcome.SKIPPED, Outcome.AMBIGUOUS, Outcome.FAILED)
+# A job counts each of these under the same name, among its counts or in its result.
+FILTERS = {
+    **{each.value: Filter(each.label, Q(outcome=each.value), each in _KEPT) for each in Outcome},
+    "unmatched": Filter("Not matched", Q(unmatched=True), has_originals=True),
+    "warned": Filter("With warnings", ~Q(warnings=""), has_originals=True),
+}
+
+
+@dataclass
+class Row:
+    """A log entry with what it changed."""
+
+    entry: LogEntry
+    before: Record | None = None
+    after: Record | None = None
+
+    @property
+    def changes(self) -> list[FieldChange]:
+        return diff_records(self.before, self.after) if self.before and self.after else []
+
+    @property
+    def position(self) -> int | None:
+        """None for a bib that was not in the file."""
+        return None if self.entry.outcome in (Outcome.CORRECTED, Outcome.NOT_CORRECTED) else self.entry.position
+
+
+def entries_of(job: Job, show: str = "") -> QuerySet[LogEntry]:
+    if show and show not in FILTERS:
+        raise InputError(f"The log can be filtered by one of these: {', '.join(FILTERS)}.")
+    return LogEntry.objects.filter(FILTERS[show].condition if show else Q(), job=job).defer("original")
+
+
+def count_of(job: Job, show: str = "") -> int:
+    counts = job.counts | job.result
+    return int(counts.get(show, 0) if show else sum(counts.get(outcome, 0) for outcome in Outcome.values))
+
+
+def rows_of(job: Job, entries: Sequence[LogEntry], *, with_created: bool = False) -> list[Row]:
+    """Fetch the versions that the entries name. A created record has nothing to be compared with."""
+    written = [e for e in entries if e.new_version and (e.old_version or with_created)]
+    wanted = [(e.record_id or 0, version) for e in written for version in (e.old_version, e.new_version) if version]
+    found: dict[Any, bytes] = lookups.version_contents(wanted)
+    if job.params.get("dry_run"):
+        # The catalogue may since have gained a real version with the number of a draft.
+        for entry in written:
+            found.pop((entry.record_id, entry.new_version), None)
+        found |= _drafts(job, wanted)
+
+    def version(entry: LogEntry, number: int | None) -> Record | None:
+        data = found.get((entry.record_id, number))
+        return stored.decode(data) if data else None
+
+    return [Row(entry, version(entry, entry.old_version), version(entry, entry.new_version)) for entry in entries]
+
+
+def _drafts(job: Job, wanted: list[tuple[int, int]]) -> dict[tuple[int, int], bytes]:
+    statement = f"""
+        SELECT wanted.id, wanted.version, marc FROM unnest({NUMBERS}, {NUMBERS}) AS wanted (id, version), LATERAL (
+            SELECT marc FROM imports_draft WHERE job_id = %s AND record_id = wanted.id AND version = wanted.version
+            LIMIT 1
+        ) AS draft
+    """
+    rows = fetch(statement, numbers(pair[0] for pair in wanted), numbers(pair[1] for pair in wanted), job.pk)
+    return {(record_id, version): marc for record_id, version, marc in rows}
+
+
+def page_of(job: Job, show: str, query: Mapping[str, Any], size: int = PAGE_SIZE) -> Page[LogEntry]:
+    with planned_by_index():
+        page = paginate(entries_of(job, show), ["position"], query, size)
+    page.counter = lambda: Total(count_of(job, show))
+    return page
+
+
+def log_page(job: Job, query: Mapping[str, Any]) -> dict[str, Any]:
+    show = query.get("show", "")
+    page = page_of(job, show, query)
+    return {
+        "page": page,
+        "rows": rows_of(job, page.rows),
+        "show": show,
+        "logged": count_of(job),
+        "tabs": [(name, each, count) for name, each in FILTERS.items() if (count := count_of(job, name))],
+    }
+
+
+@contextmanager
+def planned_by_index() -> Iterator[None]:
+    """Statistics know nothing of a job that has just ended, and the planner would sort its whole log."""
+    with transaction.atomic():
+        execute("SET LOCAL enable_sort = off; SET LOCAL jit = off")
+        yield
+
+
+def _chunks(entries: QuerySet[LogEntry]) -> Iterator[list[LogEntry]]:
+    position = 0
+    while True:
+        with planned_by_index():
+            chunk = list(entries.filter(position__gt=position).order_by("position")[:CHUNK_SIZE])
+        if not chunk:
+            return
+        yield chunk
+        position = chunk[-1].position
+
+
+def csv_pieces(job: Job, entries: QuerySet[LogEntry]) -> Iterator[bytes]:
+    out = io.BytesIO()
+    writer = CsvWriter(out)
+    writer.write_row(CSV_HEADINGS)
+    for chunk in chain([[]], _chunks(entries)):
+        for row in rows_of(job, chunk):
+            writer.write_row(_cells(row))
+        yield out.getvalue()
+        out.seek(0)
+        out.truncate()
+
+
+def _cells(row: Row) -> tuple[object, ...]:
+    entry = row.entry
+    changes = [
+        f"{word}: {line}"
+        for change in row.changes
+        for word, line in (("Before", change.old), ("After", change.new))
+        if line
+    ]
+    return (
+        *(row.position, entry.outcome, entry.record_type, entry.label, entry.matched_on),
+        *(entry.reason, entry.warnings, entry.stored_id),
+        " ".join(str(each) if each > 0 else "new" for each in entry.candidates or ()),
+        "\n".join(changes),
+    )
+
+
+def write_originals(entries: QuerySet[LogEntry], out: IO[bytes]) -> str:
+    """Write the records as they came, to be corrected and loaded again. Returns the file's extension."""
+    packed = (entry.original for chunk in _chunks(entries.defer(None)) for entry in chunk)
+    return write_frames((frame for each in packed if each for frame in unpack(bytes(each))), out)
+
+
+def save_downloads(run: Run) -> None:
+    """Give the job, as files, what its page offers on request."""
+    job = run.job
+    run.progress(stage="Writing the log")
+    with run.file(f"job-{job.pk}-log.csv") as file:
+        for piece in csv_pieces(job, entries_of(job)):
+            file.out.write(piece)
+            run.progress()
+        file.rows = count_of(job)
+    for show in (Outcome.FAILED, Outcome.AMBIGUOUS, "unmatched"):
+        if count := count_of(job, show):
+            with run.file("") as file:
+                file.name = f"job-{job.pk}-{show}.{write_originals(entries_of(job, show), file.out)}"
+                file.rows = count

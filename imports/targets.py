@@ -1,0 +1,130 @@
+"""What an import reads and writes: the catalogue, or for a dry run a layer of drafts over it."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from catalog import lookups, store
+from catalog.lookups import Summary
+from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
+from catalog.store import Change
+from common.bulk import copy_rows, execute
+from imports.criteria import DIGEST, ENTITY_UUID, SOURCE_UUID, UUID_MARKS, content_keys, digest_key, uuid_keys
+
+_DRAFT_COLUMNS = {
+    "job_id": "int8", "record_id": "int8", "version": "int4", "record_type": "text",
+    "marc": "bytea", "digest": "bytea", "deleted": "bool", "label": "text",
+}
+
+
+class Catalogue:
+    def __init__(self, job_id: int) -> None:
+        self.job_id = job_id
+
+    def lock(self) -> None:
+        """Held from matching to commit, so that two imports cannot both find a record missing."""
+        store.lock_catalog()
+
+    def find(self, keys: Collection[str], limit: int) -> dict[str, list[int]]:
+        """The ids of the oldest records that have each key."""
+        by_mark: dict[str, list[str]] = {DIGEST: [], SOURCE_UUID: [], ENTITY_UUID: []}
+        indexed: list[str] = []
+        for key in keys:
+            by_mark.get(key[0], indexed).append(key)
+        found = lookups.find_keys(indexed, limit) if indexed else {}
+        if digests := [bytes.fromhex(key[1:]) for key in by_mark[DIGEST]]:
+            found |= {digest_key(d): sorted(ids)[:limit] for d, ids in lookups.find_digests(digests).items()}
+        for mark in UUID_MARKS:
+            if uuids := [key[1:] for key in by_mark[mark]]:
+                ids = lookups.find_uuids(uuids, "uuid" if mark == ENTITY_UUID else "source_uuid")
+                found |= {mark + uuid: [record_id] for uuid, record_id in ids.items()}
+        return found
+
+    def summaries(self, ids: Collection[int]) -> dict[int, Summary]:
+        return lookups.summaries(ids)
+
+    def contents(self, ids: Collection[int]) -> dict[int, bytes]:
+        return lookups.contents(ids)
+
+    def keys_of(self, ids: Collection[int]) -> list[tuple[int, str]]:
+        statement = f"SELECT record_id, key FROM catalog_matchkey WHERE record_id = ANY({NUMBERS})"
+        return fetch(statement, numbers(ids))
+
+    def write(self, changes: Sequence[Change]) -> None:
+        store.write(changes, self.job_id)
+
+
+class Rehearsal(Catalogue):
+    """The catalogue as it would be after the batches so far."""
+
+    def lock(self) -> None:
+        """Drafts are this job's alone."""
+
+    def find(self, keys: Collection[str], limit: int) -> dict[str, list[int]]:
+        found = super().find(keys, limit)
+        drafted = self._drafts({record_id for ids in found.values() for record_id in ids})
+        for key, ids in found.items():
+            if key[0] not in UUID_MARKS:
+                found[key] = [record_id for record_id in ids if record_id not in drafted]
+        statement = f"""
+            SELECT wanted, record_id FROM unnest({TEXTS}) AS wanted, LATERAL (
+                SELECT record_id FROM imports_draftkey WHERE job_id = %s AND key BETWEEN wanted AND wanted
+                ORDER BY job_id DESC, key DESC, record_id DESC LIMIT %s
+            ) AS hits
+        """
+        for key, record_id in fetch(statement, texts(keys), self.job_id, limit):
+            found.setdefault(key, []).append(record_id)
+        return found
+
+    def summaries(self, ids: Collection[int]) -> dict[int, Summary]:
+        return super().summaries(ids) | self._drafts(ids)
+
+    def contents(self, ids: Collection[int]) -> dict[int, bytes]:
+        return super().contents(ids) | dict(self._latest("record_id, marc", ids))
+
+    def keys_of(self, ids: Collection[int]) -> list[tuple[int, str]]:
+        statement = f"SELECT record_id, key FROM imports_draftkey WHERE job_id = %s AND record_id = ANY({NUMBERS})"
+        drafted = fetch(statement, self.job_id, numbers(ids))
+        return drafted + super().keys_of(set(ids) - {record_id for record_id, _ in drafted})
+
+    def write(self, changes: Sequence[Change]) -> None:
+        """Number the changes as the catalogue would, but with negative ids for new records."""
+        existing = {change.target for change in changes if isinstance(change.target, int)}
+        versions = {record_id: each.version for record_id, each in self.summaries(existing).items()}
+        [(lowest_id,)] = fetch("SELECT least(min(record_id), 0) FROM imports_draft WHERE job_id = %s", self.job_id)
+        keys = []
+        for change in changes:
+            if change.target is None:
+                change.record_id = lowest_id = lowest_id - 1
+                keys += [(self.job_id, key, lowest_id) for key in uuid_keys(change.prepared)]
+            else:
+                target = change.target
+                change.record_id = target if isinstance(target, int) else target.record_id
+            change.version = versions[change.record_id] = versions.get(change.record_id, 0) + 1
+        latest = {change.record_id: change.prepared for change in changes}
+        keys += [(self.job_id, key, record_id) for record_id in latest for key in content_keys(latest[record_id])]
+        execute(
+            "DELETE FROM imports_draftkey WHERE job_id = %s AND record_id = ANY(%s) AND strpos(%s, left(key, 1)) = 0",
+            [self.job_id, list(existing), UUID_MARKS],
+        )
+        copy_rows("imports_draftkey", {"job_id": "int8", "key": "text", "record_id": "int8"}, keys)
+        copy_rows("imports_draft", _DRAFT_COLUMNS, map(self._draft_row, changes))
+
+    def _draft_row(self, change: Change) -> tuple[object, ...]:
+        new = change.prepared
+        return (
+            *(self.job_id, change.record_id, change.version, new.record_type),
+            *(new.data, new.digest, new.deleted, new.label),
+        )
+
+    def _drafts(self, ids: Collection[int]) -> dict[int, Summary]:
+        rows = self._latest("record_id, record_type, version, digest, deleted, label, job_id", ids)
+        return {row[0]: Summary._make(row) for row in rows}
+
+    def _latest(self, columns: str, ids: Collection[int]) -> list[tuple[Any, ...]]:
+        statement = f"""
+            SELECT latest.* FROM unnest({NUMBERS}) AS wanted, LATERAL (
+                SELECT {columns} FROM imports_draft WHERE job_id = %s AND record_id = wanted
+                ORDER BY version DESC LIMIT 1
+            ) AS latest
+        """
+        return fetch(statement, numbers(ids), self.job_id)
