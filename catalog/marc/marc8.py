@@ -134,7 +134,7 @@ def _characters(data: bytes, g0: int, g1: int) -> str:
 
 
 def _single_byte(data: bytes, g0: int, g1: int) -> str:
-    return codecs.charmap_decode(data, "strict", _table(g0, g1))[0]  # type: ignore[arg-type]  # the stubs omit str tables
+    return codecs.charmap_decode(data, "strict", _table(g0, g1))[0]
 
 
 @cache

@@ -16,34 +16,39 @@ from jobs.submit import submit
 
 @requires(ExportMarc.role)
 def start(request: HttpRequest) -> HttpResponse:
-    if request.method == "POST":
-        form = ExportForm(request.POST, request.FILES)
-        if form.is_valid():
-            user = user_of(request)
-            return redirect(submit(ExportMarc, form.params(user), user))
-    else:
-        form = ExportForm(initial={"source": "ids", **request.GET.dict(), **_ticked(request)})
+    if request.method != "POST":
+        return _start_page(request, ExportForm(initial={"source": "ids", **request.GET.dict()}))
+    form = ExportForm(request.POST, request.FILES)
+    if not form.is_valid():
+        return _start_page(request, form)
+    user = user_of(request)
+    return redirect(submit(ExportMarc, form.params(user), user))
+
+
+@requires(ExportMarc.role)
+@require_POST
+def ticked(request: HttpRequest) -> HttpResponse:
+    """Records ticked on a search page become a pasted list, which keeps their order."""
+    ids = [int(text) for text in request.POST.getlist("record") if text.isdecimal() and len(text) < 19]
+    records = Record.objects.existing().only("uuid", "deleted").in_bulk(ids)
+    if not records:
+        messages.warning(request, "No records were ticked. Go back and tick some, or give their IDs here.")
+    initial = {
+        "source": "ids",
+        "record_type": request.POST.get("record_type"),
+        "ids": "\n".join(str(records[each].uuid) for each in ids if each in records),
+        "include_deleted": any(record.deleted for record in records.values()),
+    }
+    return _start_page(request, ExportForm(initial=initial))
+
+
+def _start_page(request: HttpRequest, form: ExportForm) -> HttpResponse:
     context = {
         "form": form,
         "noun": NOUNS.get(form["record_type"].value(), "records"),
         "search": search_summary(search_terms(form["search"].value() or "")),
     }
     return render(request, "marc_exports/start.html", context)
-
-
-def _ticked(request: HttpRequest) -> dict[str, object]:
-    """Records ticked on a list page become a pasted list, which keeps their order."""
-    if "ticked" not in request.GET:
-        return {}
-    ids = [int(text) for text in request.GET.getlist("record") if text.isdecimal() and len(text) < 19]
-    records = Record.objects.existing().only("uuid", "deleted").in_bulk(ids)
-    if not records:
-        messages.warning(request, "No records were ticked. Go back and tick some, or give their IDs here.")
-    return {
-        "record_type": request.GET["ticked"],
-        "ids": "\n".join(str(records[each].uuid) for each in ids if each in records),
-        "include_deleted": any(record.deleted for record in records.values()),
-    }
 
 
 @requires(Role.LIBRARIAN)
