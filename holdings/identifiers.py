@@ -7,7 +7,7 @@ from holdings.columns import VALUE_SEPARATOR
 
 _SEPARATORS = re.compile(r"[,;|]")
 _SHAPE = re.compile(r"(\d{7}|\d{9})[\dX]|97[89]\d{10}", re.ASCII)
-_PUNCTUATION = str.maketrans("", "", " \N{NO-BREAK SPACE}\N{HYPHEN}\N{NON-BREAKING HYPHEN}\N{EN DASH}")
+_PUNCTUATION = str.maketrans("", "", " :\N{NO-BREAK SPACE}\N{HYPHEN}\N{NON-BREAKING HYPHEN}\N{EN DASH}")
 FIRST_ISBN = 978 * 10**10
 
 
@@ -24,7 +24,7 @@ def identifier_key(text: str) -> int | None:
     """
     compact = text.replace("-", "").upper()
     if not compact.isalnum():
-        compact = compact.translate(_PUNCTUATION)
+        compact = compact.translate(_PUNCTUATION).removeprefix("ISSN").removeprefix("ISBN")
     if not _SHAPE.fullmatch(compact):
         return None
     if len(compact) == 8:

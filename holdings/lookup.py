@@ -2,11 +2,12 @@
 
 from django.db.models import Q
 
+from common.errors import InputError
 from holdings.models import Holding, Package
 
 
-class NotFound(LookupError):
-    """Its text is written for the user."""
+class NotFound(InputError):
+    pass
 
 
 def find_package(name_or_id: str) -> Package:

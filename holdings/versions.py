@@ -9,8 +9,6 @@ from django.db.models import F, Q, QuerySet
 from holdings.models import Holding, Package, Provider
 from holdings.terms import words
 
-_NOT_EXPORTED = {"details_fetched_at"}
-
 # What titles take from their package, and which titles do not; see holdings.effective.
 _OWN_VISIBILITY = Q(local__hidden__isnull=False) | Q(details__hidden=True)
 _OWN_PROXY = Q(local__proxy__isnull=False) | Q(details__proxy__isnull=False)
@@ -32,6 +30,8 @@ def apply_to_package(package: Package, values: Mapping[str, Any], *, by_source: 
 
     A source cannot change a field that a librarian has set.
     """
+    # Exports show whether details have been fetched, but not when.
+    not_exported = {"details_fetched_at"} if package.details_fetched_at else set()
     protected = package.edited_fields if by_source else ()
     changed = {name for name in values if name not in protected and getattr(package, name) != values[name]}
     for name in changed:
@@ -40,7 +40,7 @@ def apply_to_package(package: Package, values: Mapping[str, Any], *, by_source: 
         package.edited_fields = sorted(changed.union(package.edited_fields))
     if "name" in changed:
         package.sort_name = package_sort_name(package.name, package.provider.name)
-    if changed - _NOT_EXPORTED:
+    if changed - not_exported:
         package.version += 1
     if changed & {"name", *_INHERITED}:
         package.titles_version += 1

@@ -1,0 +1,115 @@
+import csv
+import io
+from datetime import date
+
+import pytest
+
+from exports.overlap import report
+from exports.overlap.analysis import Overlap
+from holdings import annotating
+from holdings.coverage import describe_spans
+from holdings.versions import change_package
+from jobs.models import Job
+from tests.holdings.factories import holding, journal, make_package, row
+from tests.support import files_of
+
+TODAY = date(2026, 6, 15)
+ISSN, ISBN = "0028-0836", "978-0-306-40615-7"
+
+
+def nature(begin="1997", end="", **columns):
+    return journal("Nature", ISSN, begin, end, **columns)
+
+
+def book(title, identifier):
+    return row(title, print_identifier=identifier, publication_type="monograph")
+
+
+def judge(package, kept=()):
+    [[finding]] = Overlap(package, kept, TODAY).findings()
+    return finding.verdict.value, describe_spans(finding.lost, TODAY)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "expected"),
+    [
+        (nature(), [nature("1990")], ("kept", "")),
+        (nature(), [journal("Nature", "9999-9994", "1990")], ("lost", "1997 - Present")),
+        (nature(), [nature("1990", "2000"), nature("2005-07")], ("partly_lost", "2001 - 2005/06/30")),
+        (nature(), [nature(embargo_info="P1Y")], ("partly_lost", "2026 - Present")),
+        (nature(embargo_info="P2Y"), [nature(embargo_info="P1Y")], ("kept", "")),
+        (nature(), [nature(embargo_info="R2Y")], ("partly_lost", "1997 - 2024")),
+        (nature(), [nature("1900", "1950")], ("partly_lost", "1997 - Present")),
+        (nature(), [nature(coverage_depth="abstracts")], ("lost", "1997 - Present")),
+        (nature(), [nature(coverage_depth="abstracts"), nature("2000")], ("partly_lost", "1997 - 1999")),
+        (nature(), [nature("03/04/1990")], ("uncertain", "1997 - Present")),
+        (nature(""), [nature()], ("uncertain", "")),
+        (nature(), [journal("NATURE", "", "1990")], ("uncertain", "1997 - Present")),
+        (book("Optics", ISBN), [book("Optics, 1st ed.", "0306406152")], ("kept", "")),
+        (book("Volume 1", f"{ISBN};{ISSN}"), [book("Volume 2", ISSN), nature()], ("lost", "")),
+    ],
+)
+def test_verdicts(db, ours, theirs, expected):
+    make_package("Kept", theirs)
+    assert judge(make_package("Cancelled", [ours])) == expected
+
+
+def test_only_what_the_library_has_in_the_chosen_packages_counts(db):
+    ours, full = make_package("Cancelled", [nature()]), make_package("Full", [nature()])
+    assert judge(ours, [make_package("Unrelated", ["Cell"])])[0] == "lost"
+
+    change_package(full, custom_coverage="2000 - Present")
+    assert judge(ours) == ("partly_lost", "1997 - 1999")
+    annotating.customise(holding(full, "Nature"), custom_coverage="1990 - Present", custom_embargo="2 Weeks")
+    assert judge(ours) == ("partly_lost", "2026/06/02 - Present")
+    annotating.customise(holding(full, "Nature"), selected=False)
+    assert judge(ours)[0] == "lost"
+
+
+def test_one_vendor_s_title_id_joins_titles_without_identifiers(db):
+    rows = [journal("Bulletin", "", "1990", title_id="7")]
+    make_package("Kept", rows, folio_id="1-1")
+    assert judge(make_package("Cancelled", rows, folio_id="1-2")) == ("kept", "")
+
+
+@pytest.fixture
+def cancelled(db):
+    make_package("Archive", [nature("1869", "2000"), book("Optics", ISBN)], provider="Stacks")
+    return make_package(
+        "Big/Deal", [nature("1997", "2020"), book("Optics", ISBN), journal("=Cell", "", "1974", "1999")]
+    )
+
+
+def test_the_export(cancelled, api_for, librarian, work):
+    api_for(librarian).post("/api/overlap/exports", {"package": cancelled.pk}, "application/json")
+    job = work(Job.objects.get())
+
+    [(name, content)] = files_of(job).items()
+    assert name.endswith("_BigDeal_overlap.csv")
+    assert job.outcomes == {"lost": 1, "partly_lost": 1, "uncertain": 0, "kept": 1}
+    assert [",".join(cells) for cells in csv.reader(io.StringIO(content.decode("utf-8-sig")))] == [
+        "Title,ISSN/ISBN,Publication Type,If Cancelled,Coverage,Embargo,Coverage Lost,Coverage Kept,"
+        "Also In,Remark,Title Tags",
+        "'=Cell,,Journal,Lost entirely,1974 - 1999,,1974 - 1999,,,,",
+        "Nature,0028-0836,Journal,Some years lost,1997 - 2020,,2001 - 2020,1997 - 2000,Archive;Stacks;1869 - 2000,,",
+        f"Optics,{ISBN},Book,Kept in full,,,,,Archive;Stacks,,",
+    ]
+
+
+def test_a_large_package_s_report_comes_from_a_job_and_reads_the_same(
+    cancelled, client_for, api_for, librarian, work, monkeypatch
+):
+    client, query = client_for(librarian), f"?package={cancelled.pk}&verdict=partly_lost"
+    on_the_spot = api_for(librarian).get(f"/api/overlap{query}").json()
+    assert [(each["holding"]["title"], each["coverage_lost"]) for each in on_the_spot["findings"]] == [
+        ("Nature", "2001 - 2020")
+    ]
+
+    monkeypatch.setattr(report, "SMALL_PACKAGE", 2)
+    assert "Work out the overlap" in client.get(f"/overlap/{query}").text
+    assert "Working out the overlap" in client.post(f"/overlap/export/{query}", follow=True).text
+    job = work(Job.objects.get())
+
+    assert api_for(librarian).get(f"/api/overlap{query}").json() == on_the_spot
+    assert "2001 - 2020" in client.get(f"/overlap/{query}").text
+    assert f"/overlap/?package={cancelled.pk}" in client.get(job.get_absolute_url()).text

@@ -1,0 +1,145 @@
+import pytest
+from django.core.exceptions import ValidationError
+
+from holdings import annotating, listing
+from holdings.details import save_details
+from holdings.listing import title_page
+from holdings.lookup import NotFound, find_holding, find_package
+from holdings.models import AccessStatusType, Holding, HoldingDetails, Package
+from holdings.search import PackageSearch, TitleSearch
+from holdings.titles import entries_by_id
+from holdings.versions import change_package
+from tests.holdings.factories import holding, journal, make_package, row
+
+CELL, DVORAK, TOKYO, CPP = "Cell Biology", "Dvořák's Biography", "東京大学紀要", "C++"
+
+
+@pytest.fixture
+def package(db):
+    rows = [
+        journal(CELL, "0092-867X", online_identifier="1097-4172; 1111-2222", publisher_name="Élsevier B.V."),
+        row(DVORAK, print_identifier="0-306-40615-2", publisher_name="Cell Press"),
+        row(TOKYO),
+        row(CPP),
+    ]
+    make_package(rows=[*rows, "Withdrawn Biology"])
+    package = make_package(rows=rows)
+    save_details(package, {TOKYO: HoldingDetails(subjects="Art | Social sciences", issn_print="3333-4444")})
+    annotating.tag(holding(package, CELL), add=["Core"])
+    annotating.tag(holding(package, CPP), add=["Weeding"])
+    trial = AccessStatusType.objects.create(name="Trial")
+    annotating.customise(holding(package, DVORAK), selected=False, access_status=trial)
+    return package
+
+
+def titles(search):
+    return [title.publication_title for title in search.filter(Holding.objects.in_title_order())]
+
+
+def test_each_filter_finds_its_titles(package):
+    expected = {
+        "": [CPP, CELL, DVORAK, TOKYO],
+        "q=*": [CPP, CELL, DVORAK, TOKYO],
+        "q=bio": [CELL, DVORAK],
+        "q=BIOLOGY+cell": [CELL],
+        'q="biology+cell"': [],
+        'q="cell+biology"': [CELL],
+        "q=dvorak": [DVORAK],
+        "q=Dvor\u030ca\u0301k’s": [DVORAK],
+        "q=大学": [TOKYO],
+        "q=%2B%2B": [CPP],
+        "q=' %26 !:*\\": [],
+        "q=0092867x": [CELL],
+        "q=ISSN 0092-867X&field=isxn": [CELL],
+        "q=1097-4172&field=isxn": [CELL],
+        "q=1111-2222&field=isxn": [CELL],
+        "q=3333-4444&field=isxn": [TOKYO],
+        "q=978-0-306-40615-7&field=isxn": [DVORAK],
+        "q=elsevier&field=publisher": [CELL],
+        "q=cell&field=publisher": [DVORAK],
+        "q=social&field=subject": [TOKYO],
+        "selected=false": [DVORAK],
+        "selected=true": [CPP, CELL, TOKYO],
+        "type=book": [DVORAK],
+        "type=unspecified": [CPP, TOKYO],
+        "tag=core&tag=Weeding": [CPP, CELL],
+        "tag=Deleted": [],
+        "access_status=Trial": [DVORAK],
+        "q=bio&type=journal&tag=Core&after=ignored": [CELL],
+    }
+    assert {query: titles(TitleSearch(query)) for query in expected} == expected
+
+
+def test_titles_follow_an_unselected_package(package):
+    annotating.customise(holding(package, CELL), selected=True)
+    change_package(package, selected=False)
+    assert titles(TitleSearch({"selected": False})) == [CPP, DVORAK, TOKYO]
+
+
+def test_folio_filters_go_through_the_same_search(package):
+    search = TitleSearch.from_folio("filter[name]=bio&filter[type]=all&filter[tags]=Core&filter[tags]=X&page=2")
+    assert titles(search) == [CELL]
+    assert search.describe() == "Title: “bio”; Tags: Core or X"
+    assert titles(TitleSearch(search.query_string())) == [CELL]
+
+
+@pytest.mark.parametrize(
+    ("filters", "named"),
+    [
+        ("filter[name]=*&InvalidFilter", "InvalidFilter"),
+        ("filter[name]=a&filter[subject]=b", "filter[subject]"),
+        ("filter[selected]=true&filter[selected]=false", "filter[selected]"),
+        ("filter[type]=scroll", "scroll"),
+        ("filter[isxn]=0092", "whole ISSN"),
+    ],
+)
+def test_a_filter_that_cannot_be_honoured_is_refused_by_name(db, filters, named):
+    with pytest.raises(ValidationError) as refusal:
+        TitleSearch.from_folio(filters)
+    assert named in " ".join(refusal.value.messages)
+
+
+def test_packages_are_found_by_their_own_or_their_provider_s_name(db):
+    make_package("Études classiques", ["A"], provider="Brill")
+    annotating.tag(make_package("Classics", [journal("B")], provider="Wiley"), add=["Renewal"])
+    expected = {
+        "q=classi": ["Classics", "Études classiques"],
+        "q=brill+etudes": ["Études classiques"],
+        "tag=Renewal": ["Classics"],
+        "content_type=E-Journal": ["Classics"],
+        "selected=false": [],
+    }
+    found = {query: PackageSearch(query).filter(Package.objects.order_by("sort_name")) for query in expected}
+    assert {query: [package.name for package in packages] for query, packages in found.items()} == expected
+
+
+@pytest.mark.parametrize("many", [3, 5000])
+@pytest.mark.parametrize("query", ["", "q=journal", "q=zeitschrift"])
+def test_paging_gives_every_match_once_in_both_directions(db, monkeypatch, many, query):
+    monkeypatch.setattr(listing, "MANY", many)
+    names = [f"{word} {n // 2}" for word in ("Annals", "Journal", "Zeitschrift") for n in range(7)] + ["Zoo journal"]
+    package = make_package(rows=[row(name, key=str(n)) for n, name in enumerate(names)])
+    search = TitleSearch(query)
+
+    pages = [title_page(search, package, {}, 2)]
+    while pages[-1].after:
+        pages.append(title_page(search, package, {"after": pages[-1].after}, 2))
+
+    ids = [pk for page in pages for pk in page]
+    assert len(set(ids)) == len(ids)
+    assert [entry.title for entry in entries_by_id(ids)] == [name for name in names if query[2:] in name.lower()]
+    earlier = [title_page(search, package, {"before": page.before}, 2).rows for page in pages[1:]]
+    assert earlier == [page.rows for page in pages[:-1]]
+    assert str(pages[0].total) == ("more than 3" if query and many == 3 else str(len(ids)))
+
+
+def test_packages_and_holdings_are_found_by_name_or_id(db):
+    vendor = make_package("Nature", [row("A", title_id="333")], folio_id="19-3964")
+    local = make_package("Nature", [row("B", key="digest", title_id="b-1")], provider="Other")
+
+    assert [find_package(text) for text in ("19-3964", str(local.pk), local.folio_id)] == [vendor, local, local]
+    assert [str(find_holding(text)) for text in ("19-3964-333", f"{local.folio_id}-b-1")] == ["A", "B"]
+    with pytest.raises(NotFound, match=rf"ids: {vendor.pk} \(Provider\), {local.pk} \(Other\)"):
+        find_package("nature")
+    with pytest.raises(NotFound, match="No package"):
+        find_package("9" * 30)
