@@ -245,5 +245,8 @@ class Batch:
                     (numbers([change.record_id for change in stale]),),
                     prepare=False,
                 )
-            rendered = [rows.with_id(getattr(change.prepared, attribute), change.record_id) for change in stale + new]
+            rendered = [
+                getattr(change.prepared, attribute).replace(rows.ID_MARK, change.record_id.to_bytes(8))
+                for change in stale + new
+            ]
             copy_rendered(self.cursor, table, columns, rendered)

@@ -12,6 +12,7 @@ from functools import lru_cache
 
 # Survives folding, so that many texts can be folded in one call. No MARC field can hold it.
 SEPARATOR = "\x1e"
+SEPARATOR_BYTE = SEPARATOR.encode()
 
 _KEPT_SYMBOLS = "+&@#$♭♯"
 _DELETED = b"'[]"

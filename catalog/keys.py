@@ -5,11 +5,13 @@
 """
 
 import hashlib
+import re
 from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import astuple, dataclass
 from functools import cached_property
 
+from catalog.mapping import subfield_finder
 from catalog.marc.record import DELIMITER, Record, is_control
 from catalog.normalisers import NORMALISERS, exact
 
@@ -27,6 +29,7 @@ QUALIFIERS: dict[str, Callable[[str, str], bool]] = {
 }
 # A longer value is indexed by its hash, since an index entry must fit a third of a page.
 _LONGEST_VALUE = 200
+_WHOLE_CONTENT = re.compile(".+", re.DOTALL).findall
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,10 @@ class KeySpec:
             raise ValueError(f"There is no normaliser named {self.normaliser!r}.")
         if self.qualifier and self.qualifier not in QUALIFIERS:
             raise ValueError(f"There is no qualifier named {self.qualifier!r}.")
+
+    def __reduce__(self) -> tuple[type, tuple[str, ...]]:
+        """Without what is cached, which makes attributes slower to read once it is unpickled."""
+        return KeySpec, astuple(self)
 
     def __str__(self) -> str:
         indicators = (self.ind1 + self.ind2).replace(" ", "#")
@@ -74,15 +81,15 @@ class KeySpec:
         return b64encode(hashlib.sha256(definition).digest()).decode()[:6]
 
     @cached_property
-    def _is_plain(self) -> bool:
-        """Whether each named subfield of every field with the tag is a value, as is usual."""
-        return (
-            bool(self.subfields)
-            and not is_control(self.tag)
-            and self.ind1 == self.ind2 == ANY
-            and not self.qualifier
-            and not NORMALISERS[self.normaliser].whole_field
-        )
+    def _texts(self) -> Callable[[str], list[str]]:
+        """A function from a field's content to the texts to normalise: a regular expression's, where one will do."""
+        if self.qualifier:
+            return self._qualified_texts
+        if is_control(self.tag):
+            return _WHOLE_CONTENT
+        if self.subfields and self.ind1 == self.ind2 == ANY and not NORMALISERS[self.normaliser].whole_field:
+            return subfield_finder(self.subfields)
+        return self._subfield_texts
 
     def key(self, record_type: str, value: str) -> str:
         """The string under which a normalised value is indexed."""
@@ -100,23 +107,16 @@ class KeySpec:
         return found if len(found) < 2 else list(dict.fromkeys(found))
 
     def field_values(self, content: str, record: Record) -> list[str]:
-        normalise = self.normalise
-        if self._is_plain:
-            codes = self.subfields
-            return [
-                value
-                for piece in content.split(DELIMITER)[1:]
-                if piece[:1] in codes and (value := normalise(piece[1:]))
-            ]
-        texts = [content] if is_control(self.tag) else self._subfield_texts(content)
-        if self.qualifier:
-            passes = QUALIFIERS[self.qualifier]
-            texts = [text for text in texts if passes(self._shown(text), self._qualifier_text)]
-        found = list(filter(None, map(normalise, texts)))
-        if self.tag == AGENCY_AND_NUMBER and found:
+        texts = self._texts(content)
+        found = texts and [*filter(None, map(self.normalise, texts))]
+        if found and self.tag == AGENCY_AND_NUMBER:
             agency = (record.first("003") or "").strip()
             return [f"({agency}){found[0]}"] if agency else []
         return found
+
+    def _qualified_texts(self, content: str) -> list[str]:
+        texts = [content] if is_control(self.tag) else self._subfield_texts(content)
+        return [text for text in texts if QUALIFIERS[self.qualifier](self._shown(text), self._qualifier_text)]
 
     def _subfield_texts(self, content: str) -> list[str]:
         if self.ind1 not in (ANY, content[:1]) or self.ind2 not in (ANY, content[1:2]):

@@ -80,6 +80,11 @@ class Rule:
         ]
 
 
+def subfield_finder(codes: str) -> Callable[[str], list[str]]:
+    """A function from a field's content to the values of these subfields, for work done on every record."""
+    return re.compile(f"{DELIMITER}[{re.escape(codes)}]([^{DELIMITER}]*)").findall
+
+
 def _chosen(content: str, codes: str) -> list[str]:
     return [value.strip() for code, value in subfields(content) if code in codes]
 
@@ -110,8 +115,7 @@ class Mapping:
         # By tag: each zone that the field feeds, and a function that finds its texts.
         self.searched: dict[str, list[tuple[str, Callable[[str], list[str]]]]] = {}
         for (tag, zone), codes in zone_codes.items():
-            finder = re.compile(f"{DELIMITER}[{codes}]([^{DELIMITER}]*)").findall
-            self.searched.setdefault(tag, []).append((zone, finder))
+            self.searched.setdefault(tag, []).append((zone, subfield_finder(codes)))
 
     def apply(self, record: Record) -> Mapped:
         """Every property that has values, in the order of the rules."""

@@ -4,26 +4,27 @@ Nothing here touches Django, and plans and results can be pickled, so that an im
 records in other processes while one of them writes.
 """
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from hashlib import sha256
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any
 
 from catalog import headings, rows, words
-from catalog.folding import SEPARATOR, fold
+from catalog.folding import SEPARATOR_BYTE, without_accents, without_punctuation
 from catalog.keys import AUTHORITY, BIB, STOCK_SPECS, KeySpec
-from catalog.mapping import ALTERNATE_SCRIPT, routed_tag, tidy
+from catalog.mapping import ALTERNATE_SCRIPT, routed_tag, subfield_finder, tidy
 from catalog.marc import stored
-from catalog.marc.record import DELIMITER, Record, first_value
+from catalog.marc.record import Record, first_value
 from catalog.normalisers import uuid_in
 from catalog.rules import INSTANCE
 from catalog.source_files import source_and_number
 
 LONGEST_LABEL = 500
 _OTHER_FORMATS = "quvwxy"  # community information, holdings and classification
-_TITLE_PARTS = re.compile(f"{DELIMITER}[abfgknps]([^{DELIMITER}]*)").findall
+_TITLE_PARTS = subfield_finder("abfgknps")
+_SEARCHED_IN_AUTHORITIES = headings.HEADING_TAGS | {ALTERNATE_SCRIPT}
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ class Plan:
         return found
 
 
-class Prepared(NamedTuple):
+@dataclass(slots=True)
+class Prepared:
     record_type: str
     data: bytes  # the stored form, without 999 ff
     digest: bytes
@@ -61,12 +63,19 @@ class Prepared(NamedTuple):
     source_uuid: str  # the 999 ff $s that the record brought, or ""
     uuid: str  # and its $i
     keys: list[str]
-    key_rows: rows.Rows
-    heading_rows: rows.Rows
-    entry_rows: rows.Rows
+    key_rows: bytes
+    heading_rows: bytes
+    entry_rows: bytes
     checksums: bytes  # of those three, so that an update rewrites only the ones that changed
     extras: dict[str, Any]  # by extension
     plan_signature: bytes
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        """Several times quicker than the default, and every imported record crosses between processes."""
+        return Prepared, _FIELDS_OF_PREPARED(self)
+
+
+_FIELDS_OF_PREPARED = attrgetter(*Prepared.__annotations__)
 
 
 def record_type_of(record: Record) -> str | None:
@@ -125,7 +134,7 @@ def prepare(record: Record, plan: Plan, data: bytes | None = None) -> Prepared:
         heading_rows,
         entry_rows,
         # Building an index adds keys without touching checksums, so the plan is part of this one.
-        rows.checksum(key_rows, plan.signature) + rows.checksum(heading_rows) + rows.checksum(entry_rows),
+        rows.checksum(key_rows + plan.signature) + rows.checksum(heading_rows) + rows.checksum(entry_rows),
         {name: function(record, record_type) for name, function in plan.extensions},
         plan.signature,
     )
@@ -133,14 +142,13 @@ def prepare(record: Record, plan: Plan, data: bytes | None = None) -> Prepared:
 
 def _match_keys(record: Record, record_type: str, plan: Plan) -> list[str]:
     specs = plan.specs_by_tag[record_type]
-    keys = {
-        spec.key(record_type, value): None
-        for tag, content in record.fields
-        if tag in specs
-        for spec in specs[tag]
-        for value in spec.field_values(content, record)
-    }
-    return list(keys)
+    keys = {}
+    for tag, content in record.fields:
+        if tag in specs:
+            for spec in specs[tag]:
+                for value in spec.field_values(content, record):
+                    keys[spec.key(record_type, value)] = True
+    return [*keys]
 
 
 @lru_cache(maxsize=1024)
@@ -159,21 +167,25 @@ def _entry_start(
     )
 
 
-def _index_authority(record: Record, deleted: bool) -> tuple[str, rows.Rows, rows.Rows]:
-    fields = [field for field in record.fields if field[0] in headings.HEADING_TAGS]
-    label = letter = main_text = ""
-    references = [content for tag, content in record.fields if tag == ALTERNATE_SCRIPT]
-    texts = headings.bare_headings([content for _, content in fields] + references)
-    heading_rows: dict[tuple[bytes, str], bytes] = {}
-    for (tag, content), folded in zip(fields, fold(texts).split(SEPARATOR.encode()), strict=False):
+def _index_authority(record: Record, deleted: bool) -> tuple[str, bytes, bytes]:
+    """Its headings are folded in one call, which gives both their keys and the record's words."""
+    fields = [field for field in record.fields if field[0] in _SEARCHED_IN_AUTHORITIES]
+    plain = without_accents(headings.bare_headings([content for _, content in fields]))
+    folded = searched = without_punctuation(plain).split(SEPARATOR_BYTE)
+    if (with_other_forms := words.with_other_forms(plain)) is not plain:
+        searched = without_punctuation(with_other_forms).split(SEPARATOR_BYTE)
+    label = letter = ""
+    main: set[bytes] = set()
+    heading_rows = {}
+    for position, (tag, content) in enumerate(fields):
         its_letter = headings.heading_type(tag, content)
         if not letter and tag[0] == headings.AUTHORISED:
-            label, letter = headings.heading_text(content), its_letter
-            main_text = label
-        if not deleted:
-            key = headings.filing_key(its_letter, folded)
-            heading_rows.setdefault((key, tag), rows.heading_row(key, tag, content))
-    main, others = words.zone_words([main_text, texts.replace(SEPARATOR, " ")])
+            label, letter, main = headings.heading_text(content), its_letter, words.word_set(searched[position])
+        if not deleted and tag != ALTERNATE_SCRIPT:
+            key = headings.filing_key(its_letter, folded[position])
+            if (key, tag) not in heading_rows:
+                heading_rows[key, tag] = rows.heading_row(key, tag, content)
+    others = main if letter and len(fields) == 1 else words.word_set(b" ".join(searched))
     fixed_field = record.first("008") or ""
     start, filters = _entry_start(
         AUTHORITY,
@@ -184,10 +196,10 @@ def _index_authority(record: Record, deleted: bool) -> tuple[str, rows.Rows, row
         headings.is_undifferentiated(fixed_field),
     )
     vector = words.tsvector(filters, [(words.HEADING, main), (words.REFERENCE, others - main)])
-    return label, list(heading_rows.values()), [rows.entry_row(start, vector)]
+    return label, b"".join(heading_rows.values()), rows.entry_row(start, vector)
 
 
-def _index_bib(record: Record, deleted: bool) -> tuple[str, rows.Rows, rows.Rows]:
+def _index_bib(record: Record, deleted: bool) -> tuple[str, bytes, bytes]:
     texts: dict[str, list[str]] = {words.CONTRIBUTOR: [], words.OTHER: [], words.TITLE: []}
     searched = INSTANCE.searched
     for tag, content in record.fields:
@@ -200,4 +212,4 @@ def _index_bib(record: Record, deleted: bool) -> tuple[str, rows.Rows, rows.Rows
         filters, [(words.CONTRIBUTOR, names), (words.OTHER, others - names - titles), (words.TITLE, titles)]
     )
     label = tidy(" ".join(_TITLE_PARTS(record.first("245") or "")))
-    return label, [], [rows.entry_row(start, vector)]
+    return label, b"", rows.entry_row(start, vector)

@@ -1,14 +1,11 @@
 """Index rows in PostgreSQL's binary COPY format, made before their record's id is known.
 
-The id is each row's last column, so rows are kept as the pieces that go between ids. The process
-that holds the write lock then needs one `join` per record, and parallel ones do the rest.
+Each row ends with a mark where the id will go. The process that holds the write lock then needs one
+`replace` for each record and table, and parallel ones do the rest.
 """
 
 import struct
-from collections.abc import Iterable
-from hashlib import blake2b
-
-Rows = list[bytes]
+from hashlib import sha256
 
 COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 COPY_TRAILER = b"\xff\xff"
@@ -18,18 +15,20 @@ KEY_COLUMNS = "key, record_id"
 HEADING_COLUMNS = "key, tag, content, record_id"
 ENTRY_COLUMNS = "record_type, deleted, heading_type, source_file, thesaurus, undifferentiated, words, record_id"
 
+# UTF-8 never has this byte, and no length has eight of them.
+ID_MARK = b"\xff" * 8
+_ID_COLUMN = b"\0\0\0\x08" + ID_MARK
 _start = struct.Struct("!hi").pack
 _size = struct.Struct("!i").pack
-_id = struct.Struct("!iq").pack
 
 
-def key_rows(keys: Iterable[str]) -> Rows:
-    return [_start(2, len(key)) + key for key in map(str.encode, keys)]
+def key_rows(keys: list[str]) -> bytes:
+    return b"".join([_start(2, len(key)) + key + _ID_COLUMN for key in map(str.encode, keys)])
 
 
 def heading_row(key: bytes, tag: str, content: str) -> bytes:
     text = content.encode()
-    return b"%b%b\0\0\0\3%b%b%b" % (_start(4, len(key)), key, tag.encode(), _size(len(text)), text)
+    return b"".join((_start(4, len(key)), key, b"\0\0\0\3", tag.encode(), _size(len(text)), text, _ID_COLUMN))
 
 
 def entry_start(*columns: str | bool) -> bytes:
@@ -39,13 +38,8 @@ def entry_start(*columns: str | bool) -> bytes:
 
 
 def entry_row(start: bytes, words: bytes) -> bytes:
-    return start + _size(len(words)) + words
+    return b"".join((start, _size(len(words)), words, _ID_COLUMN))
 
 
-def checksum(rows: Rows, salt: bytes = b"") -> bytes:
-    return blake2b(salt + b"".join(rows), digest_size=CHECKSUM_SIZE).digest()
-
-
-def with_id(rows: Rows, record_id: int) -> bytes:
-    column = _id(8, record_id)
-    return column.join(rows) + column if rows else b""
+def checksum(rows: bytes) -> bytes:
+    return sha256(rows).digest()[:CHECKSUM_SIZE]

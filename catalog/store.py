@@ -8,7 +8,7 @@ To delete a record, write it with leader/05 `d` (`preparation.as_deleted`).
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db import connection, transaction
@@ -71,7 +71,7 @@ def write(changes: Sequence[Change], job_id: int | None) -> None:
             if change.prepared.plan_signature != plan.signature:
                 _prepare_again(change, plan)
             if change.undone:
-                change.prepared = change.prepared._replace(keys=[], key_rows=[], entry_rows=[], checksums=_NO_ROWS)
+                change.prepared = replace(change.prepared, keys=[], key_rows=b"", entry_rows=b"", checksums=_NO_ROWS)
         with indexed_cursor() as cursor:
             written = Batch(cursor, job_id).apply(changes)
         if written:
@@ -82,9 +82,8 @@ def write(changes: Sequence[Change], job_id: int | None) -> None:
 def _prepare_again(change: Change, plan: Plan) -> None:
     """A match index was added after this record was prepared."""
     old = change.prepared
-    change.prepared = prepare(stored.decode(old.data), plan, old.data)._replace(
-        uuid=old.uuid, source_uuid=old.source_uuid
-    )
+    change.prepared = prepare(stored.decode(old.data), plan, old.data)
+    change.prepared.uuid, change.prepared.source_uuid = old.uuid, old.source_uuid
 
 
 def revert(versions: Mapping[int, int], job_id: int | None) -> list[Change]:

@@ -8,7 +8,7 @@ import re
 import struct
 from collections.abc import Iterable
 
-from catalog.folding import SEPARATOR, fold, without_accents, without_punctuation
+from catalog.folding import SEPARATOR, SEPARATOR_BYTE, fold, without_accents, without_punctuation
 
 CONTRIBUTOR, OTHER, TITLE = "c", "k", "t"
 HEADING, REFERENCE = "h", "r"
@@ -41,23 +41,26 @@ def _queried_run(match: re.Match[str]) -> str:
     return f" {' '.join(_pairs(match[0])) or match[0]} "
 
 
+def with_other_forms(plain: str) -> str:
+    """Text without accents, as it is indexed: "l'amour" gives `l` and `amour` too. Usually the same object."""
+    if not plain.isascii():
+        plain = _ARABIC_ARTICLE.sub("", _UNSPACED.sub(_indexed_run, plain))
+    if "'" in plain:
+        plain = _WITH_APOSTROPHE.sub(lambda word: f"{word[0]} {word[0].replace(chr(39), ' ')}", plain)
+    return plain
+
+
 def zone_words(texts: list[str]) -> list[set[bytes]]:
-    """The words of each text. "l'amour" gives `lamour`, `l` and `amour`."""
-    text = without_accents(SEPARATOR.join(texts))
-    if not text.isascii():
-        text = _ARABIC_ARTICLE.sub("", _UNSPACED.sub(_indexed_run, text))
-    if "'" in text:
-        text = _WITH_APOSTROPHE.sub(lambda word: f"{word[0]} {word[0].replace(chr(39), ' ')}", text)
-    return [_limited(zone) for zone in without_punctuation(text).split(SEPARATOR.encode())]
+    """The words of each text."""
+    folded = without_punctuation(with_other_forms(without_accents(SEPARATOR.join(texts))))
+    return [*map(word_set, folded.split(SEPARATOR_BYTE))]
 
 
-def _limited(folded: bytes) -> set[bytes]:
+def word_set(folded: bytes) -> set[bytes]:
     words = folded.split()
-    if len(folded) <= LONGEST_WORD:
-        return set(words)
     if len(words) > MOST_WORDS_IN_A_ZONE:
         words = list(dict.fromkeys(words))[:MOST_WORDS_IN_A_ZONE]
-    if max(map(len, words), default=0) > LONGEST_WORD:
+    if len(folded) > LONGEST_WORD and max(map(len, words), default=0) > LONGEST_WORD:
         return set(map(_shortened, words))
     return set(words)
 

@@ -114,7 +114,8 @@ def _regenerate(uuids: set[UUID], job_id: int | None) -> None:
     for instance in instances:
         dates = {"created": instance.created_at, "updated": instance.updated_at}
         record = generate(instance.data | dates | related[instance.uuid] | {"hrid": instance.hrid})
-        prepared = prepare(record, plan)._replace(uuid=str(instance.uuid))
+        prepared = prepare(record, plan)
+        prepared.uuid = str(instance.uuid)
         changes.append(store.Change(prepared, record_ids.get(instance.uuid), generated=True))
     store.write(changes, job_id)
 

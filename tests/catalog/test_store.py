@@ -1,6 +1,5 @@
 import pickle
 import threading
-from dataclasses import asdict
 
 import pytest
 from django.db import connection, transaction
@@ -14,7 +13,6 @@ from catalog.models import Heading, KeyIndex, MatchKey, Record, RecordVersion, S
 from catalog.preparation import as_deleted, content_digest, prepare
 from catalog.search import Search
 from common.bulk import fetch
-from jobs.submit import submit
 from tests.catalog.records import authority, bib, change, create, lines_of, update
 from tests.support import empty_database
 
@@ -187,15 +185,15 @@ def test_a_second_writer_waits_for_the_first_to_commit(db):
     assert [row.label for row in Record.objects.order_by("id")] == ["First", "Second"]
 
 
-def test_any_other_field_is_indexed_by_a_job_and_kept_current(db, work):
+def test_any_other_field_is_indexed_when_first_needed_and_kept_current(db):
     old, _ = create(bib("907   $a.b12$a.i34"), authority("907   $a.b12"))
     prepared_too_early = change(bib("907   $a.b56"))
     assert not indexes.is_indexed(BIB, LOCAL)
 
-    job = work(submit("build_match_keys", {"record_type": BIB, "spec": asdict(LOCAL)}, None))
+    indexes.ensure_index(BIB, LOCAL)
     store.write([prepared_too_early], None)
 
-    assert (job.status, indexes.is_indexed(BIB, LOCAL)) == ("successful", True)
+    assert indexes.is_indexed(BIB, LOCAL)
     assert [found(LOCAL, number) for number in ("12", "34", "56")] == [
         [old],
         [],
