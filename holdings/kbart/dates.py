@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Literal
 
 from holdings.kbart.problems import Reading, kept, repaired
-from holdings.kbart.values import is_placeholder, whole_number
+from holdings.kbart.values import is_placeholder, plain_characters, whole_number
 
 DateOrder = Literal["day-first", "month-first"]
 
@@ -34,7 +34,7 @@ def read_date(typed: str, order: Callable[[], DateOrder | None], *, is_end: bool
     """`order` is asked only about a date such as 03/04/2001, and may not know."""
     if is_placeholder(typed) or (is_end and typed.lower() in STILL_RUNNING):
         return Reading("")
-    text = whole_number(TIME.sub("", typed).lstrip("'"))
+    text = whole_number(TIME.sub("", plain_characters(typed)))
     with suppress(ValueError):  # no such day
         if match := YEAR_FIRST.fullmatch(text) or COMPACT.fullmatch(text):
             return Reading(_iso(*(int(part or 0) for part in match.groups())))
@@ -99,7 +99,7 @@ def _with_month_name(text: str) -> Reading | None:
 def _in_year(year: str, month: int, day: int) -> Reading:
     if len(year) == 4:
         return Reading(_iso(int(year), month, day))
-    latest = datetime.date.today().year + YEARS_AHEAD
+    latest = datetime.datetime.now(datetime.UTC).year + YEARS_AHEAD
     full_year = latest - (latest - int(year)) % 100
     return repaired(_iso(full_year, month, day), "the year has two digits, so check its century")
 

@@ -6,6 +6,7 @@ for batch in TitleList(path).batches():
 Work is done by column, on each distinct value once, so that a clean row costs almost nothing.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
@@ -26,6 +27,7 @@ BATCH_ROWS = 500
 MAX_ROW_CHARACTERS = 100_000
 REPORTED_CHARACTERS = 1_000
 REMEMBERED_VALUES = 5_000
+TOTAL = re.compile(r"(?:grand |sub)?totals?:?", re.IGNORECASE)
 DATE_COLUMNS = tuple(column for column in KBART_COLUMNS if column.startswith("date_"))
 READERS: dict[str, Callable[[str], Reading]] = {
     "publication_title": values.read_title,
@@ -39,6 +41,7 @@ READERS: dict[str, Callable[[str], Reading]] = {
     **{name: values.read_title_id for name in KBART_COLUMNS if name.endswith("title_id")},
     **{name: values.read_numbering for name in KBART_COLUMNS if name.startswith("num_")},
     "monograph_volume": values.read_numbering,
+    "monograph_edition": values.read_numbering,
 }
 # In columns where most values are distinct, these quickly pass over the ones that are in order.
 IN_ORDER: dict[str, Callable[[str], object]] = {
@@ -223,6 +226,8 @@ def _why_unusable(cells: list[str], title: str, header: Header) -> str:
         return shift
     if not title:
         return "The row has no publication_title."
+    if TOTAL.fullmatch(title) and not any(map(values.STANDARD_IDENTIFIER.match, cells)):
+        return "The row is a spreadsheet's total, not a title."
     if len(cells) == 1:
         return "The line has no columns. It may be a remark, or part of the line above."
     return ""

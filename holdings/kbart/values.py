@@ -11,9 +11,9 @@ from stdnum import isbn, issn
 from common.spreadsheet import unguard
 from holdings.kbart.problems import Outcome, Reading, kept, repaired
 
-PLACEHOLDERS = {"n/a", "na", "n.a.", "#n/a", "none", "null", "unknown", "-", "--", "\u2013", "?"}
+PLACEHOLDERS = {"n/a", "na", "n.a.", "#n/a", "nan", "none", "null", "unknown", "-", "--", "\u2013", "?"}
 ENTITY = re.compile(r"&(?:#[0-9]{2,7}|#[xX][0-9a-fA-F]{2,6}|[a-zA-Z]{2,8}[0-9]{0,2});")
-BREAKS = re.compile(r"\s*[\x00-\x1f\x7f\x85\u2028\u2029]\s*")
+BREAKS = re.compile(r"\s*[\x00-\x1f\x7f\x85\xa0\u2028\u2029]\s*")
 TEXT_FORMULA = re.compile(r'="([^"]*)"')  # how vendors stop Excel from reading a number
 SPREADSHEET_NUMBER = re.compile(r"([0-9]+)[.,]0+|([0-9]{1,3}(?:([,. '\xa0\u202f])[0-9]{3})+)(?:[.,]00?)?")
 SCIENTIFIC = re.compile(r"([0-9])[.,]([0-9]+)E\+?([0-9]{1,2})", re.IGNORECASE)
@@ -67,6 +67,11 @@ def is_placeholder(typed: str) -> bool:
     return typed.lower() in PLACEHOLDERS
 
 
+def plain_characters(typed: str) -> str:
+    """Without the wide digits and the dashes of word processors, or a spreadsheet's leading apostrophe."""
+    return unicodedata.normalize("NFKC", typed).translate(DASHES).lstrip("'")
+
+
 def whole_number(typed: str) -> str:
     """Undo number formats: 2008.0, 2,008 and 2.008E+03 are all 2008. Other text is unchanged."""
     if match := SPREADSHEET_NUMBER.fullmatch(typed):
@@ -80,10 +85,10 @@ def read_identifiers(typed: str) -> Reading:
     """Read one or more ISSNs or ISBNs. Several come back separated by semicolons."""
     if is_placeholder(typed):
         return Reading("")
-    text = whole_number(typed.lstrip("'"))
+    text = whole_number(plain_characters(typed))
     if SCIENTIFIC.fullmatch(text):
         return kept(typed, DIGITS_LOST)
-    text = IDENTIFIER_LABEL.sub(" ", text.upper().translate(DASHES)).strip()
+    text = IDENTIFIER_LABEL.sub(" ", text.upper()).strip()
     if single := _identifier(text):
         return single
     parts = [_identifier(part) for part in re.split(r"[\s;,|/]+", text) if part]
@@ -161,7 +166,7 @@ class Vocabulary:
     spellings: dict[str, tuple[str, ...]]
 
     def term(self, typed: str) -> str:
-        letters = "".join(filter(str.isalnum, typed.lower()))
+        letters = "".join(filter(str.isalnum, plain_characters(typed).lower()))
         return next((term for term, known in self.spellings.items() if letters in known), "")
 
     def read(self, typed: str) -> Reading:

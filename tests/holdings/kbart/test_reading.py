@@ -71,10 +71,11 @@ def test_which_rows_are_one_title(read):
             "The cells are shifted 1 to the right: the access_type is under column_26.",
         ),
         (CELL.replace("Cell", ""), "The row has no publication_title."),
+        (line("Total", num_first_vol_online="9"), "The row is a spreadsheet's total, not a title."),
         ("Total: 2 titles", "The line has no columns. It may be a remark, or part of the line above."),
         (journal("Cell", "0092-8674", notes="x" * 100_001), "The row has more than 100,000 characters."),
     ],
-    ids=["right", "left", "late", "no title", "footer", "huge"],
+    ids=["right", "left", "late", "no title", "total", "footer", "huge"],
 )
 def test_unusable_rows_are_reported_and_the_rest_read(read, broken, reason):
     rows, problems = read(title_list(broken, NATURE))

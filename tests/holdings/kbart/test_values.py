@@ -16,7 +16,10 @@ KEPT, REPAIRED = Outcome.KEPT, Outcome.REPAIRED
     ("typed", "meant", "outcome"),
     [
         *((typed, "2008", None) for typed in ("2008", "2008.0", "2,008", "2008-00-00", "'2008")),
-        *((typed, "2008-05", None) for typed in ("2008-5", "2008/05", "05/2008", "May 2008", "200805")),
+        *(
+            (typed, "2008-05", None)
+            for typed in ("2008-5", "2008/05", "２００８\u2013０５", "05/2008", "May 2008", "200805")
+        ),
         *(
             (typed, "2008-05-19", None)
             for typed in (
