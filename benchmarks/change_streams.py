@@ -33,7 +33,8 @@ def change_streams(bench: Bench) -> None:
     stream = _stream("holdings", f"package={package.pk}")
     full = _run(bench, "export_package", package.pk).seconds
     first = _run(bench, "export_changes", stream.name)
-    assert first.job and first.job.counts["new"] == bench.size
+    assert first.job
+    assert first.job.counts["new"] == bench.size
     bench.report("First delivery of holdings", "command", bench.size, first, baseline=full, time_at_most=3)
 
     ids = list(package.holdings.order_by("pk").values_list("pk", flat=True))
@@ -59,7 +60,9 @@ def change_streams_marc(bench: Bench) -> None:
     stream = _stream("authorities")
     full = _run(bench, "export_marc", "--all", "--type", "authority")
     first = _run(bench, "export_changes", stream.name)
-    assert first.job and full.job and first.job.total == full.job.total
+    assert first.job
+    assert full.job
+    assert first.job.total == full.job.total
     bench.report(
         "First delivery of authorities", "command", first.job.total, first, baseline=full.seconds, time_at_most=3
     )

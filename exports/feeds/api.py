@@ -38,6 +38,10 @@ class ChangeOut(Schema):
     label: str
 
 
+class PreviewIn(Schema):
+    limit: int = Field(50, ge=0, le=LARGEST_PAGE)
+
+
 class PendingOut(Schema):
     new: int
     modified: int
@@ -103,13 +107,11 @@ def get_stream(request: HttpRequest, stream_id: int) -> Stream:
 
 @router.get("/streams/{int:stream_id}/pending", response=PendingOut)
 @api_requires(Role.STAFF)
-def pending_changes(
-    request: HttpRequest, stream_id: int, limit: int = Query(50, ge=0, le=LARGEST_PAGE)
-) -> dict[str, Any]:  # type: ignore[type-arg]
+def pending_changes(request: HttpRequest, stream_id: int, preview: Query[PreviewIn]) -> dict[str, Any]:
     """How many changes wait, and the first `limit` of them. Nothing is consumed."""
     stream = get_object_or_404(Stream, pk=stream_id)
     counts = {change_type.lower(): count for change_type, count in service.count_changes(stream.pk).items()}
-    return {**counts, "preview": service.first_changes(stream.pk, min(limit, sum(counts.values())))}
+    return {**counts, "preview": service.first_changes(stream.pk, min(preview.limit, sum(counts.values())))}
 
 
 @router.post("/streams/{int:stream_id}/exports", response={202: JobOut})

@@ -114,7 +114,7 @@ class SavedExportForm(WhenForm):
         elif data.get("only_changes"):
             if not self.can_be_incremental:
                 self.add_error("only_changes", "This export cannot be limited to changes.")
-            elif Stream.objects.filter(name__iexact=name).exclude(pk=self.stream and self.stream.pk).exists():
+            elif Stream.objects.filter(name__iexact=name).exclude(pk=self.stream.pk if self.stream else 0).exists():
                 self.add_error("name", "There is already a stream with this name.")
         return data
 

@@ -9,7 +9,7 @@ from changes.delivery import Delivery
 from changes.types import ChangeType
 from common.bulk import fetch
 from exports.eholdings import formats as table_formats
-from exports.eholdings.expressions import sql
+from exports.eholdings.expressions import Sql, sql
 from exports.eholdings.fields import PACKAGE_FIELDS, TITLE_FIELDS
 from exports.eholdings.jobs import snapshot
 from exports.eholdings.tables import Table
@@ -48,7 +48,7 @@ def _table(items: str, format_name: str, fields: list[str] | None) -> Table:
         fields = fields or list(PACKAGE_FIELDS)
     rows = (Holding if items == Holdings.name else Package).objects.filter(delivered__isnull=False)
     # The id is what a consumer finds its copy by, since a title's name and identifiers can change.
-    leading = {CHANGE_COLUMN: "delivered__type", "Item Id": sql("%(expressions)s::text", "pk")}
+    leading: dict[str, Sql] = {CHANGE_COLUMN: "delivered__type", "Item Id": sql("%(expressions)s::text", "pk")}
     return Table.of(rows.order_by("pk"), fields, leading)
 
 

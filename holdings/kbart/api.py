@@ -24,4 +24,4 @@ def load_kbart(request: HttpRequest, options: Form[LoadIn], file: File[UploadedF
     `date_order` is `day-first` or `month-first`. The finished job's `result` has the package's id
     and the numbers of titles added, updated, withdrawn and unchanged.
     """
-    return valid(LoadForm(options.dict(), {"file": file})).start(file, user_of(request))
+    return valid(LoadForm(options.dict(), request.FILES)).start(file, user_of(request))

@@ -65,6 +65,6 @@ def write_changes(out: IO[bytes], job_id: int) -> int:
     rows = (
         (labels[kind], *title, *difference)
         for kind, old, new, *title in changes.iterator()
-        for difference in [(column, was, new[column]) for column, was in (old or {}).items()] or [("", "", "")]
+        for difference in [(column, was, (new or {})[column]) for column, was in (old or {}).items()] or [("", "", "")]
     )
     return write_csv(out, CHANGE_HEADINGS, rows)
