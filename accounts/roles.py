@@ -38,7 +38,7 @@ def api_requires(role: Role) -> Callable[[View], View]:
 
         return guarded
 
-    return lambda view: decorate_view(guard)(requires(role)(view))  # type: ignore[return-value]
+    return lambda view: decorate_view(guard)(requires(role)(view))
 
 
 def refuse_below(role: Role, request: HttpRequest) -> HttpResponse | None:

@@ -4,10 +4,12 @@ import json
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import hypothesis
 import pytest
+from django.contrib.auth.hashers import make_password
 from django.test import Client
 
 from accounts.models import Role, Token, User
@@ -49,13 +51,15 @@ def shared_data() -> Path:
     return folder
 
 
+@cache
+def _hashed_password():
+    return make_password(PASSWORD)
+
+
 def _user_fixture(role):
     @pytest.fixture
     def user(db):
-        created = User(username=role.name.lower(), role=role)
-        created.set_password(PASSWORD)
-        created.save()
-        return created
+        return User.objects.create(username=role.name.lower(), role=role, password=_hashed_password())
 
     return user
 

@@ -20,8 +20,3 @@ os.environ.update(
 )
 
 from kbapp.settings import *  # noqa: E402, F403
-
-PASSWORD_HASHERS = [
-    "django.contrib.auth.hashers.MD5PasswordHasher",
-    "django.contrib.auth.hashers.PBKDF2PasswordHasher",
-]
