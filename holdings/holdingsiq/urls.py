@@ -1,4 +1,21 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from holdings.holdingsiq.views import changes, connections, vendor
 
 app_name = "holdingsiq"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", connections.connections, name="connections"),
+    path("new/", connections.edit, name="new"),
+    path("<int:pk>/", connections.connection, name="connection"),
+    path("<int:pk>/edit/", connections.edit, name="edit"),
+    path("<int:pk>/remove/", connections.remove, name="remove"),
+    path("<int:pk>/test/", connections.test, name="test"),
+    path("<int:pk>/sync/", connections.sync, name="sync"),
+    path("syncs/<int:job_id>/progress/", connections.progress, name="progress"),
+    path("syncs/<int:job_id>/review/", connections.review, name="review"),
+    path("changes/", changes.changes, name="changes"),
+    path("changes/export/", changes.export, name="export_changes"),
+    path("search/", vendor.search, name="search"),
+    path("fetch/", vendor.fetch, name="fetch"),
+    path("details/", vendor.details_notice, name="details"),
+]

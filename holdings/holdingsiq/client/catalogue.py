@@ -170,9 +170,7 @@ def search_packages(http: Transport, text: str, selection: str, page: int, count
     return http.get("/packages", _many(Package, "packagesList"), params)
 
 
-def search_titles(
-    http: Transport, text: str, field: str, selection: str, page: int, count: int
-) -> Found[Title]:
+def search_titles(http: Transport, text: str, field: str, selection: str, page: int, count: int) -> Found[Title]:
     params: Params = {
         "search": text, "searchfield": field, "selection": selection, "orderby": "relevance",
         "searchtype": "advanced", "count": count, "offset": page,

@@ -43,9 +43,7 @@ def error_for(status: int, reason: str) -> VendorError:
         case 400:
             return BadRequestError(f"HoldingsIQ rejected the request ({said}).")
         case 401 | 403:
-            return AccessRefusedError(
-                f"HoldingsIQ refused access ({said}). Check the customer ID and the API key."
-            )
+            return AccessRefusedError(f"HoldingsIQ refused access ({said}). Check the customer ID and the API key.")
         case 404:
             return NotFoundError(f"HoldingsIQ could not find it ({said}).")
         case 409:

@@ -1,6 +1,6 @@
 """Reading every row of a snapshot or a delta, whatever the service means by `offset`."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal
@@ -19,15 +19,18 @@ class Pager:
     total: int | None  # the vendor's count, which may be of rows or of resources
     offset_means: Literal["rows", "pages"] | None = None
 
-    def pages(self, start: int) -> Iterator[list[Row]]:
+    def pages(self, start: int) -> Generator[list[Row], None, None]:
         """The pages from row `start` (counted from 0), each fetched while the last is in use.
 
         Only the final page is short, and it may be empty.
         """
         with ThreadPoolExecutor(max_workers=1) as pool:
             coming = pool.submit(self._checked_page, start)
+            last: list[Row] = []
             while len(rows := coming.result()) == self.size:
-                start += self.size
+                if rows == last:
+                    raise BadDownloadError("HoldingsIQ sent the same page twice.")
+                last, start = rows, start + self.size
                 coming = pool.submit(self._checked_page, start)
                 yield rows
         yield rows

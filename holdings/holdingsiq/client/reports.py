@@ -45,9 +45,22 @@ class Status(BaseModel):
     expires: Annotated[Moment | None, BlankIsNone] = Field(None, alias="expirationDate")
     total: Annotated[int | None, BlankIsNone] = Field(None, alias="totalCount")
 
+    @property
+    def is_pending(self) -> bool:
+        return self.state in (State.ABSENT, State.RUNNING)
+
+    @property
+    def stamp(self) -> str:
+        """What tells one classic snapshot from another."""
+        return self.created.isoformat() if self.created else ""
+
 
 class Transaction(Status):
     id: Id = Field(alias="transactionId")
+
+    @property
+    def path(self) -> str:
+        return f"{TRANSACTIONS}/{self.id}"
 
 
 def _read_transactions(body: bytes) -> list[Transaction]:
@@ -71,8 +84,9 @@ def status(http: Transport, path: str) -> Status:
     return http.get(f"{path}/status", _read_status)
 
 
-def request_snapshot(http: Transport) -> None:
-    http.post(CLASSIC, bytes)
+def request_snapshot(http: Transport, *, force: bool = False) -> None:
+    """`force` overwrites a running snapshot, and is only for one that is stuck."""
+    http.post(CLASSIC, bytes, {"force": "true"} if force else None)
 
 
 def transactions(http: Transport) -> list[Transaction]:
@@ -81,9 +95,7 @@ def transactions(http: Transport) -> list[Transaction]:
 
 
 def request_transaction(http: Transport) -> str:
-    return http.post(
-        "/reports/holdings", lambda body: _checked_id(decode(body)["transactionId"]), FORMAT
-    )
+    return http.post("/reports/holdings", lambda body: _checked_id(decode(body)["transactionId"]), FORMAT)
 
 
 def request_delta(http: Transport, previous: str, current: str) -> str:

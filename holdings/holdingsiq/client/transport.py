@@ -83,9 +83,7 @@ class Transport:
                 answer = self._call("GET", path, read, params=params)
         return answer
 
-    def post(
-        self, path: str, read: Callable[[bytes], T], params: Params | None = None, json: Any = None
-    ) -> T:
+    def post(self, path: str, read: Callable[[bytes], T], params: Params | None = None, json: Any = None) -> T:
         """Never repeated here: it may have taken effect, so the caller looks before asking again."""
         return self._call("POST", path, read, params=params, json=json)
 
@@ -101,9 +99,7 @@ class Transport:
         try:
             return read(response.content)
         except (ValueError, KeyError, TypeError):
-            raise UnavailableError(
-                f"HoldingsIQ's answer to {method} {path} could not be understood."
-            ) from None
+            raise UnavailableError(f"HoldingsIQ's answer to {method} {path} could not be understood.") from None
 
     def _refusal(self, response: httpx.Response) -> VendorError:
         return error_for(response.status_code, self._without_key(reason_in(response.text)))

@@ -95,9 +95,7 @@ class Lookups:
                 "edition": "2nd" if title.is_book else None,
                 "isPeerReviewed": not title.is_book,
                 "contributorsList": authors,
-                "alternateTitleList": [
-                    {"alternateTitle": title.name[:12].strip(), "titleType": "Abbreviated"}
-                ],
+                "alternateTitleList": [{"alternateTitle": title.name[:12].strip(), "titleType": "Abbreviated"}],
             }
         )
 

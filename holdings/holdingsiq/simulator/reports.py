@@ -133,6 +133,7 @@ class Reports:
     def _stage(self) -> Build:
         fails = self.switches.failing_snapshots > 0
         self.switches.failing_snapshots -= fails
+        self.vendor.drift(self.switches.drift)
         selection = self.vendor.freeze()
         return Build(selection, selection.rows, datetime.now(UTC), self.switches.build_polls, fails)
 

@@ -34,12 +34,11 @@ class Simulator:
     """Serves from a thread of this process while it is entered. Hold `lock` to change `vendor`
     while a client may be at work."""
 
-    def __init__(
-        self, holdings: int, *, port: int = 0, seed: int = 0, switches: Switches | None = None
-    ) -> None:
+    def __init__(self, holdings: int, *, port: int = 0, seed: int = 0, switches: Switches | None = None) -> None:
         self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.simulator = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.port = self._server.server_port
+        self.url = f"http://127.0.0.1:{self.port}"
         self.switches = switches or Switches()
         self.faults: list[Fault] = []
         self.requests: list[str] = []  # "METHOD /path?query", without the account's prefix
@@ -77,11 +76,9 @@ class Simulator:
         self._server.server_close()
         self.vendor.file.close()
 
-    def drift_forever(self, changes: int, every_seconds: float) -> None:
-        idle = threading.Event()
-        while not idle.wait(every_seconds):
-            with self.lock:
-                self.vendor.drift(changes)
+    def serve_forever(self) -> None:
+        with self:
+            threading.Event().wait()
 
     def answer(self, method: str, target: str, key: str, body: bytes) -> tuple[Reply, FaultKind | None]:
         address = urlsplit(target)

@@ -43,6 +43,7 @@ class Switches(BaseModel):
     misspell_preceding: bool = False
     vendor_id_as_text: bool = False
     running_status: str = "InProgress"
+    drift: int = 0  # holdings that change before each snapshot is staged
     build_polls: int = 0  # status requests that a snapshot or delta takes to be built
     failing_snapshots: int = 0  # so many of the next ones end as failed
     failing_deltas: int = 0

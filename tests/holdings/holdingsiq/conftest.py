@@ -2,6 +2,7 @@ import pytest
 import stamina
 
 from holdings.holdingsiq.simulator import Simulator
+from tests.holdings.holdingsiq.support import connect, sync
 
 
 @pytest.fixture(autouse=True)
@@ -14,3 +15,23 @@ def retries_without_waiting():
 def simulator():
     with Simulator(holdings=40) as simulator:
         yield simulator
+
+
+@pytest.fixture
+def connection(db, simulator, settings):
+    settings.HOLDINGSIQ_PAGE_SIZE = 12
+    return connect(simulator)
+
+
+@pytest.fixture
+def classic(connection):
+    connection.note(strategy="classic")
+    return connection
+
+
+@pytest.fixture
+def loaded(connection, simulator):
+    """A connection that has loaded a transaction, so that its next sync is by delta."""
+    assert sync(connection).status == "successful"
+    simulator.requests.clear()
+    return connection

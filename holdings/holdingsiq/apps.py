@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+
+from common import slots
+
+
+class HoldingsIQConfig(AppConfig):
+    name = "holdings.holdingsiq"
+
+    def ready(self) -> None:
+        slots.fill("export_modal_notices", "holdingsiq/export_notice.html")
+        slots.fill("package_panels", "holdingsiq/package_panel.html")
+        slots.fill("home_attention", "holdingsiq/home_attention.html")

@@ -1,0 +1,98 @@
+"""Fetching whole packages, selected or not: first their title lists, then each title's details.
+
+The vendor gives contributors, descriptions and proxies only one title at a time.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain
+
+from holdings.details import save_details, save_package_details
+from holdings.holdingsiq import calling, details
+from holdings.holdingsiq.client import catalogue
+from holdings.holdingsiq.client.errors import NotFoundError, QuotaSpentError
+from holdings.holdingsiq.client.transport import Transport
+from holdings.holdingsiq.models import Connection
+from holdings.loading import Load, PackageName, Scope
+from jobs.run import Run
+
+TITLES_IN_A_BATCH = 40
+REQUESTS_AT_ONCE = 4
+SHARE_OF_QUOTA = 0.9
+MISSING_TITLES_NAMED = 100
+
+
+def run_fetch(run: Run, connection: Connection) -> None:
+    with calling.for_job(run, connection) as http:
+        for place, folio_id in enumerate(run.params["packages"]):
+            if place >= run.checkpoint.get("place", 0):
+                _Fetch(run, connection, http, place, *map(int, folio_id.split("-"))).carry_out()
+
+
+@dataclass
+class _Fetch:
+    run: Run
+    connection: Connection
+    http: Transport
+    place: int
+    provider_id: int
+    package_id: int
+
+    def carry_out(self) -> None:
+        self._mind_quota()
+        described = catalogue.package(self.http, self.provider_id, self.package_id)
+        if "after" not in self.run.checkpoint:
+            name = str(self.provider_id), described.vendor_name, str(self.package_id), described.package_name
+            self._list_titles(name)
+        package = self.connection.packages.get(provider__number=self.provider_id, number=self.package_id)
+        titles = package.holdings.filter(withdrawn=False).order_by("key").values_list("key", "held")
+        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+            while batch := dict(titles.filter(key__gt=self.run.checkpoint["after"])[:TITLES_IN_A_BATCH]):
+                done = self.run.checkpoint["done"]
+                self.run.progress(done, package.title_count, f"Fetching details of {package}")
+                self._mind_quota()
+                found = dict(zip(batch, pool.map(self._title, batch), strict=True))
+                fetched = {
+                    key: details.holding_details(title, held=batch[key]) for key, title in found.items() if title
+                }
+                missing = [f"{package.folio_id}-{key}" for key in batch if key not in fetched]
+                with self.run.step() as step:
+                    save_details(package, fetched)
+                    step.count(fetched=len(fetched), not_found=len(missing))
+                    step.result["missing"] = [*self.run.job.result.get("missing", []), *missing][:MISSING_TITLES_NAMED]
+                    step.checkpoint = {"place": self.place, "after": list(batch)[-1], "done": done + len(batch)}
+        token = catalogue.provider(self.http, self.provider_id).vendor_token
+        with self.run.step() as step:
+            save_package_details(
+                package, provider_token=(token.prompt, token.value), **details.package_fields(described)
+            )
+            step.result["packages"] = [*self.run.job.result.get("packages", []), package.pk]
+            step.checkpoint = {"place": self.place + 1}
+
+    def _list_titles(self, name: PackageName) -> None:
+        load = Load(self.run.job.pk)
+        while page := self.run.checkpoint.get("page", 1):
+            self._mind_quota()
+            total, titles = catalogue.package_titles(self.http, self.provider_id, self.package_id, page)
+            listed = page * catalogue.LARGEST_PAGE
+            self.run.progress(min(listed, total), total, f"Listing the titles of {name[3]}")
+            with self.run.step() as step:
+                load.stage(chain.from_iterable(details.source_rows(name, title) for title in titles))
+                step.checkpoint = {"place": self.place, "page": page + 1 if listed < total else None}
+        with self.run.step() as step:
+            load.stage_packages([name])
+            load.publish(load.compare(Scope(self.connection.source, whole="packages", held=False)))
+            load.discard()
+            step.checkpoint = {"place": self.place, "after": "", "done": 0}
+
+    def _title(self, key: str) -> catalogue.Title | None:
+        try:
+            title = catalogue.resource(self.http, self.provider_id, self.package_id, int(key))
+        except NotFoundError:
+            return None
+        return title if title.customer_resources_list else None
+
+    def _mind_quota(self) -> None:
+        self.connection.count_requests(self.http.take_request_count())
+        if self.connection.requests_today >= self.connection.daily_quota * SHARE_OF_QUOTA:
+            raise QuotaSpentError("The last tenth of today's requests is kept for syncs and searches.")

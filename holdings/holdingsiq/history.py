@@ -1,0 +1,96 @@
+"""What syncs added, changed and withdrew."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import IO, Any
+
+from django.db.models import QuerySet, Sum
+from django.utils import timezone
+
+from common.paging import PAGE_SIZE, Page, Total, paginate
+from common.spreadsheet import write_csv
+from holdings.holdingsiq.models import SYNC_KIND, Connection
+from holdings.models import HoldingChange, Package, PackageLoad
+from jobs.models import Job
+
+HEADINGS = (
+    "Sync", "Date", "Change", "Provider", "Package", "Title", "Title Id",
+    "Print identifier", "Online identifier", "Column", "Was", "Now",
+)  # fmt: skip
+_TITLE = ("publication_title", "key", "print_identifier", "online_identifier")
+
+
+@dataclass(frozen=True)
+class History:
+    """The changes that match all of these."""
+
+    connection: int | None = None
+    job: int | None = None
+    package: int | None = None
+    days: int | None = None
+    kind: str = ""
+
+    @property
+    def kinds(self) -> list[str]:
+        return [self.kind] if self.kind else HoldingChange.Kind.values
+
+    def describe(self) -> str:
+        verbs = {"added": "added", "updated": "changed", "withdrawn": "withdrawn", "": "added, changed and withdrawn"}
+        connection = Connection.objects.filter(pk=self.connection).first()
+        package = Package.objects.filter(pk=self.package).first()
+        parts = [
+            f"Titles {verbs[self.kind]}",
+            package and f"in {package}",
+            f"by sync {self.job}" if self.job else "by syncs",
+            connection and f"of {connection}",
+            self.days and f"in the last {self.days} day{'s' * (self.days > 1)}",
+        ]
+        return " ".join(part for part in parts if part)
+
+    def loads(self) -> QuerySet[PackageLoad]:
+        wanted = {
+            "package__provider__source__connection": self.connection,
+            "job_id": self.job,
+            "package": self.package,
+            "loaded_at__gte": self.days and timezone.now() - timedelta(days=self.days),
+            f"{self.kind}__gt": 0 if self.kind else None,
+        }
+        loads = PackageLoad.objects.filter(job_id__in=Job.objects.filter(kind=SYNC_KIND).values("pk"))
+        return loads.filter(**{name: value for name, value in wanted.items() if value is not None})
+
+    def count(self) -> int:
+        return sum(filter(None, self.loads().aggregate(*map(Sum, self.kinds)).values()))
+
+    def dates(self) -> dict[int, str]:
+        """When each of the syncs was published, by job."""
+        published = self.loads().values_list("job_id", "loaded_at").distinct()
+        return {job: f"{timezone.localtime(moment):%Y-%m-%d %H:%M}" for job, moment in published}
+
+    def changes(self) -> QuerySet[HoldingChange]:
+        changes = HoldingChange.objects.filter(job_id__in=list(self.dates()), kind__in=self.kinds)
+        return changes.filter(package=self.package) if self.package else changes
+
+    def page(self, query: Mapping[str, Any], size: int = PAGE_SIZE) -> Page[HoldingChange]:
+        """Newest first."""
+        changes = self.changes().select_related("holding", "package")
+        page = paginate(changes, ["-job_id", "-holding_id"], query, size)
+        return replace(page, counter=lambda: Total(self.count()))
+
+    def write(self, out: IO[bytes], progress: Callable[[int], None]) -> int:
+        """A row for each title, or for each column that changed in it."""
+        return write_csv(out, HEADINGS, self._rows(progress))
+
+    def _rows(self, progress: Callable[[int], None]) -> Iterator[Iterable[object]]:
+        dates, labels = self.dates(), dict(HoldingChange.Kind.choices)
+        columns = ("package__provider__name", "package__name", *(f"holding__{name}" for name in _TITLE))
+        changes = (
+            self.changes()
+            .order_by("job_id", "package", "holding_id")
+            .values_list("job_id", "kind", "old", "new", *columns)
+        )
+        for done, (job, kind, old, new, *title) in enumerate(changes.iterator()):
+            if done % 10_000 == 0:
+                progress(done)
+            for difference in [(name, was, new[name]) for name, was in (old or {}).items()] or [("", "", "")]:
+                yield job, dates[job], labels[kind], *title, *difference

@@ -1,0 +1,131 @@
+from dataclasses import asdict
+from typing import Any
+
+from django.http import HttpRequest
+from django.utils import timezone
+
+from accounts.models import Role, User
+from common.paging import paginate
+from holdings.holdingsiq.fetching import run_fetch
+from holdings.holdingsiq.history import History
+from holdings.holdingsiq.models import FETCH_KIND, SYNC_KIND, Connection
+from holdings.holdingsiq.syncing import run_sync
+from holdings.holdingsiq.syncing.state import discard_downloads
+from holdings.loading import Load
+from holdings.models import Package
+from jobs.kinds import JobKind, Params, register
+from jobs.models import Job
+from jobs.run import JobError, Run
+from jobs.submit import submit
+
+LARGE_REPORT_ROWS = 50_000
+
+
+def _connection(params: Params) -> Connection:
+    try:
+        return Connection.objects.select_related("source").get(pk=params["connection"])
+    except Connection.DoesNotExist:
+        raise JobError("The connection has been removed.") from None
+
+
+@register
+class SyncHoldings(JobKind):
+    name = SYNC_KIND
+    label = "HoldingsIQ sync"
+    outcomes = ("added", "updated", "removed", "unchanged")
+    detail_template = "holdingsiq/sync_job.html"
+
+    @classmethod
+    def start(cls, connection: Connection, user: User | None, *, full: bool = False) -> Job:
+        return submit(cls, {"connection": connection.pk, "full": full}, user)
+
+    def describe(self, params: Params) -> str:
+        return f"{'Full reload' if params['full'] else 'Sync'} of {_connection(params)}"
+
+    def exclusive_key(self, params: Params) -> str:
+        return f"holdingsiq {params['connection']}"
+
+    def parameters(self, params: Params) -> dict[str, Any]:
+        return {"Full reload": params["full"]}
+
+    def run(self, run: Run) -> None:
+        run_sync(run, _connection(run.params))
+
+    def clean_up(self, job: Job) -> None:
+        discard_downloads(job.pk)
+
+    def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
+        loads = History(job=job.pk).loads().select_related("package__provider")
+        return {
+            "connection": Connection.objects.filter(pk=job.params["connection"]).first(),
+            "loads": paginate(loads, ["-withdrawn", "-updated", "-added", "-id"], request.GET),
+        }
+
+
+@register
+class FetchDetails(JobKind):
+    name = FETCH_KIND
+    label = "HoldingsIQ details"
+    role = Role.LIBRARIAN
+    outcomes = ("fetched", "not_found")
+    error_outcomes = ("not_found",)
+    detail_template = "holdingsiq/fetch_job.html"
+
+    @classmethod
+    def start(cls, connection: Connection, packages: list[str], user: User | None) -> Job:
+        """`packages` are ids such as 19-3964. A repeated request joins the first."""
+        params = {"connection": connection.pk, "packages": sorted(set(packages))}
+        return connection.unfinished_jobs.filter(params=params).first() or submit(cls, params, user)
+
+    def describe(self, params: Params) -> str:
+        connection = _connection(params)
+        folio_id, *others = params["packages"]
+        provider, number = folio_id.split("-")
+        first = connection.packages.filter(provider__number=provider, number=number).first()
+        more = f" and {len(others)} more" if others else ""
+        return f"Titles and details of {first or f'package {folio_id}'}{more}, from {connection}"
+
+    def parameters(self, params: Params) -> dict[str, Any]:
+        return {"Packages": params["packages"]}
+
+    def run(self, run: Run) -> None:
+        run_fetch(run, _connection(run.params))
+
+    def clean_up(self, job: Job) -> None:
+        Load(job.pk).discard()
+
+    def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
+        return {"packages": Package.objects.filter(pk__in=job.result.get("packages", []))}
+
+
+@register
+class ExportSyncChanges(JobKind):
+    name = "export_sync_changes"
+    label = "Sync changes"
+    role = Role.LIBRARIAN
+    is_export = True
+    outcomes = ("exported",)
+
+    @classmethod
+    def start(cls, history: History, user: User | None) -> Job:
+        return submit(cls, asdict(history), user)
+
+    def describe(self, params: Params) -> str:
+        return History(**params).describe()
+
+    def is_large(self, params: Params) -> bool:
+        return History(**params).count() > LARGE_REPORT_ROWS
+
+    def parameters(self, params: Params) -> dict[str, Any]:
+        return super().parameters({name: value for name, value in params.items() if value})
+
+    def run(self, run: Run) -> None:
+        if run.job.counts:
+            return
+        history = History(**run.params)
+        count = history.count()
+        run.progress(total=count)
+        with run.file(f"{timezone.localtime(run.job.created_at):%Y_%m_%d_%H_%M_%S}_syncchanges.csv") as file:
+            file.rows = history.write(file.out, run.progress)
+        with run.step() as step:
+            step.count(exported=count)

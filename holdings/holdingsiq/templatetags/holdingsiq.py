@@ -1,0 +1,43 @@
+from collections.abc import Iterable
+from typing import Any
+
+from django import template
+
+from accounts.models import User
+from holdings.holdingsiq import actions
+from holdings.holdingsiq.history import History
+from holdings.holdingsiq.models import FETCH_KIND
+from holdings.models import HoldingChange, Package
+from jobs.models import Job
+
+register = template.Library()
+
+
+@register.inclusion_tag("holdingsiq/details_status.html")
+def details_status(shown: Package | Iterable[Package], user: User) -> dict[str, Any]:
+    """When the details of those of the packages that come from HoldingsIQ were fetched."""
+    packages = list(actions.from_vendor([each.pk for each in ([shown] if isinstance(shown, Package) else shown)]))
+    if not packages:
+        return {}
+    fetched = [package.details_fetched_at for package in packages if package.details_fetched_at]
+    fetches = Job.objects.filter(
+        kind=FETCH_KIND,
+        params__connection__in=list(
+            {package.provider.source.connection.pk for package in packages if package.provider.source}
+        ),
+        params__packages__has_any_keys=[package.folio_id for package in packages],
+    )
+    return {
+        "user": user,
+        "packages": packages,
+        "ids": ",".join(str(package.pk) for package in packages),
+        "never": len(packages) - len(fetched),
+        "oldest": min(fetched, default=None),
+        "titles": sum(package.title_count for package in packages),
+        "job": fetches.order_by("pk").last(),
+    }
+
+
+@register.simple_tag
+def titles_lost_this_week() -> int:
+    return History(days=7, kind=HoldingChange.Kind.WITHDRAWN).count()

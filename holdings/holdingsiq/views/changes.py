@@ -1,0 +1,29 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from accounts.roles import Role, requires, user_of
+from common.errors import InputError
+from holdings.holdingsiq.forms import HistoryForm
+from holdings.holdingsiq.jobs import ExportSyncChanges
+
+
+@requires(Role.STAFF)
+def changes(request: HttpRequest) -> HttpResponse:
+    form = HistoryForm(request.GET)
+    context: dict[str, object] = {"form": form}
+    if form.is_valid():
+        history = form.history()
+        page, dates = history.page(request.GET), history.dates()
+        context |= {"history": history, "page": page, "rows": [(change, dates[change.job_id]) for change in page]}
+    return render(request, "holdingsiq/changes.html", context)
+
+
+@requires(Role.LIBRARIAN)
+@require_POST
+def export(request: HttpRequest) -> HttpResponse:
+    form = HistoryForm(request.GET)
+    if not form.is_valid():
+        raise InputError("Correct the filters first.")
+    job = ExportSyncChanges.start(form.history(), user_of(request))
+    return render(request, "jobs/toast.html", {"job": job, "text": "Writing the list of changes."})

@@ -1,0 +1,90 @@
+"""After any changes and faults, delta sync, classic sync and a fresh full load hold the same."""
+
+from datetime import timedelta
+
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
+
+from holdings.holdingsiq.simulator import Fault, Simulator, Switches
+from holdings.holdingsiq.syncing.publishing import APPROVED
+from jobs.submit import decide
+from tests.holdings.holdingsiq.support import CLASSIC_PAGE, DELTA_PAGE, TRANSACTION_PAGE, at_vendor, connect, held, sync
+from tests.support import empty_database, work_off
+
+HOLDINGS = 24
+CHANGES = ["select", "unselect", "move_url", "rename_title", "rename_package", "add_range", "drop_range"]
+
+offsets = st.sampled_from(["rows", "pages"])
+switches = st.builds(
+    Switches,
+    holdings_offset=offsets,
+    transaction_offset=offsets,
+    delta_offset=offsets,
+    past_the_end=st.sampled_from(["empty", "400"]),
+    total_counts=st.sampled_from(["rows", "resources"]),
+    transaction_total=st.booleans(),
+    quote_delta_id=st.booleans(),
+    coverage_changes=st.sampled_from(["typed", "updated", "unknown"]),
+    updated_rows=st.sampled_from(["all", "first"]),
+    open_end=st.sampled_from(["", "9999-12-31"]),
+    misspell_preceding=st.booleans(),
+    build_polls=st.integers(0, 1),
+    failing_snapshots=st.sampled_from([0, 0, 1]),
+    failing_deltas=st.sampled_from([0, 0, 1]),
+)
+pages = st.sampled_from([CLASSIC_PAGE, TRANSACTION_PAGE, DELTA_PAGE])
+timing = {"skip": st.integers(0, 4), "times": st.integers(1, 4)}
+faults = st.one_of(
+    st.builds(
+        Fault, st.sampled_from(["500", "429", "cut", "html", "lost_reply", "404", "400"]), pages | st.just(""), **timing
+    ),
+    st.builds(Fault, st.sampled_from(["short_page", "shifted_page"]), pages, **timing),
+    st.builds(Fault, st.sampled_from(["empty_status", "none_status"]), st.just("/status"), **timing),
+    st.builds(Fault, st.just("swap"), st.just(CLASSIC_PAGE), **timing),
+)
+changes = st.lists(st.tuples(st.sampled_from(CHANGES), st.integers(0, HOLDINGS + 8)), min_size=2, max_size=12)
+rounds = st.lists(
+    st.tuples(changes, st.lists(faults, max_size=3), st.sampled_from([0, 0, 0, 31])), min_size=1, max_size=3
+)
+
+
+def approved_sync(connection):
+    job = sync(connection)
+    if job.status == "waiting":
+        decide(job, APPROVED)
+    return work_off(job)
+
+
+def test_every_route_leads_to_the_vendors_holdings(db, settings):
+    settings.HOLDINGSIQ_PAGE_SIZE = 10
+    # A snapshot left by a failed sync would rightly be reused, and be behind the vendor.
+    settings.HOLDINGSIQ_REUSE_MINUTES = 0
+    converges()
+
+
+# Shrinking would take minutes, since each example runs a dozen jobs.
+@settings(max_examples=12, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
+@given(switches, rounds)
+def converges(switches, rounds):
+    empty_database()
+    with Simulator(HOLDINGS, switches=switches) as simulator:
+        followers = [connect(simulator, strategy, strategy=strategy) for strategy in ("deltas", "classic")]
+        for connection in followers:
+            sync(connection)
+        for changes, faults, days in rounds:
+            for change, place in changes:
+                getattr(simulator.vendor, change)(place)
+            simulator.reports.age(timedelta(days=days))
+            simulator.faults[:] = faults
+            for connection in followers:
+                before = held(connection)
+                job = approved_sync(connection)
+                assert held(connection) == (at_vendor(simulator) if job.status == "successful" else before)
+
+        simulator.faults.clear()
+        simulator.switches.failing_snapshots = simulator.switches.build_polls = 0
+        for build in filter(None, [simulator.reports.snapshot, *simulator.reports.transactions.values()]):
+            build.polls_left = 0
+        for connection in [*followers, connect(simulator, "fresh")]:
+            assert approved_sync(connection).status == "successful"
+            assert held(connection) == at_vendor(simulator)
