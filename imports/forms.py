@@ -50,7 +50,9 @@ class OptionsForm(forms.Form):
     def submit_file(self, file: Path | File[Any], user: User | None, *, save_downloads: bool = False) -> Job:
         upload = uploads.store(file, user)
         params = {
-            "upload": upload.pk, "file": upload.name, "size": upload.size,
+            "upload": upload.pk,
+            "file": upload.name,
+            "size": upload.size,
             **{name: self.cleaned_data[name] for name in ("encoding", "repair_double_encoding", "dry_run")},
             "profile": self.spec.model_dump(mode="json"),
             "save_downloads": save_downloads,

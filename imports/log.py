@@ -9,9 +9,19 @@ from common.bulk import copy_rows
 from imports.working_set import Held
 
 _COLUMNS = {
-    "job_id": "int8", "position": "int4", "outcome": "text", "record_type": "text", "label": "text",
-    "matched_on": "text", "reason": "text", "warnings": "text", "record_id": "int8",
-    "old_version": "int4", "new_version": "int4", "candidates": "int8[]", "original": "bytea",
+    "job_id": "int8",
+    "position": "int4",
+    "outcome": "text",
+    "record_type": "text",
+    "label": "text",
+    "matched_on": "text",
+    "reason": "text",
+    "warnings": "text",
+    "record_id": "int8",
+    "old_version": "int4",
+    "new_version": "int4",
+    "candidates": "int8[]",
+    "original": "bytea",
     "unmatched": "bool",
 }
 

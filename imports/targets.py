@@ -11,8 +11,14 @@ from common.bulk import copy_rows, execute
 from imports.criteria import DIGEST, ENTITY_UUID, SOURCE_UUID, UUID_MARKS, content_keys, digest_key, uuid_keys
 
 _DRAFT_COLUMNS = {
-    "job_id": "int8", "record_id": "int8", "version": "int4", "record_type": "text",
-    "marc": "bytea", "digest": "bytea", "deleted": "bool", "label": "text",
+    "job_id": "int8",
+    "record_id": "int8",
+    "version": "int4",
+    "record_type": "text",
+    "marc": "bytea",
+    "digest": "bytea",
+    "deleted": "bool",
+    "label": "text",
 }
 
 

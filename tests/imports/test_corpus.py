@@ -16,7 +16,9 @@ def corpus(db, shared_data):
 
 
 def test_every_record_of_every_file_is_accounted_for_and_a_second_load_creates_nothing(corpus):
-    stated = dict(re.findall(r"^\| `([\w-]+/[^`]+)` \|(?:[^|]*\|)*? (\d+) \|", (corpus / "SOURCES.md").read_text(), re.M))
+    stated = dict(
+        re.findall(r"^\| `([\w-]+/[^`]+)` \|(?:[^|]*\|)*? (\d+) \|", (corpus / "SOURCES.md").read_text(), re.M)
+    )
     paths = sorted(corpus.glob("*/*"))
     assert [str(path.relative_to(corpus)) for path in paths] == sorted(stated)
     failures = {}
