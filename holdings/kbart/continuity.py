@@ -4,7 +4,8 @@ A title's key changes when the vendor corrects its name or gives it an identifie
 would withdraw the holding and add a bare one.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from common.bulk import execute
 from holdings.columns import KBART_COLUMNS
@@ -26,31 +27,39 @@ PASSES = (
 def follow_changed_keys(load: Load, package: Package) -> None:
     """Give a holding that would be withdrawn the key of the new title that is evidently the same."""
     staged = _clues(f"split_part(cells, '{SEPARATOR}', {KBART_COLUMNS.index(clue) + 1})" for clue in CLUES)
-    execute(f"ANALYZE {load.table} (key)")
-    # EXCEPT has no nested-loop plan for stale statistics to choose.
-    arrivals = execute(
-        f"""CREATE TEMPORARY TABLE arriving ON COMMIT DROP AS
-            SELECT DISTINCT ON (key) key, {staged} FROM {load.table} WHERE key IN (
-                SELECT key FROM {load.table} EXCEPT SELECT key FROM holdings_holding WHERE package_id = %s
-            ) ORDER BY key, position""",
-        [package.pk],
-    )
-    if not arrivals:
-        return
-    execute(
-        f"CREATE TEMPORARY TABLE leaving ON COMMIT DROP AS SELECT key, {_clues(CLUES)} {_unlisted(load)}",
-        [package.pk] * 2,
-    )
-    execute("ANALYZE arriving, leaving")
-    for clues in PASSES:
-        execute(_pairing(clues), [package.pk])
+    with _whole_set_joins():
+        arrivals = execute(
+            f"""CREATE TEMPORARY TABLE arriving ON COMMIT DROP AS
+                SELECT DISTINCT ON (key) key, {staged} FROM {load.table} staged
+                WHERE NOT EXISTS (SELECT FROM holdings_holding WHERE package_id = %s AND key = staged.key)
+                ORDER BY key, position""",
+            [package.pk],
+        )
+        if not arrivals:
+            return
+        execute(
+            f"CREATE TEMPORARY TABLE leaving ON COMMIT DROP AS SELECT id, {_clues(CLUES)} {_unlisted(load)}",
+            [package.pk],
+        )
+        execute("CREATE TEMPORARY TABLE paired (id int8, key text) ON COMMIT DROP")
+        for clues in PASSES:
+            execute(_pairing(clues))
+    execute("ANALYZE paired")
+    execute("UPDATE holdings_holding holding SET key = paired.key FROM paired WHERE holding.id = paired.id")
+
+
+@contextmanager
+def _whole_set_joins() -> Iterator[None]:
+    """The planner knows nothing of rows this new, and a nested loop over them could take hours."""
+    execute("SET LOCAL enable_nestloop = off")
+    yield
+    execute("RESET enable_nestloop")
 
 
 def _unlisted(load: Load) -> str:
-    """The holdings that publishing would withdraw. It takes the package's id twice."""
-    return f"""FROM holdings_holding WHERE package_id = %s AND NOT withdrawn AND key IN (
-        SELECT key FROM holdings_holding WHERE package_id = %s EXCEPT SELECT key FROM {load.table}
-    )"""
+    """The holdings that publishing would withdraw, given the package's id."""
+    return f"""FROM holdings_holding holding WHERE package_id = %s AND NOT withdrawn
+        AND NOT EXISTS (SELECT FROM {load.table} WHERE key = holding.key)"""
 
 
 def _clues(cells: Iterable[str]) -> str:
@@ -69,13 +78,13 @@ def _pairing(clues: tuple[str, ...]) -> str:
         WITH old AS MATERIALIZED (SELECT *, count(*) OVER (PARTITION BY {names}) AS alike FROM leaving),
         new AS MATERIALIZED (SELECT *, count(*) OVER (PARTITION BY {names}) AS alike FROM arriving),
         pairs AS (
-            SELECT old.key AS old_key, new.key AS new_key
+            SELECT old.id, new.key
             FROM (SELECT * FROM old WHERE {alone}) old JOIN (SELECT * FROM new WHERE {alone}) new USING ({names})
             WHERE {agreements} > 1 OR ({conflict}) IS NOT TRUE
         ),
-        stayed AS (DELETE FROM leaving WHERE key IN (SELECT old_key FROM pairs)),
-        known AS (DELETE FROM arriving WHERE key IN (SELECT new_key FROM pairs))
-        UPDATE holdings_holding SET key = new_key FROM pairs WHERE package_id = %s AND key = old_key
+        stayed AS (DELETE FROM leaving WHERE id IN (SELECT id FROM pairs)),
+        known AS (DELETE FROM arriving WHERE key IN (SELECT key FROM pairs))
+        INSERT INTO paired SELECT * FROM pairs
     """
 
 
@@ -84,7 +93,8 @@ def spare_failed_titles(load: Load, package: Package, name: PackageName, failed:
     cells = list({tidy(cell.strip()) for row in failed for cell in row.split("\t")} - {""})
     named = " OR ".join(f"{clue} IN (SELECT unnest(%s::text[]))" for clue in CLUES)
     query = f"SELECT * {_unlisted(load)} AND ({named})"
-    holdings = list(Holding.objects.raw(query, [package.pk] * 2 + [cells] * len(CLUES)))
+    with _whole_set_joins():
+        holdings = list(Holding.objects.raw(query, [package.pk] + [cells] * len(CLUES)))
     load.stage(
         (0, name, holding.key, [row[column] for column in KBART_COLUMNS], row["extra"])
         for holding in holdings

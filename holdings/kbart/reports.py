@@ -58,8 +58,17 @@ def changes_of(job_id: int) -> QuerySet[HoldingChange]:
 
 def write_changes(out: IO[bytes], job_id: int) -> int:
     """A row for each title, or for each column that changed in it."""
-    changes = changes_of(job_id).values_list(
-        "kind", "old", "new", "holding__publication_title", "holding__print_identifier", "holding__online_identifier"
+    changes = (
+        changes_of(job_id)
+        .order_by("kind", "holding__sort_title", "holding_id")
+        .values_list(
+            "kind",
+            "old",
+            "new",
+            "holding__publication_title",
+            "holding__print_identifier",
+            "holding__online_identifier",
+        )
     )
     labels = dict(HoldingChange.Kind.choices)
     rows = (

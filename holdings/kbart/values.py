@@ -31,6 +31,8 @@ DIGITS_LOST = "A spreadsheet has rounded this number. Load the vendor's original
 
 def tidy_column(cells: Sequence[str]) -> list[str]:
     """Tidy every cell. A look at the column as a whole shows that most need only trimming."""
+    if not any(cells):
+        return list(cells)
     trimmed = list(map(str.strip, cells))
     if _is_tidy("|" + "|".join(trimmed)):
         return trimmed

@@ -60,9 +60,9 @@ def test_newer_list_updates_the_package(load):
     assert (job.status, changes(job), listed()) == ("successful", [1, 1, 1, 0], ["Brain", "Nature"])
     assert report(job, "changes") == [
         "Change,Title,Print identifier,Online identifier,Column,Was,Now",
+        "Added,Brain,0006-8950,,,,",
         "Changed,Nature,0028-0836,,embargo_info,,P1Y",
         "Withdrawn,Cell,0092-8674,,,,",
-        "Added,Brain,0006-8950,,,,",
     ]
 
 
