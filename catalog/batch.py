@@ -9,8 +9,8 @@ from itertools import count
 from catalog import rows
 from catalog.marc.stored import add_identifiers
 from catalog.preparation import Prepared
-from catalog.sql import NUMBERS, TEXTS, Cursor, copy_rendered, numbers, texts
-from common.bulk import copy_rows
+from catalog.sql import NUMBERS, TEXTS, copy_rendered, numbers, texts
+from common.bulk import copy_rows, execute, fetch
 
 _CONTENT = {
     "version": "int4",
@@ -93,8 +93,7 @@ def ordered_uuids() -> Iterator[str]:
 
 
 class Batch:
-    def __init__(self, cursor: Cursor, job_id: int | None) -> None:
-        self.cursor = cursor
+    def __init__(self, job_id: int | None) -> None:
         self.job_id = job_id
         self.heads: dict[int, _Head] = {}
         self.by_uuid: dict[str, _Head] = {}
@@ -135,7 +134,7 @@ class Batch:
         targets = [change.target for change in changes]
         ids = {each.record_id if isinstance(each, Change) else each or 0 for each in targets}
         new = [change.prepared for change in changes if change.target is None]
-        self.cursor.execute(
+        found = fetch(
             f"""
             SELECT id, record_type, uuid::text, source_uuid::text, version, digest, undone,
                    version, checksums, undone
@@ -148,9 +147,8 @@ class Batch:
                 texts([each.uuid for each in new if each.uuid]),
                 texts([each.source_uuid for each in new if each.source_uuid]),
             ),
-            prepare=False,
         )
-        for row in self.cursor.fetchall():
+        for row in found:
             head = _Head(*row)
             self.heads[head.id] = head
             self.by_uuid[head.uuid] = self.by_source_uuid[head.source_uuid] = head
@@ -160,7 +158,7 @@ class Batch:
         if not how_many:
             return iter(())
         statement = f"SELECT setval({_SEQUENCE}, nextval({_SEQUENCE}) + %s - 1)"
-        [(last,)] = self.cursor.execute(statement, (how_many,)).fetchall()
+        [(last,)] = fetch(statement, (how_many,))
         return count(last - how_many + 1)
 
     def _new_head(self, prepared: Prepared, new_ids: Iterator[int]) -> _Head:
@@ -209,7 +207,7 @@ class Batch:
         """Old rows move to the versions, and new ones are copied in: no staging table is needed."""
         if replaced := [change.record_id for change in written if change.previous_version]:
             columns = ", ".join([*_CONTENT, "saved_at"])
-            self.cursor.execute(
+            execute(
                 f"""
                 WITH old AS (
                     DELETE FROM catalog_record WHERE id = ANY({NUMBERS}) RETURNING id, {columns}
@@ -217,14 +215,13 @@ class Batch:
                 INSERT INTO catalog_recordversion (record_id, {columns}) SELECT * FROM old
                 """,
                 (numbers(replaced),),
-                prepare=False,
             )
         if superseded:
             between = (self._content(each, self.heads[each.record_id]) for each in superseded)
             copy_rows("catalog_recordversion", _VERSION_TYPES, between)
         copy_rows("catalog_record", _RECORD_TYPES, self._record_rows(written))
         if self.job_id is not None:
-            self.cursor.execute(
+            execute(
                 f"INSERT INTO catalog_jobwrite (job_id, record_ids) VALUES (%s, {NUMBERS})",
                 (self.job_id, numbers([change.record_id for change in written])),
             )
@@ -240,13 +237,12 @@ class Batch:
                 if change.prepared.checksums[part] != self.heads[change.record_id].stored_checksums[part]
             ]
             if stale:
-                self.cursor.execute(
+                execute(
                     f"DELETE FROM {table} WHERE record_id = ANY({NUMBERS})",
                     (numbers([change.record_id for change in stale]),),
-                    prepare=False,
                 )
             rendered = [
                 getattr(change.prepared, attribute).replace(rows.ID_MARK, change.record_id.to_bytes(8))
                 for change in stale + new
             ]
-            copy_rendered(self.cursor, table, columns, rendered)
+            copy_rendered(table, columns, rendered)

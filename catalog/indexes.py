@@ -9,8 +9,9 @@ from django.db.models import Max
 from catalog.keys import STOCK_SPECS, KeySpec
 from catalog.marc import stored
 from catalog.models import KeyIndex, Record
-from catalog.sql import NUMBERS, TEXTS, indexed_cursor, numbers, texts
+from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
 from catalog.store import lock_catalog
+from common.bulk import execute
 
 BATCH_SIZE = 2000
 
@@ -47,23 +48,19 @@ def ensure_index(record_type: str, spec: KeySpec, progress: Callable[[int, int],
 
 
 def _add_keys(record_type: str, spec: KeySpec, after_id: int, last_id: int) -> None:
-    with indexed_cursor() as cursor:
-        cursor.execute(
-            """
-            SELECT id, marc FROM catalog_record
-            WHERE id > %s AND id <= %s AND record_type = %s AND NOT undone
-            """,
-            (after_id, last_id, record_type),
-        )
-        pairs = [
-            (spec.key(record_type, value), record_id)
-            for record_id, data in cursor.fetchall()
-            for value in spec.values(stored.decode(stored.remove_identifiers(data)))
-        ]
-        cursor.execute(
-            f"""
-            INSERT INTO catalog_matchkey (key, record_id)
-            SELECT * FROM unnest({TEXTS}, {NUMBERS}) ON CONFLICT DO NOTHING
-            """,
-            (texts(key for key, _ in pairs), numbers(record_id for _, record_id in pairs)),
-        )
+    rows = fetch(
+        "SELECT id, marc FROM catalog_record WHERE id > %s AND id <= %s AND record_type = %s AND NOT undone",
+        *(after_id, last_id, record_type),
+    )
+    pairs = [
+        (spec.key(record_type, value), record_id)
+        for record_id, data in rows
+        for value in spec.values(stored.decode(stored.remove_identifiers(data)))
+    ]
+    execute(
+        f"""
+        INSERT INTO catalog_matchkey (key, record_id)
+        SELECT * FROM unnest({TEXTS}, {NUMBERS}) ON CONFLICT DO NOTHING
+        """,
+        (texts(key for key, _ in pairs), numbers(record_id for _, record_id in pairs)),
+    )

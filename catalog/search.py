@@ -16,14 +16,16 @@ from catalog.folding import folded_words
 from catalog.keys import AUTHORITY, BIB, KeySpec
 from catalog.models import Record, RecordQuerySet, SearchEntry
 from catalog.normalisers import uuid_in
-from catalog.sql import NUMBERS, fetch, numbers
+from catalog.sql import NUMBERS, fetch, numbers, using_indexes
 from common.errors import InputError
 from common.paging import Page, Total, count
 
 # Up to this many results are counted and sorted alphabetically. More are listed newest first.
 MOST_SORTED = 1000
-# How many records are simply read through before the index is asked.
-SCANNED_FIRST = 20_000
+# How many records are read through to see whether a search is a common one,
+SAMPLE_SIZE = 2000
+# and how many times as far it is then worth reading on, rather than asking the index.
+SAMPLES_WORTH_SCANNING = 15
 LIVE, DELETED, EITHER = "live", "deleted", "either"
 _NEWEST = 2**63 - 1
 _CURSOR = re.compile(r"(?P<kind>from|newer|older)-(?P<number>[0-9]{1,18})")
@@ -119,37 +121,44 @@ class Search:
     def _many(self) -> Total:
         """The planner estimates the size of the catalogue well, and the records that have a word badly."""
         if self.is_everything:
-            return count(SearchEntry.objects.filter(record_type=self.record_type, deleted=False))
+            with using_indexes():
+                return count(SearchEntry.objects.filter(record_type=self.record_type, deleted=False))
         return MoreThan(MOST_SORTED, exact=False)
 
     def _nearest(self, start: int, limit: int, *, newer: bool = False) -> list[int]:
         """The matches next to an id.
 
         The index lists all of a word's records before it gives one, which is slow for a common word,
-        and a scan is slow for a rare one. The planner guesses badly, so both are tried, in that order.
+        and a scan is slow for a rare one. The planner guesses badly, so a sample decides.
         """
-        beyond, order = (">", "ASC") if newer else ("<", "DESC")
+        ids = self._scan(start, limit, SAMPLE_SIZE, newer=newer)
+        if limit > len(ids) >= limit / SAMPLES_WORTH_SCANNING:
+            ids = self._scan(start, limit, 2 * SAMPLE_SIZE * SAMPLES_WORTH_SCANNING, newer=newer)
+        return ids if len(ids) == limit else self._look_up(start, limit, newer=newer)
+
+    def _scan(self, start: int, limit: int, how_far: int, *, newer: bool) -> list[int]:
+        beyond, within, order = (">", "<=", "ASC") if newer else ("<", ">=", "DESC")
         matches = _joined(" OR ", self._alternatives)
-        scanned = fetch(
-            f"""
+        # Put this way, only the index by type gives the order; the primary key would walk the other type too.
+        in_order = f"ORDER BY record_type {order}, record_id {order}"
+        statement = f"""
             SELECT record_id FROM (
-                SELECT * FROM catalog_searchentry WHERE record_type = %s AND record_id {beyond} %s
-                ORDER BY record_id {order} LIMIT %s
+                SELECT * FROM catalog_searchentry
+                WHERE (record_type, record_id) {beyond} (%s, %s) AND record_type {within} %s {in_order} LIMIT %s
             ) AS entry
-            WHERE {matches.sql} ORDER BY record_id {order} LIMIT %s
-            """,
-            *(self.record_type, start, SCANNED_FIRST, *matches.params, limit),
-        )
-        if len(scanned) < limit:
-            every = self.ids_sql()
-            scanned = fetch(
-                f"""
-                WITH hit AS MATERIALIZED ({every.sql})
-                SELECT record_id FROM hit WHERE record_id {beyond} %s ORDER BY record_id {order} LIMIT %s
-                """,
-                *(*every.params, start, limit),
-            )
-        return [record_id for (record_id,) in scanned]
+            WHERE {matches.sql} {in_order} LIMIT %s
+        """
+        rows = fetch(statement, self.record_type, start, self.record_type, how_far, *matches.params, limit)
+        return [record_id for (record_id,) in rows]
+
+    def _look_up(self, start: int, limit: int, *, newer: bool) -> list[int]:
+        beyond, order = (">", "ASC") if newer else ("<", "DESC")
+        every = self.ids_sql()
+        statement = f"""
+            WITH hit AS MATERIALIZED ({every.sql})
+            SELECT record_id FROM hit WHERE record_id {beyond} %s ORDER BY record_id {order} LIMIT %s
+        """
+        return [record_id for (record_id,) in fetch(statement, *every.params, start, limit)]
 
     def _alphabetical(self, ids: list[int]) -> list[int]:
         """Records whose title or heading begins with the search come first."""

@@ -4,13 +4,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import psycopg
 from django.db import connection, transaction
 
 from catalog.folding import SEPARATOR
 from catalog.rows import COPY_HEADER, COPY_TRAILER
-
-Cursor = psycopg.Cursor[tuple[Any, ...]]
+from common import bulk
 
 # Splitting one string is several times faster than having psycopg quote each item of a list.
 TEXTS = f"string_to_array(%s, chr({ord(SEPARATOR)}))"
@@ -28,29 +26,25 @@ def numbers(values: Iterable[int]) -> str:
 
 
 @contextmanager
-def indexed_cursor() -> Iterator[Cursor]:
-    """A binary cursor whose statements use an index if they can.
+def using_indexes() -> Iterator[None]:
+    """Statements in this block use an index if they can.
 
     During a large load the statistics lag far behind, and the planner would scan whole tables.
     """
-    with (
-        transaction.atomic(savepoint=False),
-        connection.wrap_database_errors,
-        psycopg.Cursor(connection.connection) as cursor,
-    ):
-        cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
-        cursor.format = psycopg.pq.Format.BINARY
-        yield cursor
-        cursor.execute("SET LOCAL enable_seqscan TO DEFAULT")
+    with transaction.atomic(savepoint=False):
+        bulk.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+        yield
+        bulk.execute("SET LOCAL enable_seqscan TO DEFAULT")
 
 
 def fetch(statement: str, *params: object) -> list[tuple[Any, ...]]:
-    with indexed_cursor() as cursor:
-        return cursor.execute(statement, params, prepare=False).fetchall()
+    with using_indexes():
+        return bulk.fetch(statement, params)
 
 
-def copy_rendered(cursor: Cursor, table: str, columns: str, rendered: Iterable[bytes]) -> None:
+def copy_rendered(table: str, columns: str, rendered: Iterable[bytes]) -> None:
     """Copy rows that `catalog.rows` made."""
     if data := b"".join(rendered):
-        with cursor.copy(f"COPY {table} ({columns}) FROM STDIN (FORMAT binary)") as copy:
+        statement = f"COPY {table} ({columns}) FROM STDIN (FORMAT binary)"
+        with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
             copy.write(COPY_HEADER + data + COPY_TRAILER)

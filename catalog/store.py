@@ -19,7 +19,8 @@ from catalog.marc import stored
 from catalog.marc.record import Record
 from catalog.models import KeyIndex
 from catalog.preparation import Plan, as_deleted, prepare
-from catalog.sql import indexed_cursor
+from catalog.sql import using_indexes
+from common.bulk import execute
 
 __all__ = ["Change", "Extension", "current_plan", "lock_catalog", "register", "revert", "write"]
 
@@ -49,8 +50,7 @@ def lock_catalog() -> None:
     """Keep other writers out until this transaction ends. Take it before matching, too."""
     if not connection.in_atomic_block:
         raise RuntimeError("The catalogue can only be locked inside a transaction.")
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
+    execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
 
 
 def current_plan() -> Plan:
@@ -72,8 +72,8 @@ def write(changes: Sequence[Change], job_id: int | None) -> None:
                 _prepare_again(change, plan)
             if change.undone:
                 change.prepared = replace(change.prepared, keys=[], key_rows=b"", entry_rows=b"", checksums=_NO_ROWS)
-        with indexed_cursor() as cursor:
-            written = Batch(cursor, job_id).apply(changes)
+        with using_indexes():
+            written = Batch(job_id).apply(changes)
         if written:
             for extension in _extensions.values():
                 extension.write(written, job_id)

@@ -13,6 +13,7 @@ from uuid import UUID
 
 import orjson
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from catalog import store
@@ -49,7 +50,8 @@ def save(drafts: Sequence[Draft], job_id: int | None) -> list[str]:
     """Returns each draft's outcome. Drafts with the same UUID apply in their order."""
     store.lock_catalog()
     uuids = {draft.uuid for draft in drafts}
-    taken = set(Record.objects.existing().filter(uuid__in=uuids, generated=False).values_list("uuid", flat=True))
+    free = Q(generated=True) | Q(undone=True, record_type=BIB)
+    taken = set(Record.objects.filter(~free, uuid__in=uuids).values_list("uuid", flat=True))
     instances = Instance.objects.in_bulk(uuids, field_name="uuid")
     changed, outcomes, now = {}, [], timezone.now()
     for draft in drafts:
@@ -69,17 +71,18 @@ def save(drafts: Sequence[Draft], job_id: int | None) -> list[str]:
 
 
 def _write(instances: list[Instance]) -> None:
-    fetch(
+    execute(
         f"""
         INSERT INTO instances_instance (uuid, data, created_at, updated_at)
         SELECT * FROM unnest({TEXTS}::uuid[], {TEXTS}::jsonb[], {TEXTS}::timestamptz[], {TEXTS}::timestamptz[])
         ON CONFLICT (uuid) DO UPDATE SET data = excluded.data, updated_at = excluded.updated_at
-        RETURNING id
         """,
-        texts(str(each.uuid) for each in instances),
-        texts(orjson.dumps(each.data).decode() for each in instances),
-        texts(each.created_at.isoformat() for each in instances),
-        texts(each.updated_at.isoformat() for each in instances),
+        [
+            texts(str(each.uuid) for each in instances),
+            texts(orjson.dumps(each.data).decode() for each in instances),
+            texts(each.created_at.isoformat() for each in instances),
+            texts(each.updated_at.isoformat() for each in instances),
+        ],
     )
     execute("DELETE FROM instances_titlelink WHERE instance_uuid = ANY(%s)", [[each.uuid for each in instances]])
     links = {

@@ -98,10 +98,10 @@ def test_a_filter_that_does_not_exist_is_refused(db):
         search_for(BIB, {"scope": "lccn"})
 
 
-@pytest.mark.parametrize(("most_sorted", "scanned_first"), [(1000, 1000), (5, 1000), (5, 2)])
-def test_pages_lead_through_every_result_and_back(db, monkeypatch, most_sorted, scanned_first):
+@pytest.mark.parametrize(("most_sorted", "sample_size"), [(1000, 1000), (5, 1000), (5, 2), (5, 1)])
+def test_pages_lead_through_every_result_and_back(db, monkeypatch, most_sorted, sample_size):
     monkeypatch.setattr(search_module, "MOST_SORTED", most_sorted)
-    monkeypatch.setattr(search_module, "SCANNED_FIRST", scanned_first)
+    monkeypatch.setattr(search_module, "SAMPLE_SIZE", sample_size)
     create(*[bib(f"245 10$a{number:02} {'odd' if number % 2 else 'even'}") for number in range(20)])
     search = search_for(BIB, {"q": "odd"})
 
