@@ -156,4 +156,5 @@ class Run:
         return storage.backend().local_path(key, self.folder)
 
     def open_upload(self, upload_id: int) -> Path:
+        """Keep the id in params["upload"], where the purge looks for uploads that are still needed."""
         return self.unstash(uploads.use(upload_id).key)

@@ -22,6 +22,7 @@ from jobs.run import Interruption, LeaseLost, NeedsDecision, Postpone, Run, Stop
 
 logger = logging.getLogger(__name__)
 
+CRASHED = "Something went wrong inside kbapp."
 DISK_FULL = "The server's disk is full. Free some space, then run the job again."
 
 
@@ -63,7 +64,7 @@ def _attempt(part: Part, heartbeat: lease.Heartbeat) -> Interruption | InputErro
         logger.exception("%s failed", part)
         if _is_disk_full(error):
             return InputError(DISK_FULL)
-        return InputError(f"Something went wrong inside kbapp. The server log has the details, at job={part.job_id}.")
+        return InputError(f"{CRASHED} The server log has the details, at job={part.job_id}.")
     return None
 
 

@@ -96,9 +96,9 @@ def purge() -> None:
     for job_id in old.values_list("pk", flat=True):
         storage.remove_folder(storage.folder_of(job_id))
         JobFile.objects.filter(job_id=job_id).delete()
-    # An unfinished job may need any upload that it could have been given.
-    oldest = Job.objects.filter(status__in=UNFINISHED).order_by("pk").values_list("created_at", flat=True).first()
-    for upload in Upload.objects.filter(last_used_at__lt=min(cutoff, (oldest or now) - timedelta(minutes=1))):
+    users = (Job.objects.filter(status__in=UNFINISHED), Schedule.objects.all())
+    needed = {params.get("upload") for each in users for params in each.values_list("params", flat=True)} - {None}
+    for upload in Upload.objects.filter(last_used_at__lt=cutoff).exclude(pk__in=needed):
         storage.backend().remove(upload.key)
         upload.delete()
     AnsweredRequest.objects.filter(created_at__lt=now - timedelta(days=7)).delete()

@@ -101,13 +101,15 @@ def test_old_files_are_purged_and_the_job_says_so(work, client_for, staff, tmp_p
     old, recent = work(submit(Sample, {}, None)), work(submit(Sample, {}, None))
     link = old.downloads[0].get_absolute_url()
     (tmp_path / "list.txt").write_text("titles")
-    uploads.store(tmp_path / "list.txt", None)
+    _, still_needed = (uploads.store(tmp_path / "list.txt", None) for _ in range(2))
+    Schedule.objects.create(name="Weekly", kind="sample", params={"upload": still_needed.pk})
     long_ago = timezone.now() - timedelta(days=31)
     Job.objects.filter(pk=old.pk).update(ended_at=long_ago)
     Upload.objects.update(last_used_at=long_ago)
 
     scheduler.purge()
 
-    assert [path for path in home.FILES.rglob("*") if path.is_file()] == [home.FILES / recent.downloads[0].key]
+    kept = {str(path.relative_to(home.FILES)) for path in home.FILES.rglob("*") if path.is_file()}
+    assert kept == {recent.downloads[0].key, still_needed.key}
     assert "files expired" in client_for(staff).get(old.get_absolute_url()).text
     assert client_for(staff).get(link).status_code == 410
