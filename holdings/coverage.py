@@ -26,10 +26,13 @@ class Span(NamedTuple):
     last: date
 
 
+def format_range(begin: str, end: str) -> str:
+    """("2001-01-01", "") gives "2001/01/01 - Present". A range without a start gives nothing."""
+    return begin and f"{_slashed(begin)} - {_slashed(end) or PRESENT}"
+
+
 def format_ranges(ranges: Iterable[tuple[str, str]]) -> str:
-    """[("2001-01-01", "")] gives "2001/01/01 - Present". A range without a start gives nothing."""
-    texts = [f"{_slashed(begin)} - {_slashed(end) or PRESENT}" for begin, end in ranges if begin]
-    return RECORD_SEPARATOR.join(dict.fromkeys(texts))
+    return RECORD_SEPARATOR.join(dict.fromkeys(format_range(begin, end) for begin, end in ranges if begin))
 
 
 @lru_cache(maxsize=20_000)

@@ -36,7 +36,7 @@ def save_details(package: Package, details_by_key: Mapping[str, HoldingDetails])
         details.holding_id = holding_id
         details.subject_terms = " ".join(words(details.subjects))
         identifiers = (details.issn_print, details.issn_online, details.isbn_print, details.isbn_online)
-        details.identifier_keys = read_identifiers(";".join(identifiers)).keys
+        *_, details.identifier_keys = read_identifiers(";".join(identifiers))
         changed.append(details)
     HoldingDetails.objects.bulk_create(
         changed,

@@ -1,39 +1,37 @@
 """ISSNs and ISBNs as numbers, so that every spelling of one identifier compares equal."""
 
 import re
-from typing import NamedTuple
 
 from holdings.columns import VALUE_SEPARATOR
 
-_SEPARATORS = re.compile(r"[,;|]")
-_SHAPE = re.compile(r"(\d{7}|\d{9})[\dX]|97[89]\d{10}", re.ASCII)
-_PUNCTUATION = str.maketrans("", "", " :\N{NO-BREAK SPACE}\N{HYPHEN}\N{NON-BREAKING HYPHEN}\N{EN DASH}")
 FIRST_ISBN = 978 * 10**10
 
-
-class Identifiers(NamedTuple):
-    issns: str
-    isbns: str
-    keys: list[int]
+_AFTER_ISBNS = 980 * 10**10
+# Added to the first seven digits of an ISSN that ends in X.
+_ISSNS_WITH_X = 10**8
+_SEPARATORS = re.compile(r"[,;|]")
+_DECORATION = re.compile(r"^\s*IS[SB]N|[\s:\N{HYPHEN}\N{NON-BREAKING HYPHEN}\N{EN DASH}]", re.IGNORECASE)
 
 
 def identifier_key(text: str) -> int | None:
     """The number that stands for an ISSN or ISBN, or None for any other text.
 
     Check digits are not verified: vendors list wrong ones, and librarians search for what is listed.
+    All zeros is vendors' filler for "none", which would join unrelated titles.
     """
-    compact = text.replace("-", "").upper()
-    if not compact.isalnum():
-        compact = compact.translate(_PUNCTUATION).removeprefix("ISSN").removeprefix("ISBN")
-    if not _SHAPE.fullmatch(compact):
-        return None
-    if len(compact) == 8:
-        check = compact[7]
-        # Zeros are vendors' filler for "none", and would join unrelated titles.
-        return (int(compact[:7]) * 100 + (10 if check == "X" else int(check))) or None
-    if len(compact) == 10:
-        return _as_isbn13(compact) if int(compact[:9]) else None
-    return int(compact)
+    compact = text.replace("-", "")
+    length = len(compact)
+    if compact.isdecimal():
+        if length == 8:
+            return int(compact) or None
+        if length == 13:
+            return key if FIRST_ISBN <= (key := int(compact)) < _AFTER_ISBNS else None
+    elif not (compact[:-1].isdecimal() and compact[-1] in "Xx"):
+        plain = _DECORATION.sub("", compact)
+        return identifier_key(plain) if plain != compact and len(plain) <= 13 else None
+    if length == 8:
+        return _ISSNS_WITH_X + int(compact[:7])
+    return _as_isbn13(compact) if length == 10 and int(compact[:9]) else None
 
 
 def _as_isbn13(isbn10: str) -> int:
@@ -42,13 +40,16 @@ def _as_isbn13(isbn10: str) -> int:
     return int(body) * 10 + -weighted % 10
 
 
-def read_identifiers(cell: str) -> Identifiers:
-    """Sort the identifiers of a cell into ISSNs and ISBNs, each as it was typed."""
-    issns: list[str] = []
-    isbns: list[str] = []
-    keys: list[int] = []
+def read_identifiers(cell: str) -> tuple[str, str, list[int]]:
+    """The ISSNs of a cell and its ISBNs, each as typed, and the keys of them all."""
+    if not cell:
+        return "", "", []
+    if key := identifier_key(cell):
+        return ("", cell, [key]) if key >= FIRST_ISBN else (cell, "", [key])
+    found: dict[int, str] = {}
     for text in _SEPARATORS.split(cell):
-        if (key := identifier_key(text)) is not None and key not in keys:
-            keys.append(key)
-            (isbns if key >= FIRST_ISBN else issns).append(text.strip())
-    return Identifiers(VALUE_SEPARATOR.join(issns), VALUE_SEPARATOR.join(isbns), keys)
+        if key := identifier_key(text):
+            found.setdefault(key, text.strip())
+    issns = (text for key, text in found.items() if key < FIRST_ISBN)
+    isbns = (text for key, text in found.items() if key >= FIRST_ISBN)
+    return VALUE_SEPARATOR.join(issns), VALUE_SEPARATOR.join(isbns), list(found)

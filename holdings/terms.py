@@ -15,14 +15,18 @@ TITLE, PUBLISHER, RESOURCE_TYPE = "", "@", "#"
 
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]{{1,100}}")
+_WORD = re.compile(rf"[^\W_{_UNSPACED}]{{1,100}}|[{_UNSPACED}]")
 # Keeps a pasted book in a title cell inside PostgreSQL's limit for one index value.
 _LONGEST_TEXT = 5000
 _SHORTEST_PREFIX = 3
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(fold(text[:_LONGEST_TEXT]))
+    return folded_words(fold(text))
+
+
+def folded_words(folded: str) -> list[str]:
+    return _WORD.findall(folded, 0, _LONGEST_TEXT)
 
 
 @lru_cache(maxsize=20_000)

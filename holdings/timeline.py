@@ -8,7 +8,12 @@ from holdings.coverage import Span
 from holdings.titles import Entry
 
 _MOST_TICKS = 6
-_THINNEST = 0.4
+_THINNEST = 0.6
+_DAY = 1 / 366
+
+
+def _end_of(day: date) -> float:
+    return day.year + day.timetuple().tm_yday * _DAY
 
 
 class Segment(NamedTuple):
@@ -20,7 +25,7 @@ class Segment(NamedTuple):
 
 
 class Timeline:
-    """A scale of years that holds all the given spans and runs to the end of this year."""
+    """A scale of years that holds all the given spans and runs to today."""
 
     def __init__(self, spans: Iterable[Span], today: date) -> None:
         starts = [span.first.year for span in spans]
@@ -28,8 +33,8 @@ class Timeline:
         earliest = min(starts, default=today.year)
         years = today.year - earliest + 1
         self.step = next((step for step in (1, 2, 5, 10, 20, 50, 100) if years <= step * _MOST_TICKS), 500)
-        self.start = max(earliest - earliest % self.step, 1)
-        self.end = today.year + 1
+        self.start = earliest - earliest % self.step
+        self.end = _end_of(today)
 
     def _percent(self, year: float) -> float:
         return 100 * (year - self.start) / (self.end - self.start)
@@ -37,15 +42,15 @@ class Timeline:
     def segments(self, spans: Iterable[Span], style: str = "info") -> list[Segment]:
         segments = []
         for first, last in spans:
-            left = self._percent(first.year + (first.timetuple().tm_yday - 1) / 366)
-            right = self._percent(last.year + last.timetuple().tm_yday / 366)
-            segments.append(Segment(f"{left:.2f}%", f"{max(right - left, _THINNEST):.2f}%", style))
+            left = self._percent(_end_of(first) - _DAY)
+            right = self._percent(_end_of(last))
+            segments.append(Segment(f"{min(left, 100 - _THINNEST):.2f}%", f"{max(right - left, _THINNEST):.2f}%", style))
         return segments
 
     def ticks(self) -> list[tuple[str, str]]:
         """The position and label of each marked year that has room for its label."""
-        positions = ((self._percent(year), year) for year in range(self.start, self.end, self.step))
-        return [(f"{x:.2f}%", str(year)) for x, year in positions if x < 90]
+        positions = ((self._percent(year), year) for year in range(self.start, int(self.end) + 1, self.step))
+        return [(f"{x:.2f}%", str(year)) for x, year in positions if x < 89]
 
 
 class Row(NamedTuple):

@@ -9,11 +9,11 @@ import orjson
 
 from common.text import fold
 from holdings.columns import KBART_COLUMNS, RECORD_SEPARATOR
-from holdings.coverage import format_embargo, format_ranges
+from holdings.coverage import format_embargo, format_range, format_ranges
 from holdings.identifiers import read_identifiers
 from holdings.loading.staging import SEPARATOR
 from holdings.models import ResourceType
-from holdings.terms import PUBLISHER, RESOURCE_TYPE, marked_terms, words
+from holdings.terms import PUBLISHER, RESOURCE_TYPE, folded_words, marked_terms
 
 COLUMNS = (
     *KBART_COLUMNS,
@@ -68,7 +68,7 @@ def derive(rows: list[list[str]]) -> list[str | None]:
     if len(rows) == 1:
         further = None
         in_print, online = first[_PRINT], first[_ONLINE]
-        coverage = format_ranges([_RANGE(first)]) if first[_BEGIN] else ""
+        coverage = format_range(first[_BEGIN], first[_END])
         embargo = format_embargo(first[_EMBARGO])
     else:
         further = orjson.dumps([row_object(cells) for cells in rows[1:]]).decode()
@@ -79,21 +79,23 @@ def derive(rows: list[list[str]]) -> list[str | None]:
 
     issn_print, isbn_print, keys = read_identifiers(in_print)
     issn_online, isbn_online, online_keys = read_identifiers(online)
-    keys += [key for key in online_keys if key not in keys]
+    for key in online_keys:
+        if key not in keys:
+            keys.append(key)
     extra = first[-1]
     type_label, type_term = _resource_type(
         _stated_type(extra) if '"resource_type"' in extra else "",
         first[_TYPE],
         "book" if isbn_print or isbn_online else "journal" if keys else "",
     )
-    title = first[_TITLE]
+    title = fold(first[_TITLE])
     return [
         *first[:-1],
         extra or None,
         further,
-        fold(title).strip()[:_SORT_TITLE_LENGTH],
-        f"{' '.join(words(title))} {marked_terms(PUBLISHER, first[_PUBLISHER])} {type_term}",
-        f"{{{','.join(map(str, keys))}}}",
+        title.strip()[:_SORT_TITLE_LENGTH],
+        f"{' '.join(folded_words(title))} {marked_terms(PUBLISHER, first[_PUBLISHER])} {type_term}",
+        f"{{{str(keys)[1:-1]}}}",
         type_label,
         issn_print,
         issn_online,
