@@ -5,20 +5,22 @@ if search.is_valid():
     holdings = search.filter(package.holdings.all())
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self, TypeVar
 from urllib.parse import urlencode
 
 from django import forms
+from django.contrib.postgres.expressions import ArraySubquery
 from django.core.exceptions import ValidationError
-from django.db.models import Q, QuerySet
+from django.db.models import BigIntegerField, BooleanField, F, Func, Q, QuerySet
 from django.db.models.functions import Lower
 from django.http import QueryDict
 
+from common.bulk import fetch
 from common.text import fold
 from holdings.effective import EFFECTIVE
 from holdings.identifiers import identifier_key
-from holdings.models import AccessStatusType, Holding, HoldingDetails, LocalData, Package, ResourceType, Tag
+from holdings.models import AccessStatusType, Holding, LocalData, Package, ResourceType, Tag
 from holdings.terms import PUBLISHER, RESOURCE_TYPE, TITLE, matches, terms_query, words
 
 Holdings = TypeVar("Holdings", bound=QuerySet[Holding])
@@ -27,6 +29,7 @@ _FOLIO_TEXT_FILTERS = {"name": "title", "isxn": "isxn", "publisher": "publisher"
 _FOLIO_FILTERS = {"selected": "selected", "type": "type", "tags": "tag", "access-type": "access_status"}
 # Of a page's query string, but with no bearing on which titles match.
 _FOLIO_PAGING = {"page", "count", "sort", "offset"}
+_FEW_UNSELECTED = 10_000
 
 
 class NamesField(forms.MultipleChoiceField):
@@ -160,7 +163,7 @@ class TitleSearch(Search):
             holdings = holdings.filter(local__access_status__in=_named(AccessStatusType, statuses))
         if selected := criteria.get("selected"):
             if selected == "false":
-                holdings = holdings.filter(pk__in=_possibly_unselected())
+                holdings = _narrowed_to_unselected(holdings)
             holdings = holdings.alias(is_selected=EFFECTIVE["selected"]).filter(is_selected=selected == "true")
         return holdings
 
@@ -184,24 +187,34 @@ def _text_condition(field: str, text: str) -> Q:
     return condition
 
 
-def with_identifiers(keys: Collection[int]) -> QuerySet[Any, Any]:
-    """The ids of holdings with any of these ISSNs or ISBNs. Each branch has its own index."""
-    ids = Holding.objects.values("pk")
-    return ids.filter(identifier_keys__0__in=keys).union(
-        ids.filter(identifier_keys__1__in=keys),
-        ids.filter(identifier_keys__2__isnull=False, identifier_keys__overlap=list(keys)),
-        HoldingDetails.objects.filter(identifier_keys__overlap=list(keys)).values("holding"),
-        all=True,
-    )
+# The planner has no statistics for these indexes. OFFSET 0 keeps each key a look-up of its own.
+_WITH_IDENTIFIERS = """
+    SELECT DISTINCT id FROM unnest(%s::int8[]) wanted, LATERAL (
+        SELECT id FROM holdings_holding WHERE identifier_keys[1] = wanted
+        UNION ALL SELECT id FROM holdings_holding WHERE identifier_keys[2] = wanted
+        UNION ALL SELECT id FROM holdings_holding
+            WHERE identifier_keys[3] IS NOT NULL AND identifier_keys @> ARRAY[wanted]
+        UNION ALL SELECT holding_id FROM holdings_holdingdetails WHERE identifier_keys @> ARRAY[wanted]
+        OFFSET 0
+    ) found
+"""
 
 
-def _possibly_unselected() -> QuerySet[Any, Any]:
-    """Narrows the search to what indexes can find, as a package may have no unselected title at all."""
-    ids = Holding.objects.values("pk")
+def with_identifiers(keys: Iterable[int]) -> list[int]:
+    """The ids of the holdings with any of these ISSNs or ISBNs."""
+    return [pk for (pk,) in fetch(_WITH_IDENTIFIERS, [list(keys)])]
+
+
+def _narrowed_to_unselected(holdings: Holdings) -> Holdings:
+    """Where few titles can be unselected, fetch just those by id instead of testing every title."""
+    ids = holdings.order_by().values("pk")
     packages = list(Package.objects.filter(selected=False, row_count__gt=0).values_list("pk", flat=True))
-    return ids.filter(held=False).union(
-        ids.filter(package__in=packages), LocalData.objects.filter(selected=False).values("holding"), all=True
-    )
+    by_hand = LocalData.objects.filter(selected=False).values("holding")
+    candidates = ids.filter(held=False).union(ids.filter(package__in=packages), by_hand, all=True)
+    if candidates[_FEW_UNSELECTED:].exists():
+        return holdings
+    among = Func(ArraySubquery(candidates), function="ANY", output_field=BigIntegerField())
+    return holdings.filter(Func(F("pk"), among, function="", arg_joiner=" = ", output_field=BooleanField()))
 
 
 def _content_types() -> list[tuple[str, str]]:

@@ -44,7 +44,9 @@ class Timeline:
         for first, last in spans:
             left = self._percent(_end_of(first) - _DAY)
             right = self._percent(_end_of(last))
-            segments.append(Segment(f"{min(left, 100 - _THINNEST):.2f}%", f"{max(right - left, _THINNEST):.2f}%", style))
+            segments.append(
+                Segment(f"{min(left, 100 - _THINNEST):.2f}%", f"{max(right - left, _THINNEST):.2f}%", style)
+            )
         return segments
 
     def ticks(self) -> list[tuple[str, str]]:

@@ -15,7 +15,7 @@ from holdings.effective import EFFECTIVE
 from holdings.models import Holding, Package
 from holdings.titles import Entry, entries, entries_by_id, same_titles
 
-BATCH = 1000
+BATCH = 500
 
 
 class Verdict(models.TextChoices):

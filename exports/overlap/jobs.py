@@ -19,7 +19,7 @@ from jobs.models import Job
 from jobs.run import Run
 
 # Up to this many titles, the page works the report out by itself.
-SMALL_PACKAGE = 1500
+SMALL_PACKAGE = 500
 
 HEADINGS = (
     "Title",
@@ -70,7 +70,7 @@ class ExportOverlap(JobKind):
         return f"What cancelling {Package.objects.get(pk=params['package'])} would lose"
 
     def is_large(self, params: Params) -> bool:
-        return Package.objects.get(pk=params["package"]).title_count > 10 * SMALL_PACKAGE
+        return Package.objects.get(pk=params["package"]).title_count > 10_000
 
     def parameters(self, params: Params) -> dict[str, Any]:
         kept = Package.objects.filter(pk__in=params["kept"]).order_by("sort_name")

@@ -11,7 +11,7 @@ from common.text import fold
 from holdings.columns import KBART_COLUMNS, RECORD_SEPARATOR
 from holdings.coverage import format_embargo, format_range, format_ranges
 from holdings.identifiers import read_identifiers
-from holdings.loading.staging import SEPARATOR
+from holdings.loading.staging import ROW_SEPARATOR, SEPARATOR
 from holdings.models import ResourceType
 from holdings.terms import PUBLISHER, RESOURCE_TYPE, folded_words, marked_terms
 
@@ -49,11 +49,12 @@ _SORT_TITLE_LENGTH = 200
 _TYPE_SYNONYMS = {"serial": "journal", "monograph": "book", "ebook": "book", "ejournal": "journal"}
 
 
-def split_rows(lines: list[str]) -> list[list[str]]:
+def split_rows(lines: str) -> list[list[str]]:
     """The cells of a title's rows, in an order that does not depend on the input's."""
-    if len(lines) == 1:
-        return [lines[0].split(SEPARATOR)]
-    return sorted((line.split(SEPARATOR) for line in lines), key=lambda cells: (cells[_BEGIN], cells))
+    if ROW_SEPARATOR not in lines:
+        return [lines.split(SEPARATOR)]
+    rows = (line.split(SEPARATOR) for line in lines.split(ROW_SEPARATOR))
+    return sorted(rows, key=lambda cells: (cells[_BEGIN], cells))
 
 
 def row_object(cells: list[str]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from holdings.columns import RECORD_SEPARATOR, by_column
 from holdings.loading.comparing import PLAN, Comparison, PackageCounts, Scope
 from holdings.loading.deriving import COLUMNS, derive, row_object, split_rows
 from holdings.loading.packages import create_packages, update_providers
+from holdings.loading.staging import ROW_SEPARATOR
 from holdings.models import Holding, Package, PackageLoad, ResourceType
 from holdings.versions import apply_to_package
 
@@ -77,13 +78,12 @@ class Publication:
         """
         execute(f"""
             DECLARE planned NO SCROLL CURSOR FOR
-            SELECT holding_id, kind, package_ref, key, digest, row_count, ARRAY(
-                SELECT cells FROM {self.staging} WHERE ctid = ANY(places) AND cells IS NOT NULL
-            )
-            FROM (
-                SELECT * FROM {PLAN} WHERE {condition}
-                ORDER BY package_ref, (SELECT lower(left(cells, 48)) FROM {self.staging} WHERE ctid = places[1])
-            ) plan
+            SELECT holding_id, kind, plan.package_ref, plan.key, plan.digest, row_count,
+                CASE WHEN row_count = 1 THEN first.cells ELSE (
+                    SELECT string_agg(cells, chr({ord(ROW_SEPARATOR)})) FROM {self.staging} WHERE ctid = ANY(places)
+                ) END AS lines
+            FROM {PLAN} plan JOIN {self.staging} first ON first.ctid = places[1]
+            WHERE {condition} ORDER BY lines
         """)
         while batch := fetch(f"FETCH {_BATCH} FROM planned"):
             yield batch
@@ -209,7 +209,7 @@ def _follow_load(package: Package, counts: PackageCounts, scope: Scope) -> bool:
 
 
 def _content_type(package: Package) -> str:
-    types = set(package.holdings.values_list("resource_type", flat=True).distinct())
+    types = set(package.holdings.values_list("resource_type", flat=True)[:_BATCH])
     types.discard(ResourceType.UNSPECIFIED.label)
     if len(types) > 1:
         return "Mixed Content"

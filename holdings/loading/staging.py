@@ -17,9 +17,11 @@ from holdings.loading.packages import PackageName, package_ref
 SourceRow = tuple[int, PackageName, str, Sequence[str] | None, Mapping[str, str] | None]
 
 SEPARATOR = "\x1f"
+# Between the rows of one title, as they are read back.
+ROW_SEPARATOR = "\x1e"
 
 _COLUMNS = {"position": "int8", "package_ref": "int8", "key": "text", "cells": "text"}
-_CLEAN = str.maketrans({SEPARATOR: " ", "\0": None})
+_CLEAN = str.maketrans({SEPARATOR: " ", ROW_SEPARATOR: " ", "\0": None})
 _LONGEST_KEY = 200
 
 
@@ -52,7 +54,7 @@ def _encoded(rows: Iterable[SourceRow], refs: dict[PackageName, int]) -> Iterato
         line = None
         if cells is not None:
             line = _join(cells, extra)
-            if line.count(SEPARATOR) != separators or "\0" in line or "\\u0000" in line:
+            if line.count(SEPARATOR) != separators or ROW_SEPARATOR in line or "\0" in line or "\\u0000" in line:
                 line = _join_cleaned(cells, extra or {})
         yield position, ref, key, line
 

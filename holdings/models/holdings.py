@@ -133,6 +133,7 @@ class Holding(models.Model):
                 fields=("identifier_keys",),
                 condition=Q(identifier_keys__2__isnull=False),
                 name="holding_more_identifiers",
+                fastupdate=False,
             ),
             models.Index(fields=("package",), condition=Q(held=False), name="holding_not_held"),
         )
@@ -199,7 +200,7 @@ class HoldingDetails(Customisation):
     class Meta:
         indexes = (
             GinIndex(fields=("subject_terms",), name="details_subjects"),
-            GinIndex(fields=("identifier_keys",), name="details_identifiers"),
+            GinIndex(fields=("identifier_keys",), name="details_identifiers", fastupdate=False),
         )
 
     def __str__(self) -> str:

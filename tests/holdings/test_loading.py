@@ -174,10 +174,10 @@ def test_offered_titles_and_held_titles_leave_each_other_alone(source):
 
 def test_awkward_text_is_stored_as_text():
     title = 'It\'s \\N "a"\ttab\nline: b|c \\u0000 & (d) ' + "x" * 5000
-    package = make_package(rows=[row(title, notes="a\0b\x1fc", extra={"n\0": "v\0\\u0000"})])
+    package = make_package(rows=[row(title, notes="a\0b\x1fc\x1ed", extra={"n\0": "v\0\\u0000"})])
 
     stored = package.holdings.get()
-    assert (stored.publication_title, stored.notes, stored.extra) == (title, "ab c", {"n": "v\\u0000"})
+    assert (stored.publication_title, stored.notes, stored.extra) == (title, "ab c d", {"n": "v\\u0000"})
 
 
 source_rows = st.builds(
