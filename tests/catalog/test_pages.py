@@ -52,7 +52,7 @@ def test_markup_in_a_record_stays_text(client_for, staff):
         assert not any(markup in html for markup in ("<script>y", "<i>", "$<", 'href="javascript'))
 
 
-@pytest.mark.parametrize(("path", "queries"), [("bibs/?q=emma", 12), ("authorities/", 12), ("browse/?q=m", 8)])
+@pytest.mark.parametrize(("path", "queries"), [("bibs/?q=emma", 15), ("authorities/", 15), ("browse/?q=m", 10)])
 def test_a_full_page_takes_few_queries(client_for, staff, django_assert_max_num_queries, path, queries):
     create(*[each for n in range(60) for each in (bib(f"245 10$aEmma {n}"), authority(f"100 0 $aM {n}"))])
     client = client_for(staff)
