@@ -1,12 +1,17 @@
 """Field-level differences between two versions of a record, for `catalog/diff.html`."""
 
+import re
 from difflib import SequenceMatcher
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 from catalog.mapping import LEADER
 from catalog.marc import stored
 from catalog.marc.mrk import field_line
 from catalog.marc.record import Field, Record
+
+_WORDS = re.compile(r"\$.|[^\s$]+|.", re.DOTALL).findall
 
 
 class FieldChange(NamedTuple):
@@ -19,6 +24,25 @@ class FieldChange(NamedTuple):
     @property
     def action(self) -> str:
         return "Changed" if self.old and self.new else "Added" if self.new else "Removed"
+
+    @property
+    def parts(self) -> dict[str, str]:
+        """The words with which both lines start and end, and what each has between them."""
+        old, new = _WORDS(self.old), _WORDS(self.new)
+        start = _shared(old, new)
+        end = _shared(old[start:][::-1], new[start:][::-1])
+        parts = {
+            "start": old[:start],
+            "old": old[start : len(old) - end],
+            "new": new[start : len(new) - end],
+            "end": old[len(old) - end :],
+        }
+        return {name: "".join(words) for name, words in parts.items()}
+
+
+def _shared(one: list[str], other: list[str]) -> int:
+    """How many items two lists begin with in common."""
+    return sum(takewhile(bool, map(eq, one, other)))
 
 
 def _compared_fields(record: Record | None) -> list[Field]:

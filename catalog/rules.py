@@ -14,7 +14,7 @@ from catalog.headings import (
 )
 from catalog.keys import AUTHORITY
 from catalog.mapping import Mapped, Mapping, Rule, Value
-from catalog.marc.record import Record
+from catalog.marc.record import Record, values
 from catalog.normalisers import oclc
 from catalog.source_files import SOURCE_FILES, natural_id, source_and_number
 from catalog.words import CONTRIBUTOR, OTHER, TITLE
@@ -32,6 +32,12 @@ def system_number_kind(tag: str, content: str, text: str) -> str:
 
 def heading_kind(tag: str, content: str, text: str) -> str:
     return HEADING_TYPES[heading_type(tag, content)]
+
+
+def imprint(content: str) -> str:
+    """Place, publisher and date, with commas between them where the record has no punctuation."""
+    parts = [part.strip() for part in values(content, "abc")]
+    return " ".join(part + "," if part[-1:].isalnum() else part for part in parts)
 
 
 def heading_tags(first_digit: str) -> str:
@@ -76,8 +82,8 @@ INSTANCE = Mapping(
         contributor("111 711 $abcdfgklnptu", "Meeting name", role="j4"),
         contributor("720 $a", "Name"),
         Rule("editions", "250 $ab"),
-        Rule("publication", "260 $abc"),
-        Rule("publication", "264 $abc", by_indicator(2, _PUBLISHER_ROLES | {"4": "Copyright"})),
+        Rule("publication", "260", text=imprint),
+        Rule("publication", "264", by_indicator(2, _PUBLISHER_ROLES | {"4": "Copyright"}), text=imprint),
         Rule("publishers", "260 264 $b", each=True, zone=OTHER),
         Rule("dates", "008/07-10", "Date 1"),
         Rule("dates", "008/11-14", "Date 2"),

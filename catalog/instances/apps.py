@@ -12,4 +12,5 @@ class InstancesConfig(AppConfig):
 
         store.register(store.Extension("instances", follow_linked_titles))
         slots.fill("record_list_buttons", "instances/list_buttons.html")
+        slots.fill("record_panels", "instances/linked_titles.html")
         slots.fill("record_buttons", "instances/record_buttons.html")

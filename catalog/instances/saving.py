@@ -27,11 +27,12 @@ from catalog.marc import stored
 from catalog.models import Record
 from catalog.preparation import prepare
 from catalog.sql import TEXTS, fetch, texts
-from common.bulk import copy_rows, execute
+from common.bulk import batched, copy_rows, execute
 
 CREATED, UPDATED, UNCHANGED, SKIPPED = "created", "updated", "unchanged", "skipped"
 HAS_MARC_SOURCE = "A MARC record has this UUID, and is changed by importing MARC."
 EARLIER, LATER = "preceding_titles", "succeeding_titles"
+REGENERATED_AT_ONCE = 1000
 
 Title = dict[str, Any]
 
@@ -107,6 +108,11 @@ def _linked_with(uuids: Collection[UUID] | Collection[str]) -> set[UUID]:
 
 
 def _regenerate(uuids: set[UUID], job_id: int | None) -> None:
+    for some in batched(sorted(uuids), REGENERATED_AT_ONCE):
+        _regenerate_batch(set(some), job_id)
+
+
+def _regenerate_batch(uuids: set[UUID], job_id: int | None) -> None:
     records = Record.objects.existing().filter(uuid__in=uuids).values_list("uuid", "id", "generated")
     record_ids = {uuid: record_id for uuid, record_id, _ in records}
     overlaid = {uuid for uuid, _, generated in records if not generated}

@@ -79,5 +79,7 @@ def test_a_diff_pairs_changed_fields_and_ignores_our_identifiers():
         ("Removed", r"=590  \\$aGone", ""),
         ("Added", "", r"=650  \0$aNew"),
     ]
+    [changed] = diff_records(bib("100 1 $aTwain, M.$d1835"), bib("100 1 $aTwain, Mark L.$d1835"))
+    assert list(changed.parts.values()) == [r"=100  1\$aTwain, ", "M.", "Mark L.", "$d1835"]
     assert diff_records(old, old) == []
     assert [change.action for change in diff_records(None, bib("001 1"))] == ["Added", "Added"]

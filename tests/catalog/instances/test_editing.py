@@ -46,6 +46,9 @@ def test_a_librarian_creates_an_instance_linked_to_an_earlier_title_and_finds_it
         "780 00$tEbb$x1050-124X$w(DLC)77",
     ]
 
+    page.get_by_role("link", name="Ebb").click()
+    expect(page.get_by_role("region", name="Earlier and later titles")).to_contain_text("Continued by Flow")
+    page.get_by_role("link", name="Flow").click()
     page.get_by_role("link", name="Edit instance").click()
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_role("link", name="Versions (1)")).to_be_visible()
