@@ -10,9 +10,11 @@ from catalog.marc.record import Field, Record, Subfield, data_content, subfields
 from imports.profiles.actions import ActionSpec, Prefix
 from imports.profiles.patterns import ANY, FieldTest, Place, any_of
 
-_NOT_REPEATABLE = frozenset(
-    ["001", "002", "003", "004", "005", "008", "009", "010", "018", "036", "038", "040", "042", "044", "045", "066", "073", "1XX", "240", "243", "245", "254", "256", "263", "306", "357", "378", "384", "507", "514", "663", "664", "665", "666", "675", "682", "788", "841", "842", "844", "882"]
-)
+_SINGLE_TAGS = """
+    001 002 003 004 005 008 009 010 018 036 038 040 042 044 045 066 073 1XX 240 243 245 254 256
+    263 306 357 378 384 507 514 663 664 665 666 675 682 788 841 842 844 882
+"""
+_NOT_REPEATABLE = frozenset(_SINGLE_TAGS.split())
 
 _test_for = lru_cache(maxsize=64)(any_of)
 

@@ -9,7 +9,6 @@ from imports.profiles import library
 from imports.profiles.editors import EDITORS
 from imports.profiles.library import Entry
 from imports.profiles.models import Kind
-from imports.profiles.wording import facts
 
 PURPOSES = {
     Kind.JOB: "A job profile pairs a match profile with an action profile, under a name to import with.",
@@ -45,7 +44,7 @@ def detail(request: HttpRequest, kind: str, profile_id: str) -> HttpResponse:
         parts = [library.named(part, getattr(entry.spec, part.value)) for part in (Kind.MATCH, Kind.ACTION)]
     context = {
         "entry": entry,
-        "parts": [(part, facts(part.spec)) for part in parts],
+        "parts": parts,
         "used_by": library.used_by(entry),
         "may_edit": user_of(request).role >= Role.ADMIN,
     }

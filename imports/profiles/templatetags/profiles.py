@@ -1,20 +1,21 @@
 """A match or action profile in words, for the pages that show one."""
 
+from django import template
+
 from catalog.normalisers import NORMALISERS
 from imports.profiles.forms import ON_MATCH, ON_NO_MATCH, RECORD_TYPES
 from imports.profiles.specs import ActionSpec, Criterion, MatchSpec
 
+register = template.Library()
+
 Facts = dict[str, list[str]]
 
 
-def facts(spec: object) -> Facts:
-    """Lines of text by label."""
-    found: Facts = {}
-    if isinstance(spec, MatchSpec):
-        found = _match_facts(spec)
-    elif isinstance(spec, ActionSpec):
-        found = _action_facts(spec)
-    return {label: lines for label, lines in found.items() if lines}
+@register.filter
+def facts(spec: MatchSpec | ActionSpec) -> list[tuple[str, list[str]]]:
+    """Labels, each with its lines of text."""
+    found = _match_facts(spec) if isinstance(spec, MatchSpec) else _action_facts(spec)
+    return [(label, lines) for label, lines in found.items() if lines]
 
 
 def _match_facts(spec: MatchSpec) -> Facts:

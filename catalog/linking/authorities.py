@@ -1,0 +1,194 @@
+"""Everything that the catalogue knows about some headings' authorities, fetched in a few queries."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from catalog import lookups
+from catalog.headings import AUTHORISED, HEADING_TYPES, heading_key
+from catalog.keys import AUTHORITY, LCCN
+from catalog.linking.correcting import Target, controlled
+from catalog.linking.headings import END_PUNCTUATION, BibHeading, kind_of
+from catalog.linking.identifiers import cancelled, identifier_of, keys_for
+from catalog.marc import stored
+from catalog.marc.record import Record, data_content
+from catalog.normalisers import naco
+from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
+
+FORMER = "0"  # In place of the first digit of a tag, for a heading that an authority once had.
+
+# A name file is no vocabulary of subjects, but any other source file stands in for a missing 008/11.
+_FACTS = "coalesce(nullif(e.thesaurus, ''), nullif(e.source_file, 'naf'), ''), e.undifferentiated, e.deleted"
+
+
+class Authority(NamedTuple):
+    id: int
+    # Its 1XX. Both are empty if it is deleted.
+    tag: str
+    content: str
+    thesaurus: str
+    undifferentiated: bool
+    deleted: bool
+
+    @property
+    def kind(self) -> str:
+        return kind_of(self.tag, self.content)
+
+
+class Variant(NamedTuple):
+    """An authority's heading, see-from reference or former heading."""
+
+    authority_id: int
+    tag: str
+    content: str
+
+
+class Succession(NamedTuple):
+    """What a deleted authority says, or others say, has taken its place."""
+
+    ids: list[int]
+    is_split: bool
+    # The keys that a successor would have, whether or not it is here yet.
+    keys: list[str]
+
+
+def reads_as(heading: BibHeading, depth: int, content: str) -> bool:
+    """Whether an authority's field is the heading under the NACO rules."""
+    ours = heading.content(depth)
+    if ours == content[2:].rstrip(END_PUNCTUATION):
+        return True
+    return naco(ours) == naco(data_content("", controlled(content)))
+
+
+class Index:
+    def __init__(self, headings: Collection[BibHeading], also: Iterable[int | None] = ()) -> None:
+        self.authorities: dict[int, Authority] = {}
+        self.variants: dict[str, list[Variant]] = {}
+        self.successions: dict[int, Succession] = {}
+        self.identifier_keys = {value: keys_for(value) for heading in headings for value in heading.identifiers}
+        keys = [key for its_keys in self.identifier_keys.values() for key in its_keys]
+        self.by_key = lookups.find_keys(keys + cancelled(keys)) if keys else {}
+        self._load_variants({key for heading in headings for key in heading.keys})
+        self._load_authorities(also)
+        if deleted := [each.id for each in self.authorities.values() if each.deleted]:
+            self._load_successions(deleted)
+
+    def holding(self, keys: list[str]) -> list[Authority]:
+        """The authorities that have any of these match keys."""
+        return [self.authorities[each] for each in dict.fromkeys(n for key in keys for n in self.by_key.get(key, ()))]
+
+    def identified_by(self, heading: BibHeading) -> list[Authority]:
+        """Those that its $0 names: live ones, or else those that absorbed the number, or else deleted ones."""
+        keys = [key for value in heading.identifiers for key in self.identifier_keys[value]]
+        named = self.holding(keys)
+        return _live(named) or _live(self.holding(cancelled(keys))) or named
+
+    def matching(self, heading: BibHeading, depth: int) -> list[Variant]:
+        return [
+            variant
+            for variant in self.variants.get(heading.keys[depth], ())
+            if kind_of(variant.tag, variant.content) == heading.kind
+            and variant.authority_id in self.authorities
+            and reads_as(heading, depth, variant.content)
+        ]
+
+    def depth_of(self, heading: BibHeading, authority_id: int) -> int | None:
+        """The greatest depth at which the authority has, or had, the text as a heading or reference."""
+        for depth in reversed(range(len(heading.keys))):
+            if any(variant.authority_id == authority_id for variant in self.matching(heading, depth)):
+                return depth
+        return None
+
+    def targets(self, wanted: dict[int, tuple[BibHeading, int, int]]) -> dict[int, Target]:
+        """What to correct headings to, each given with its authority's id and its depth."""
+        stale = {key: self._stale(heading, authority_id) for key, (heading, authority_id, _) in wanted.items()}
+        identifiers = identifiers_of({wanted[key][1] for key in wanted if stale[key]})
+        found = {}
+        for key, (_, authority_id, depth) in wanted.items():
+            authority = self.authorities[authority_id]
+            found[key] = Target(authority.tag, authority.content, depth, identifiers.get(authority_id, ""), stale[key])
+        return found
+
+    def _stale(self, heading: BibHeading, authority_id: int) -> tuple[str, ...]:
+        """The $0 values that name a cancelled number, a deleted record or a rival. Other vocabularies' stay."""
+        ours = self.authorities[authority_id]
+
+        def is_stale(keys: list[str]) -> bool:
+            named = self.holding(keys)
+            if not named:
+                return ours in self.holding(cancelled(keys))
+            return ours not in named and all(
+                each.deleted or (each.thesaurus, each.kind) == (ours.thesaurus, ours.kind) for each in named
+            )
+
+        return tuple(value for value in heading.identifiers if is_stale(self.identifier_keys[value]))
+
+    def _load_variants(self, keys: Iterable[str]) -> None:
+        found = defaultdict(list)
+        for key, authority_id, tag, content, *facts in fetch(
+            f"""
+            SELECT wanted, v.*, {_FACTS}
+            FROM unnest({TEXTS}) AS wanted, LATERAL (
+                SELECT record_id, tag, content FROM catalog_heading WHERE key = wanted AND tag < '5'
+                UNION ALL
+                SELECT authority_id, '{FORMER}' || substr(old_tag, 2), old_content
+                FROM linking_headingchange WHERE old_key = wanted
+                OFFSET 0
+            ) AS v, LATERAL (SELECT * FROM catalog_searchentry WHERE record_id = v.record_id LIMIT 1) AS e
+            """,
+            texts(sorted(keys)),
+        ):
+            found[key].append(Variant(authority_id, tag, content))
+            if tag[0] == AUTHORISED:
+                self.authorities[authority_id] = Authority(authority_id, tag, content, *facts)
+        self.variants |= found
+
+    def _load_authorities(self, also: Iterable[int | None]) -> None:
+        ids = {variant.authority_id for variants in self.variants.values() for variant in variants}
+        ids.update(filter(None, also), *self.by_key.values())
+        if missing := ids - self.authorities.keys():
+            statement = f"""
+                SELECT e.record_id, coalesce(h.tag, ''), coalesce(h.content, ''), {_FACTS}
+                FROM catalog_searchentry AS e LEFT JOIN LATERAL (
+                    SELECT tag, content FROM catalog_heading WHERE record_id = e.record_id AND tag < '2' LIMIT 1
+                ) AS h ON true
+                WHERE e.record_id = ANY({NUMBERS}) AND e.record_type = '{AUTHORITY}'
+            """
+            self.authorities |= {row[0]: Authority._make(row) for row in fetch(statement, numbers(missing))}
+
+    def _load_successions(self, deleted: list[int]) -> None:
+        records = {record_id: stored.decode(data) for record_id, data in lookups.contents(deleted).items()}
+        named = {record_id: _successor_keys(record) for record_id, record in records.items()}
+        self.by_key |= lookups.find_keys(key for match_keys, _ in named.values() for key in match_keys)
+        self._load_variants({key for _, filing_keys in named.values() for key in filing_keys})
+        self._load_authorities(())
+        for record_id, (match_keys, filing_keys) in named.items():
+            record, thesaurus = records[record_id], self.authorities[record_id].thesaurus
+            by_heading = [
+                variant.authority_id
+                for key in filing_keys
+                for variant in self.variants.get(key, ())
+                if variant.tag[0] == AUTHORISED and self.authorities[variant.authority_id].thesaurus == thesaurus
+            ]
+            headings, numbered = record.values("682", "a"), record.values("682", "0")
+            is_split = record.leader[5] == "s" or max(len(headings), len(numbered)) > 1
+            ids = [each.id for each in _live(self.holding(match_keys))]
+            ids = sorted({*ids, *by_heading} if is_split else set(ids or by_heading))
+            self.successions[record_id] = Succession(ids, is_split or len(ids) > 1, match_keys + filing_keys)
+
+
+def _successor_keys(deleted: Record) -> tuple[list[str], list[str]]:
+    """Match keys for 010 $z and 682 $0, and filing keys for 682 $a, which does not say what type it is."""
+    match_keys = cancelled([LCCN.key(AUTHORITY, value) for value in LCCN.values(deleted)])
+    match_keys += [key for value in deleted.values("682", "0") for key in keys_for(value.strip(END_PUNCTUATION))]
+    words = [heading_key("150", f"  \x1fa{value}")[1:] for value in deleted.values("682", "a")]
+    return match_keys, [letter + each for each in words for letter in HEADING_TYPES]
+
+
+def _live(authorities: list[Authority]) -> list[Authority]:
+    return [each for each in authorities if not each.deleted]
+
+
+def identifiers_of(authority_ids: Collection[int]) -> dict[int, str]:
+    contents = lookups.contents(authority_ids) if authority_ids else {}
+    return {record_id: identifier_of(stored.decode(data)) for record_id, data in contents.items()}

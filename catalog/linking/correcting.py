@@ -1,0 +1,160 @@
+r"""Putting an authority's heading into a bib's field, around what is the bib's own.
+
+>>> corrected(("700", "1 \x1faLee, Stan,\x1feauthor."), Target("100", "1 \x1faLee, Stan,\x1fd1922-2018", 0))
+('700', '1 \x1faLee, Stan,\x1fd1922-2018,\x1feauthor.')
+"""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+from unicodedata import normalize
+
+from catalog.linking.headings import END_PUNCTUATION, HEADING_CODES, SUBDIVISIONS, UNIFORM_TITLE, kind_of, subdivided
+from catalog.marc.record import Field, Subfield, data_content, subfields
+
+_NAME_ENDINGS = ("00", "10", "11")
+_CLOSING_MARKS = tuple('.?!)]-"')
+_AFTER_A_WORD = re.compile(r"(?<=\w\w)(?<![JS]r)(?<!Co)(?<!Inc)(?<!Ltd)\.$")
+
+
+class Target(NamedTuple):
+    """An authority's 1XX, as it applies to one bib heading."""
+
+    tag: str
+    content: str
+    # How many of the bib's subdivisions belong to the authority.
+    depth: int
+    # The authority's $0, which takes the place of any stale one.
+    identifier: str = ""
+    stale: tuple[str, ...] = ()
+
+
+class CannotCorrect(Exception):
+    """The field cannot hold the new heading. The message is for a librarian."""
+
+
+def controlled(content: str) -> list[Subfield]:
+    """The subfields of an authority's field that make up its heading."""
+    return [(code, value.strip()) for code, value in subfields(content) if code not in "hiw0123456789" and value]
+
+
+def same_text(first: list[Subfield], second: list[Subfield]) -> bool:
+    """Equal but for Unicode form and the punctuation between subfields."""
+    return len(first) == len(second) and all(
+        code == other_code and _trimmed(value) == _trimmed(other)
+        for (code, value), (other_code, other) in zip(first, second, strict=True)
+    )
+
+
+@lru_cache(maxsize=4096)
+def corrected(field: Field, target: Target, punctuate: bool = True) -> Field:
+    """Without `punctuate`, none is added after the heading: the bib's leader/18 says that it has none."""
+    tag, content = field
+    new_tag, new = _fitted(tag, target)
+    pairs = _with_identifier(subfields(content), target)
+    positions = _controlled_positions(tag, pairs, target.depth)
+    old = [pairs[position] for position in positions]
+    is_same = new_tag == tag and same_text(old, new)
+    indicators = content[:2] if is_same and tag == UNIFORM_TITLE else _indicators(field, new_tag, target)
+    if is_same:
+        return tag, data_content(indicators, pairs)
+
+    relator = "j" if new_tag[1:] == "11" else "e"
+    old_relator = "j" if tag[1:] == "11" else "e"
+    own = [(relator if code == old_relator else code, value) for code, value in pairs]
+    before, after = own[: positions[0]], own[positions[-1] + 1 :]
+    between = [own[n] for n in range(positions[0], positions[-1]) if n not in positions]
+    title = next((n for n, (code, _) in enumerate(new) if code == "t" and n), None)
+    if title and between:
+        # A relator term stands between a name and its title.
+        if punctuate and between[0][0] == relator:
+            code, name = new[title - 1]
+            new[title - 1] = code, _with_comma(_AFTER_A_WORD.sub("", name))
+        new[title:title] = between
+    else:
+        after = between + after
+    following = next((code for code, _ in after if code.isalpha()), "")
+    if punctuate:
+        code, value = new[-1]
+        new[-1] = code, _ended(value, old[-1][1].rstrip(), (new_tag, indicators), following, relator)
+    return new_tag, data_content(indicators, before + new + after)
+
+
+def _fitted(tag: str, target: Target) -> tuple[str, list[Subfield]]:
+    """The tag that the field must have, and the part of the heading that goes into it."""
+    new = controlled(target.content)
+    has_title = kind_of(target.tag, target.content).endswith("t")
+    if tag[0] != "6" and len(subdivided(target.content)) > 1:
+        raise CannotCorrect(f"The heading now has subdivisions, which a {tag} cannot hold.")
+    if tag == UNIFORM_TITLE:
+        if not has_title:
+            raise CannotCorrect("The heading no longer has a title to put in the 240.")
+        start = [code for code, _ in new].index("t")
+        return tag, [("a", new[start][1]), *new[start + 1 :]]
+    new_tag = tag[0] + target.tag[1:]
+    if not new or new_tag not in HEADING_CODES or (tag[0] == "1" and has_title):
+        raise CannotCorrect(f"A heading of this type cannot stand in place of a {tag}.")
+    return new_tag, new
+
+
+def _controlled_positions(tag: str, pairs: list[Subfield], depth: int) -> list[int]:
+    positions = []
+    for position, (code, value) in enumerate(pairs):
+        if code in HEADING_CODES[tag] and value:
+            depth -= code in SUBDIVISIONS
+            if depth < 0:
+                break
+            positions.append(position)
+    if not positions:
+        raise CannotCorrect(f"The {tag} has no main heading.")
+    return positions
+
+
+def _with_identifier(pairs: list[Subfield], target: Target) -> list[Subfield]:
+    result: list[Subfield] = []
+    for code, value in pairs:
+        if code != "0" or value.strip(END_PUNCTUATION) not in target.stale:
+            result.append((code, value))
+        elif target.identifier and ("0", target.identifier) not in (*pairs, *result):
+            result.append(("0", target.identifier))
+    return result
+
+
+def _indicators(field: Field, new_tag: str, target: Target) -> str:
+    """The type of name and the count of nonfiling characters come from the authority."""
+    tag, (first, second) = field[0], field[1][:2]
+    name_type, nonfiling = target.content[:2]
+    if tag == UNIFORM_TITLE:
+        return first + "0"  # An authority's $t has no initial article.
+    if new_tag != tag:
+        first = {"00": "1", "10": "2", "11": "2", "30": "0"}.get(new_tag[1:], " ")
+        first, second = (" ", "0") if new_tag == "830" else (first, " " if tag == "830" else second)
+    if new_tag[1:] in _NAME_ENDINGS and name_type.isdigit():
+        return name_type + second
+    if new_tag[1:] == "30" and nonfiling.isdigit():
+        return first + nonfiling if new_tag == "830" else nonfiling + second
+    return first + second
+
+
+def _ended(value: str, old: str, field: Field, following: str, relator: str) -> str:
+    """The heading's last subfield, with the mark that what follows it calls for."""
+    tag, indicators = field
+    if tag == UNIFORM_TITLE or following == "h" or (tag[0] == "6" and following and following in SUBDIVISIONS):
+        return value
+    if following == relator:
+        return _with_comma(value)
+    if following == "v":
+        return f"{value.rstrip(' ;')} ;"
+    if following and old.endswith(","):
+        return _with_comma(value)
+    # Outside LC's own vocabularies, a heading that had no full stop follows a practice of having none.
+    goes_without = tag[0] == "6" and indicators[1] not in "01" and old[-1:].isalnum()
+    return value if goes_without or value.endswith(_CLOSING_MARKS) else value.rstrip(",") + "."
+
+
+def _with_comma(value: str) -> str:
+    return value if value.endswith((",", "-")) else value + ","
+
+
+def _trimmed(value: str) -> str:
+    return normalize("NFC", value).strip(END_PUNCTUATION)

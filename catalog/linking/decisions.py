@@ -1,0 +1,77 @@
+"""What librarians decide about headings. A decision holds for every bib with the heading, now and later."""
+
+from collections.abc import Collection, Mapping
+
+from django.db import transaction
+
+from catalog import store
+from catalog.linking import links
+from catalog.linking.authorities import Authority, Index
+from catalog.linking.headings import BibHeading, subdivided
+from catalog.linking.states import Link, State
+from catalog.normalisers import naco
+
+
+@transaction.atomic(savepoint=False)
+def accept(choices: Mapping[int, int | None]) -> links.Entries:
+    """Link each heading to the authority given, or with None to its only candidate. Returns those now linked."""
+    store.lock_catalog()
+    entries = links.load(choices)
+    index = links.index_for(entries, filter(None, choices.values()))
+    decided, already = {}, {}
+    for key, entry in entries.items():
+        _, heading, link = entry
+        authority = index.authorities.get(choices[key] or link.only_candidate or 0)
+        if not authority or not authority.tag:
+            continue
+        if link.linked_to == authority.id:
+            already[key] = entry
+            continue
+        rejected = [each for each in link.rejected or () if each != authority.id]
+        depth = _depth(heading, link, authority, index)
+        decision = Link(depth=depth, anchor_id=authority.id, decided_kind=authority.kind, rejected=rejected)
+        decided[key] = entry._replace(link=decision)
+    return _settle(decided, index) | already
+
+
+@transaction.atomic(savepoint=False)
+def reject(ids: Collection[int]) -> links.Entries:
+    """Turn down a heading's link, or all of its candidates, for good."""
+    store.lock_catalog()
+    entries = {key: entry for key, entry in links.load(ids).items() if entry.link.state != State.UNLINKED}
+    index = links.index_for(entries)
+    for key, (text, heading, link) in entries.items():
+        behind = [index.authorities[each.authority_id] for each in index.matching(heading, link.depth)]
+        deleted = [each.id for each in behind + index.identified_by(heading) if each.deleted]
+        rejected = {*(link.rejected or ()), *link.candidates, *deleted, link.anchor_id}
+        entries[key] = links.Entry(text, heading, Link(rejected=sorted(filter(None, rejected))))
+    return _settle(entries, index)
+
+
+@transaction.atomic(savepoint=False)
+def forget(ids: Collection[int]) -> links.Entries:
+    """Leave headings to the rules again."""
+    store.lock_catalog()
+    entries = {
+        key: entry._replace(link=Link())
+        for key, entry in links.load(ids).items()
+        if entry.link.decided_kind or entry.link.rejected
+    }
+    return _settle(entries, links.index_for(entries))
+
+
+def _settle(entries: links.Entries, index: Index) -> links.Entries:
+    settled = links.resolved(entries, index)
+    links.save(settled, index)
+    links.cancel_due(settled)
+    return settled
+
+
+def _depth(heading: BibHeading, link: Link, authority: Authority, index: Index) -> int:
+    """How many subdivisions the authority stands for. When in doubt they are the bib's own, and so are kept."""
+    if (depth := index.depth_of(heading, authority.id)) is not None:
+        return depth
+    if link.state in (State.SPLIT, State.DELETED, State.TYPE_CHANGED):
+        return link.depth
+    pairs = list(zip(heading.parts[1:], subdivided(authority.content)[1:], strict=False))
+    return next((number for number, (ours, its) in enumerate(pairs) if naco(ours) != naco(its)), len(pairs))

@@ -1,0 +1,77 @@
+from typing import Any
+
+from django import forms
+
+from catalog import lookups
+from catalog.linking.identifiers import keys_for
+from catalog.linking.review import ADVICE, DECIDED, DECISIONS
+from catalog.models import Record
+from common.forms import DateInput
+
+SHOW = {
+    "": "Everything to review",
+    **{state.name.lower(): str(state.label) for state in ADVICE},
+    DECIDED: "Already decided",
+}
+MOST_HEADINGS = 1000
+
+
+class FilterForm(forms.Form):
+    q = forms.CharField(label="Heading begins with", required=False, max_length=500)
+    show = forms.ChoiceField(choices=SHOW, required=False)
+
+
+class HeadingsField(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> list[int]:
+        if len(value or ()) > MOST_HEADINGS:
+            raise forms.ValidationError(f"Choose at most {MOST_HEADINGS:,} headings at a time.")
+        return [forms.IntegerField(min_value=-(2**63), max_value=2**63 - 1).clean(each) for each in value or ()]
+
+
+class DecisionForm(FilterForm):
+    """Some headings, or with `everything` all that the filter picks."""
+
+    decision = forms.ChoiceField(choices=DECISIONS)
+    headings = HeadingsField(required=False)
+    everything = forms.BooleanField(required=False)
+    authority = forms.IntegerField(required=False, min_value=1, max_value=2**63 - 1)
+    number = forms.CharField(required=False, max_length=200)
+    correct = forms.BooleanField(required=False)
+
+    def clean(self) -> dict[str, Any]:
+        super().clean()
+        data = self.cleaned_data
+        if not self.errors and not data["headings"] and not data["everything"]:
+            raise forms.ValidationError("Tick at least one heading.")
+        if number := data.get("number"):
+            ids = [each for found in lookups.find_keys(keys_for(number)).values() for each in found]
+            live = list(Record.objects.live().filter(id__in=ids).values_list("id", flat=True))
+            if len(live) != 1:
+                how_many = "More than one" if live else "No"
+                raise forms.ValidationError(f"{how_many} authority has the number “{number}”.")
+            data["authority"] = live[0]
+        return data
+
+
+class PeriodForm(forms.Form):
+    days = forms.IntegerField(
+        label="In the last (days)",
+        min_value=1,
+        max_value=36_500,
+        initial=30,
+        required=False,
+        help_text="Counted back from each run, so this suits a schedule.",
+    )
+    since = forms.DateField(label="Or from", required=False, widget=DateInput)
+    until = forms.DateField(label="To", required=False, widget=DateInput)
+
+    def clean(self) -> dict[str, Any]:
+        """The job's params. Dates take the place of a number of days."""
+        super().clean()
+        since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
+        if since and until and since > until:
+            raise forms.ValidationError("The period ends before it begins.")
+        dates = {name: day.isoformat() for name, day in (("since", since), ("until", until)) if day}
+        return dates or {"days": self.cleaned_data.get("days") or self.fields["days"].initial}

@@ -1,0 +1,131 @@
+r"""The headings of a bib, cut down to what an authority can vouch for.
+
+>>> list(headings_of(Record(BIB_LEADER, [("700", "1 \x1faKirby, Jack,\x1feartist.")])).values())
+['100names\x1faKirby, Jack']
+
+That text, which is an authority's tag, a vocabulary and subfields, is the same in every bib that has
+the heading. Its hash is the heading's id, so a bib can name its headings without asking the database.
+"""
+
+import re
+from functools import lru_cache
+from hashlib import blake2b
+from unicodedata import normalize
+
+from catalog.folding import SEPARATOR, fold
+from catalog.headings import HEADING_TYPES, filing_key, heading_text, heading_type
+from catalog.marc.record import DELIMITER, Record, first_value, values
+
+# The vocabulary of main, added and series entries, and of a subject that does not say what its own is.
+NAMES, UNKNOWN = "names", "?"
+SUBDIVISIONS = "vxyz"
+UNIFORM_TITLE = "240"
+END_PUNCTUATION = " .,;:"
+
+_NAME_CODES = {"00": "abcdfgjklmnopqrst", "10": "abcdfgklmnoprst", "11": "acdefgklnpqst", "30": "adfgklmnoprst"}
+_TERM_CODES = {"47": "acdg", "48": "a", "50": "abg", "51": "ag", "55": "a"}
+# The subfields that make up the heading in each linkable field. The others are the bib's own.
+HEADING_CODES = {
+    **{first + ending: codes for first in "178" for ending, codes in _NAME_CODES.items()},
+    **{"6" + ending: codes + SUBDIVISIONS for ending, codes in (_NAME_CODES | _TERM_CODES).items()},
+    UNIFORM_TITLE: "adfgklmnoprs",
+}
+_HEADING_PIECES = {tag: re.compile(f"\x1f[{codes}][^\x1f]+").findall for tag, codes in HEADING_CODES.items()}
+_BY_SECOND_INDICATOR = {"0": "lcsh", "1": "lcshac", "2": "mesh", "3": "nal", "4": "", "5": "cash", "6": "rvm"}
+_BY_SOURCE = {"naf": NAMES, "lcnaf": NAMES, "local": ""}
+_BEFORE_SUBDIVISION = re.compile(f"(?=\x1f[{SUBDIVISIONS}])").split
+
+Identified = tuple[int, str]
+
+
+@lru_cache(maxsize=8192)
+def identify(tag: str, content: str) -> Identified | None:
+    """The id and text of the heading in a field."""
+    heading = "".join(_HEADING_PIECES[tag](content)).rstrip(END_PUNCTUATION)
+    if len(heading) < 3:
+        return None
+    if "\x1f2" in content and (tag[0] != "6" or content[1] in "7 "):
+        source = (first_value(content, "2") or "").partition("/")[0].strip(END_PUNCTUATION).lower()
+        vocabulary = _BY_SOURCE.get(source, source or UNKNOWN)
+    else:
+        vocabulary = _BY_SECOND_INDICATOR.get(content[1], UNKNOWN) if tag[0] == "6" else NAMES
+    text = f"1{tag[1:]}{vocabulary}{heading}"
+    if "\x1f0" in content:
+        text += "".join([f"\x1f0{value.strip(END_PUNCTUATION)}" for value in values(content, "0")])
+    if not text.isascii():
+        text = normalize("NFC", text)
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True), text
+
+
+def located_headings(record: Record) -> dict[int, Identified]:
+    """Each heading, by the position of its field."""
+    found = {}
+    for position, (tag, content) in enumerate(record.fields):
+        if tag in HEADING_CODES:
+            heading = _name_and_title(record, content) if tag == UNIFORM_TITLE else identify(tag, content)
+            if heading:
+                found[position] = heading
+    return found
+
+
+def headings_of(record: Record) -> dict[int, str]:
+    return dict(located_headings(record).values())
+
+
+def _name_and_title(record: Record, title: str) -> Identified | None:
+    """A 240 is a heading only together with the name in the main entry."""
+    for tag, content in record.fields:
+        if tag in ("100", "110", "111"):
+            name = "".join(_HEADING_PIECES[tag](content)).rstrip(END_PUNCTUATION)
+            return identify(tag, f"  {name}." + title[2:].replace("\x1fa", "\x1ft", 1)) if "\x1fa" in title else None
+    return None
+
+
+def kind_of(tag: str, content: str) -> str:
+    """A heading's type: the end of its tag, and whether a name goes on to a title."""
+    return tag[1:] + ("t" if tag[1:] != "30" and "\x1ft" in content else "")
+
+
+def subdivided(content: str) -> list[str]:
+    """The subfields of the main heading as one string, followed by each subdivision."""
+    return _BEFORE_SUBDIVISION(content)
+
+
+class BibHeading:
+    """A heading's text, taken apart. A depth is the number of subdivisions that are included."""
+
+    __slots__ = ("identifiers", "keys", "kind", "parts", "tag", "vocabulary")
+
+    def __init__(self, text: str) -> None:
+        start = text.index(DELIMITER)
+        content, *self.identifiers = text[start:].split("\x1f0")
+        self.tag, self.vocabulary = text[:3], text[3:start]
+        self.parts = subdivided(content)
+        self.kind = kind_of(self.tag, self.parts[0])
+        letter = heading_type(self.tag, self.parts[0])
+        words = SEPARATOR.join([" ".join([piece[1:] for piece in part.split(DELIMITER)]) for part in self.parts])
+        # The keys under which the catalogue files an authority for the heading at each depth.
+        self.keys: list[str] = []
+        so_far = b""
+        for folded in fold(words).split(SEPARATOR.encode()):
+            so_far += b" " + folded
+            self.keys.append(filing_key(letter, so_far).decode())
+
+    def __str__(self) -> str:
+        return heading_text("".join(self.parts))
+
+    def content(self, depth: int) -> str:
+        return "".join(self.parts[: depth + 1])
+
+    @property
+    def is_bare_name(self) -> bool:
+        """A personal name with no dates or qualifier, which could be anyone's."""
+        return self.kind == "00" and self.parts[0].count(DELIMITER) == 1
+
+    @property
+    def thesaurus(self) -> str:
+        return "" if self.vocabulary in (NAMES, UNKNOWN) else self.vocabulary
+
+    @property
+    def type_label(self) -> str:
+        return HEADING_TYPES[self.keys[0][0]]

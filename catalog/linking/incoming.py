@@ -1,0 +1,108 @@
+"""What authority control does to bibs on their way in."""
+
+from collections.abc import Iterable, Sequence
+
+from catalog.linking import links
+from catalog.linking.authorities import identifiers_of
+from catalog.linking.headings import headings_of, located_headings
+from catalog.linking.models import Original
+from catalog.linking.rewriting import rewrite
+from catalog.linking.states import LINKED_STATES, State
+from catalog.linking.watching import NAME, ORIGINAL, usage_of
+from catalog.marc import stored
+from catalog.marc.record import Record
+from catalog.preparation import Plan, Prepared, prepare
+from catalog.sql import NUMBERS, fetch, numbers
+
+Bibs = Sequence[tuple[int | None, Prepared]]
+_SUPERSEDED = (State.OUT_OF_DATE, State.FORMER, State.SEE_FROM, State.TYPE_CHANGED, State.SEVERAL)
+
+
+def correct_incoming(bibs: Bibs, plan: Plan, write_identifiers: bool = False) -> dict[int, Prepared]:
+    """Replacements, by position, for bibs given with the id of the record that each would update. Writes nothing."""
+    if not bibs:
+        return {}
+    records = _without_old_headings(bibs)
+    if write_identifiers:
+        headings = [headings_of(records[n]) if n in records else bib.extras[NAME] for n, (_, bib) in enumerate(bibs)]
+        identifiers = _missing_identifiers({key: text for each in headings for key, text in each.items()})
+        for number, (_, bib) in enumerate(bibs):
+            if headings[number].keys() & identifiers.keys():
+                records[number] = _with_identifiers(records.get(number) or stored.decode(bib.data), identifiers)
+    replacements = {}
+    for number, record in records.items():
+        original = bibs[number][1]
+        replacement = prepare(record, plan)._replace(uuid=original.uuid, source_uuid=original.source_uuid)
+        replacement.extras[ORIGINAL] = original.digest
+        replacements[number] = replacement
+    return replacements
+
+
+def find_originals(digests: Iterable[bytes]) -> dict[bytes, list[int]]:
+    """The live bibs that had this content before we altered their headings."""
+    found: dict[bytes, list[int]] = {}
+    if not Original.objects.exists():
+        return found
+    statement = """
+        SELECT digest, bib_id FROM linking_original
+        WHERE digest = ANY(%b) AND NOT (SELECT deleted FROM catalog_record WHERE id = bib_id)
+    """
+    for digest, bib_id in fetch(statement, list(digests)):
+        found.setdefault(digest, []).append(bib_id)
+    return found
+
+
+def _without_old_headings(bibs: Bibs) -> dict[int, Record]:
+    """Correct each heading that would replace a linked one with an older form of the same authority's."""
+    usage = usage_of(bib_id for bib_id, _ in bibs if bib_id)
+    swaps = {}
+    for number, (bib_id, bib) in enumerate(bibs):
+        had, has = set(usage.get(bib_id or 0, ())), bib.extras[NAME].keys()
+        if (leaving := had - has) and (arriving := has - had):
+            swaps[number] = leaving, arriving
+    if not swaps:
+        return {}
+    statement = f"SELECT id, authority_id FROM linking_heading WHERE id = ANY({NUMBERS}) AND state = ANY({NUMBERS})"
+    leaving_ids = {key for leaving, _ in swaps.values() for key in leaving}
+    linked = dict(fetch(statement, numbers(leaving_ids), numbers(LINKED_STATES)))
+    swaps = {number: swap for number, swap in swaps.items() if swap[0] & linked.keys()}
+    entries, index = links.look_up({key: bibs[n][1].extras[NAME][key] for n in swaps for key in swaps[n][1]})
+    superseded = {
+        key: (heading, link.authority_id, link.depth)
+        for key, (_, heading, link) in entries.items()
+        if link.state in _SUPERSEDED and link.authority_id and (link.state != State.SEVERAL or link.anchor_id)
+    }
+    targets = index.targets(superseded)
+    records = {}
+    for number, (leaving, arriving) in swaps.items():
+        authorities = {linked.get(key) for key in leaving}
+        if its_own := {key: targets[key] for key in arriving & targets.keys() if superseded[key][1] in authorities}:
+            record = stored.decode(bibs[number][1].data)
+            if result := rewrite(record, located_headings(record), its_own).record:
+                records[number] = result
+    return records
+
+
+def _missing_identifiers(headings: dict[int, str]) -> dict[int, str]:
+    """The $0 for each linked heading that has none for its authority."""
+    entries, index = links.look_up(headings)
+    lacking = {
+        key: link.linked_to
+        for key, (_, heading, link) in entries.items()
+        if link.linked_to and link.linked_to not in [each.id for each in index.identified_by(heading)]
+    }
+    identifiers = identifiers_of(set(lacking.values()))
+    return {
+        key: identifiers[authority_id]
+        for key, authority_id in lacking.items()
+        if identifiers[authority_id] not in ("", *entries[key].heading.identifiers)
+    }
+
+
+def _with_identifiers(record: Record, identifiers: dict[int, str]) -> Record:
+    fields = list(record.fields)
+    for position, (heading_id, _) in located_headings(record).items():
+        if heading_id in identifiers:
+            tag, content = fields[position]
+            fields[position] = tag, f"{content}\x1f0{identifiers[heading_id]}"
+    return Record(record.leader, fields)

@@ -1,0 +1,159 @@
+from collections import Counter
+
+from django.db.models import Max
+
+from accounts.roles import Role
+from catalog import store
+from catalog.keys import BIB
+from catalog.linking import links, propagation, review, usage
+from catalog.linking.forms import SHOW
+from catalog.linking.headings import headings_of
+from catalog.linking.models import Heading
+from catalog.linking.reports import REPORTS
+from catalog.linking.states import State
+from catalog.linking.watching import note_usage
+from catalog.models import Record
+from catalog.preparation import prepare
+from common.paging import paginate
+from jobs.kinds import JobKind, Params, register
+from jobs.models import Job
+from jobs.run import Run
+
+BATCH_SIZE = 1000
+
+for _report in REPORTS.values():
+    register(_report)
+
+
+@register
+class Relink(JobKind):
+    """Reads every bib's headings again and resolves each one. It alters no record and keeps every decision."""
+
+    name = "relink"
+    label = "Relink"
+    outcomes = ("linked", "to_review", "unlinked")
+
+    def describe(self, params: Params) -> str:
+        return "Link the headings of every bib"
+
+    def exclusive_key(self, params: Params) -> str:
+        return self.name
+
+    def run(self, run: Run) -> None:
+        last_id = Record.objects.aggregate(last=Max("id", default=0))["last"]
+        while (after := run.checkpoint.get("bib", 0)) < last_id:
+            run.progress(after, last_id, "Reading bibs")
+            with run.step() as step:
+                store.lock_catalog()
+                bibs = Record.objects.live().filter(record_type=BIB, id__range=(after + 1, after + BATCH_SIZE))
+                headings = {bib.id: headings_of(bib.parsed()) for bib in bibs.only("marc")}
+                note_usage(headings, list(headings))
+                step.checkpoint["bib"] = after + BATCH_SIZE
+        total = Heading.objects.count()
+        while run.checkpoint.get("heading", "") is not None:
+            run.progress(run.checkpoint.get("seen", 0), total, "Linking headings")
+            with run.step() as step:
+                store.lock_catalog()
+                page = paginate(
+                    Heading.objects.values("id"), ["id"], {"after": step.checkpoint.get("heading")}, BATCH_SIZE
+                )
+                ids = [row["id"] for row in page]
+                links.refresh(ids)
+                with usage.by_index():
+                    states = list(usage.in_use(Heading.objects.filter(id__in=ids)).values_list("state", flat=True))
+                names: dict[int, str] = {State.UNLINKED: "unlinked", State.LINKED: "linked"}
+                step.count(**Counter(names.get(state, "to_review") for state in states))
+                step.checkpoint |= {"heading": page.after, "seen": step.checkpoint.get("seen", 0) + len(ids)}
+
+
+class CorrectingJob(JobKind):
+    role = Role.LIBRARIAN
+
+    def clean_up(self, job: Job) -> None:
+        propagation.finish(job.pk)
+
+    def make_due(self, run: Run, entries: links.Entries) -> None:
+        outdated = {key: entry for key, entry in entries.items() if entry.link.state == State.OUT_OF_DATE}
+        links.cancel_due(outdated)
+        causes = {key: entry.link.anchor_id or 0 for key, entry in outdated.items()}
+        links.make_due(outdated, links.index_for(outdated), run.job.pk, causes)
+
+    def correct_bibs(self, run: Run, *, as_counts: bool) -> None:
+        total = propagation.gather(run.job.pk)
+        while total and (after := run.checkpoint.get("bib", 0)) is not None:
+            run.progress(run.checkpoint.get("seen", 0), total, "Correcting bibs")
+            with run.step() as step:
+                page = propagation.corrections(run.job.pk, None, after)
+                plan = store.current_plan()
+                changes = [
+                    store.Change(prepare(each.record, plan), each.bib_id) for each in page.corrections if each.record
+                ]
+                store.write(changes, run.job.pk)
+                held = sum(bool(each.reason) for each in page.corrections)
+                counts = {"corrected": len(page.corrections) - held, "not_corrected": held}
+                if as_counts:
+                    step.count(**counts)
+                else:
+                    step.result |= {name: run.job.result.get(name, 0) + count for name, count in counts.items()}
+                step.checkpoint |= {"bib": page.last_id, "seen": step.checkpoint.get("seen", 0) + page.seen}
+
+
+@register
+class CorrectHeadings(CorrectingJob):
+    """Its `headings` are ids, as text. With none, they were made due as it was submitted."""
+
+    name = "correct_headings"
+    label = "Heading correction"
+    outcomes = ("corrected", "not_corrected")
+    error_outcomes = ("not_corrected",)
+    detail_template = "linking/job.html"
+
+    def describe(self, params: Params) -> str:
+        count = len(params["headings"])
+        if not count:
+            return "Correct the bibs of a restored authority"
+        return f"Correct {count:,} {'heading in its' if count == 1 else 'headings in their'} bibs"
+
+    def parameters(self, params: Params) -> Params:
+        return {"Headings": "; ".join(map(str, Heading.objects.filter(id__in=params["headings"][:50])))}
+
+    def run(self, run: Run) -> None:
+        if not run.checkpoint:
+            with run.step() as step:
+                store.lock_catalog()
+                self.make_due(run, links.load(map(int, run.params["headings"])))
+                step.checkpoint["bib"] = 0
+        self.correct_bibs(run, as_counts=True)
+
+
+@register
+class ReviewHeadings(CorrectingJob):
+    """One decision for every heading that a filter of the review list picks."""
+
+    name = "review_headings"
+    label = "Heading review"
+    outcomes = ("decided", "skipped")
+    detail_template = "linking/job.html"
+
+    def describe(self, params: Params) -> str:
+        beginning = f", beginning with “{params['q']}”" if params["q"] else ""
+        return f"{params['decision'].title()} all headings under “{SHOW[params['show']]}”{beginning}"
+
+    def parameters(self, params: Params) -> Params:
+        return {"Correct the bibs": "Yes" if params["correct"] and params["decision"] == "accept" else "No"}
+
+    def run(self, run: Run) -> None:
+        decision = run.params["decision"]
+        headings = usage.in_use(review.selected(run.params["show"], run.params["q"])[0]).values("id")
+        while run.checkpoint.get("heading", "") is not None:
+            run.progress(run.job.total, stage="Deciding")
+            with run.step() as step:
+                # By id, since a decision moves a heading in the list's own order and it would come round again.
+                with usage.by_index():
+                    page = paginate(headings, ["id"], {"after": step.checkpoint.get("heading")}, BATCH_SIZE)
+                done = review.apply_decision(decision, dict.fromkeys(row["id"] for row in page))
+                if decision == "accept" and run.params["correct"]:
+                    self.make_due(run, done)
+                step.count(decided=len(done), skipped=len(page) - len(done))
+                step.checkpoint["heading"] = page.after
+        self.correct_bibs(run, as_counts=False)

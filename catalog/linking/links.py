@@ -1,0 +1,180 @@
+"""Reading, resolving and saving headings in sets. Callers that write hold the catalogue's lock."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+import orjson
+
+from catalog.linking.authorities import Index
+from catalog.linking.correcting import controlled, same_text
+from catalog.linking.headings import BibHeading
+from catalog.linking.identifiers import cancelled
+from catalog.linking.models import Heading
+from catalog.linking.resolving import resolve
+from catalog.linking.states import Link, State
+from catalog.marc.record import subfields
+from catalog.sql import NUMBERS, TEXTS, fetch, indexed_cursor, numbers, texts
+from common.bulk import copy_rows
+
+BATCH_SIZE = 2000
+_COLUMNS = {
+    "id": "int8", "text": "text", "key": "text", "stem": "int2",
+    **dict(zip(Link._fields, ("int2", "int8", "int8[]", "int2", "int8", "text", "int8[]"), strict=True)),
+}
+_NEW = Link()
+
+
+class Entry(NamedTuple):
+    text: str
+    heading: BibHeading
+    link: Link
+
+
+Entries = dict[int, Entry]
+
+
+def load(ids: Iterable[int]) -> Entries:
+    statement = f"SELECT id, text, {', '.join(Link._fields)} FROM linking_heading WHERE id = ANY({NUMBERS})"
+    return {row[0]: Entry(row[1], BibHeading(row[1]), Link._make(row[2:])) for row in fetch(statement, numbers(ids))}
+
+
+def index_for(entries: Entries, also: Iterable[int] = ()) -> Index:
+    linked = [each for entry in entries.values() for each in (entry.link.anchor_id, entry.link.authority_id)]
+    return Index([entry.heading for entry in entries.values()], [*linked, *also])
+
+
+def look_up(headings: Mapping[int, str]) -> tuple[Entries, Index]:
+    """How headings stand, or would if a bib brought them. Nothing is written."""
+    entries = load(headings)
+    unknown = {key: Entry(text, BibHeading(text), _NEW) for key, text in headings.items() if key not in entries}
+    index = index_for(entries | unknown)
+    return entries | resolved(unknown, index), index
+
+
+def resolved(entries: Entries, index: Index) -> Entries:
+    return {key: Entry(text, heading, resolve(heading, link, index)) for key, (text, heading, link) in entries.items()}
+
+
+def register(headings: Mapping[int, str]) -> None:
+    """Add and link the headings that no bib has had before."""
+    statement = f"""
+        SELECT wanted, dormant FROM unnest({NUMBERS}) AS wanted
+        LEFT JOIN LATERAL (SELECT dormant FROM linking_heading WHERE id = wanted LIMIT 1) AS known ON true
+        WHERE dormant IS NOT false
+    """
+    rows = fetch(statement, numbers(sorted(headings)))
+    if back_in_use := [key for key, dormant in rows if dormant]:
+        Heading.objects.filter(id__in=back_in_use).update(dormant=False)
+    if unknown := {key: BibHeading(headings[key]) for key, dormant in rows if not dormant}:
+        index = Index(unknown.values())
+        entries = {key: Entry(headings[key], each, resolve(each, _NEW, index)) for key, each in unknown.items()}
+        _insert(entries, index)
+
+
+def refresh(ids: Iterable[int], job_id: int | None = None, changed: Collection[int] = ()) -> Entries:
+    """Resolve headings again, and return those whose link changed.
+
+    With a job, the headings of the `changed` authorities, and of merged ones, become due for correction in it.
+    """
+    before = load(ids)
+    index = index_for(before)
+    after = resolved(before, index)
+    due = {key for key in after if _is_due(before[key].link, after[key].link, changed, index)}
+    for key, entry in after.items():
+        if entry.link.state == State.LINKED and (key in due or before[key].link.state == State.OUT_OF_DATE):
+            after[key] = _checked_letter_by_letter(entry, index)
+    altered = {key: entry for key, entry in after.items() if entry.link != before[key].link}
+    save(altered, index)
+    # A deleted record may name new successors without altering the link.
+    _add_cues({key: entry for key, entry in after.items() if entry.link.state in (State.DELETED, State.SPLIT)}, index)
+    cancel_due(due | {key for key in altered if after[key].link.linked_to != before[key].link.linked_to})
+    if job_id:
+        causes = {key: before[key].link.anchor_id or 0 for key in due}
+        make_due({key: after[key] for key in due}, index, job_id, causes)
+    return altered
+
+
+def _is_due(before: Link, after: Link, changed: Collection[int], index: Index) -> bool:
+    """A link that has only just formed alters no bib."""
+    anchor = index.authorities.get(before.anchor_id or 0)
+    if not anchor or not after.linked_to:
+        return False
+    if anchor.deleted and after.linked_to != before.linked_to:
+        return True
+    return after.linked_to in changed and after.linked_to in (anchor.id, before.linked_to)
+
+
+def _checked_letter_by_letter(entry: Entry, index: Index) -> Entry:
+    """A corrected accent or capital puts a heading out of date, although it still matches."""
+    text, heading, link = entry
+    authority = index.authorities[link.authority_id or 0]
+    is_current = same_text(subfields(heading.content(link.depth)), controlled(authority.content))
+    return entry if is_current else Entry(text, heading, link._replace(state=State.OUT_OF_DATE))
+
+
+def save(entries: Entries, index: Index) -> None:
+    if entries:
+        with indexed_cursor() as cursor:
+            cursor.execute(f"DELETE FROM linking_heading WHERE id = ANY({NUMBERS})", [numbers(entries)], prepare=False)
+        _insert(entries, index)
+
+
+def _insert(entries: Entries, index: Index) -> None:
+    rows = (
+        (key, text, heading.keys[-1], len(heading.keys[0]), *link) for key, (text, heading, link) in entries.items()
+    )
+    copy_rows("linking_heading", _COLUMNS, rows)
+    _add_cues(entries, index)
+
+
+def _add_cues(entries: Entries, index: Index) -> None:
+    """Note what could change each link, beyond the heading's own key and its `authority_id`."""
+    cues: list[tuple[str, int]] = []
+    for heading_id, (_, heading, link) in entries.items():
+        keys = [key for value in heading.identifiers for key in index.identifier_keys[value]]
+        keys += cancelled(keys) if keys else ()
+        if link.state > State.LINKED or link.anchor_id != link.authority_id:
+            watched = {link.anchor_id, *(link.others or ())}
+            if link.state in (State.DELETED, State.SPLIT):
+                watched.update(variant.authority_id for variant in index.matching(heading, link.depth))
+            for authority_id in filter(None, watched - {link.authority_id}):
+                succession = index.successions.get(authority_id)
+                keys += [f"#{authority_id}", *(succession.keys if succession else ())]
+        cues += [(key, heading_id) for key in keys]
+    if cues:
+        with indexed_cursor() as cursor:
+            cursor.execute(
+                f"""
+                INSERT INTO linking_cue (key, heading_id)
+                SELECT * FROM unnest({TEXTS}, {NUMBERS}) ON CONFLICT DO NOTHING
+                """,
+                [texts(key for key, _ in cues), numbers(heading_id for _, heading_id in cues)],
+            )
+
+
+def cancel_due(ids: Collection[int]) -> None:
+    """No job may go on to write what these headings were once to become."""
+    if ids:
+        with indexed_cursor() as cursor:
+            statement = f"DELETE FROM linking_dueheading WHERE heading_id = ANY({NUMBERS}) AND NOT is_rehearsal"
+            cursor.execute(statement, [numbers(ids)], prepare=False)
+
+
+def make_due(entries: Entries, index: Index, job_id: int, causes: Mapping[int, int]) -> None:
+    if not entries:
+        return
+    wanted = {key: (heading, link.authority_id or 0, link.depth) for key, (_, heading, link) in entries.items()}
+    targets = index.targets(wanted)
+    with indexed_cursor() as cursor:
+        cursor.execute(
+            f"""
+            INSERT INTO linking_dueheading (job_id, is_rehearsal, heading_id, cause_id, target)
+            SELECT %s, false, * FROM unnest({NUMBERS}, {NUMBERS}, {TEXTS}::jsonb[])
+            """,
+            [
+                job_id,
+                numbers(targets),
+                numbers(causes[key] for key in targets),
+                texts(orjson.dumps(tuple(target)).decode() for target in targets.values()),
+            ],
+        )

@@ -1,0 +1,170 @@
+"""Links are kept for each distinct heading, not for each field, so a bib costs an import one row.
+
+Like the catalogue's own tables these have no foreign keys, and are written under its lock.
+"""
+
+from functools import cached_property
+
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Now
+
+from catalog.headings import heading_text
+from catalog.linking.headings import BibHeading
+from catalog.linking.states import Link, State
+
+USAGE_INDEX = "linking_usage_headings"
+
+
+class Heading(models.Model):
+    """A heading that some bib has or had. Rows stay when the last bib goes, and so do the decisions in them."""
+
+    # These two come from `headings.identify`.
+    id = models.BigIntegerField(primary_key=True)
+    text = models.TextField()
+    # The whole heading's filing key, and the length of the part before its subdivisions.
+    key = models.TextField(db_collation="C")
+    stem = models.SmallIntegerField()
+    # Known to be in no bib, since a correction. The review list then need not look for any.
+    dormant = models.BooleanField(db_default=False)
+    # The rest are explained in `states.Link`.
+    state = models.SmallIntegerField(choices=State)
+    authority_id = models.BigIntegerField(null=True)
+    others = ArrayField(models.BigIntegerField(), null=True)
+    depth = models.SmallIntegerField()
+    anchor_id = models.BigIntegerField(null=True)
+    decided_kind = models.TextField()
+    rejected = ArrayField(models.BigIntegerField(), null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["key"], name="linking_heading_key"),
+            models.Index(fields=["authority_id"], condition=Q(authority_id__isnull=False), name="linking_by_authority"),
+            models.Index(
+                fields=["state", "key", "id"], condition=Q(state__gt=State.LINKED, dormant=False), name="linking_review"
+            ),
+            models.Index(
+                fields=["key", "id"],
+                condition=Q(decided_kind__gt="") | Q(rejected__isnull=False),
+                name="linking_decided",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return str(self.parsed)
+
+    @cached_property
+    def parsed(self) -> BibHeading:
+        return BibHeading(self.text)
+
+    @property
+    def link(self) -> Link:
+        return Link._make(getattr(self, name) for name in Link._fields)
+
+
+class Usage(models.Model):
+    """The headings of a live bib."""
+
+    bib_id = models.BigIntegerField(primary_key=True)
+    headings = ArrayField(models.BigIntegerField())
+
+    class Meta:
+        # Every lookup reads the whole list of pending entries, so it is kept short.
+        indexes = [GinIndex(fields=["headings"], name=USAGE_INDEX, gin_pending_list_limit=512)]
+
+    def __str__(self) -> str:
+        return f"Headings of record {self.bib_id}"
+
+
+class Cue(models.Model):
+    """When an authority with this match key, filing key or `#id` is written, the heading is looked at again."""
+
+    pk = models.CompositePrimaryKey("key", "heading_id")
+    key = models.TextField(db_collation="C")
+    heading_id = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class HeadingChange(models.Model):
+    """An authority's 1XX changed, or the authority was deleted, which leaves the new tag empty."""
+
+    authority_id = models.BigIntegerField(db_index=True)
+    old_key = models.TextField(db_collation="C")
+    old_tag = models.TextField()
+    old_content = models.TextField()
+    new_tag = models.TextField()
+    new_content = models.TextField()
+    bibs_corrected = models.IntegerField(db_default=0)
+    job_id = models.BigIntegerField(null=True)
+    at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        indexes = [models.Index(fields=["old_key"], name="linking_former_key")]
+
+    def __str__(self) -> str:
+        return heading_text(self.old_content)
+
+
+class DueHeading(models.Model):
+    """A heading that a running job is to correct in its bibs."""
+
+    pk = models.CompositePrimaryKey("heading_id", "job_id")
+    heading_id = models.BigIntegerField()
+    job_id = models.BigIntegerField(db_index=True)
+    is_rehearsal = models.BooleanField()
+    # The authority whose change brought this about.
+    cause_id = models.BigIntegerField()
+    # A `correcting.Target`.
+    target = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Heading {self.heading_id} in job {self.job_id}"
+
+
+class DueBib(models.Model):
+    """A bib that has one of a job's due headings."""
+
+    pk = models.CompositePrimaryKey("job_id", "bib_id")
+    job_id = models.BigIntegerField()
+    bib_id = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"Record {self.bib_id} in job {self.job_id}"
+
+
+class Rehearsed(models.Model):
+    """An authority that a dry run would write, and that could affect bibs."""
+
+    job_id = models.BigIntegerField(db_index=True)
+    record_id = models.BigIntegerField(null=True)
+    marc = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Authority in job {self.job_id}"
+
+
+class Holdback(models.Model):
+    """Why a bib still has a heading that was corrected elsewhere."""
+
+    pk = models.CompositePrimaryKey("bib_id", "heading_id")
+    bib_id = models.BigIntegerField()
+    heading_id = models.BigIntegerField()
+    reason = models.TextField()
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+class Original(models.Model):
+    """The digest of a bib before we altered its headings, by which an import still knows the supplier's copy."""
+
+    pk = models.CompositePrimaryKey("digest", "bib_id")
+    digest = models.BinaryField()
+    bib_id = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"Earlier content of record {self.bib_id}"

@@ -1,0 +1,68 @@
+"""A dry run learns which headings would change by really writing its authorities, then rolling back."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from catalog import lookups, store
+from catalog.keys import AUTHORITY, CANCELLED_LCCN
+from catalog.linking.models import DueHeading, Heading, Rehearsed
+from catalog.linking.states import State
+from catalog.linking.watching import NAME, main_heading
+from catalog.marc import stored
+from catalog.preparation import Prepared, prepare
+
+BATCH_SIZE = 1000
+
+
+def rehearse(job_id: int, authorities: Sequence[tuple[int | None, Prepared]]) -> None:
+    """Keep those of a batch that could alter a bib, each given with the id of the record that it would replace.
+
+    They are the linked ones whose heading changes, and any that could succeed a deleted one.
+    """
+    if not authorities or not Heading.objects.filter(authority_id__isnull=False).exists():
+        return
+    ids = [record_id for record_id, _ in authorities if record_id]
+    linked = Heading.objects.filter(authority_id__in=ids).values_list("authority_id", flat=True).distinct()
+    current = {key: main_heading(stored.decode(data)) for key, data in lookups.contents(filter(None, linked)).items()}
+    absorbing = CANCELLED_LCCN.key(AUTHORITY, "")
+    # A new record can also be the successor that a 682 names, here or in a record that is already deleted.
+    awaited = Heading.objects.filter(state__in=(State.SPLIT, State.DELETED)).exists() or any(
+        record_id in current and prepared.deleted for record_id, prepared in authorities
+    )
+
+    def matters(record_id: int | None, prepared: Prepared) -> bool:
+        if record_id in current and current[record_id] != prepared.extras[NAME]:
+            return True
+        return (awaited and record_id is None) or any(key.startswith(absorbing) for key in prepared.keys)
+
+    Rehearsed.objects.bulk_create(
+        Rehearsed(job_id=job_id, record_id=record_id, marc=prepared.data)
+        for record_id, prepared in authorities
+        if matters(record_id, prepared)
+    )
+
+
+@transaction.atomic
+def play_rehearsal(job_id: int) -> None:
+    """Leave the due headings that the real import would."""
+    kept = Rehearsed.objects.filter(job_id=job_id).order_by("id")
+    if not kept.exists():
+        return
+    store.lock_catalog()
+    with transaction.atomic():
+        plan, after = store.current_plan(), 0
+        while batch := list(kept.filter(id__gt=after)[:BATCH_SIZE]):
+            records = [(stored.decode(bytes(row.marc)), row.record_id) for row in batch]
+            store.write([store.Change(prepare(record, plan), target) for record, target in records], job_id)
+            after = batch[-1].pk
+        due = list(DueHeading.objects.filter(job_id=job_id).values_list("heading_id", "cause_id", "target"))
+        transaction.set_rollback(True)
+    kept.delete()
+    DueHeading.objects.bulk_create(
+        (
+            DueHeading(job_id=job_id, is_rehearsal=True, heading_id=key, cause_id=cause, target=to)
+            for key, cause, to in due
+        ),
+        batch_size=BATCH_SIZE,
+    )

@@ -1,0 +1,187 @@
+"""The four reports. Each is one query, whose rows stream into a CSV file."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any, ClassVar
+
+from django.db import connection, transaction
+from django.utils import timezone
+
+from accounts.roles import Role
+from catalog.headings import HEADING_TYPES, heading_text
+from catalog.linking.headings import BibHeading, kind_of
+from catalog.linking.states import LEFT_BEHIND, LINKED_STATES, State
+from catalog.linking.usage import flush_usage_index
+from catalog.sql import numbers
+from common.spreadsheet import write_csv
+from jobs.kinds import JobKind, Params
+from jobs.run import Run
+
+BATCH_SIZE = 2000
+_LEFT_BEHIND = f"""
+    SELECT h.*, bib_id FROM linking_heading AS h, LATERAL (
+        SELECT bib_id FROM linking_usage WHERE headings @> ARRAY[h.id] OFFSET 0
+    ) AS bibs
+    WHERE h.state IN ({numbers(LEFT_BEHIND)}) AND NOT h.dormant
+"""
+_FREQUENCIES = "SELECT id, count(*) AS bibs FROM (SELECT unnest(headings) AS id FROM linking_usage) AS u GROUP BY id"
+
+Cells = tuple[Any, ...]
+
+
+class Report(JobKind):
+    role = Role.LIBRARIAN
+    is_export = True
+    outcomes = ("exported",)
+    about: ClassVar[str]
+    columns: ClassVar[tuple[str, ...]]
+    query: ClassVar[str]
+    has_period: ClassVar[bool] = False
+
+    def describe(self, params: Params) -> str:
+        return self.label
+
+    def arguments(self, run: Run) -> dict[str, Any] | None:
+        return None
+
+    def cells(self, *row: Any) -> Cells:
+        raise NotImplementedError
+
+    def run(self, run: Run) -> None:
+        if run.checkpoint:
+            return
+        flush_usage_index()
+        with run.file(f"{self.name.replace('_', '-')}.csv") as file, transaction.atomic():
+            file.rows = write_csv(file.out, self.columns, self._rows(run))
+        with run.step() as step:
+            step.count(exported=file.rows)
+            step.checkpoint["done"] = True
+
+    def _rows(self, run: Run) -> Iterator[Cells]:
+        with connection.chunked_cursor() as cursor:
+            cursor.execute(self.query, self.arguments(run))
+            done = 0
+            while rows := cursor.fetchmany(BATCH_SIZE):
+                yield from (self.cells(*row) for row in rows)
+                run.progress(done := done + len(rows))
+
+
+class ChangedHeadings(Report):
+    name = "changed_headings"
+    label = "Headings changed"
+    about = "Each authority whose heading changed or was deleted, with the old and new forms and the bibs affected."
+    has_period = True
+    columns = (
+        *("Date", "Change", "Old tag", "Old heading", "New tag", "New heading"),
+        *("Bibs corrected", "Bibs awaiting review", "Authority UUID", "Job"),
+    )
+    query = f"""
+        SELECT at, old_tag, old_content, new_tag, new_content, bibs_corrected, coalesce(waiting, 0), uuid, c.job_id
+        FROM linking_headingchange AS c
+        JOIN catalog_record AS r ON r.id = c.authority_id
+        LEFT JOIN (
+            SELECT coalesce(anchor_id, authority_id) AS cause, count(DISTINCT bib_id) AS waiting
+            FROM ({_LEFT_BEHIND}) AS b GROUP BY 1
+        ) AS behind ON cause = c.authority_id
+        WHERE at >= %(start)s
+          AND (at AT TIME ZONE %(zone)s)::date BETWEEN %(since)s::date AND %(until)s::date
+        ORDER BY c.id
+    """
+
+    def describe(self, params: Params) -> str:
+        if days := params.get("days"):
+            return f"{self.label} in the last {'day' if days == 1 else f'{days:,} days'}"
+        ends = [f"{word} {params[name]}" for word, name in (("from", "since"), ("to", "until")) if name in params]
+        return " ".join([self.label, *ends])
+
+    def arguments(self, run: Run) -> dict[str, Any]:
+        days = run.params.get("days")
+        return {
+            "start": run.job.created_at - timedelta(days=days) if days else "-infinity",
+            "since": run.params.get("since", "-infinity"),
+            "until": run.params.get("until", "infinity"),
+            "zone": timezone.get_current_timezone_name(),
+        }
+
+    def cells(self, *row: Any) -> Cells:
+        at, old_tag, old, new_tag, new, corrected, waiting, uuid, job_id = row
+        is_same_type = kind_of(old_tag, old) == kind_of(new_tag, new)
+        change = "Deleted" if not new_tag else "Changed" if is_same_type else "Changed type"
+        when = f"{timezone.localtime(at):%Y-%m-%d %H:%M}"
+        return (
+            when,
+            change,
+            old_tag,
+            heading_text(old),
+            new_tag,
+            heading_text(new),
+            corrected,
+            waiting,
+            str(uuid),
+            job_id,
+        )
+
+
+class BibsNotUpdated(Report):
+    name = "bibs_not_updated"
+    label = "Bibs that could not be updated"
+    about = "Bibs that still have a heading which its authority has left behind, each with the reason."
+    columns = ("Title", "Bib UUID", "Heading in the bib", "Authority's heading", "Reason")
+    query = f"""
+        SELECT bib.label, bib.uuid, text, CASE WHEN others IS NULL THEN authority.label END, state, reason
+        FROM ({_LEFT_BEHIND}) AS b
+        JOIN catalog_record AS bib ON bib.id = b.bib_id
+        LEFT JOIN catalog_record AS authority ON authority.id = b.authority_id
+        LEFT JOIN linking_holdback AS held ON (held.bib_id, held.heading_id) = (b.bib_id, b.id)
+        ORDER BY key, b.id, b.bib_id
+    """
+
+    def cells(self, *row: Any) -> Cells:
+        title, uuid, text, authorised, state, held_back = row
+        reason = held_back if held_back and state == State.OUT_OF_DATE else f"{State(state).label}: awaits review."
+        return title, str(uuid), str(BibHeading(text)), authorised, reason
+
+
+class UnlinkedHeadings(Report):
+    name = "unlinked_headings"
+    label = "Unlinked headings"
+    about = "Bib headings with no authority, the most used first: the records most worth fetching."
+    columns = ("Bibs", "Heading", "Type", "Thesaurus", "Status")
+    # Spellings that differ only in capitals, punctuation or $0 count as one heading.
+    query = f"""
+        SELECT sum(bibs)::bigint, min(text), max(state)
+        FROM ({_FREQUENCIES}) AS used JOIN linking_heading USING (id)
+        WHERE state NOT IN ({numbers(LINKED_STATES)})
+        GROUP BY key, split_part(text, chr(31), 1) ORDER BY 1 DESC, key, 2
+    """
+
+    def cells(self, *row: Any) -> Cells:
+        bibs, text, state = row
+        heading = BibHeading(text)
+        return bibs, str(heading), heading.type_label, heading.thesaurus, str(State(state).label)
+
+
+class UnusedAuthorities(Report):
+    name = "unused_authorities"
+    label = "Unused authorities"
+    about = "Live authorities that no bib links to. Those that the review list suggests for a heading are marked."
+    columns = ("Heading", "Type", "Thesaurus", "Authority UUID", "Suggested for a heading")
+    query = f"""
+        WITH named AS (
+            SELECT candidate, bool_or(state IN ({numbers(LINKED_STATES)})) AS is_linked
+            FROM ({_FREQUENCIES}) AS used JOIN linking_heading USING (id), unnest(authority_id || others) AS candidate
+            GROUP BY candidate
+        )
+        SELECT label, heading_type, thesaurus, uuid, is_linked IS NOT NULL
+        FROM catalog_searchentry AS e JOIN catalog_record AS r ON r.id = e.record_id
+        LEFT JOIN named ON candidate = r.id
+        WHERE e.record_type = 'authority' AND NOT e.deleted AND is_linked IS NOT true
+        ORDER BY label, r.id
+    """
+
+    def cells(self, *row: Any) -> Cells:
+        label, letter, thesaurus, uuid, is_suggested = row
+        return label, HEADING_TYPES.get(letter, ""), thesaurus, str(uuid), "Yes" if is_suggested else "No"
+
+
+REPORTS = {kind.name: kind for kind in (ChangedHeadings, BibsNotUpdated, UnlinkedHeadings, UnusedAuthorities)}

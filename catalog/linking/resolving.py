@@ -1,0 +1,126 @@
+"""The rules that decide whether a heading is linked, and to what. A doubt makes a suggestion, never a link."""
+
+from collections.abc import Iterable
+
+from catalog.headings import AUTHORISED
+from catalog.linking.authorities import FORMER, Authority, Index, reads_as
+from catalog.linking.headings import NAMES, UNKNOWN, BibHeading
+from catalog.linking.states import Link, State
+
+MOST_CANDIDATES = 10
+_UNLINKED = Link()
+
+
+def resolve(heading: BibHeading, previous: Link, index: Index) -> Link:
+    rejected = previous.rejected or []
+    link = (heading.identifiers and _by_identifier(heading, rejected, index)) or _by_text(heading, rejected, index)
+    if previous.anchor_id in index.authorities:
+        link = _following(heading, previous, link, index)
+    return link._replace(rejected=rejected) if rejected else link
+
+
+def _by_identifier(heading: BibHeading, rejected: list[int], index: Index) -> Link | None:
+    named = [each for each in index.identified_by(heading) if each.id not in rejected]
+    if not named:
+        return None
+    depths = {
+        each: depth
+        for each in named
+        if (heading.vocabulary in (NAMES, UNKNOWN, "") or _in_vocabulary(heading, each))
+        and (depth := index.depth_of(heading, each.id)) is not None
+    }
+    if not depths:
+        by_text = _by_text(heading, rejected, index)
+        return _suggest(State.WRONG_IDENTIFIER, [each.id for each in named if not each.deleted] + by_text.candidates)
+    depth = max(depths.values())
+    authority, *rivals = (each for each in depths if depths[each] == depth)
+    if rivals:
+        return _suggest(State.SEVERAL, [each.id for each in (authority, *rivals) if not each.deleted], depth)
+    if doubt := _moved_on(authority, heading.kind, depth, rejected, index):
+        return doubt
+    if authority.undifferentiated:
+        return _suggest(State.UNDIFFERENTIATED, [authority.id], depth)
+    return _linked(heading, depth, authority)
+
+
+def _by_text(heading: BibHeading, rejected: list[int], index: Index) -> Link:
+    """The whole heading first, then with one subdivision fewer, and so on."""
+    for depth in range(len(heading.keys) - 1, -1, -1):
+        if heading.keys[depth] not in index.variants:
+            continue
+        every = [
+            v for v in index.matching(heading, depth) if _in_vocabulary(heading, index.authorities[v.authority_id])
+        ]
+        variants = [each for each in every if each.authority_id not in rejected]
+        if not variants:
+            continue
+        holders = [each.authority_id for each in variants if each.tag[0] == AUTHORISED]
+        ids = sorted(set(holders or [each.authority_id for each in variants]))
+        if len(ids) > 1:
+            ids = [each for each in ids if not index.authorities[each].deleted] or ids[:1]
+        # Rejecting one of two namesakes does not vouch for the other.
+        if len(ids) > 1 or any(each.tag[0] == AUTHORISED and each.authority_id in rejected for each in every):
+            return _suggest(State.SEVERAL, ids, depth)
+        authority = index.authorities[ids[0]]
+        if not holders:
+            if not any(each.tag[0] == FORMER and each.authority_id == authority.id for each in variants):
+                return _suggest(State.SEE_FROM, ids, depth)
+            return _moved_on(authority, heading.kind, depth, rejected, index) or _suggest(State.FORMER, ids, depth)
+        if authority.undifferentiated or heading.is_bare_name:
+            return Link(State.UNDIFFERENTIATED if authority.undifferentiated else State.BARE_NAME, ids[0], None, depth)
+        return Link(State.LINKED, authority.id, None, depth, authority.id)
+    return _UNLINKED
+
+
+def _following(heading: BibHeading, previous: Link, afresh: Link, index: Index) -> Link:
+    """A link follows its authority, even when their texts no longer agree."""
+    assert previous.anchor_id
+    anchor, depth, rejected = index.authorities[previous.anchor_id], previous.depth, previous.rejected or []
+    successor = index.authorities.get(previous.linked_to or 0)
+    if anchor.deleted and successor and successor.deleted:
+        anchor = successor
+    kind = previous.decided_kind or heading.kind
+    link = _moved_on(anchor, kind, depth, rejected, index)
+    if link is None:
+        link = _linked(heading, depth, anchor)
+        if not previous.decided_kind:
+            if link.state == State.LINKED:
+                return afresh
+            if afresh.linked_to not in (None, anchor.id) and afresh.depth >= depth:
+                # Another authority has taken over the old heading, so the bibs may belong to either.
+                link = _suggest(State.SEVERAL, [anchor.id, *afresh.candidates], depth)
+    elif link.state == State.DELETED and link.authority_id:
+        heir = index.authorities[link.authority_id]
+        if afresh.linked_to == heir.id:
+            return afresh
+        if heir.kind == kind and heir.thesaurus == anchor.thesaurus and not heir.undifferentiated:
+            link = _linked(heading, depth, heir)
+    elif not link.authority_id and afresh.depth >= depth:
+        link = _suggest(link.state, afresh.candidates, depth)
+    return link._replace(anchor_id=anchor.id, decided_kind=previous.decided_kind)
+
+
+def _moved_on(authority: Authority, kind: str, depth: int, rejected: list[int], index: Index) -> Link | None:
+    """What to review if the authority is deleted, or is no longer of this kind."""
+    if authority.deleted:
+        succession = index.successions[authority.id]
+        heirs = [each for each in succession.ids if each not in rejected]
+        return _suggest(State.SPLIT if succession.is_split else State.DELETED, heirs, depth)
+    return None if authority.kind == kind else _suggest(State.TYPE_CHANGED, [authority.id], depth)
+
+
+def _in_vocabulary(heading: BibHeading, authority: Authority) -> bool:
+    """Names and titles in LC's name file are coded as LCSH, or as having no thesaurus."""
+    if heading.vocabulary == NAMES or (heading.vocabulary == "lcsh" and heading.tag < "147"):
+        return authority.thesaurus in ("lcsh", "")
+    return authority.thesaurus == heading.vocabulary
+
+
+def _linked(heading: BibHeading, depth: int, authority: Authority) -> Link:
+    is_current = authority.kind == heading.kind and reads_as(heading, depth, authority.content)
+    return Link(State.LINKED if is_current else State.OUT_OF_DATE, authority.id, None, depth, authority.id)
+
+
+def _suggest(state: int, ids: Iterable[int], depth: int = 0) -> Link:
+    first, *others = list(dict.fromkeys(ids))[:MOST_CANDIDATES] or [0]
+    return Link(state, first or None, others or None, depth)

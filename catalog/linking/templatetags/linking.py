@@ -1,0 +1,36 @@
+"""The data for the panels that this app puts on other apps' pages."""
+
+from typing import Any
+
+from django import template
+
+from catalog.linking import review, usage
+from catalog.linking.models import Heading
+from catalog.linking.states import LEFT_BEHIND, State
+from catalog.models import Record
+
+register = template.Library()
+TITLES_SHOWN = 10
+
+
+@register.simple_tag
+def bib_headings(record: Record) -> list[tuple[str, review.Row]]:
+    return review.rows_of_bib(record)
+
+
+@register.simple_tag
+def authority_links(record: Record) -> dict[str, Any]:
+    waiting = Heading.objects.filter(authority_id=record.id, state__gt=State.LINKED, dormant=False)
+    with usage.by_index():
+        titles = list(usage.bibs_with(usage.linked_to(record.id), usage.COUNT_UP_TO).order_by("id")[: TITLES_SHOWN + 1])
+        headings = list(usage.in_use(waiting)[:TITLES_SHOWN])
+    return {"titles": titles[:TITLES_SHOWN], "has_more": len(titles) > TITLES_SHOWN, "headings": headings}
+
+
+@register.simple_tag
+def bibs_are_left_behind() -> bool:
+    headings = Heading.objects.filter(state__in=LEFT_BEHIND, dormant=False)
+    if not headings.exists():
+        return False
+    with usage.by_index():
+        return usage.in_use(headings).exists()

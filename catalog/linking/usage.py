@@ -1,0 +1,65 @@
+"""From headings and authorities to the bibs that have them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from django.db import connection
+from django.db.models import BooleanField, QuerySet
+from django.db.models.expressions import RawSQL
+
+from catalog.linking.models import USAGE_INDEX, Heading
+from catalog.linking.states import LINKED_STATES
+from catalog.models import Record
+from catalog.sql import NUMBERS, fetch, indexed_cursor, numbers
+
+# A condition on a row of linking_heading.
+IN_USE = "EXISTS (SELECT FROM linking_usage WHERE headings @> ARRAY[linking_heading.id] OFFSET 0)"
+COUNT_UP_TO = 1000
+
+
+def flush_usage_index() -> None:
+    """Call this before looking up the bibs of many headings, or each lookup reads the index's pending list."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT gin_clean_pending_list(%s::regclass)", [USAGE_INDEX])
+
+
+@contextmanager
+def by_index() -> Iterator[None]:
+    """Evaluate this module's querysets inside it, or the planner may scan every bib in the hope of an early hit."""
+    flush_usage_index()
+    with indexed_cursor():
+        yield
+
+
+def in_use(headings: QuerySet[Heading]) -> QuerySet[Heading]:
+    return headings.filter(RawSQL(IN_USE, (), BooleanField()))
+
+
+def linked_to(authority_id: int) -> QuerySet[Heading]:
+    return Heading.objects.filter(authority_id=authority_id, state__in=LINKED_STATES)
+
+
+def bibs_with(headings: QuerySet[Heading], limit: int | None = None) -> QuerySet[Record]:
+    """With a limit, any that many of them, found without looking for the rest."""
+    selected, params = headings.values("id").query.sql_with_params()
+    condition = f"""
+        catalog_record.id = ANY(ARRAY(
+            SELECT bib_id FROM ({selected}) AS wanted, LATERAL (
+                SELECT bib_id FROM linking_usage WHERE headings @> ARRAY[wanted.id] OFFSET 0
+            ) AS bibs LIMIT %s
+        ))
+    """
+    return Record.objects.filter(RawSQL(condition, (*params, limit), BooleanField())).only(
+        "label", "record_type", "uuid"
+    )
+
+
+def bib_counts(heading_ids: Iterable[int]) -> dict[int, int]:
+    """Counting stops just past COUNT_UP_TO."""
+    statement = f"""
+        SELECT wanted, (
+            SELECT count(*)
+            FROM (SELECT FROM linking_usage WHERE headings @> ARRAY[wanted] LIMIT {COUNT_UP_TO + 1}) AS b
+        ) FROM unnest({NUMBERS}) AS wanted
+    """
+    return dict(fetch(statement, numbers(heading_ids)))

@@ -1,0 +1,145 @@
+"""Keeps links current as the catalogue is written. This is the store's extension."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from catalog import lookups
+from catalog.headings import AUTHORISED, HEADING_TAGS, heading_key
+from catalog.keys import AUTHORITY
+from catalog.linking import links
+from catalog.linking.headings import headings_of
+from catalog.linking.models import Heading
+from catalog.linking.states import LINKED_STATES
+from catalog.marc import stored
+from catalog.marc.record import Field, Record
+from catalog.preparation import is_deleted
+from catalog.sql import NUMBERS, TEXTS, fetch, indexed_cursor, numbers, texts
+from catalog.store import Change, Extension
+from common.bulk import copy_rows
+from jobs.submit import submit
+
+NAME = "linking"
+# In `Prepared.extras`, the digest that a bib had before we altered it.
+ORIGINAL = "original"
+_MAIN_TAGS = frozenset(tag for tag in HEADING_TAGS if tag[0] == AUTHORISED)
+_NO_HEADING = ("", "")
+_CHANGE_COLUMNS = {
+    "authority_id": "int8", "job_id": "int8",
+    **dict.fromkeys(("old_key", "old_tag", "old_content", "new_tag", "new_content"), "text"),
+}
+
+
+def prepare(record: Record, record_type: str) -> Any:
+    """A bib's headings by id, or an authority's 1XX."""
+    return main_heading(record) if record_type == AUTHORITY else headings_of(record)
+
+
+def main_heading(authority: Record) -> Field:
+    if not is_deleted(authority):
+        for field in authority.fields:
+            if field[0] in _MAIN_TAGS:
+                return field
+    return _NO_HEADING
+
+
+def write(changes: list[Change], job_id: int | None) -> None:
+    if authorities := [change for change in changes if change.prepared.record_type == AUTHORITY]:
+        _authorities_written(authorities, job_id)
+    if bibs := [change for change in changes if change.prepared.record_type != AUTHORITY]:
+        note_usage(
+            {change.record_id: {} if change.prepared.deleted else change.prepared.extras[NAME] for change in bibs},
+            [change.record_id for change in bibs if change.previous_version],
+        )
+        note_originals(
+            (each.prepared.extras[ORIGINAL], each.record_id) for each in bibs if ORIGINAL in each.prepared.extras
+        )
+
+
+EXTENSION = Extension(NAME, write, prepare)
+
+
+def usage_of(bib_ids: Iterable[int]) -> dict[int, list[int]]:
+    statement = f"SELECT bib_id, headings FROM linking_usage WHERE bib_id = ANY({NUMBERS})"
+    return dict(fetch(statement, numbers(bib_ids)))
+
+
+def note_usage(bibs: dict[int, dict[int, str]], known: list[int]) -> None:
+    """Record the headings of some bibs, of which only the `known` ones can have a row already."""
+    before = usage_of(known) if known else {}
+    altered = {bib_id: headings for bib_id, headings in bibs.items() if list(headings) != before.get(bib_id, [])}
+    if not altered:
+        return
+    every_heading: dict[int, str] = {}
+    for headings in altered.values():
+        every_heading |= headings
+    links.register(every_heading)
+    with indexed_cursor() as cursor:
+        if stale := before.keys() & altered.keys():
+            cursor.execute(f"DELETE FROM linking_usage WHERE bib_id = ANY({NUMBERS})", [numbers(stale)], prepare=False)
+        with cursor.copy("COPY linking_usage (bib_id, headings) FROM STDIN") as copy:
+            copy.write("".join([f"{bib_id}\t{{{numbers(ids)}}}\n" for bib_id, ids in altered.items() if ids]))
+
+
+def note_originals(pairs: Iterable[tuple[bytes, int]]) -> None:
+    if rows := list(pairs):
+        with indexed_cursor() as cursor:
+            cursor.execute(
+                f"""
+                INSERT INTO linking_original (digest, bib_id)
+                SELECT decode(digest, 'hex'), id FROM unnest({TEXTS}, {NUMBERS}) AS given (digest, id)
+                ON CONFLICT DO NOTHING
+                """,
+                [texts(digest.hex() for digest, _ in rows), numbers(bib_id for _, bib_id in rows)],
+            )
+
+
+def _authorities_written(changes: list[Change], job_id: int | None) -> None:
+    changed = _note_heading_changes([change for change in changes if not change.created], job_id)
+    if not Heading.objects.exists():
+        return
+    if job_id is None and Heading.objects.filter(authority_id__in=changed, state__in=LINKED_STATES).exists():
+        # A person restored a version. Its bibs may be many, so a job of their own corrects them.
+        job_id = submit("correct_headings", {"headings": []}, None).pk
+    for ids in _headings_affected_by(changes):
+        links.refresh(ids, job_id, changed)
+
+
+def _note_heading_changes(updates: list[Change], job_id: int | None) -> set[int]:
+    """Returns the authorities whose 1XX is not what it was."""
+    if not updates:
+        return set()
+    earlier = lookups.version_contents((change.record_id, change.previous_version) for change in updates)
+    changed, rows = set(), []
+    for change in updates:
+        old = main_heading(stored.decode(earlier[change.record_id, change.previous_version]))
+        if old != (new := change.prepared.extras[NAME]):
+            changed.add(change.record_id)
+            if old != _NO_HEADING and not change.undone:
+                rows.append((change.record_id, job_id, heading_key(*old), *old, *new))
+    if rows:
+        copy_rows("linking_headingchange", _CHANGE_COLUMNS, rows)
+    return changed
+
+
+def _headings_affected_by(changes: list[Change]) -> Iterator[list[int]]:
+    ids = numbers(change.record_id for change in changes)
+    cues = [key for change in changes for key in (f"#{change.record_id}", *change.prepared.keys)]
+    # A space sorts before "!" and both before any letter, so the range is the key and its subdivided forms.
+    [(found,)] = fetch(
+        f"""
+        WITH filed AS (SELECT DISTINCT key FROM catalog_heading WHERE record_id = ANY({NUMBERS}) AND tag < '5')
+        SELECT coalesce(array_agg(id), '{{}}') FROM (
+            SELECT id FROM filed, LATERAL (
+                SELECT id FROM linking_heading
+                WHERE key >= filed.key AND key < filed.key || '!' AND stem <= length(filed.key) OFFSET 0
+            ) AS by_text
+            UNION SELECT id FROM linking_heading WHERE authority_id = ANY({NUMBERS})
+            UNION SELECT heading_id FROM linking_cue WHERE key = ANY({TEXTS} || ARRAY(SELECT key FROM filed))
+        ) AS affected
+        """,
+        ids,
+        ids,
+        texts(cues),
+    )
+    for start in range(0, len(found), links.BATCH_SIZE):
+        yield found[start : start + links.BATCH_SIZE]

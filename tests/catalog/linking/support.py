@@ -1,0 +1,34 @@
+from catalog.linking import review
+from catalog.linking.states import State
+from catalog.models import Record
+from tests.catalog import records
+
+
+def authority(number, *lines, thesaurus="a", shared_name=False, status="n"):
+    fixed = f"240115n| az{thesaurus}nnaabn          |a a{'b' if shared_name else 'a'}a      "
+    return records.authority(f"008 {fixed}", f"010   $a{number}", *lines, status=status)
+
+
+def bib(number, *lines):
+    return records.bib(f"001 {number}", "003 Test", f"245 10$aTitle {number}", *lines)
+
+
+def bibs():
+    return list(Record.objects.live().filter(record_type="bib").order_by("id"))
+
+
+def headings_in_bibs():
+    return [[line for line in records.lines_of(each.marc) if line[:3] not in ("001", "003", "245")] for each in bibs()]
+
+
+def standing():
+    """Every heading of every bib, as its state and the headings of its authority or candidates."""
+    return [
+        (State(row.heading.state).name.lower(), *(each.label for each in row.candidates))
+        for record in bibs()
+        for _, row in review.rows_of_bib(record)
+    ]
+
+
+def to_review(show="", q=""):
+    return [(str(row.heading), State(row.heading.state).name.lower()) for row in review.page_of(show, q, {})]
