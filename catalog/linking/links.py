@@ -13,12 +13,15 @@ from catalog.linking.models import Heading
 from catalog.linking.resolving import resolve
 from catalog.linking.states import Link, State
 from catalog.marc.record import subfields
-from catalog.sql import NUMBERS, TEXTS, fetch, indexed_cursor, numbers, texts
-from common.bulk import copy_rows
+from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts, using_indexes
+from common.bulk import copy_rows, execute
 
 BATCH_SIZE = 2000
 _COLUMNS = {
-    "id": "int8", "text": "text", "key": "text", "stem": "int2",
+    "id": "int8",
+    "text": "text",
+    "key": "text",
+    "stem": "int2",
     **dict(zip(Link._fields, ("int2", "int8", "int8[]", "int2", "int8", "text", "int8[]"), strict=True)),
 }
 _NEW = Link()
@@ -114,8 +117,8 @@ def _checked_letter_by_letter(entry: Entry, index: Index) -> Entry:
 
 def save(entries: Entries, index: Index) -> None:
     if entries:
-        with indexed_cursor() as cursor:
-            cursor.execute(f"DELETE FROM linking_heading WHERE id = ANY({NUMBERS})", [numbers(entries)], prepare=False)
+        with using_indexes():
+            execute(f"DELETE FROM linking_heading WHERE id = ANY({NUMBERS})", [numbers(entries)])
         _insert(entries, index)
 
 
@@ -142,8 +145,8 @@ def _add_cues(entries: Entries, index: Index) -> None:
                 keys += [f"#{authority_id}", *(succession.keys if succession else ())]
         cues += [(key, heading_id) for key in keys]
     if cues:
-        with indexed_cursor() as cursor:
-            cursor.execute(
+        with using_indexes():
+            execute(
                 f"""
                 INSERT INTO linking_cue (key, heading_id)
                 SELECT * FROM unnest({TEXTS}, {NUMBERS}) ON CONFLICT DO NOTHING
@@ -155,9 +158,9 @@ def _add_cues(entries: Entries, index: Index) -> None:
 def cancel_due(ids: Collection[int]) -> None:
     """No job may go on to write what these headings were once to become."""
     if ids:
-        with indexed_cursor() as cursor:
+        with using_indexes():
             statement = f"DELETE FROM linking_dueheading WHERE heading_id = ANY({NUMBERS}) AND NOT is_rehearsal"
-            cursor.execute(statement, [numbers(ids)], prepare=False)
+            execute(statement, [numbers(ids)])
 
 
 def make_due(entries: Entries, index: Index, job_id: int, causes: Mapping[int, int]) -> None:
@@ -165,8 +168,8 @@ def make_due(entries: Entries, index: Index, job_id: int, causes: Mapping[int, i
         return
     wanted = {key: (heading, link.authority_id or 0, link.depth) for key, (_, heading, link) in entries.items()}
     targets = index.targets(wanted)
-    with indexed_cursor() as cursor:
-        cursor.execute(
+    with using_indexes():
+        execute(
             f"""
             INSERT INTO linking_dueheading (job_id, is_rehearsal, heading_id, cause_id, target)
             SELECT %s, false, * FROM unnest({NUMBERS}, {NUMBERS}, {TEXTS}::jsonb[])

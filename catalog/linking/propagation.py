@@ -18,7 +18,8 @@ from catalog.linking.usage import IN_USE, flush_usage_index
 from catalog.linking.watching import note_originals
 from catalog.marc import stored
 from catalog.marc.record import Record
-from catalog.sql import NUMBERS, fetch, indexed_cursor, numbers
+from catalog.sql import NUMBERS, fetch, numbers, using_indexes
+from common.bulk import execute
 
 PAGE_SIZE = 1000
 GENERATED = "The record is generated from an instance. Edit the instance."
@@ -49,8 +50,8 @@ def gather(job_id: int, dry_run: bool = False) -> int:
     if not DueHeading.objects.filter(job_id=job_id).exists():
         return 0
     flush_usage_index()
-    with indexed_cursor() as cursor:
-        cursor.execute(
+    with using_indexes():
+        execute(
             """
             INSERT INTO linking_duebib (job_id, bib_id)
             SELECT DISTINCT job_id, bib_id FROM linking_dueheading, LATERAL (
@@ -123,8 +124,8 @@ def finish(job_id: int) -> None:
 
 def _mark_dormant(job_id: int) -> None:
     flush_usage_index()
-    with indexed_cursor() as cursor:
-        cursor.execute(
+    with using_indexes():
+        execute(
             f"""
             UPDATE linking_heading SET dormant = true
             WHERE id = ANY(ARRAY(SELECT heading_id FROM linking_dueheading WHERE job_id = %s))
@@ -166,8 +167,8 @@ def _note_results(results: dict[int, Rewrite], causes: dict[int, int]) -> None:
         update_fields=["reason"],
     )
     bibs = Counter(cause for result in results.values() for cause in {causes[key] for key in result.done})
-    with indexed_cursor() as cursor:
-        cursor.execute(
+    with using_indexes():
+        execute(
             f"""
             UPDATE linking_headingchange SET bibs_corrected = bibs_corrected + bibs
             FROM unnest({NUMBERS}, {NUMBERS}) AS counted (cause, bibs), LATERAL (
@@ -177,7 +178,6 @@ def _note_results(results: dict[int, Rewrite], causes: dict[int, int]) -> None:
             WHERE id = latest
             """,
             [numbers(bibs), numbers(bibs.values())],
-            prepare=False,
         )
 
 

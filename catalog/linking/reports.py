@@ -149,7 +149,7 @@ class UnlinkedHeadings(Report):
     columns = ("Bibs", "Heading", "Type", "Thesaurus", "Status")
     # Spellings that differ only in capitals, punctuation or $0 count as one heading.
     query = f"""
-        SELECT sum(bibs)::bigint, min(text), max(state)
+        SELECT sum(bibs)::bigint, max(text COLLATE "C"), max(state)
         FROM ({_FREQUENCIES}) AS used JOIN linking_heading USING (id)
         WHERE state NOT IN ({numbers(LINKED_STATES)})
         GROUP BY key, split_part(text, chr(31), 1) ORDER BY 1 DESC, key, 2

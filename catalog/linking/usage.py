@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from django.db import connection
 from django.db.models import BooleanField, QuerySet
 from django.db.models.expressions import RawSQL
 
 from catalog.linking.models import USAGE_INDEX, Heading
 from catalog.linking.states import LINKED_STATES
 from catalog.models import Record
-from catalog.sql import NUMBERS, fetch, indexed_cursor, numbers
+from catalog.sql import NUMBERS, fetch, numbers, using_indexes
+from common.bulk import execute
 
 # A condition on a row of linking_heading.
 IN_USE = "EXISTS (SELECT FROM linking_usage WHERE headings @> ARRAY[linking_heading.id] OFFSET 0)"
@@ -19,15 +19,14 @@ COUNT_UP_TO = 1000
 
 def flush_usage_index() -> None:
     """Call this before looking up the bibs of many headings, or each lookup reads the index's pending list."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT gin_clean_pending_list(%s::regclass)", [USAGE_INDEX])
+    execute("SELECT gin_clean_pending_list(%s::regclass)", [USAGE_INDEX])
 
 
 @contextmanager
 def by_index() -> Iterator[None]:
     """Evaluate this module's querysets inside it, or the planner may scan every bib in the hope of an early hit."""
     flush_usage_index()
-    with indexed_cursor():
+    with using_indexes():
         yield
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from django.db import connection
+
 from catalog import lookups
 from catalog.headings import AUTHORISED, HEADING_TAGS, heading_key
 from catalog.keys import AUTHORITY
@@ -13,9 +15,9 @@ from catalog.linking.states import LINKED_STATES
 from catalog.marc import stored
 from catalog.marc.record import Field, Record
 from catalog.preparation import is_deleted
-from catalog.sql import NUMBERS, TEXTS, fetch, indexed_cursor, numbers, texts
+from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts, using_indexes
 from catalog.store import Change, Extension
-from common.bulk import copy_rows
+from common.bulk import copy_rows, execute
 from jobs.submit import submit
 
 NAME = "linking"
@@ -24,7 +26,8 @@ ORIGINAL = "original"
 _MAIN_TAGS = frozenset(tag for tag in HEADING_TAGS if tag[0] == AUTHORISED)
 _NO_HEADING = ("", "")
 _CHANGE_COLUMNS = {
-    "authority_id": "int8", "job_id": "int8",
+    "authority_id": "int8",
+    "job_id": "int8",
     **dict.fromkeys(("old_key", "old_tag", "old_content", "new_tag", "new_content"), "text"),
 }
 
@@ -73,17 +76,17 @@ def note_usage(bibs: dict[int, dict[int, str]], known: list[int]) -> None:
     for headings in altered.values():
         every_heading |= headings
     links.register(every_heading)
-    with indexed_cursor() as cursor:
+    with using_indexes():
         if stale := before.keys() & altered.keys():
-            cursor.execute(f"DELETE FROM linking_usage WHERE bib_id = ANY({NUMBERS})", [numbers(stale)], prepare=False)
-        with cursor.copy("COPY linking_usage (bib_id, headings) FROM STDIN") as copy:
+            execute(f"DELETE FROM linking_usage WHERE bib_id = ANY({NUMBERS})", [numbers(stale)])
+        with connection.cursor() as cursor, cursor.copy("COPY linking_usage (bib_id, headings) FROM STDIN") as copy:
             copy.write("".join([f"{bib_id}\t{{{numbers(ids)}}}\n" for bib_id, ids in altered.items() if ids]))
 
 
 def note_originals(pairs: Iterable[tuple[bytes, int]]) -> None:
     if rows := list(pairs):
-        with indexed_cursor() as cursor:
-            cursor.execute(
+        with using_indexes():
+            execute(
                 f"""
                 INSERT INTO linking_original (digest, bib_id)
                 SELECT decode(digest, 'hex'), id FROM unnest({TEXTS}, {NUMBERS}) AS given (digest, id)
