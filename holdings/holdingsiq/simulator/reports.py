@@ -53,9 +53,9 @@ class Reports:
         self.fault: FaultKind | None = None  # what spoils the request being answered
 
     def age(self, by: timedelta) -> None:
-        """Let time pass for everything that is staged."""
+        """Let time pass: what was being built is finished, and everything is older."""
         for build in filter(None, [self.snapshot, *self.transactions.values()]):
-            build.created -= by
+            build.created, build.polls_left = build.created - by, 0
 
     def restage(self) -> None:
         self.snapshot = self._stage()

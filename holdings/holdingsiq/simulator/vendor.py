@@ -34,11 +34,11 @@ class RowFile:
         first = len(self._ends) - 1
         for row in rows:
             self._ends.append(self._ends[-1] + self._file.write(orjson.dumps(row) + b","))
+        self._file.flush()
         return range(first, len(self._ends) - 1)
 
     def read(self, numbers: Sequence[int]) -> bytes:
         """The rows as the inside of a JSON array."""
-        self._file.flush()
         spans: list[list[int]] = []
         for number in numbers:
             if spans and spans[-1][1] == number:

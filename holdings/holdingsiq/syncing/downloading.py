@@ -54,7 +54,7 @@ def confirm(sync: Sync) -> None:
 
 def download_delta(sync: Sync) -> None:
     def stage(rows: list[Row]) -> None:
-        lines = ((sync.run.job.pk, "-".join(_holding_of(row)), orjson.dumps(row).decode()) for row in rows)
+        lines = ((sync.run.job.pk, repr(_holding_of(row)), orjson.dumps(row).decode()) for row in rows)
         copy_rows(DeltaRow._meta.db_table, _DELTA_COLUMNS, lines)
 
     total = sync.state.delta_total

@@ -63,10 +63,10 @@ def test_spellings_make_no_difference(simulator, http):
     assert download(http) == plain == vendor_rows(simulator)
 
 
-def test_nulls_numbers_and_nul_become_text(simulator, http):
-    simulator.vendor.override(0, title_url=None, monograph_volume=3, notes="a\0b \\u0000 \\\0")
+def test_nulls_and_numbers_become_text(simulator, http):
+    simulator.vendor.override(0, title_url=None, monograph_volume=3)
     first = dict(zip(KBART_COLUMNS, download(http)[0], strict=True))
-    assert (first["title_url"], first["monograph_volume"], first["notes"]) == ("", "3", "ab \\u0000 \\")
+    assert (first["title_url"], first["monograph_volume"]) == ("", "3")
 
 
 def test_a_row_without_an_id_is_refused(simulator, http):

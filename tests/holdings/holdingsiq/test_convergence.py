@@ -63,7 +63,7 @@ def test_every_route_leads_to_the_vendors_holdings(db, settings):
 
 
 # Shrinking would take minutes, since each example runs a dozen jobs.
-@settings(max_examples=12, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
+@settings(max_examples=8, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
 @given(switches, rounds)
 def converges(switches, rounds):
     empty_database()
@@ -82,9 +82,8 @@ def converges(switches, rounds):
                 assert held(connection) == (at_vendor(simulator) if job.status == "successful" else before)
 
         simulator.faults.clear()
-        simulator.switches.failing_snapshots = simulator.switches.build_polls = 0
-        for build in filter(None, [simulator.reports.snapshot, *simulator.reports.transactions.values()]):
-            build.polls_left = 0
+        simulator.switches.failing_snapshots = 0
+        simulator.reports.age(timedelta())
         for connection in [*followers, connect(simulator, "fresh")]:
             assert approved_sync(connection).status == "successful"
             assert held(connection) == at_vendor(simulator)

@@ -218,9 +218,9 @@ def test_a_discarded_snapshot_changes_nothing_and_is_not_reused(simulator, loade
 
 
 def test_on_409_the_running_transaction_is_found_and_followed(simulator, connection):
-    simulator.switches.build_polls = 3
     running_one = simulator.reports.begin_transaction()
     simulator.reports.age(timedelta(days=2))  # too old to be followed without asking for a new one
+    simulator.reports.transactions[running_one].polls_left = 3
     assert sync(connection).status == "successful"
     assert requests_like(simulator, "POST") == ["POST /reports/holdings?format=kbart2"]
     assert connection.transaction_id == running_one
@@ -237,8 +237,8 @@ def test_on_409_the_running_classic_snapshot_is_followed(simulator, classic):
 
 def test_only_a_stuck_snapshot_is_forced_out(simulator, classic):
     simulator.reports.restage()
-    simulator.reports.snapshot.polls_left = 10_000
     simulator.reports.age(timedelta(days=2))
+    simulator.reports.snapshot.polls_left = 10_000
     assert sync(classic).status == "successful"
     assert requests_like(simulator, "POST") == ["POST /holdings?force=true"]
 
