@@ -20,7 +20,7 @@ NOT_MARC = "holds no MARC records in ISO 2709 (.mrc), MARCXML, MARC-in-JSON or .
 
 _SPANS = {"marc": iso2709.spans, "marcxml": marcxml.spans, "json": marcjson.spans, "mrk": mrk.spans}
 _ISO_2709 = re.compile(rb"\d{9}\x1e")
-_MRK = re.compile(rb"(?:^|[\r\n])\s*+=(?:LDR|00\d) ", re.IGNORECASE)
+_MRK = re.compile(rb"(?:^|[\r\n])[ \t]*+=(?:LDR|00\d) ", re.IGNORECASE)
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
 
 

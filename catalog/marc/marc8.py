@@ -19,9 +19,12 @@ ASCII, ANSEL, EACC, GREEK, GREEK_SYMBOLS = b"BE1Sg"
 # Sierra writes whole Greek words in the set that has only alpha, beta and gamma.
 _SETS = CODESETS | {GREEK_SYMBOLS: CODESETS[GREEK] | CODESETS[GREEK_SYMBOLS]}
 _MARKS = "".join({chr(point) for table in CODESETS.values() for point, combines in table.values() if combines})
-_MARKS_THEN_LETTER = re.compile(f"([{_MARKS}]++)([^\x1f])", re.DOTALL)
+# The limit is far above real text, and keeps a long run of marks from taking quadratic time.
+_SOME_MARKS = f"[{_MARKS}]{{0,8}}"
+_MARKS_THEN_LETTER = re.compile(f"([{_MARKS}]{_SOME_MARKS}+)([^\x1f])", re.DOTALL)
 # MARC-8 writes a mark that spans two letters in halves; Unicode prefers one, between the letters.
-_HALVES = re.compile(f"\ufe20([{_MARKS}]*.[{_MARKS}]*?)\ufe21|\ufe22([{_MARKS}]*.[{_MARKS}]*?)\ufe23")
+_SPANNED = f"({_SOME_MARKS}+.{_SOME_MARKS}?)"
+_HALVES = re.compile(f"\ufe20{_SPANNED}\ufe21|\ufe22{_SPANNED}\ufe23")
 _REFERENCE = re.compile(r"&#[xX]([0-9A-Fa-f]{2,6});|\{[uU]\+?([0-9A-Fa-f]{4,6})\}")
 _ESCAPE_SEQUENCE = re.compile(
     rb"\x1b(?:(?P<short>[gbps])|(?P<g1>\$?[)\-])!?(?P<g1_set>[1234BENQS])"

@@ -11,6 +11,7 @@ from accounts.models import User
 from catalog.forms import SearchForm, search_for
 from catalog.keys import AUTHORITY, BIB
 from catalog.marc.formats import FORMATS, MARC
+from catalog.marc.record import plain_text
 from catalog.models import JobWrite
 from common.errors import InputError
 from exports.marc.dropping import parse_tags
@@ -107,7 +108,7 @@ class ExportForm(forms.Form):
 def search_terms(query_string: str) -> dict[str, str]:
     """The part of a list page's query string that says what to find, without its paging."""
     query = QueryDict(query_string).dict()
-    return {name: str(query[name]) for name in SearchForm.base_fields if query.get(name)}
+    return {name: plain_text(str(query[name])) for name in SearchForm.base_fields if query.get(name)}
 
 
 def _pasted(text: str) -> ContentFile[bytes]:

@@ -6,6 +6,7 @@ from django.http import HttpRequest
 from accounts.roles import Role
 from catalog.keys import AUTHORITY, BIB
 from catalog.marc.formats import FORMATS
+from catalog.models import Record
 from exports.marc import reports, selection
 from exports.marc.dropping import dropper
 from exports.marc.models import Problem, Slice
@@ -37,7 +38,7 @@ class ExportMarc(JobKind):
         noun = NOUNS[params["record_type"]]
         match params["source"]:
             case "ids":
-                return f"{noun.capitalize()} listed in {params['upload_name']}"
+                return f"{noun.capitalize()} from {params['upload_name']}"
             case "search":
                 return f"{noun.capitalize()} found by a search"
             case "import":
@@ -60,6 +61,8 @@ class ExportMarc(JobKind):
     def is_large(self, params: Params) -> bool:
         if params["source"] == "ids":
             return bool(params["upload_size"] > SMALL_LIST_BYTES)
+        if params["source"] == "all":  # finding few of one type among many of the other is slow too
+            return Record.objects.filter(id__gt=SMALL_JOB_RECORDS).exists()
         return selection.matching(params)[SMALL_JOB_RECORDS:].exists()
 
     def run(self, run: Run) -> None:

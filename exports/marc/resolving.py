@@ -12,7 +12,7 @@ from catalog.sql import TEXTS, fetch, texts
 from exports.marc.id_lists import as_uuid
 
 ID_KINDS = {
-    "": "Any of these",
+    "": "UUIDs, control numbers or LCCNs",
     "uuid": "UUIDs (999 ff $i or $s)",
     "control_number": "Control numbers (001)",
     "lccn": "LCCNs (010 $a)",

@@ -13,12 +13,15 @@ from typing import Any, BinaryIO, Protocol
 from catalog.marc import stored
 from catalog.marc.formats import MARC, MARCXML, Format
 from catalog.sql import NUMBERS, fetch, numbers
+from common.bulk import batched
 
 OVERSIZE_SUFFIX = f"-oversize.{MARCXML.extension}"
 BATCH_RECORDS = 2_000
 # Larger records are fetched apart, so that a batch stays within BATCH_BYTES whatever it holds.
 USUAL_RECORD_BYTES = 8_000
 BATCH_BYTES = BATCH_RECORDS * USUAL_RECORD_BYTES
+# Fewer than a batch, since MARCXML is about three times the size of the stored bytes.
+RENDERED_AT_ONCE = 100
 
 
 class Output(Protocol):
@@ -78,7 +81,8 @@ class RecordWriter(ExitStack):
 
     def write(self, records: list[bytes]) -> None:
         if self._format is not MARC:
-            self._write_rendered([self._format.render(data) for data in records])
+            for few in batched(records, RENDERED_AT_ONCE):
+                self._write_rendered([self._format.render(data) for data in few])
             return
         if oversize := list(filter(stored.is_oversize, records)):
             if self._side_file is None:

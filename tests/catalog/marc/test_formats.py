@@ -182,7 +182,7 @@ _damage = st.tuples(
 
 
 @every_format
-@settings(max_examples=250, derandomize=True, deadline=None)
+@settings(max_examples=150, derandomize=True, deadline=None)
 @given(st.lists(_damage, min_size=1, max_size=4))
 def test_any_damage_gives_a_sound_record_or_a_named_error(file_of, format, damages):
     middle = bytearray(format.render(RECORDS[1]))

@@ -88,7 +88,7 @@ def test_each_source_takes_its_own_records(work):
     assert exported(record_type="bib", include_deleted=True) == marc_of(emma, gone, sense)
     assert exported([gone.uuid, undone.uuid, "n79-32879"], include_deleted=True) == marc_of(gone, austen)
     assert exported(source="import", import_job=42) == marc_of(sense, austen)
-    assert exported(source="search", record_type="bib", search="q=emma&cursor=from-50") == marc_of(emma)
+    assert exported(source="search", record_type="bib", search="q=emma%00&cursor=from-50") == marc_of(emma)
     assert exported(source="search", record_type="bib", search="q=emma&status=either") == marc_of(emma, gone)
 
 
