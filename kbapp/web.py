@@ -2,6 +2,7 @@
 
 import os
 import socket
+import time
 from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
@@ -11,6 +12,8 @@ from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
 from common.env import env
+
+LOOPBACK = "127.0.0.1"
 
 
 def add_port_argument(parser: ArgumentParser) -> None:
@@ -22,7 +25,16 @@ def add_port_argument(parser: ArgumentParser) -> None:
     parser.add_argument("--port", type=port, default=8000, help="The port to listen on (default 8000).")
 
 
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0
+
+
 def check_port(host: str, port: int) -> None:
+    # The web server of a run that was just killed takes a moment to notice and let go.
+    deadline = time.monotonic() + 3
+    while is_listening(port) and time.monotonic() < deadline:
+        time.sleep(0.1)
     try:
         socket.create_server((host, port)).close()
     except OSError as error:

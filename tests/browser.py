@@ -1,12 +1,12 @@
 """Fixtures for tests in a real browser."""
 
-import socket
 from dataclasses import dataclass
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import Page, expect, sync_playwright
 
+from kbapp.web import is_listening
 from tests.install import find_chromium
 from tests.support import PASSWORD, eventually, free_port, running
 
@@ -44,13 +44,8 @@ def chromium():
 @pytest.fixture(scope="session")
 def web_server(django_db_setup):
     port = free_port()
-
-    def listening():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
     with running("web", "--port", port):
-        eventually(listening)
+        eventually(lambda: is_listening(port))
         yield f"http://127.0.0.1:{port}"
 
 

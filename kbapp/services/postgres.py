@@ -68,7 +68,7 @@ def start() -> None:
     system.wait_until(lambda: _answers() or server.poll() is not None)
     if server.returncode is not None:
         raise system.failure("PostgreSQL did not start.", LOG)
-    with _connect() as connection, suppress(psycopg.errors.DuplicateDatabase):
+    with connect() as connection, suppress(psycopg.errors.DuplicateDatabase):
         if not connection.execute("SELECT FROM pg_database WHERE datname = 'kbapp'").rowcount:
             connection.execute("CREATE DATABASE kbapp")
 
@@ -149,13 +149,13 @@ def _version(folder: Path) -> int:
     return int(words[2][:2].rstrip("."))
 
 
-def _connect() -> psycopg.Connection:
+def connect() -> psycopg.Connection:
     return psycopg.connect(host=str(home.SOCKETS), port=5432, user="kbapp", dbname="postgres", autocommit=True)
 
 
 def _answers() -> bool:
     try:
-        _connect().close()
+        connect().close()
     except psycopg.OperationalError:
         return False
     return True

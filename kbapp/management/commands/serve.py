@@ -1,4 +1,3 @@
-import socket
 import time
 from argparse import ArgumentParser
 from contextlib import suppress
@@ -12,8 +11,6 @@ from jobs import processes, scheduler
 from kbapp import demo, schema, services, web
 from kbapp.services import install
 from kbapp.services.locks import Lock
-
-HOST = "127.0.0.1"
 
 
 class Command(BaseCommand):
@@ -31,7 +28,7 @@ class Command(BaseCommand):
                 raise CommandError(
                     f"kbapp is already serving {HOME}. Stop it first, or set KBAPP_HOME to another folder."
                 )
-            _wait_for_port(options["port"])
+            web.check_port(web.LOOPBACK, options["port"])
             install.servers(allowed=options["install_missing"])
             with services.running():
                 schema.migrate()
@@ -39,7 +36,7 @@ class Command(BaseCommand):
 
     def _serve(self, port: int, *, with_demo: bool) -> None:
         programs = {
-            "web server": web.Server(HOST, port).run,
+            "web server": web.Server(web.LOOPBACK, port).run,
             **processes.workers(),
             "scheduler": scheduler.run,
         }
@@ -49,10 +46,12 @@ class Command(BaseCommand):
             supervisor.keep_running()
             if with_demo:
                 demo.load(self.stdout.write)
-            while not _is_listening(port):
+            while not web.is_listening(port):
                 time.sleep(0.05)
                 supervisor.keep_running()
-            self.stdout.write(f"kbapp is running at http://{HOST}:{port}/ with its data in {HOME}. Ctrl-C stops it.")
+            self.stdout.write(
+                f"kbapp is running at http://{web.LOOPBACK}:{port}/ with its data in {HOME}. Ctrl-C stops it."
+            )
             self.stdout.flush()
             supervisor.run_forever(each_second=self._restart_dead_servers)
 
@@ -62,16 +61,3 @@ class Command(BaseCommand):
         except CommandError as error:  # Perhaps the disk is full. It is tried again in a moment.
             self.stderr.write(str(error))
             time.sleep(5)
-
-
-def _is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex((HOST, port)) == 0
-
-
-def _wait_for_port(port: int) -> None:
-    """The web server of a run that was just killed takes a moment to notice and let go."""
-    deadline = time.monotonic() + 3
-    while _is_listening(port) and time.monotonic() < deadline:
-        time.sleep(0.1)
-    web.check_port(HOST, port)

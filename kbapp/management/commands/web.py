@@ -13,7 +13,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         web.add_port_argument(parser)
-        parser.add_argument("--host", default="127.0.0.1", help="The address to listen on (default 127.0.0.1).")
+        parser.add_argument("--host", default=web.LOOPBACK, help="The address to listen on (default 127.0.0.1).")
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         web.check_port(host, port)
