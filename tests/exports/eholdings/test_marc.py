@@ -3,7 +3,10 @@ import io
 import pymarc
 import pytest
 
+from catalog.models import Record
 from holdings import annotating
+from imports.forms import OptionsForm
+from imports.profiles.stock import DEFAULT
 from tests.exports.eholdings.support import export, wiley
 from tests.holdings.factories import holding, journal, make_package, row
 
@@ -68,3 +71,21 @@ def test_a_record_too_large_for_iso_2709_goes_whole_into_marcxml():
     assert job.total == 2
     assert [record.title for record in pymarc.MARCReader(files["Package_marc.mrc"])] == ["Short"]
     assert [r.title for r in pymarc.parse_xml_to_array(io.BytesIO(files["Package_marc_oversize.xml"]))] == [title]
+
+
+def test_importing_a_newer_export_updates_the_records_and_duplicates_none(work, tmp_path):
+    def export_and_import(*rows):
+        _, files = export(make_package(rows=rows), format="marc")
+        (tmp_path / "package.mrc").write_bytes(*files.values())
+        form = OptionsForm({"profile": DEFAULT})
+        assert form.is_valid(), form.errors
+        counts = work(form.submit_file(tmp_path / "package.mrc", None)).counts
+        return {outcome: count for outcome, count in counts.items() if count}
+
+    nature, cell = journal("Nature", "0028-0836", "1869"), journal("Cell", "0092-8674", "1974")
+    assert export_and_import(nature, cell) == {"created": 2}
+
+    counts = export_and_import(journal("Nature", "0028-0836", "1950"), cell, journal("Nature Online", "0028-0836"))
+
+    assert counts == {"updated": 1, "unchanged": 1, "created": 1}
+    assert Record.objects.count() == 3
