@@ -80,7 +80,8 @@ class CsvWriter:
 
 def _may_hold_formula(data: bytes) -> bool:
     """Whether a formula sign opens any comma-separated piece, after quotes and spaces. It errs towards yes."""
-    outline = data.translate(_OPENERS_TO_EQUALS, b'" ')
+    # FOLIO's layout has a lone dash in most rows.
+    outline = data.replace(b",-,", b",").translate(_OPENERS_TO_EQUALS, b'" ')
     return outline.startswith(b"=") or b",=" in outline
 
 

@@ -10,7 +10,7 @@ from holdings.effective import NO_PROXY
 from holdings.models import AgreementLine, Note
 
 # A field's name, or any expression.
-Sql = str | F | Expression
+Sql = str | F | Expression | Subquery
 
 NOT_FETCHED = "[not fetched]"
 
@@ -111,7 +111,7 @@ class Attachments:
         grouped = model._default_manager.filter(**self._mine).order_by().values(self._owner)
         return self._if_any(Subquery(grouped.annotate(text=records).values("text")))
 
-    def _if_any(self, lookup: Expression) -> Expression:
+    def _if_any(self, lookup: Subquery) -> Expression:
         return when(Q(**{f"{self._owner_id}__isnull": False}), lookup)
 
 

@@ -34,8 +34,8 @@ def fields_page() -> str:
         "[FOLIO's API](folio-scripts.md) takes the columns' own keys instead.\n",
         _table(additional),
         "## KBART columns\n",
-        "The cells of the title list, as loaded. They go out only when chosen. A title with several rows has a value for\n"
-        "each, in the same order in every column. Heading and key are the same.\n",
+        "The cells of the title list, as loaded. They go out only when chosen. A title with several rows has a\n"
+        "value for each, in the same order in every column. Heading and key are the same.\n",
         "".join(f"- `{key}`\n" for key in KBART_FIELDS),
     ]
     return "\n".join(sections)

@@ -1,6 +1,8 @@
 """What an export would write, before it is started."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from django.utils import timezone
 
@@ -25,5 +27,13 @@ def preview_of(selection: Selection) -> Preview:
     chosen = FORMATS[selection.format]
     files = [tables[-1] for tables in chosen.files(selection, timezone.now()).values()]
     table = next((table for table in files if table.has_titles), files[0])
-    headings, *rows = chosen.preview(table.head(PREVIEW_ROWS))
+    first = _first_titles(selection) if table.has_titles else table.rows.values_list("pk", flat=True)
+    headings, *rows = chosen.preview(table.only(list(islice(first, PREVIEW_ROWS))))
     return Preview(count_rows(selection), "title" if has_titles(selection) else "package", headings, rows)
+
+
+def _first_titles(selection: Selection) -> Iterator[int]:
+    """A package at a time and in the index's order, so that no large package is sorted."""
+    holdings = selection.holding_rows().order_by("sort_title", "pk").values_list("pk", flat=True)
+    for package in selection.package_rows():
+        yield from holdings.filter(package=package)[:PREVIEW_ROWS]

@@ -42,14 +42,17 @@ class Table:
     def followed_by(self, values: Mapping[str, Sql]) -> Self:
         return replace(self, fields=[*self.fields, *(Field(key, key, value) for key, value in values.items())])
 
-    def head(self, count: int) -> Self:
-        ids = list(self.rows.values_list("pk", flat=True)[:count])
+    def only(self, ids: list[int]) -> Self:
         return replace(self, rows=self.rows.filter(pk__in=ids))
 
     @contextmanager
     def lines(self) -> Iterator[Iterator[list[bytes]]]:
         """Blocks of CSV lines, without line ends. The connection can do nothing else meanwhile."""
-        with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(self._copy()) as copy:
+        with (
+            connection.cursor() as cursor,
+            connection.wrap_database_errors,
+            cursor.copy(cursor.mogrify(*self._copy())) as copy,
+        ):
             received = iter(copy)
             yield iter(lambda: [bytes(line[:-1]) for line in islice(received, BLOCK_ROWS)], [])
 
@@ -59,11 +62,11 @@ class Table:
         with self.lines() as blocks:
             yield (list(csv.reader(map(bytes.decode, block))) for block in blocks)
 
-    def _copy(self) -> str:
+    def _copy(self) -> tuple[str, Sequence[Any]]:
         cells = {f"cell_{n}": first(field.value, Value("")) for n, field in enumerate(self.fields)}
         query = self.rows.annotate(**cells).values_list(*cells).query
-        select = connection.ops.compose_sql(*query.get_compiler(connection=connection, elide_empty=False).as_sql())
+        select, parameters = query.get_compiler(connection=connection, elide_empty=False).as_sql()
         # COPY quotes whatever looks like its null, and no cell is null. So only a lone empty cell gets
         # quotes, without which its row would be a blank line.
         null = "" if len(cells) == 1 else r"\N"
-        return f"COPY ({select}) TO STDOUT (FORMAT csv, NULL '{null}')"
+        return f"COPY ({select}) TO STDOUT (FORMAT csv, NULL '{null}')", parameters

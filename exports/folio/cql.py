@@ -24,7 +24,7 @@ def parse(query: str, indexes: Mapping[str, Index], sort_keys: Mapping[str, str]
     """The condition and the order that a query asks for. Both mappings have lower-case keys."""
     parser = _Parser(query, indexes)
     condition = parser.group(parser.clause) if parser.peek() else Q()
-    order = []
+    order: list[str] = []
     if parser.peek() == "sortby":
         parser.take()
         while not order or parser.peek():

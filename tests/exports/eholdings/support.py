@@ -13,19 +13,30 @@ from tests.holdings.factories import holding, journal, make_package, row
 from tests.support import files_of, work_off
 
 NOTED = datetime(2026, 3, 4, 15, 6, 7, 89_000, UTC)
+ZOO = {"title_id": "zoo", "title_url": "https://example.org/zoo", "embargo_info": "P6M"}
 
 
 def wiley():
     package = make_package(
         "Wiley Online Library",
         [
-            journal("Zoo Biology", "0733-3188", "1982-01-01", "1990", title_id="zoo", num_first_vol_online="1", title_url="https://example.org/zoo", embargo_info="P6M"),
-            journal("Zoo Biology", "0733-3188", "1997-03", title_id="zoo", num_first_vol_online="16", title_url="https://example.org/zoo", embargo_info="P6M"),
-            row('Ångström, "the" book', title_id="b1", online_identifier="9781444316971;9781282461215", publication_type="monograph", first_author="Holt", publisher_name="Wiley", monograph_edition="2", date_monograph_published_online="2010-05", extra={"oclc": "77"}),
+            journal("Zoo Biology", "0733-3188", "1982-01-01", "1990", num_first_vol_online="1", **ZOO),
+            journal("Zoo Biology", "0733-3188", "1997-03", num_first_vol_online="16", **ZOO),
+            row(
+                'Ångström, "the" book',
+                title_id="b1",
+                online_identifier="9781444316971;9781282461215",
+                publication_type="monograph",
+                first_author="Holt",
+                publisher_name="Wiley",
+                monograph_edition="2",
+                date_monograph_published_online="2010-05",
+                extra={"oclc": "77"},
+            ),
             row("=1+1", title_id="f1"),
         ],
         provider="Wiley",
-    )  # fmt: skip
+    )
     zoo = holding(package, "Zoo Biology")
     annotating.tag_holdings([zoo.pk], add=["Core", "Review"])
     annotating.tag_packages([package.pk], add=["Big"])
