@@ -56,6 +56,12 @@ class ConnectionForm(WhenForm, forms.ModelForm[Connection]):
         when = {"repeat": "cron" if changes["cron"] else ""} if "cron" in changes else {}
         return cls({field.name: field.initial for field in unbound} | changes | when, instance=instance)
 
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        if Connection.objects.filter(name__iexact=name).exclude(pk=self.instance.pk).exists():
+            raise forms.ValidationError("There is already a connection with this name.")
+        return name
+
     def clean_url(self) -> str:
         # EBSCO's documents give addresses with the account's path, which the client adds itself.
         url: str = self.cleaned_data["url"].partition("/rm/rmaccounts")[0].rstrip("/")

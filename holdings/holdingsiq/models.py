@@ -41,13 +41,7 @@ class Connection(models.Model):
 
     class Meta:
         ordering = ["name"]
-        constraints = [
-            models.UniqueConstraint(
-                Lower("name"),
-                name="connection_name",
-                violation_error_message="There is already a connection with this name.",
-            )
-        ]
+        constraints = [models.UniqueConstraint(Lower("name"), name="connection_name")]
 
     def __str__(self) -> str:
         return self.name

@@ -93,7 +93,6 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 django.db.models.functions.text.Lower("name"),
                 name="connection_name",
-                violation_error_message="There is already a connection with this name.",
             ),
         ),
     ]

@@ -1,0 +1,126 @@
+"""Live search, and fetching packages with their details."""
+
+import pytest
+
+from holdings.holdingsiq.jobs import FetchDetails
+from holdings.holdingsiq.simulator import Fault
+from holdings.models import Holding, HoldingDetails, Package
+from jobs.models import Job
+from tests.holdings.holdingsiq.support import at_vendor, held, one_turn, requests_like, sync, versions
+
+PARTLY_SELECTED = "11-2001"  # places 8 to 10, of which 9 is not selected
+UNSELECTED = "10-2008"  # places 44 to 51
+
+
+@pytest.fixture
+def fetch(loaded, work):
+    return lambda *packages: work(FetchDetails.start(loaded, list(packages), None))
+
+
+def details_of(number):
+    found = HoldingDetails.objects.filter(holding__package__number=number).order_by("holding__key")
+    return list(found.values_list("holding__key", "holding__held", "subjects", "contributors", "proxy"))
+
+
+def expected_details(simulator, places):
+    titles = {place: simulator.vendor.title_at(place) for place in places}
+    return sorted(
+        (
+            str(title.id),
+            simulator.vendor.is_selected(place),
+            title.subject,
+            title.author and f"{title.author} (Author)",
+            "EZProxy",
+        )
+        for place, title in titles.items()
+    )
+
+
+def test_a_fetch_adds_details_and_unselected_titles_and_leaves_held_rows_alone(simulator, loaded, fetch):
+    job = fetch(PARTLY_SELECTED, UNSELECTED)
+    assert (job.status, job.counts) == ("successful", {"fetched": 11, "not_found": 0})
+    assert details_of("2001") == expected_details(simulator, range(8, 11))
+    assert details_of("2008") == expected_details(simulator, range(44, 52))
+    assert held(loaded) == at_vendor(simulator)
+    package = Package.objects.get(number="2008")
+    assert (package.selected, package.content_type, package.proxy, package.provider.token_value) == (
+        False,
+        "Aggregated Full Text",
+        "EZProxy",
+        "lib",
+    )
+
+
+@pytest.mark.parametrize("full", [False, True])
+def test_a_sync_erases_neither_details_nor_unselected_packages(simulator, loaded, fetch, full):
+    fetch(PARTLY_SELECTED, UNSELECTED)
+    simulator.vendor.move_url(8)
+    simulator.vendor.select(9)
+    assert sync(loaded, full=full).counts == {"added": 1, "updated": 1, "removed": 0, "unchanged": 39}
+    assert details_of("2001") == expected_details(simulator, range(8, 11))
+    assert details_of("2008") == expected_details(simulator, range(44, 52))
+    assert not Holding.objects.filter(withdrawn=True).exists()
+
+
+def test_fetching_the_same_again_raises_no_version(fetch):
+    fetch(UNSELECTED)
+    before = versions()
+    assert fetch(UNSELECTED).status == "successful"
+    assert versions() == before
+
+
+def test_a_title_that_has_gone_is_reported(simulator, fetch):
+    simulator.faults.append(Fault("404", "/titles/100010$"))
+    job = fetch(PARTLY_SELECTED)
+    assert (job.status, job.counts, job.result["missing"]) == (
+        "completed_with_errors",
+        {"fetched": 2, "not_found": 1},
+        ["11-2001-100010"],
+    )
+
+
+def test_an_unknown_package_fails_with_the_vendors_reason(fetch):
+    assert "Package not found" in fetch("11-9999").error
+
+
+def test_a_long_fetch_leaves_quota_for_syncs_and_resumes_where_it_paused(simulator, connection, work, monkeypatch):
+    monkeypatch.setattr("holdings.holdingsiq.client.catalogue.LARGEST_PAGE", 3)
+    monkeypatch.setattr("holdings.holdingsiq.fetching.TITLES_IN_A_BATCH", 3)
+    connection.note(daily_quota=7)
+    job = FetchDetails.start(connection, [UNSELECTED], None)
+    one_turn(job)
+    assert (job.counts["fetched"], Package.objects.get().details_fetched_at) == (3, None)
+    assert "kept for syncs" in job.stage
+    connection.note(daily_quota=100)
+    assert work(job).counts["fetched"] == 8
+    assert len(requests_like(simulator, "GET /vendors/10/packages/2008/titles")) == 3 + 8
+
+
+def test_the_search_page_shows_the_vendors_packages_and_fetches_one(simulator, loaded, client_for, librarian, work):
+    client = client_for(librarian)
+    assert (client.get("/holdingsiq/search/").status_code, simulator.requests) == (200, [])
+    page = client.get("/holdingsiq/search/", {"connection": loaded.pk, "q": "aldermoor"})
+    assert [(each.package_name, each.is_selected, bool(stored)) for each, _, stored in page.context["packages"]] == [
+        ("Aldermoor Agriculture Collection", True, True),
+        ("Aldermoor Criminology Essentials", False, False),
+    ]
+    client.post("/holdingsiq/fetch/", {"connection": loaded.pk, "provider": 10, "package": 2008})
+    assert work(Job.objects.latest("pk")).counts["fetched"] == 8
+
+
+def test_a_search_that_fails_says_why(simulator, loaded, client_for, librarian):
+    simulator.switches.quota = 0
+    page = client_for(librarian).get("/holdingsiq/search/", {"connection": loaded.pk})
+    assert "request quota is spent" in page.text
+
+
+def test_the_notice_says_when_details_were_fetched_and_offers_a_refresh(loaded, client_for, librarian, work):
+    client, url = client_for(librarian), f"/holdingsiq/details/?packages={Package.objects.get(number='2001').pk}"
+    assert "not been fetched" in client.get(url).text
+    client.post(url)
+    assert "<progress" in client.post(url).text
+    assert Job.objects.filter(kind="fetch_details").count() == 1
+    work()
+    text = client.get(url).text
+    assert "were last fetched" in text
+    assert "Refresh details" in text
