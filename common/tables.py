@@ -7,6 +7,7 @@ Text may be plain, gzipped or zipped, and separated by tabs, commas, semicolons 
 """
 
 import io
+import math
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -27,6 +28,7 @@ Row = tuple[int, list[str]]
 DELIMITERS = "\t,;|"
 MAX_LINE_CHARACTERS = 1_000_000
 MAX_LINES_IN_A_CELL = 200
+MAX_CELLS_IN_A_LINE = 16_384  # as in Excel
 # With more tabs than this between two quotes, they are quotation marks in different cells.
 MAX_TABS_IN_A_CELL = 2
 SAMPLE_BYTES = 2**18
@@ -111,9 +113,11 @@ def _encoding(stream: BinaryIO) -> str:
             break
         sample += more
     stream.seek(0)
-    match = charset_normalizer.from_bytes(
-        sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, preemptive_behaviour=False
-    ).best()
+    matches = charset_normalizer.from_bytes(
+        sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf, preemptive_behaviour=False
+    )
+    # Vendors' text is often messy, but other encodings are almost never valid UTF-8 by chance.
+    match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
     if match is None or str(match).count("\0") > len(sample) // 20:
         raise InputError(NOT_TEXT)
     return match.encoding
@@ -160,6 +164,8 @@ class _Splitter:
                 cell, found, after = rest.partition(self._delimiter)
                 rest = after if found else None
             cells.append(cell)
+            if len(cells) > MAX_CELLS_IN_A_LINE:
+                raise InputError(f"A line has more than {MAX_CELLS_IN_A_LINE:,} cells.")
         return cells
 
     def _quoted(self, text: str) -> tuple[str, str | None] | None:

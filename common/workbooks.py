@@ -16,6 +16,7 @@ from common.errors import InputError
 # Rows are streamed, but the other parts, above all the table of distinct texts, are held whole.
 MAX_HELD_BYTES = 64 * 2**20
 MAX_COLUMNS = 500
+MAX_ROWS = 1_048_576
 
 
 def is_workbook(path: Path) -> bool:
@@ -58,6 +59,8 @@ def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
     sheet.reset_dimensions()  # some programs declare a wrong size, which would cut rows off
     with _naming_damage():
         for number, row in enumerate(sheet.iter_rows(), 1):
+            if number > MAX_ROWS:  # a forged row number, up to which openpyxl would yield blank rows
+                raise InputError(f"A sheet has more than {MAX_ROWS:,} rows.")
             cells = [_text(cell) for cell in row[:MAX_COLUMNS]]
             if "".join(cells).strip():
                 yield number, cells

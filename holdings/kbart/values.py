@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from stdnum import isbn, issn
 
 from common.spreadsheet import unguard
-from holdings.kbart.problems import Outcome, Reading, kept, repaired
+from holdings.kbart.problems import Reading, kept, repaired
 
 PLACEHOLDERS = {"n/a", "na", "n.a.", "#n/a", "nan", "none", "null", "unknown", "-", "--", "\u2013", "?"}
 ENTITY = re.compile(r"&(?:#[0-9]{2,7}|#[xX][0-9a-fA-F]{2,6}|[a-zA-Z]{2,8}[0-9]{0,2});")
@@ -26,6 +26,7 @@ NUMBER_TURNED_DATE = re.compile(
     r"[0-9]{1,2}[-.] ?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
     r"|[0-9]{4}-[0-9]{2}-[0-9]{2}"
 )
+DAMAGED_CHARACTER = re.compile("[\ufffd\x80-\x9f]|Ã[¡-¿]|â€")
 DIGITS_LOST = "A spreadsheet has rounded this number. Load the vendor's original file."
 
 
@@ -156,8 +157,8 @@ def read_embargo(typed: str) -> Reading:
 
 
 def read_title(typed: str) -> Reading:
-    if "\ufffd" in typed:
-        return Reading(typed, Outcome.KEPT, "A character was damaged before the file reached us.")
+    if DAMAGED_CHARACTER.search(typed):
+        return kept(typed, "A character is damaged, probably by saving the file in the wrong encoding.")
     return Reading(typed)
 
 

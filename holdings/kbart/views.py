@@ -1,3 +1,4 @@
+from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
@@ -18,8 +19,7 @@ def load(request: HttpRequest) -> HttpResponse:
     if (package_id := request.GET.get("package", "")).isdecimal():
         package = get_object_or_404(Package, pk=package_id[:20], provider__source=None)
         for name, value in (("provider", package.provider.name), ("package", package.name)):
-            form.fields[name].disabled, form.fields[name].help_text = True, ""
-            form.initial[name] = value
+            form.fields[name] = forms.CharField(initial=value, disabled=True, strip=False)
     if form.is_valid():
         try:
             return redirect(form.start(form.cleaned_data["file"], user_of(request)))

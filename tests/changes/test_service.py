@@ -219,6 +219,8 @@ def test_any_interleaving_leaves_consumers_with_the_current_data(db, steps):
         for _ in range(2):
             service.consume_changes(consumer.journal)
             consumer.collect(None)
+        for change in consumer.journal[::-1]:  # by now each is stale or a repeat
+            service.consume_changes([change])
         assert pending(consumer.stream) == []
         assert consumer.copy == {
             item: state["version"]

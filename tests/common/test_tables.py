@@ -32,6 +32,11 @@ def test_encodings_line_ends_and_delimiters(read, encoding, line_end, delimiter)
     assert read(data.encode(encoding)) == read(gzip.compress(data.encode(encoding))) == expected
 
 
+@pytest.mark.parametrize(("text", "encoding"), [("Chudo\x9eestvennoe", "utf-8"), ("Microsoft¿s ¿ Food¿", "cp1252")])
+def test_messy_text_keeps_its_encoding(read, text, encoding):
+    assert read(text.encode(encoding)) == [(1, [text])]
+
+
 def test_first_accent_may_come_late(read):
     assert read((b"a" * 999 + b"\n") * 600 + "Café".encode("cp1252"))[-1] == (601, ["Café"])
 
@@ -68,10 +73,11 @@ def test_reads_whatever_the_csv_module_writes(read, table, delimiter, quoting):
     [
         (bytes(range(256)) * 9, "neither delimited text"),
         (bytes(999), "neither delimited text"),
+        (b'"a",' * 20_000, "more than 16,384 cells"),
         (b"a" * 2_000_000, "Line 1 is over"),
         ("é\n".encode() + (b"a" * 999 + b"\n") * 600 + b"\xe9\n", "starts as UTF-8"),
     ],
-    ids=["binary", "zeros", "endless line", "two encodings"],
+    ids=["binary", "zeros", "endless cells", "endless line", "two encodings"],
 )
 def test_refusals(read, data, message):
     with pytest.raises(InputError, match=message):

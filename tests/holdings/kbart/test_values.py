@@ -74,6 +74,8 @@ def test_order_is_evident_only_when_all_proofs_agree():
         ("print_identifier", "9.780748633807E+12", "9780748633807", None),
         ("print_identifier", "9.78075E+12", "9.78075E+12", KEPT),
         ("print_identifier", "N/A", "", None),
+        ("publication_title", "CafÃ©", "CafÃ©", KEPT),
+        ("publication_title", "SÃO PAULO", "SÃO PAULO", None),
         ("title_id", "10.1007/978", "10.1007/978", None),
         ("title_id", "9.78075E+12", "9.78075E+12", KEPT),
         ("num_first_vol_online", "9 Part A", "9 Part A", None),
