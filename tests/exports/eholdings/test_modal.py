@@ -2,6 +2,7 @@ import pytest
 
 from exports.eholdings.forms import picker_data
 from exports.eholdings.models import FieldSet
+from holdings.holdingsiq.models import Connection
 from jobs.models import Job
 from tests.holdings.factories import make_package
 
@@ -61,3 +62,10 @@ def test_a_field_set_needs_a_name(browser):
 
     assert "Give the field set a name." in response.text
     assert not FieldSet.objects.exists()
+
+
+def test_the_modal_says_when_a_vendors_details_were_never_fetched(browser):
+    package = make_package(rows=["A"], folio_id="1-22")
+    Connection.objects.create(source=package.provider.source)
+
+    assert "[not fetched]" in browser.get(MODAL, {"package": package.pk}).text
