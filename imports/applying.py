@@ -2,7 +2,8 @@
 
 from functools import cached_property
 
-from catalog.keys import AUTHORITY
+from catalog.keys import AUTHORITY, BIB
+from catalog.linking.pipeline import correct_incoming
 from catalog.marc import stored
 from catalog.marc.reading import Frame, pack
 from catalog.marc.record import Record
@@ -10,7 +11,7 @@ from catalog.preparation import Plan, Prepared, as_deleted, content_digest, prep
 from imports.batches import Batch
 from imports.incoming import Incoming, Reader
 from imports.log import Entry
-from imports.matching import MAX_TO_NARROW, Match, Matcher
+from imports.matching import IDENTICAL, MAX_TO_NARROW, Match, Matcher
 from imports.models import Outcome
 from imports.profiles.merging import is_older, merge
 from imports.targets import Catalogue
@@ -21,11 +22,33 @@ CREATED, UPDATED, UNCHANGED = Outcome.CREATED.value, Outcome.UPDATED.value, Outc
 NOT_LOADED = frozenset({Outcome.SKIPPED.value, Outcome.AMBIGUOUS.value, Outcome.FAILED.value})
 
 
+class _Source:
+    """Goes back to the file for what a batch's reader left out."""
+
+    def __init__(self, batch: Batch, reader: Reader, plan: Plan) -> None:
+        self.batch = batch
+        self.reader = reader
+        self.plan = plan
+
+    def prepared(self, item: Incoming) -> Prepared:
+        if item.prepared is None:
+            self.reader.complete(item, self.frame(item), self.plan)
+        assert item.prepared
+        return item.prepared
+
+    def frame(self, item: Incoming) -> Frame:
+        return self._frames[item.position - self.batch.first]
+
+    @cached_property
+    def _frames(self) -> list[Frame]:
+        return self.batch.frames()
+
+
 class Application:
     """One batch on its way in. Use it inside the transaction that saves the job's checkpoint."""
 
     def __init__(self, batch: Batch, items: list[Incoming], reader: Reader, plan: Plan, target: Catalogue) -> None:
-        self.batch = batch
+        self.source = _Source(batch, reader, plan)
         self.items = items
         self.reader = reader
         self.plan = plan
@@ -35,19 +58,36 @@ class Application:
 
     def apply(self) -> list[Entry]:
         self.target.lock()
-        self.matcher = Matcher(self.items, self.reader, self.target, self._prepared)
+        self.matcher = Matcher(self.items, self.reader, self.target, self.source.prepared)
         self.records = self.matcher.records
         entries = []
         for item in self.items:
             entry = Entry(item.position, item.record_type, item.warnings)
             entry.outcome = self._decide(item, entry)
             if item.warnings or entry.outcome in NOT_LOADED:
-                entry.original = pack([self._frame(item)])
+                entry.original = pack([self.source.frame(item)])
             if not entry.label and item.record_type:
-                entry.label = self._prepared(item).label
+                entry.label = self.source.prepared(item).label
             entries.append(entry)
+        self._control_headings(entries)
         self.target.write(self.records.changes)
+        for entry in entries:
+            if entry.change and not entry.change.changed:
+                entry.outcome, entry.change = UNCHANGED, None
         return entries
+
+    def _control_headings(self, entries: list[Entry]) -> None:
+        """Keep superseded headings out of bibs, and write $0 if asked. That may leave a bib just as it was."""
+        writes_identifiers = self.action.write_identifiers
+        outcomes = (UPDATED, CREATED) if writes_identifiers else (UPDATED,)
+        bibs = [
+            (e.held, e.change)
+            for e in entries
+            if e.record_type == BIB and e.outcome in outcomes and e.held and e.change
+        ]
+        given = [(held.id if held.id > 0 else None, change.prepared) for held, change in bibs]
+        for number, prepared in correct_incoming(given, self.plan, writes_identifiers).items():
+            bibs[number][1].prepared = prepared
 
     def _decide(self, item: Incoming, entry: Entry) -> str:
         if item.refusal:
@@ -82,7 +122,7 @@ class Application:
         elif self.action.on_no_match == "skip":
             entry.reason = "No record matches, and the profile creates none."
         else:
-            held = entry.held = self.records.create(self._prepared(item))
+            held = entry.held = self.records.create(self.source.prepared(item))
             entry.change, entry.label = held.change, held.label
             return CREATED
         entry.unmatched = True
@@ -97,7 +137,12 @@ class Application:
         if deletes and held.deleted:
             entry.reason = "The record was already deleted."
             return UNCHANGED
-        if not deletes and held.digest == (item.prepared or item).digest:
+        # An identical bib may yet gain a $0, which is found out once the batch is decided.
+        may_gain = action.write_identifiers and item.record_type == BIB and not deletes
+        if not deletes and held.digest == item.digest and not may_gain:
+            return UNCHANGED
+        if not deletes and held.digest != item.digest and entry.matched_on == IDENTICAL:
+            entry.reason = "The stored record had this content before authority control altered its headings."
             return UNCHANGED
         if action.skip_older and is_older(self._record(item), self.records.content(held)):
             entry.reason = "Its 005 is older than that of the stored record."
@@ -106,9 +151,11 @@ class Application:
         if deletes and not (item.is_delete and item.record_type == AUTHORITY):
             new = prepare(as_deleted(self.records.content(held)), self.plan)
         else:
-            new = self._merged(item, held) if self.merges else self._prepared(item)
+            new = self._merged(item, held) if self.merges else self.source.prepared(item)
         if new is None or new.digest == held.digest:
-            return UNCHANGED
+            if not may_gain:
+                return UNCHANGED
+            new = new or prepare(self.records.content(held), self.plan)
         if held.deleted:
             entry.reason = "The record had been deleted, and is live again."
         self.records.update(held, new)
@@ -120,22 +167,9 @@ class Application:
         old, incoming = self.records.content(held), self._record(item)
         merged = merge(old, incoming, self.action)
         if merged == incoming:
-            return self._prepared(item)
+            return self.source.prepared(item)
         data = stored.encode(merged)
         return None if content_digest(data) == held.digest else prepare(merged, self.plan, data)
 
     def _record(self, item: Incoming) -> Record:
-        return stored.decode(self._prepared(item).data)
-
-    def _prepared(self, item: Incoming) -> Prepared:
-        if item.prepared is None:
-            record, data, _ = self.reader.parse(self._frame(item))
-            item.prepared = prepare(record, self.plan, data)
-        return item.prepared
-
-    def _frame(self, item: Incoming) -> Frame:
-        return self._frames[item.position - self.batch.first]
-
-    @cached_property
-    def _frames(self) -> list[Frame]:
-        return self.batch.frames()
+        return stored.decode(self.source.prepared(item).data)

@@ -3,12 +3,13 @@
 A key is a string: one of the catalogue's match keys, a UUID of ours, or a digest of content.
 """
 
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from uuid import UUID
+from operator import itemgetter
 
-from catalog.keys import AUTHORITY, BIB, KeySpec
+from catalog.keys import AUTHORITY, BIB, LCCN, STOCK_SPECS, KeySpec
 from catalog.marc.record import Record
+from catalog.normalisers import uuid_in
 from catalog.preparation import Prepared
 from imports.profiles.specs import Comparison, Criterion
 
@@ -16,6 +17,8 @@ DIGEST = "="
 SOURCE_UUID = "$"
 ENTITY_UUID = "@"
 UUID_MARKS = SOURCE_UUID + ENTITY_UUID
+_PREFIX_SIZE = len(LCCN.key(BIB, ""))
+_SLOT, _KEY = itemgetter(0), itemgetter(1)
 
 # For each comparison of a criterion, the keys of which a stored record must have one.
 Keys = list[list[str]]
@@ -43,21 +46,22 @@ class _Side:
         self.record_type = record_type
         self.incoming = comparison.incoming_key
         self.existing: KeySpec | None = comparison.existing_key
+        self.tag = self.incoming.field_tag
+        self.prefix = comparison.existing_key.key(record_type, "")
+        # How a prepared record's own keys begin, if they hold these values already.
+        is_stock = self.incoming.indexed_as in STOCK_SPECS[record_type]
+        self.own_prefix = self.incoming.key(record_type, "") if is_stock else ""
         if column := comparison.existing.uuid_column:
             self.incoming, self.existing = replace(self.incoming, normaliser="exact"), None
-            self.prefix = SOURCE_UUID if column == "source_uuid" else ENTITY_UUID
-        else:
-            self.prefix = comparison.existing_key.key(record_type, "")
+            self.prefix, self.own_prefix = SOURCE_UUID if column == "source_uuid" else ENTITY_UUID, ""
+        # OCLC numbers are indexed among the other system numbers, and must be picked out.
+        self.pick = self.incoming.normalise if self.incoming.indexed_as != self.incoming else None
 
     def keys(self, record: Record) -> list[str]:
         values = self.incoming.values(record)
         if self.existing:
             return [self.existing.key(self.record_type, value) for value in values]
-        keys = []
-        for value in values:
-            with suppress(ValueError):
-                keys.append(f"{self.prefix}{UUID(value)}")
-        return keys
+        return [self.prefix + uuid for value in values if (uuid := uuid_in(value))]
 
 
 class Rule:
@@ -69,22 +73,7 @@ class Rule:
         self.checks_title = criterion.check_title and record_type == BIB
         self.checks_lccn = record_type == AUTHORITY and not any(c.existing.uuid_column for c in criterion.comparisons)
         self.sides = [_Side(comparison, record_type) for comparison in criterion.comparisons]
-        # A record without this tag has no keys, which is quicker to learn than by looking for them.
-        self.tag = self.sides[0].incoming.field_tag
-        self.is_control_number = all(side.incoming.field_tag == "001" for side in self.sides)
-
-    @property
-    def indexes(self) -> list[KeySpec]:
-        return [side.existing for side in self.sides if side.existing]
-
-    def keys(self, record: Record) -> Keys | None:
-        """None when the record lacks a value for some comparison."""
-        keys = []
-        for side in self.sides:
-            if not (its_keys := side.keys(record)):
-                return None
-            keys.append(its_keys)
-        return keys
+        self.is_control_number = all(side.tag == "001" for side in self.sides)
 
     def describe(self, keys: list[str]) -> str:
         """The criterion with the values that matched, one key for each comparison."""
@@ -92,3 +81,51 @@ class Rule:
             return f"{self.label}: {keys[0][len(self.sides[0].prefix) :]}"
         values = [key.removeprefix(side.prefix) for side, key in zip(self.sides, keys, strict=True)]
         return f"{self.label}: {' and '.join(values)}"
+
+
+class Criteria:
+    """A profile's rules for one type of record.
+
+    A record's keys travel as one flat list, which is much the cheapest to pass around and to look up.
+    Beside it go their slots: the numbers of their comparisons, counting through all the rules.
+    """
+
+    def __init__(self, criteria: list[Criterion], record_type: str) -> None:
+        self.rules = [Rule(criterion, record_type) for criterion in criteria]
+        self._rule_of = [rule for rule in self.rules for _ in rule.sides]
+        self._side_of = [number for rule in self.rules for number in range(len(rule.sides))]
+        self._sides = list(enumerate(side for rule in self.rules for side in rule.sides))
+        self._unprepared = [(slot, side) for slot, side in self._sides if not side.own_prefix]
+        self._by_prefix: dict[str, list[tuple[int, _Side]]] = {}
+        for slot, side in self._sides:
+            self._by_prefix.setdefault(side.own_prefix, []).append((slot, side))
+        self.indexes = [side.existing for _, side in self._sides if side.existing]
+        self.has_ands = len(self._sides) > len(self.rules)
+
+    def keys(self, record: Record, prepared: Prepared | None) -> tuple[list[str], bytes]:
+        """The keys and their slots, in order. For an unprepared record, those of the first rule that gives any."""
+        found = []
+        for own in prepared.keys if prepared else ():
+            for slot, side in self._by_prefix.get(own[:_PREFIX_SIZE], ()):
+                if not side.pick or side.pick(own[_PREFIX_SIZE:]):
+                    found.append((slot, side.prefix + own[_PREFIX_SIZE:]))
+        tags = dict(record.fields)
+        for slot, side in self._unprepared if prepared else self._sides:
+            if found and not prepared and not self._side_of[slot]:
+                break
+            if side.tag in tags:
+                found += [(slot, key) for key in side.keys(record)]
+        found.sort(key=_SLOT)
+        return [*map(_KEY, found)], bytes(map(_SLOT, found))
+
+    def by_rule(self, keys: Sequence[str], slots: bytes) -> Iterator[tuple[Rule, Keys]]:
+        """The rules for which the record has a value in every comparison, with their keys."""
+        position, count = 0, len(slots)
+        while position < count:
+            rule = self._rule_of[slots[position]]
+            sides: Keys = [[] for _ in rule.sides] if self.has_ands else [[]]
+            while position < count and self._rule_of[slots[position]] is rule:
+                sides[self._side_of[slots[position]]].append(keys[position])
+                position += 1
+            if all(sides):
+                yield rule, sides

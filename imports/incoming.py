@@ -1,6 +1,7 @@
 """The part of an import that needs no lock: reading, editing and preparing a batch of records."""
 
 import logging
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,13 +11,15 @@ from catalog.marc import stored
 from catalog.marc.reading import Frame, RecordError, parse
 from catalog.marc.record import Record
 from catalog.preparation import Plan, Prepared, content_digest, is_deleted, prepare, record_type_of
-from imports.criteria import Keys, Rule
+from imports.criteria import Criteria, digest_key
 from imports.models import Outcome
 from imports.profiles.merging import edit
 from imports.profiles.specs import JobSpec
 
 logger = logging.getLogger(__name__)
 
+_MAYBE_IDENTIFIERS = stored.FIELD_END + stored.IDENTIFIERS_PREFIX.encode()
+_NO_REPAIRS: tuple[str, ...] = ()
 _OTHER_FORMAT = "Leader/06 is {}: this is a {} record, and only bibs and authorities are loaded."
 _OTHER_FORMATS = {"q": "community information", "w": "classification"}
 _UNFORESEEN = "This record could not be read because of a fault in kbapp. The server log has the details."
@@ -29,9 +32,10 @@ class Incoming:
     digest: bytes = b""
     is_delete: bool = False
     warnings: tuple[str, ...] = ()
-    # The number of each rule for which the record has values, and its keys.
-    probes: tuple[tuple[int, Keys], ...] = ()
-    # Left out when the catalogue seems to have this very content, which is then unlikely to be stored.
+    # As `Criteria.keys` gives them, and then the digest's key if the profile matches identical content.
+    keys: Sequence[str] = ()
+    slots: bytes = b""
+    # Left out, with the keys of all rules but the first, when the catalogue seems to have this very content.
     prepared: Prepared | None = None
     # The outcome and reason of a record that cannot be loaded whatever it matches.
     refusal: tuple[str, str] | None = None
@@ -44,7 +48,8 @@ class Incoming:
             self.digest,
             self.is_delete,
             self.warnings,
-            self.probes,
+            self.keys,
+            self.slots,
             self.prepared,
             self.refusal,
         )
@@ -57,62 +62,91 @@ class Reader:
         self.profile = profile
         self.encoding = encoding
         self.repair_double_encoding = repair_double_encoding
+        self.identical = profile.match.identical
         self.edits = profile.action.has_edits
-        self.rules = {
-            record_type: [Rule(each, record_type) for each in profile.match.criteria_for(record_type)]
+        self.takes_bytes_as_they_are = not encoding and not repair_double_encoding
+        self.spares_work = bool(profile.match.criteria or self.identical) and not profile.action.write_identifiers
+        self.criteria = {
+            record_type: Criteria(profile.match.criteria_for(record_type), record_type)
             for record_type in (AUTHORITY, BIB)
             if profile.match.takes(record_type)
         }
 
     def read(self, frames: list[Frame], plan: Plan) -> list[Incoming]:
-        read = [self._read(frame) for frame in frames]
-        held = lookups.find_digests([item.digest for item, _, _ in read]) if self.profile.match.identical else {}
-        for item, record, data in read:
-            if record and item.digest not in held:
-                try:
-                    item.prepared = prepare(record, plan, data)
-                except Exception:
-                    item.record_type, item.refusal = "", _unforeseen(item.position)
-        return [item for item, _, _ in read]
+        """Content that the catalogue already has is spared most of the work, since it will hardly be stored."""
+        digests = [self._digest_as_it_came(frame) for frame in frames]
+        held = self._held([digest for digest in digests if digest])
+        items, converted = [], []
+        for frame, digest in zip(frames, digests, strict=True):
+            item = Incoming(frame.position)
+            items.append(item)
+            try:
+                record, data, item.warnings = self.parse(frame, trusted=digest in held)
+                if not self._classify(item, record):
+                    continue
+                if digest and data is frame.data:
+                    item.digest = digest
+                    self._prepare(item, record, data, None if digest in held else plan)
+                else:
+                    item.digest = content_digest(data)
+                    converted.append((item, record, data))
+            except RecordError as error:
+                item.refusal = Outcome.FAILED, f"{error} {_place(frame)}"
+            except Exception:
+                _give_up(item)
+        held = self._held([item.digest for item, _, _ in converted])
+        for item, record, data in converted:
+            try:
+                self._prepare(item, record, data, None if item.digest in held else plan)
+            except Exception:
+                _give_up(item)
+        return items
 
-    def parse(self, frame: Frame) -> tuple[Record, bytes, tuple[str, ...]]:
+    def complete(self, item: Incoming, frame: Frame, plan: Plan) -> None:
+        """Do the work that `read` spared this record."""
+        record, data, _ = self.parse(frame)
+        self._prepare(item, record, data, plan)
+
+    def parse(self, frame: Frame, *, trusted: bool = False) -> tuple[Record, bytes, tuple[str, ...]]:
         """The record after the profile's edits, its stored form, and its repairs."""
-        record, _, repairs = parsed = parse(frame, self.encoding, self.repair_double_encoding)
+        if trusted:
+            record, data, repairs = stored.decode(frame.data), frame.data, _NO_REPAIRS
+        else:
+            record, data, repairs = parse(frame, self.encoding, self.repair_double_encoding)
         if self.edits and (edited := edit(record, self.profile.action)) is not record:
             return edited, stored.encode(edited), repairs
-        return parsed
+        return record, data, repairs
 
-    def _read(self, frame: Frame) -> tuple[Incoming, Record | None, bytes]:
-        try:
-            record, data, repairs = self.parse(frame)
-            record_type = record_type_of(record)
-            if record_type is None:
-                code = record.leader[6]
-                reason = _OTHER_FORMAT.format(code, _OTHER_FORMATS.get(code, "holdings"))
-                return Incoming(frame.position, warnings=repairs, refusal=(Outcome.SKIPPED, reason)), None, b""
-            is_delete = is_deleted(record)
-            item = Incoming(frame.position, record_type, content_digest(data), is_delete, repairs)
-            if record_type in self.rules:
-                item.probes = self._probes(record, self.rules[record_type], is_delete)
-            else:
-                taken = RECORD_TYPES[self.profile.match.record_type].lower()
-                item.refusal = Outcome.SKIPPED, f"The match profile takes only {taken} records."
-        except RecordError as error:
-            return Incoming(frame.position, refusal=(Outcome.FAILED, f"{error} {_place(frame)}")), None, b""
-        except Exception:
-            return Incoming(frame.position, refusal=_unforeseen(frame.position)), None, b""
-        return item, record, data
+    def _digest_as_it_came(self, frame: Frame) -> bytes:
+        """Bytes that equal a stored record's were checked when it was stored. Empty if they cannot be such."""
+        data = frame.data
+        is_plain = data[:1].isdigit() and _MAYBE_IDENTIFIERS not in data
+        return content_digest(data) if is_plain and self.takes_bytes_as_they_are else b""
 
-    @staticmethod
-    def _probes(record: Record, rules: list[Rule], is_delete: bool) -> tuple[tuple[int, Keys], ...]:
-        tags = dict(record.fields)
-        return tuple(
-            [
-                (number, keys)
-                for number, rule in enumerate(rules)
-                if rule.tag in tags and (rule.takes_deletes or not is_delete) and (keys := rule.keys(record))
-            ]
-        )
+    def _held(self, digests: list[bytes]) -> Container[bytes]:
+        return lookups.find_digests(digests) if digests and self.spares_work else ()
+
+    def _classify(self, item: Incoming, record: Record) -> bool:
+        """Whether it is a bib or an authority."""
+        record_type = record_type_of(record)
+        if record_type is None:
+            code = record.leader[6]
+            item.refusal = Outcome.SKIPPED, _OTHER_FORMAT.format(code, _OTHER_FORMATS.get(code, "holdings"))
+            return False
+        item.record_type, item.is_delete = record_type, is_deleted(record)
+        if record_type not in self.criteria:
+            taken = RECORD_TYPES[self.profile.match.record_type].lower()
+            item.refusal = Outcome.SKIPPED, f"The match profile takes only {taken} records."
+        return True
+
+    def _prepare(self, item: Incoming, record: Record, data: bytes, plan: Plan | None) -> None:
+        """With no plan, find only the first criterion that the record can be matched by."""
+        prepared = item.prepared = prepare(record, plan, data) if plan else None
+        if not item.refusal:
+            keys, item.slots = self.criteria[item.record_type].keys(record, prepared)
+            if self.identical:
+                keys.append(digest_key(item.digest))
+            item.keys = keys
 
 
 def _place(frame: Frame) -> str:
@@ -120,7 +154,7 @@ def _place(frame: Frame) -> str:
     return f"It starts at {start} of {frame.member or 'the file'}."
 
 
-def _unforeseen(position: int) -> tuple[str, str]:
+def _give_up(item: Incoming) -> None:
     """One record must not cost the rest, even when the fault is ours."""
-    logger.exception("Record %s could not be read", position)
-    return Outcome.FAILED, _UNFORESEEN
+    logger.exception("Record %s could not be read", item.position)
+    item.record_type, item.refusal = "", (Outcome.FAILED, _UNFORESEEN)

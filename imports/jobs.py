@@ -7,6 +7,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from accounts.models import User
+from catalog.linking import pipeline
 from catalog.marc.reading import ENCODINGS
 from common.errors import InputError
 from imports import loading, reports, undo
@@ -23,9 +24,12 @@ SMALL_UNDO = 2_000
 
 
 class LoggedJob(JobKind):
-    """A job whose page shows a row for each record."""
+    """A job that writes records, and whose page shows a row for each."""
 
     detail_template = "imports/job.html"
+
+    def clean_up(self, job: Job) -> None:
+        pipeline.finish(job.pk)
 
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
         return {
@@ -65,6 +69,7 @@ class ImportMarc(LoggedJob):
             reports.save_downloads(run)
 
     def clean_up(self, job: Job) -> None:
+        super().clean_up(job)
         if job.params["dry_run"]:
             DraftKey.objects.filter(job=job).delete()
             expired = timezone.now() - timedelta(days=settings.KEEP_FILES_DAYS)

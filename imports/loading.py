@@ -9,6 +9,7 @@ from imports import batches, log
 from imports.applying import Application
 from imports.incoming import Reader
 from imports.profiles.specs import JobSpec
+from imports.propagation import propagate
 from imports.targets import Catalogue, Rehearsal
 from jobs.run import Run
 
@@ -18,7 +19,9 @@ def load(run: Run) -> None:
     reader = Reader(JobSpec.model_validate(params["profile"]), params["encoding"], params["repair_double_encoding"])
     target = Rehearsal(run.job.pk) if params["dry_run"] else Catalogue(run.job.pk)
     with batches.rare_collections():
-        _apply_file(run, reader, target)
+        if "bib_id" not in run.checkpoint:
+            _apply_file(run, reader, target)
+        propagate(run, reader.profile.action, target)
 
 
 def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:
@@ -40,16 +43,16 @@ def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:
                 entries = Application(batch, items, reader, plan, target).apply()
                 log.write(run.job.pk, entries)
                 step.count(**Counter([entry.outcome for entry in entries]))
-                step.result["warned"] = run.job.result.get("warned", 0) + sum(bool(e.warnings) for e in entries)
-                step.result["unmatched"] = run.job.result.get("unmatched", 0) + sum(e.unmatched for e in entries)
+                warned, unmatched = sum([bool(e.warnings) for e in entries]), sum([e.unmatched for e in entries])
+                log.tally(run, step, warned=warned, unmatched=unmatched)
                 step.checkpoint["position"] = batch.last
             batch.path.unlink()
             run.progress(batch.last)
 
 
 def _build_indexes(run: Run, reader: Reader) -> None:
-    for record_type, rules in reader.rules.items():
-        for spec in [spec for rule in rules for spec in rule.indexes]:
+    for record_type, criteria in reader.criteria.items():
+        for spec in criteria.indexes:
 
             def report(done: int, total: int, name: str = str(spec)) -> None:
                 run.progress(stage=f"Indexing {name} for the first time, {done / (total or 1):.0%}")

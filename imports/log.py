@@ -7,6 +7,7 @@ from catalog.marc.record import plain_text
 from catalog.store import Change
 from common.bulk import copy_rows
 from imports.working_set import Held
+from jobs.run import Run, Step
 
 _COLUMNS = {
     "job_id": "int8",
@@ -46,6 +47,11 @@ class Entry:
 
 def write(job_id: int, entries: Iterable[Entry]) -> None:
     copy_rows("imports_logentry", _COLUMNS, (_row(job_id, entry) for entry in entries))
+
+
+def tally(run: Run, step: Step, **more: int) -> None:
+    """Add to the numbers in the job's result, which count the entries that its outcomes do not."""
+    step.result |= {name: run.job.result.get(name, 0) + number for name, number in more.items()}
 
 
 def _row(job_id: int, entry: Entry) -> tuple[object, ...]:

@@ -1,21 +1,24 @@
 """Finding the stored record that an incoming one stands for."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from catalog.keys import LCCN
 from catalog.marc import stored
 from catalog.preparation import Prepared
 from imports import titles
-from imports.criteria import Keys, Rule, digest_key
+from imports.criteria import Keys, Rule
 from imports.incoming import Incoming, Reader
 from imports.targets import Catalogue
-from imports.working_set import Held, WorkingSet
+from imports.working_set import Held, NotLookedUpError, WorkingSet
 
 # A key that this many records share names none of them.
 MAX_CANDIDATES = 20
 # The same for the rarest of several comparisons, which the others may still narrow down.
 MAX_TO_NARROW = 200
+# Up to this many records of a batch may need a query of their own; then all get one together.
+_FEW_SURPRISES = 20
 IDENTICAL = "Identical content"
 
 
@@ -36,54 +39,56 @@ class Matcher:
         self, items: list[Incoming], reader: Reader, target: Catalogue, prepared: Callable[[Incoming], Prepared]
     ) -> None:
         self.items = [item for item in items if not item.refusal]
-        self.rules = reader.rules
-        self.identical = reader.profile.match.identical
+        self.criteria = reader.criteria
+        self.identical = reader.identical
         self.prepared = prepared
-        narrows = any(len(rule.sides) > 1 for rules in self.rules.values() for rule in rules)
-        self.records = WorkingSet(target, MAX_TO_NARROW if narrows else MAX_CANDIDATES)
-        # Most records that match do so by their first criterion, and need no other key looked up.
-        self.records.look_up(key for item in self.items if item.probes for side in item.probes[0][1] for key in side)
-        found = self.records.ids
-        self._load([item for item in self.items if not (item.probes and found[item.probes[0][1][0][0]])])
-        self.records.load(self._candidate_ids(self.items, criteria=1))
+        self.has_ands = any(each.has_ands for each in self.criteria.values())
+        self.records = WorkingSet(target, MAX_TO_NARROW if self.has_ands else MAX_CANDIDATES)
+        self.surprises = 0
+        if self.has_ands:
+            self._load(self.items)
+            return
+        # Most records that match do so by their first rule, and need no other key looked up.
+        firsts = [item.keys[: item.slots.count(item.slots[0])] if item.slots else () for item in self.items]
+        self.records.look_up(chain.from_iterable(firsts))
+        found = self.records.ids.keys()
+        self._load([item for item, keys in zip(self.items, firsts, strict=True) if found.isdisjoint(keys)])
 
     def match(self, item: Incoming) -> Match:
+        if item.prepared and self.records.nobody_has(item.keys):
+            return NO_MATCH
         try:
             return self._match(item)
-        except KeyError:
-            # Its first criterion found a record, which was then passed over or has since changed.
-            self._load(self.items)
+        except NotLookedUpError:
+            # Its first rule did not settle the matter after all.
+            self.surprises += 1
+            items = [item] if self.surprises < _FEW_SURPRISES else self.items
+            for each in items:
+                self.prepared(each)
+            self._load(items)
             return self._match(item)
 
     def _load(self, items: list[Incoming]) -> None:
-        digests = [key for item in items for key in self._digest_keys(item)]
-        keys = [key for item in items for _, sides in item.probes for side in sides for key in side]
-        self.records.look_up(keys + digests)
+        self.records.look_up(chain.from_iterable([item.keys for item in items]))
         found = self.records.ids
-        self.records.load([*self._candidate_ids(items), *[each for key in digests for each in found[key]]])
+        keys = self._narrowest_keys(items) if self.has_ands else found
+        self.records.load(chain.from_iterable([found[key] for key in keys if key in found]))
 
-    def _candidate_ids(self, items: list[Incoming], criteria: int | None = None) -> Iterator[int]:
-        found = self.records.ids
+    def _narrowest_keys(self, items: list[Incoming]) -> Iterator[str]:
         for item in items:
-            for _, sides in item.probes[:criteria]:
-                for key in sides[0] if len(sides) == 1 else self._rarest(sides):
-                    yield from found[key]
+            yield from item.keys[len(item.slots) :]
+            for _, sides in self.criteria[item.record_type].by_rule(item.keys, item.slots):
+                yield from self._rarest(sides)
 
     def _rarest(self, sides: Keys) -> list[str]:
-        return min(sides, key=lambda side: sum(len(self.records.ids[key]) for key in side))
-
-    def _digest_keys(self, item: Incoming) -> list[str]:
-        """Authority control may have changed the record since it was read, and either form may be stored."""
-        if not self.identical:
-            return []
-        if item.prepared and item.prepared.digest != item.digest:
-            return [digest_key(item.prepared.digest), digest_key(item.digest)]
-        return [digest_key(item.digest)]
+        return min(sides, key=lambda side: sum(len(self.records.ids.get(key, ())) for key in side))
 
     def _match(self, item: Incoming) -> Match:
         doubts: tuple[str, ...] = ()
-        for number, sides in item.probes:
-            rule = self.rules[item.record_type][number]
+        has_every_key = item.prepared is not None or not item.slots
+        for rule, sides in self.criteria[item.record_type].by_rule(item.keys, item.slots):
+            if item.is_delete and not rule.takes_deletes:
+                continue
             found = self._any(item, sides[0]) if len(sides) == 1 else self._all(item, sides)
             if not found:
                 if len(sides) > 1 and self._is_too_common(sides):
@@ -103,9 +108,10 @@ class Matcher:
             if len(records) > 1:
                 records = [held for held in records if not held.deleted] or records
             return Match(records[:MAX_CANDIDATES], on, doubts, len(sides) > 1 and self._is_too_common(sides))
-        for key in self._digest_keys(item):
-            if records := self.records.holders(key):
-                return Match(records[:1], IDENTICAL)
+        if not has_every_key:
+            raise NotLookedUpError
+        if self.identical and (records := self.records.holders(item.keys[-1])):
+            return Match(records[:1], IDENTICAL)
         return Match([], "", doubts) if doubts else NO_MATCH
 
     def _any(self, item: Incoming, keys: list[str]) -> dict[Held, list[str]]:
@@ -127,7 +133,7 @@ class Matcher:
         return found
 
     def _is_too_common(self, sides: Keys) -> bool:
-        return any(len(self.records.ids[key]) >= MAX_TO_NARROW for key in self._rarest(sides))
+        return any(len(self.records.ids.get(key, ())) >= MAX_TO_NARROW for key in self._rarest(sides))
 
     def _same_lccn(self, item: Incoming, records: list[Held]) -> list[Held]:
         """A deleted authority's other numbers may have passed to its successor, which must stay live."""

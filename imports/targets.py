@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from catalog import lookups, store
+from catalog.keys import AUTHORITY
+from catalog.linking.pipeline import find_originals, rehearse
 from catalog.lookups import Summary
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
 from catalog.store import Change
@@ -38,7 +40,8 @@ class Catalogue:
             by_mark.get(key[0], indexed).append(key)
         found = lookups.find_keys(indexed, limit) if indexed else {}
         if digests := [bytes.fromhex(key[1:]) for key in by_mark[DIGEST]]:
-            found |= {digest_key(d): sorted(ids)[:limit] for d, ids in lookups.find_digests(digests).items()}
+            identical = find_originals(digests) | lookups.find_digests(digests)
+            found |= {digest_key(digest): sorted(ids)[:limit] for digest, ids in identical.items()}
         for mark in UUID_MARKS:
             if uuids := [key[1:] for key in by_mark[mark]]:
                 ids = lookups.find_uuids(uuids, "uuid" if mark == ENTITY_UUID else "source_uuid")
@@ -95,25 +98,30 @@ class Rehearsal(Catalogue):
     def write(self, changes: Sequence[Change]) -> None:
         """Number the changes as the catalogue would, but with negative ids for new records."""
         existing = {change.target for change in changes if isinstance(change.target, int)}
-        versions = {record_id: each.version for record_id, each in self.summaries(existing).items()}
+        heads = {record_id: (each.version, each.digest) for record_id, each in self.summaries(existing).items()}
         [(lowest_id,)] = fetch("SELECT least(min(record_id), 0) FROM imports_draft WHERE job_id = %s", self.job_id)
         keys = []
         for change in changes:
-            if change.target is None:
+            if (target := change.target) is None:
                 change.record_id = lowest_id = lowest_id - 1
                 keys += [(self.job_id, key, lowest_id) for key in uuid_keys(change.prepared)]
             else:
-                target = change.target
                 change.record_id = target if isinstance(target, int) else target.record_id
-            change.version = versions[change.record_id] = versions.get(change.record_id, 0) + 1
-        latest = {change.record_id: change.prepared for change in changes}
+            version, digest = heads.get(change.record_id, (0, b""))
+            change.changed = digest != change.prepared.digest
+            change.version = version + change.changed
+            heads[change.record_id] = change.version, change.prepared.digest
+        changed = [change for change in changes if change.changed]
+        latest = {change.record_id: change.prepared for change in changed}
         keys += [(self.job_id, key, record_id) for record_id in latest for key in content_keys(latest[record_id])]
+        authorities = [(key if key > 0 else None, new) for key, new in latest.items() if new.record_type == AUTHORITY]
+        rehearse(self.job_id, authorities)
         execute(
             "DELETE FROM imports_draftkey WHERE job_id = %s AND record_id = ANY(%s) AND strpos(%s, left(key, 1)) = 0",
-            [self.job_id, list(existing), UUID_MARKS],
+            [self.job_id, list(existing & latest.keys()), UUID_MARKS],
         )
         copy_rows("imports_draftkey", {"job_id": "int8", "key": "text", "record_id": "int8"}, keys)
-        copy_rows("imports_draft", _DRAFT_COLUMNS, map(self._draft_row, changes))
+        copy_rows("imports_draft", _DRAFT_COLUMNS, map(self._draft_row, changed))
 
     def _draft_row(self, change: Change) -> tuple[object, ...]:
         new = change.prepared

@@ -4,9 +4,8 @@ Look-ups go to the database for the whole batch at once, yet each record sees wh
 it in the file did, just as if they had been written one by one.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from catalog.marc import stored
 from catalog.marc.record import Record
@@ -34,21 +33,27 @@ class Held:
         return self.change.record_id if self.change else self.id
 
 
+class NotLookedUpError(Exception):
+    """A key was asked about before it was looked up."""
+
+
 class WorkingSet:
     def __init__(self, target: Catalogue, limit: int) -> None:
         self.target = target
         # The most records that are read for one key.
         self.limit = limit
         self.changes: list[Change] = []
+        # Of the keys that were looked up, those that stored records have.
         self.ids: dict[str, list[int]] = {}
+        self._looked_up: set[str] = set()
         self._held: dict[int, Held] = {}
-        self._changed: dict[str, dict[Held, None]] = {}
+        self._changed: dict[str, tuple[Held, ...]] = {}
         self._contents: dict[int, bytes] = {}
         self._keys: dict[int, set[str]] = {}
 
     def look_up(self, keys: Iterable[str]) -> None:
-        if missing := set(keys).difference(self.ids):
-            self.ids |= dict.fromkeys(missing, [])  # noqa: RUF024 (never changed)
+        if missing := set(keys) - self._looked_up:
+            self._looked_up |= missing
             self.ids |= self.target.find(missing, self.limit)
 
     def load(self, ids: Iterable[int]) -> None:
@@ -56,22 +61,30 @@ class WorkingSet:
             for each in self.target.summaries(missing).values():
                 self._held[each.id] = Held(each.id, each.record_type, each.digest, each.deleted, each.label)
 
+    def nobody_has(self, keys: Sequence[str]) -> bool:
+        """The quick answer for a new record. False may only mean that it takes a closer look."""
+        return (
+            self.ids.keys().isdisjoint(keys)
+            and self._looked_up.issuperset(keys)
+            and self._changed.keys().isdisjoint(keys)
+        )
+
     def holders(self, key: str) -> list[Held]:
-        """Raises KeyError unless the key was looked up and its records loaded."""
-        ids = self.ids[key]
-        found = [self._held[record_id] for record_id in ids] if ids else []
+        if key not in self._looked_up:
+            raise NotLookedUpError
+        ids = self.ids.get(key, ())
         if key[0] in UUID_MARKS:
             # A record keeps its UUIDs through every change, and nobody else can take them.
-            return found[:1] or list(islice(self._changed.get(key, ()), 1))
-        if found and self.changes:
-            found = [held for held in found if not held.change]
+            return [self._held[ids[0]]] if ids else list(self._changed.get(key, ())[:1])
+        found = [held for record_id in ids if not (held := self._held[record_id]).change]
         if key in self._changed:
-            found += islice(self._changed[key], self.limit)
+            found += self._changed[key][: self.limit]
         return found
 
     def has_key(self, held: Held, key: str) -> bool:
         if key[0] in UUID_MARKS:
-            return held in self.holders(key)
+            stored_ids = self.ids.get(key)
+            return held.id == stored_ids[0] if stored_ids else held in self._changed.get(key, ())[:1]
         if held.change:
             return key in held.change.prepared.keys
         if held.id not in self._keys:
@@ -93,23 +106,22 @@ class WorkingSet:
         held = Held(0, prepared.record_type, prepared.digest, prepared.deleted, prepared.label)
         self._note(held, Change(prepared))
         if prepared.uuid or prepared.source_uuid:
-            for key in uuid_keys(prepared):
-                self._changed.setdefault(key, {})[held] = None
+            self._index(held, uuid_keys(prepared))
         return held
 
     def update(self, held: Held, prepared: Prepared) -> None:
         if held.change:
             for key in content_keys(held.change.prepared):
-                del self._changed[key][held]
+                self._changed[key] = tuple([each for each in self._changed[key] if each is not held])
         held.digest, held.deleted, held.label = prepared.digest, prepared.deleted, prepared.label
         self._note(held, Change(prepared, held.change or held.id))
 
     def _note(self, held: Held, change: Change) -> None:
         held.change = change
         self.changes.append(change)
-        changed = self._changed
-        for key in content_keys(change.prepared):
-            if key in changed:
-                changed[key][held] = None
-            else:
-                changed[key] = {held: None}
+        self._index(held, content_keys(change.prepared))
+
+    def _index(self, held: Held, keys: list[str]) -> None:
+        changed, alone = self._changed, (held,)
+        for key in keys:
+            changed[key] = changed[key] + alone if key in changed else alone

@@ -60,5 +60,6 @@ def test_the_update_pair_updates_and_undoes_byte_for_byte(corpus):
     before = stored_bytes()
     job = run_import(corpus / "update-pair/3-authorities-update.mrc")
     assert job.counts == {"updated": 20}
+    assert [entry.outcome for entry in log_of(job)[20:]] == ["corrected"]
     run_undo(job)
     assert stored_bytes() == before

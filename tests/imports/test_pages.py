@@ -110,13 +110,21 @@ def test_the_api_dry_runs_runs_reads_the_log_and_undoes(api_for, admin, work):
     assert api.get(f"/api/imports/{real.pk}/log", {"show": "updated"}).json() == {
         "items": [
             {
-                **{"position": 2, "outcome": "updated", "record_type": "bib", "label": "Emma II", "reason": ""},
-                **{"matched_on": "035 $a: (ocolc)1", "warnings": [], "candidates": []},
+                "position": 2,
+                "outcome": "updated",
+                "record_type": "bib",
+                "label": "Emma II",
+                "reason": "",
+                "matched_on": "035 $a: (ocolc)1",
+                "warnings": [],
+                "candidates": [],
                 "record_id": Record.objects.get().pk,
                 "changes": [{"tag": "245", "old": "=245  10$aEmma", "new": "=245  10$aEmma II"}],
             }
         ],
-        **{"next": None, "total": 1, "total_is_exact": True},
+        "next": None,
+        "total": 1,
+        "total_is_exact": True,
     }
     assert api.get(f"/api/imports/{real.pk}/log.csv").getvalue().count(b"\r\n") == 3
     assert finished(api.post(f"/api/imports/{real.pk}/undo")).counts == {"restored": 1}

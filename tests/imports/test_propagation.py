@@ -1,0 +1,77 @@
+import pytest
+
+from catalog.linking import propagation
+from imports import log
+from imports.jobs import run_for_real
+from jobs.run import Postpone
+from tests.catalog.records import authority, bib
+from tests.imports.support import live_records, log_of, outcomes, profile, run_import, run_undo, stored_bytes, story_of
+
+pytestmark = pytest.mark.usefixtures("db")
+
+
+def lee(dates):
+    return authority("010   $an79000001", f"100 1 $aLee, Stan,$d{dates}")
+
+
+def book(title, *more):
+    return bib(*more, f"245 10$a{title}", "700 1 $aLee, Stan,$d1922-$eauthor.")
+
+
+def added_entries():
+    return [lines[-1] for lines in live_records()[1:]]
+
+
+def test_a_changed_heading_corrects_bibs_as_the_dry_run_said_even_if_interrupted_and_undo_reverts_them(
+    work, monkeypatch
+):
+    run_import([lee("1922-"), book("One"), book("Two"), book("Three")])
+    before = stored_bytes()
+    dry = run_import([lee("1922-2018")], dry_run=True)
+    assert stored_bytes() == before
+
+    interruptions = []
+
+    def write(job_id, entries, real=log.write):
+        real(job_id, entries)
+        if entries and entries[0].label == "Two" and not interruptions:
+            interruptions.append(job_id)
+            raise Postpone(0)
+
+    monkeypatch.setattr(propagation, "PAGE_SIZE", 1)
+    monkeypatch.setattr(log, "write", write)
+    job = work(run_for_real(dry, None))
+    assert interruptions == [job.pk]
+    assert (job.counts, job.result["corrected"]) == ({"updated": 1}, 3)
+    assert outcomes(job) == ["updated", "corrected", "corrected", "corrected"]
+    assert story_of(job) == story_of(dry)
+    assert added_entries() == ["700 1 $aLee, Stan,$d1922-2018,$eauthor."] * 3
+
+    assert run_undo(job).counts == {"restored": 4}
+    assert stored_bytes() == before
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_reloading_a_suppliers_bibs_does_not_bring_the_old_heading_back(dry_run):
+    books = [book("Numbered", "035   $a(OCoLC)1"), book("Unnumbered")]
+    run_import([lee("1922-"), *books])
+    run_import([lee("1922-2018")])
+    corrected = stored_bytes()
+    assert outcomes(run_import(books, dry_run=dry_run)) == ["unchanged", "unchanged"]
+    assert stored_bytes() == corrected
+
+
+def test_a_protected_heading_is_left_and_logged():
+    run_import([lee("1922-"), book("One")])
+    job = run_import([lee("1922-2018")], profile(protections=[{"tag": "700"}]))
+    assert outcomes(job) == ["updated", "not_corrected"]
+    assert "protect" in log_of(job)[1].reason
+    assert added_entries() == ["700 1 $aLee, Stan,$d1922-$eauthor."]
+
+
+def test_a_profile_can_write_0_into_new_and_identical_bibs_once():
+    run_import([lee("1922-"), book("Old")])
+    books, spec = [book("Old"), book("New")], profile(write_identifiers=True)
+    assert outcomes(run_import(books, spec)) == ["updated", "created"]
+    assert added_entries() == ["700 1 $aLee, Stan,$d1922-$eauthor.$0http://id.loc.gov/authorities/names/n79000001"] * 2
+    assert outcomes(run_import(books, spec)) == ["unchanged", "unchanged"]
