@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
+from unicodedata import normalize
 
 from catalog import lookups
 from catalog.headings import AUTHORISED, HEADING_TYPES, heading_key
@@ -55,7 +56,7 @@ class Succession(NamedTuple):
 def reads_as(heading: BibHeading, depth: int, content: str) -> bool:
     """Whether an authority's field is the heading under the NACO rules."""
     ours = heading.content(depth)
-    if ours == content[2:].rstrip(END_PUNCTUATION):
+    if ours == normalize("NFC", content[2:].rstrip(END_PUNCTUATION)):
         return True
     return naco(ours) == naco(data_content("", controlled(content)))
 

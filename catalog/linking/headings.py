@@ -12,7 +12,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from unicodedata import normalize
 
-from catalog.folding import SEPARATOR, fold
+from catalog.folding import fold
 from catalog.headings import HEADING_TYPES, filing_key, heading_text, heading_type
 from catalog.marc.record import DELIMITER, Record, first_value, values
 
@@ -34,6 +34,7 @@ _HEADING_PIECES = {tag: re.compile(f"\x1f[{codes}][^\x1f]+").findall for tag, co
 _BY_SECOND_INDICATOR = {"0": "lcsh", "1": "lcshac", "2": "mesh", "3": "nal", "4": "", "5": "cash", "6": "rvm"}
 _BY_SOURCE = {"naf": NAMES, "lcnaf": NAMES, "local": ""}
 _BEFORE_SUBDIVISION = re.compile(f"(?=\x1f[{SUBDIVISIONS}])").split
+_without_codes = re.compile("\x1f.").sub
 
 Identified = tuple[int, str]
 
@@ -103,12 +104,11 @@ class BibHeading:
         self.parts = subdivided(content)
         self.kind = kind_of(self.tag, self.parts[0])
         letter = heading_type(self.tag, self.parts[0])
-        words = SEPARATOR.join([" ".join([piece[1:] for piece in part.split(DELIMITER)]) for part in self.parts])
         # The keys under which the catalogue files an authority for the heading at each depth.
         self.keys: list[str] = []
         so_far = b""
-        for folded in fold(words).split(SEPARATOR.encode()):
-            so_far += b" " + folded
+        for part in self.parts:
+            so_far += fold(_without_codes(" ", part))
             self.keys.append(filing_key(letter, so_far).decode())
 
     def __str__(self) -> str:

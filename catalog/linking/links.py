@@ -25,6 +25,7 @@ _COLUMNS = {
     **dict(zip(Link._fields, ("int2", "int8", "int8[]", "int2", "int8", "text", "int8[]"), strict=True)),
 }
 _NEW = Link()
+_GONE = (State.DELETED, State.SPLIT)
 
 
 class Entry(NamedTuple):
@@ -89,7 +90,7 @@ def refresh(ids: Iterable[int], job_id: int | None = None, changed: Collection[i
     altered = {key: entry for key, entry in after.items() if entry.link != before[key].link}
     save(altered, index)
     # A deleted record may name new successors without altering the link.
-    _add_cues({key: entry for key, entry in after.items() if entry.link.state in (State.DELETED, State.SPLIT)}, index)
+    _add_cues({key: entry for key, entry in after.items() if entry.link.state in _GONE}, index)
     cancel_due(due | {key for key in altered if after[key].link.linked_to != before[key].link.linked_to})
     if job_id:
         causes = {key: before[key].link.anchor_id or 0 for key in due}
@@ -134,15 +135,16 @@ def _add_cues(entries: Entries, index: Index) -> None:
     """Note what could change each link, beyond the heading's own key and its `authority_id`."""
     cues: list[tuple[str, int]] = []
     for heading_id, (_, heading, link) in entries.items():
+        if not (heading.identifiers or link.others or link.anchor_id != link.linked_to or link.state in _GONE):
+            continue
         keys = [key for value in heading.identifiers for key in index.identifier_keys[value]]
         keys += cancelled(keys) if keys else ()
-        if link.state > State.LINKED or link.anchor_id != link.authority_id:
-            watched = {link.anchor_id, *(link.others or ())}
-            if link.state in (State.DELETED, State.SPLIT):
-                watched.update(variant.authority_id for variant in index.matching(heading, link.depth))
-            for authority_id in filter(None, watched - {link.authority_id}):
-                succession = index.successions.get(authority_id)
-                keys += [f"#{authority_id}", *(succession.keys if succession else ())]
+        watched = {link.anchor_id, *(link.others or ())}
+        if link.state in _GONE:
+            watched.update(variant.authority_id for variant in index.matching(heading, link.depth))
+        for authority_id in filter(None, watched - {link.authority_id}):
+            succession = index.successions.get(authority_id)
+            keys += [f"#{authority_id}", *(succession.keys if succession else ())]
         cues += [(key, heading_id) for key in keys]
     if cues:
         with using_indexes():

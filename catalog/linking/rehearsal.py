@@ -8,7 +8,7 @@ from catalog import lookups, store
 from catalog.keys import AUTHORITY, CANCELLED_LCCN
 from catalog.linking.models import DueHeading, Heading, Rehearsed
 from catalog.linking.states import State
-from catalog.linking.watching import NAME, main_heading
+from catalog.linking.watching import NAME, authority_facts
 from catalog.marc import stored
 from catalog.preparation import Prepared, prepare
 
@@ -24,7 +24,9 @@ def rehearse(job_id: int, authorities: Sequence[tuple[int | None, Prepared]]) ->
         return
     ids = [record_id for record_id, _ in authorities if record_id]
     linked = Heading.objects.filter(authority_id__in=ids).values_list("authority_id", flat=True).distinct()
-    current = {key: main_heading(stored.decode(data)) for key, data in lookups.contents(filter(None, linked)).items()}
+    current = {
+        key: authority_facts(stored.decode(data))[0] for key, data in lookups.contents(filter(None, linked)).items()
+    }
     absorbing = CANCELLED_LCCN.key(AUTHORITY, "")
     # A new record can also be the successor that a 682 names, here or in a record that is already deleted.
     awaited = Heading.objects.filter(state__in=(State.SPLIT, State.DELETED)).exists() or any(
@@ -32,7 +34,7 @@ def rehearse(job_id: int, authorities: Sequence[tuple[int | None, Prepared]]) ->
     )
 
     def matters(record_id: int | None, prepared: Prepared) -> bool:
-        if record_id in current and current[record_id] != prepared.extras[NAME]:
+        if record_id in current and current[record_id] != prepared.extras[NAME][0]:
             return True
         return (awaited and record_id is None) or any(key.startswith(absorbing) for key in prepared.keys)
 

@@ -48,28 +48,41 @@ def _by_text(heading: BibHeading, rejected: list[int], index: Index) -> Link:
     for depth in range(len(heading.keys) - 1, -1, -1):
         if heading.keys[depth] not in index.variants:
             continue
-        every = [
-            v for v in index.matching(heading, depth) if _in_vocabulary(heading, index.authorities[v.authority_id])
-        ]
-        variants = [each for each in every if each.authority_id not in rejected]
-        if not variants:
-            continue
-        holders = [each.authority_id for each in variants if each.tag[0] == AUTHORISED]
-        ids = sorted(set(holders or [each.authority_id for each in variants]))
-        if len(ids) > 1:
-            ids = [each for each in ids if not index.authorities[each].deleted] or ids[:1]
-        # Rejecting one of two namesakes does not vouch for the other.
-        if len(ids) > 1 or any(each.tag[0] == AUTHORISED and each.authority_id in rejected for each in every):
-            return _suggest(State.SEVERAL, ids, depth)
-        authority = index.authorities[ids[0]]
-        if not holders:
-            if not any(each.tag[0] == FORMER and each.authority_id == authority.id for each in variants):
-                return _suggest(State.SEE_FROM, ids, depth)
-            return _moved_on(authority, heading.kind, depth, rejected, index) or _suggest(State.FORMER, ids, depth)
-        if authority.undifferentiated or heading.is_bare_name:
-            return Link(State.UNDIFFERENTIATED if authority.undifferentiated else State.BARE_NAME, ids[0], None, depth)
-        return Link(State.LINKED, authority.id, None, depth, authority.id)
+        # By the first digit of the tag: the authorities that have the text as a heading, reference or former one.
+        found: dict[str, list[int]] = {}
+        has_namesake = False
+        for authority_id, tag, _ in index.matching(heading, depth):
+            if not _in_vocabulary(heading, index.authorities[authority_id]):
+                continue
+            if authority_id not in rejected:
+                found.setdefault(tag[0], []).append(authority_id)
+            elif tag[0] == AUTHORISED:
+                has_namesake = True  # Rejecting one of two does not vouch for the other.
+        if holders := found.get(AUTHORISED):
+            if len(holders) > 1 or has_namesake:
+                return _suggest(State.SEVERAL, sorted(holders), depth)
+            authority = index.authorities[holders[0]]
+            if authority.undifferentiated:
+                return Link(State.UNDIFFERENTIATED, authority.id, None, depth)
+            if heading.is_bare_name:
+                return Link(State.BARE_NAME, authority.id, None, depth)
+            return Link(State.LINKED, authority.id, None, depth, authority.id)
+        if found:
+            return _by_variant(heading, depth, found, rejected, index)
     return _UNLINKED
+
+
+def _by_variant(
+    heading: BibHeading, depth: int, found: dict[str, list[int]], rejected: list[int], index: Index
+) -> Link:
+    ids = sorted({each for some in found.values() for each in some})
+    ids = [each for each in ids if not index.authorities[each].deleted] or ids[:1]
+    if len(ids) > 1:
+        return _suggest(State.SEVERAL, ids, depth)
+    if ids[0] not in found.get(FORMER, ()):
+        return _suggest(State.SEE_FROM, ids, depth)
+    doubt = _moved_on(index.authorities[ids[0]], heading.kind, depth, rejected, index)
+    return doubt or _suggest(State.FORMER, ids, depth)
 
 
 def _following(heading: BibHeading, previous: Link, afresh: Link, index: Index) -> Link:

@@ -11,9 +11,9 @@ from catalog.keys import AUTHORITY
 from catalog.linking import links
 from catalog.linking.headings import headings_of
 from catalog.linking.models import Heading
-from catalog.linking.states import LINKED_STATES
+from catalog.linking.states import LINKED_STATES, State
 from catalog.marc import stored
-from catalog.marc.record import Field, Record
+from catalog.marc.record import Field, Record, first_value
 from catalog.preparation import is_deleted
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts, using_indexes
 from catalog.store import Change, Extension
@@ -24,6 +24,7 @@ NAME = "linking"
 # In `Prepared.extras`, the digest that a bib had before we altered it.
 ORIGINAL = "original"
 _MAIN_TAGS = frozenset(tag for tag in HEADING_TAGS if tag[0] == AUTHORISED)
+_CODED_TAGS = frozenset({"001", "003", "008", "010", "024", "035", "040"})
 _NO_HEADING = ("", "")
 _CHANGE_COLUMNS = {
     "authority_id": "int8",
@@ -33,16 +34,22 @@ _CHANGE_COLUMNS = {
 
 
 def prepare(record: Record, record_type: str) -> Any:
-    """A bib's headings by id, or an authority's 1XX."""
-    return main_heading(record) if record_type == AUTHORITY else headings_of(record)
+    """A bib's headings by id, or an authority's facts."""
+    return authority_facts(record) if record_type == AUTHORITY else headings_of(record)
 
 
-def main_heading(authority: Record) -> Field:
-    if not is_deleted(authority):
-        for field in authority.fields:
-            if field[0] in _MAIN_TAGS:
-                return field
-    return _NO_HEADING
+def authority_facts(authority: Record) -> tuple[Field, str]:
+    """Its 1XX, which is empty if it is deleted, and the numbers and codes that a link to it can rest on."""
+    if is_deleted(authority):
+        return _NO_HEADING, ""
+    coded = ""
+    for tag, content in authority.fields:
+        if tag in _MAIN_TAGS:
+            return (tag, content), coded
+        if tag in _CODED_TAGS:
+            # Each agency that edits a record adds a $d to its 040; the thesaurus is in $f.
+            coded += (first_value(content, "f") or "") if tag == "040" else content
+    return _NO_HEADING, coded
 
 
 def write(changes: list[Change], job_id: int | None) -> None:
@@ -97,34 +104,37 @@ def note_originals(pairs: Iterable[tuple[bytes, int]]) -> None:
 
 
 def _authorities_written(changes: list[Change], job_id: int | None) -> None:
-    changed = _note_heading_changes([change for change in changes if not change.created], job_id)
+    changed, steady = _compare_with_earlier([change for change in changes if not change.created], job_id)
     if not Heading.objects.exists():
         return
     if job_id is None and Heading.objects.filter(authority_id__in=changed, state__in=LINKED_STATES).exists():
         # A person restored a version. Its bibs may be many, so a job of their own corrects them.
         job_id = submit("correct_headings", {"headings": []}, None).pk
-    for ids in _headings_affected_by(changes):
+    for ids in _headings_affected_by(changes, steady):
         links.refresh(ids, job_id, changed)
 
 
-def _note_heading_changes(updates: list[Change], job_id: int | None) -> set[int]:
-    """Returns the authorities whose 1XX is not what it was."""
+def _compare_with_earlier(updates: list[Change], job_id: int | None) -> tuple[set[int], set[int]]:
+    """Notes heading changes. Returns the authorities whose 1XX changed, and those whose links surely still hold."""
     if not updates:
-        return set()
+        return set(), set()
     earlier = lookups.version_contents((change.record_id, change.previous_version) for change in updates)
-    changed, rows = set(), []
+    changed, steady, rows = set(), set(), []
     for change in updates:
-        old = main_heading(stored.decode(earlier[change.record_id, change.previous_version]))
-        if old != (new := change.prepared.extras[NAME]):
+        was = authority_facts(stored.decode(earlier[change.record_id, change.previous_version]))
+        now = change.prepared.extras[NAME]
+        if was == now:
+            steady.add(change.record_id)
+        elif (old := was[0]) != (new := now[0]):
             changed.add(change.record_id)
             if old != _NO_HEADING and not change.undone:
                 rows.append((change.record_id, job_id, heading_key(*old), *old, *new))
     if rows:
         copy_rows("linking_headingchange", _CHANGE_COLUMNS, rows)
-    return changed
+    return changed, steady
 
 
-def _headings_affected_by(changes: list[Change]) -> Iterator[list[int]]:
+def _headings_affected_by(changes: list[Change], steady: set[int]) -> Iterator[list[int]]:
     ids = numbers(change.record_id for change in changes)
     cues = [key for change in changes for key in (f"#{change.record_id}", *change.prepared.keys)]
     # A space sorts before "!" and both before any letter, so the range is the key and its subdivided forms.
@@ -138,11 +148,13 @@ def _headings_affected_by(changes: list[Change]) -> Iterator[list[int]]:
             ) AS by_text
             UNION SELECT id FROM linking_heading WHERE authority_id = ANY({NUMBERS})
             UNION SELECT heading_id FROM linking_cue WHERE key = ANY({TEXTS} || ARRAY(SELECT key FROM filed))
+            EXCEPT SELECT id FROM linking_heading WHERE authority_id = ANY({NUMBERS}) AND state = {State.LINKED}
         ) AS affected
         """,
         ids,
         ids,
         texts(cues),
+        numbers(steady),
     )
     for start in range(0, len(found), links.BATCH_SIZE):
         yield found[start : start + links.BATCH_SIZE]

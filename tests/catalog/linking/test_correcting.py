@@ -1,0 +1,102 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from catalog.linking.correcting import CannotCorrect, Target, corrected
+from catalog.linking.headings import BibHeading, identify
+from catalog.linking.identifiers import identifier_of, keys_for
+from catalog.marc.record import subfields
+from catalog.preparation import Plan, prepare
+from tests.catalog.records import authority
+
+
+def field(line):
+    return line[:3], line[4:].replace("$", "\x1f")
+
+
+def correct(line, heading, depth=0, **more):
+    tag, content = corrected(field(line), Target(*field(heading), depth, **more))
+    return f"{tag} {content}".replace("\x1f", "$")
+
+
+LEE = "100 1 $aLee, Stan,$d1922-2018"
+CASES = [
+    ("100 1 $aLee, Stan,$d1922-$eauthor.$4aut", LEE, "100 1 $aLee, Stan,$d1922-2018,$eauthor.$4aut"),
+    ("700 1 $aLee, S.,$eauthor.", "100 1 $aLee, Stan,$d1922-", "700 1 $aLee, Stan,$d1922-$eauthor."),
+    ("700 0 $6880-02$aStan Lee.$5XYZ$9local", LEE, "700 1 $6880-02$aLee, Stan,$d1922-2018.$5XYZ$9local"),
+    ("600 10$aLee, Stan,$d1922-$vInterviews.", LEE, "600 10$aLee, Stan,$d1922-2018$vInterviews."),
+    ("700 1 $aLee, Stan.$0n1", "100 1 $aLee, Stan$c(Writer)", "700 1 $aLee, Stan$c(Writer)$0n1"),
+    ("700 1 $aLee, Stan.$uMarvel.", LEE, "700 1 $aLee, Stan,$d1922-2018.$uMarvel."),
+    (
+        "700 12$iContains:$aLee, Stan,$eauthor.$tOrigins.",
+        f"{LEE}.$tOrigins of comics",
+        "700 12$iContains:$aLee, Stan,$d1922-2018,$eauthor.$tOrigins of comics.",
+    ),
+    ("710 2 $aAcme,$eissuer.", "110 2 $aAcme, Inc.", "710 2 $aAcme, Inc.,$eissuer."),
+    ("711 2 $aFair.$eJury,$jauthor.", "111 2 $aExpo.$eJury", "711 2 $aExpo.$eJury,$jauthor."),
+    ("830  0$aOld series ;$v12.", "130  4$aThe new series", "830  4$aThe new series ;$v12."),
+    ("730 02$aOld title,$x1234-5678", "130  2$aA title", "730 22$aA title,$x1234-5678"),
+    ("240 14$aThe origins.$lFrench", f"{LEE}.$tSources.$lFrench", "240 10$aSources.$lFrench"),
+    ("650  0$aKings$xHistory.", "150   $aRulers$zEurope", "650  0$aRulers$zEurope$xHistory."),
+    ("650  7$aKings$2fast", "150   $aRulers", "650  7$aRulers$2fast"),
+    ("655  7$aComics.$2lcgft", "155   $aComic books", "655  7$aComic books.$2lcgft"),
+    ("650  0$aMidas (King)$vDrama.", "100 0 $aMidas$c(King)", "600 00$aMidas$c(King)$vDrama."),
+    ("710 2 $aFair,$eauthor.", "111 2 $aExpo", "711 2 $aExpo,$jauthor."),
+    ("700 1 $aLee, Stan,$d1922-2018", LEE, "700 1 $aLee, Stan,$d1922-2018"),
+]
+
+
+@pytest.mark.parametrize(("before", "heading", "after"), CASES)
+def test_the_heading_changes_and_the_rest_stays(before, heading, after):
+    assert correct(before, heading) == after
+
+
+def test_the_authoritys_own_subdivisions_change_with_it():
+    assert correct("650  0$aCats$xIllness$zOhio.", "150   $aCat diseases", 1) == "650  0$aCat diseases$zOhio."
+
+
+def test_only_a_stale_identifier_is_replaced():
+    after = correct("650  0$aCats.$0sh1$0(DE-588)5", "150   $aCats", identifier="sh2", stale=("sh1",))
+    assert after == "650  0$aCats.$0sh2$0(DE-588)5"
+
+
+def test_a_bib_that_omits_punctuation_gets_none():
+    assert corrected(field("700 1 $aLee$eauthor"), Target(*field(LEE), 0), False) == field(f"7{LEE[1:]}$eauthor")
+
+
+@pytest.mark.parametrize(
+    ("before", "heading"),
+    [("700 1 $aLee", "150   $aCats"), ("710 2 $aAcme", "110 2 $aAcme$xHistory"), ("240 10$aOrigins", LEE)],
+)
+def test_a_field_that_cannot_hold_the_heading_is_refused(before, heading):
+    with pytest.raises(CannotCorrect):
+        correct(before, heading)
+
+
+words = st.text("abé ,.-()", max_size=6).map("W{}x".format)
+
+
+@given(words, words, st.lists(st.tuples(st.sampled_from("evxz04569"), words), max_size=5))
+def test_the_result_files_under_the_authority_and_keeps_what_was_the_bibs(old, new, own):
+    before = "650  0$a" + old + "".join(f"${code}{value}" for code, value in own)
+    heading = f"150   $a{new}"
+    after = correct(before, heading)
+    assert subfields(field(after)[1])[1:] == own
+    assert correct(after, heading) == after
+    assert BibHeading(identify(*field(after))[1]).keys[0] == BibHeading(identify(*field(f"650  0$a{new}"))[1]).keys[0]
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["010   $an  79021164 "], "http://id.loc.gov/authorities/names/n79021164"),
+        (["001 fst00849374"], "http://id.worldcat.org/fast/849374"),
+        (["001 D002415"], "https://id.nlm.nih.gov/mesh/D002415"),
+        (["001 77", "003 XyZ"], "(XyZ)77"),
+        (["001 77"], "77"),
+    ],
+)
+def test_an_identifier_that_we_write_finds_its_authority(lines, expected):
+    record = authority(*lines)
+    assert identifier_of(record) == expected
+    assert set(keys_for(expected)) & set(prepare(record, Plan()).keys)
