@@ -32,7 +32,8 @@ def correct_incoming(bibs: Bibs, plan: Plan, write_identifiers: bool = False) ->
     replacements = {}
     for number, record in records.items():
         original = bibs[number][1]
-        replacement = prepare(record, plan)._replace(uuid=original.uuid, source_uuid=original.source_uuid)
+        replacement = prepare(record, plan)
+        replacement.uuid, replacement.source_uuid = original.uuid, original.source_uuid
         replacement.extras[ORIGINAL] = original.digest
         replacements[number] = replacement
     return replacements
