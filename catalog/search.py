@@ -154,9 +154,10 @@ class Search:
     def _look_up(self, start: int, limit: int, *, newer: bool) -> list[int]:
         beyond, order = (">", "ASC") if newer else ("<", "DESC")
         every = self.ids_sql()
+        # Adding zero keeps the planner from scanning in the order of the ids after all.
         statement = f"""
-            WITH hit AS MATERIALIZED ({every.sql})
-            SELECT record_id FROM hit WHERE record_id {beyond} %s ORDER BY record_id {order} LIMIT %s
+            SELECT record_id FROM ({every.sql}) AS hit
+            WHERE record_id + 0 {beyond} %s ORDER BY record_id + 0 {order} LIMIT %s
         """
         return [record_id for (record_id,) in fetch(statement, *every.params, start, limit)]
 
