@@ -38,6 +38,7 @@ _INDEX_TABLES = (
     ("catalog_heading", rows.HEADING_COLUMNS, "heading_rows"),
     ("catalog_searchentry", rows.ENTRY_COLUMNS, "entry_rows"),
 )
+_COUNTS = [f"{number:03x}" for number in range(4096)]
 _SEQUENCE = "pg_get_serial_sequence('catalog_record', 'id')"
 
 
@@ -86,10 +87,10 @@ def ordered_uuids() -> Iterator[str]:
     while True:
         moment = f"{time.time_ns() // 1_000_000:012x}"
         start = f"{moment[:8]}-{moment[8:]}-4"
-        noise = os.urandom(8 * 4096).hex()
-        for number in range(4096):
-            tail = noise[16 * number : 16 * number + 15]
-            yield f"{start}{number:03x}-8{tail[:3]}-{tail[3:]}"
+        variant = f"-8{os.urandom(2).hex()[:3]}-"
+        tails = os.urandom(6 * len(_COUNTS)).hex(" ", 6).split()
+        for number, tail in zip(_COUNTS, tails, strict=True):
+            yield f"{start}{number}{variant}{tail}"
 
 
 class Batch:

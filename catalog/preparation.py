@@ -107,8 +107,8 @@ def brought_uuids(record: Record) -> tuple[str, str]:
     return "", ""
 
 
-def prepare(record: Record, plan: Plan, data: bytes | None = None) -> Prepared:
-    """Pass the record's stored form as `data` if it is at hand, to save encoding it again."""
+def prepare(record: Record, plan: Plan, data: bytes | None = None, digest: bytes | None = None) -> Prepared:
+    """Pass the record's stored form and its `content_digest` if they are at hand, to save working them out again."""
     data = data or stored.encode(record)
     bare = stored.remove_identifiers(data)
     source_uuid = uuid = ""
@@ -124,7 +124,7 @@ def prepare(record: Record, plan: Plan, data: bytes | None = None) -> Prepared:
     return Prepared(
         record_type,
         bare,
-        sha256(bare).digest()[:16],
+        digest or content_digest(bare),
         label[:LONGEST_LABEL],
         deleted,
         source_uuid,
