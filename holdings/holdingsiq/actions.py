@@ -15,7 +15,7 @@ from holdings.holdingsiq.models import Connection
 from holdings.holdingsiq.syncing.publishing import APPROVED
 from holdings.models import Package
 from jobs import lifecycle, submit
-from jobs.models import Job, Schedule, Status
+from jobs.models import Job, Status
 
 RESULTS_IN_A_PAGE = 25
 
@@ -37,7 +37,8 @@ def remove(connection: Connection, user: User) -> None:
     if job := connection.unfinished_jobs.first():
         raise InputError(f"{job} is still using this connection. Cancel it, or wait for it to end.")
     audit.record(user, "Removed connection", connection)
-    Schedule.objects.filter(pk=connection.schedule_id).delete()
+    if connection.schedule:
+        connection.schedule.delete()
     connection.delete()
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from jobs.models import Job
 
 RUNS = 30
+FEWEST_PLACES = 12
 BAR_SPACE = 24
 HEIGHT = 100
 THINNEST = 2
@@ -23,7 +24,10 @@ class Bar:
 class Chart:
     bars: list[Bar]
     most: int
-    width: int = RUNS * BAR_SPACE
+
+    @property
+    def width(self) -> int:
+        return max(len(self.bars), FEWEST_PLACES) * BAR_SPACE
 
 
 def chart_of(newest_first: Sequence[Job]) -> Chart:

@@ -14,6 +14,7 @@ from holdings.holdingsiq.client.errors import NotFoundError, QuotaSpentError
 from holdings.holdingsiq.client.transport import Transport
 from holdings.holdingsiq.models import Connection
 from holdings.loading import Load, PackageName, Scope
+from holdings.models import Package
 from jobs.run import Run
 
 TITLES_IN_A_BATCH = 40
@@ -46,21 +47,8 @@ class _Fetch:
             self._list_titles(name)
         package = self.connection.packages.get(provider__number=self.provider_id, number=self.package_id)
         titles = package.holdings.filter(withdrawn=False).order_by("key").values_list("key", "held")
-        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
-            while batch := dict(titles.filter(key__gt=self.run.checkpoint["after"])[:TITLES_IN_A_BATCH]):
-                done = self.run.checkpoint["done"]
-                self.run.progress(done, package.title_count, f"Fetching details of {package}")
-                self._mind_quota()
-                found = dict(zip(batch, pool.map(self._title, batch), strict=True))
-                fetched = {
-                    key: details.holding_details(title, held=batch[key]) for key, title in found.items() if title
-                }
-                missing = [f"{package.folio_id}-{key}" for key in batch if key not in fetched]
-                with self.run.step() as step:
-                    save_details(package, fetched)
-                    step.count(fetched=len(fetched), not_found=len(missing))
-                    step.result["missing"] = [*self.run.job.result.get("missing", []), *missing][:MISSING_TITLES_NAMED]
-                    step.checkpoint = {"place": self.place, "after": list(batch)[-1], "done": done + len(batch)}
+        while batch := dict(titles.filter(key__gt=self.run.checkpoint["after"])[:TITLES_IN_A_BATCH]):
+            self._fetch_details(package, batch)
         token = catalogue.provider(self.http, self.provider_id).vendor_token
         with self.run.step() as step:
             save_package_details(
@@ -84,6 +72,20 @@ class _Fetch:
             load.publish(load.compare(Scope(self.connection.source, whole="packages", held=False)))
             load.discard()
             step.checkpoint = {"place": self.place, "after": "", "done": 0}
+
+    def _fetch_details(self, package: Package, held_by_key: dict[str, bool]) -> None:
+        done, keys = self.run.checkpoint["done"], list(held_by_key)
+        self.run.progress(done, package.title_count, f"Fetching details of {package}")
+        self._mind_quota()
+        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+            titles = zip(keys, pool.map(self._title, keys), strict=True)
+            fetched = {key: details.holding_details(title, held=held_by_key[key]) for key, title in titles if title}
+        missing = [f"{package.folio_id}-{key}" for key in keys if key not in fetched]
+        with self.run.step() as step:
+            save_details(package, fetched)
+            step.count(fetched=len(fetched), not_found=len(missing))
+            step.result["missing"] = [*self.run.job.result.get("missing", []), *missing][:MISSING_TITLES_NAMED]
+            step.checkpoint = {"place": self.place, "after": keys[-1], "done": done + len(keys)}
 
     def _title(self, key: str) -> catalogue.Title | None:
         try:

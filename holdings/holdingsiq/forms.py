@@ -40,7 +40,7 @@ class ConnectionForm(WhenForm, forms.ModelForm[Connection]):
 
     def __init__(self, data: Any = None, *, instance: Connection | None = None) -> None:
         cron = instance.schedule.cron if instance and instance.schedule else ""
-        super().__init__(data, instance=instance, initial=WhenForm.initial_for(cron))  # type: ignore[call-arg]
+        super().__init__(data, instance=instance, initial=WhenForm.initial_for(cron))
         self.fields["repeat"].label = "Sync"
         self.fields["customer_id"].validators.append(
             RegexValidator(r"^\w[\w.@-]*\Z", "A customer ID has only letters, digits, dots and dashes.")

@@ -1,8 +1,9 @@
 """What syncs added, changed and withdrew."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import cached_property
 from typing import IO, Any
 
 from django.db.models import QuerySet, Sum
@@ -37,8 +38,8 @@ class History:
 
     def describe(self) -> str:
         verbs = {"added": "added", "updated": "changed", "withdrawn": "withdrawn", "": "added, changed and withdrawn"}
-        connection = Connection.objects.filter(pk=self.connection).first()
-        package = Package.objects.filter(pk=self.package).first()
+        connection = self.connection and Connection.objects.filter(pk=self.connection).first()
+        package = self.package and Package.objects.filter(pk=self.package).first()
         parts = [
             f"Titles {verbs[self.kind]}",
             package and f"in {package}",
@@ -62,13 +63,14 @@ class History:
     def count(self) -> int:
         return sum(filter(None, self.loads().aggregate(*map(Sum, self.kinds)).values()))
 
+    @cached_property
     def dates(self) -> dict[int, str]:
         """When each of the syncs was published, by job."""
         published = self.loads().values_list("job_id", "loaded_at").distinct()
         return {job: f"{timezone.localtime(moment):%Y-%m-%d %H:%M}" for job, moment in published}
 
     def changes(self) -> QuerySet[HoldingChange]:
-        changes = HoldingChange.objects.filter(job_id__in=list(self.dates()), kind__in=self.kinds)
+        changes = HoldingChange.objects.filter(job_id__in=list(self.dates), kind__in=self.kinds)
         return changes.filter(package=self.package) if self.package else changes
 
     def page(self, query: Mapping[str, Any], size: int = PAGE_SIZE) -> Page[HoldingChange]:
@@ -81,8 +83,8 @@ class History:
         """A row for each title, or for each column that changed in it."""
         return write_csv(out, HEADINGS, self._rows(progress))
 
-    def _rows(self, progress: Callable[[int], None]) -> Iterator[Iterable[object]]:
-        dates, labels = self.dates(), dict(HoldingChange.Kind.choices)
+    def _rows(self, progress: Callable[[int], None]) -> Iterator[tuple[object, ...]]:
+        dates, labels = self.dates, dict(HoldingChange.Kind.choices)
         columns = ("package__provider__name", "package__name", *(f"holding__{name}" for name in _TITLE))
         changes = (
             self.changes()

@@ -38,12 +38,12 @@ Id = Annotated[str, Field(pattern=r"^[\w-]{1,100}$")]
 class Status(BaseModel):
     """Of a classic snapshot, a transaction or a delta."""
 
-    state: Annotated[State, BeforeValidator(State.read)] = Field(State.ABSENT, alias="status")
+    state: Annotated[State, BeforeValidator(State.read)] = Field(default=State.ABSENT, alias="status")
     created: Annotated[Moment | None, BlankIsNone] = Field(
-        None, validation_alias=AliasChoices("created", "creationDate")
+        default=None, validation_alias=AliasChoices("created", "creationDate")
     )
-    expires: Annotated[Moment | None, BlankIsNone] = Field(None, alias="expirationDate")
-    total: Annotated[int | None, BlankIsNone] = Field(None, alias="totalCount")
+    expires: Annotated[Moment | None, BlankIsNone] = Field(default=None, alias="expirationDate")
+    total: Annotated[int | None, BlankIsNone] = Field(default=None, alias="totalCount")
 
     @property
     def is_pending(self) -> bool:

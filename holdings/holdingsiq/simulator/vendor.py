@@ -82,6 +82,7 @@ class Vendor:
         self._coverage: dict[int, list[Years]] = {}
         self._revisions: Counter[tuple[str, int]] = Counter()
         self._overrides: dict[int, Row] = {}
+        self._subscribed = holdings + holdings // 9 + 1  # the packages beyond stay unselected
         for number in range(holdings):
             self.select(number + number // 9)  # every tenth place stays unselected
 
@@ -175,7 +176,7 @@ class Vendor:
         """Make so many seeded changes of the everyday kinds."""
         kinds = (self.unselect, self.move_url, self.rename_title, self.add_range, self.drop_range)
         for _ in range(changes):
-            place = self._random.randrange(self.places)
+            place = self._random.randrange(self._subscribed)
             change = self._random.choice(kinds) if self.is_selected(place) else self.select
             change(place)
 

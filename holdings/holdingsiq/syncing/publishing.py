@@ -32,7 +32,6 @@ def publish(sync: Sync) -> None:
         _check_overlap(sync, comparison)
 
         step.result |= _summary(state)
-        sync.mark_snapshot_used()
         needs_review = comparison.withdrawn * 100 > before * settings.HOLDINGSIQ_REVIEW_PERCENT
         if needs_review and sync.run.job.decision != APPROVED:
             step.result["review"] = _review(comparison, before)
@@ -41,6 +40,7 @@ def publish(sync: Sync) -> None:
             connection.note(
                 transaction_id=state.transaction, holding_count=after, row_count=rows, synced_at=timezone.now()
             )
+        sync.mark_snapshot_used()
     if sync.state.phase != "done":
         sync.run.progress(stage="Waiting for an admin's review")
         raise NeedsDecision(

@@ -14,8 +14,12 @@ def changes(request: HttpRequest) -> HttpResponse:
     context: dict[str, object] = {"form": form}
     if form.is_valid():
         history = form.history()
-        page, dates = history.page(request.GET), history.dates()
-        context |= {"history": history, "page": page, "rows": [(change, dates[change.job_id]) for change in page]}
+        page = history.page(request.GET)
+        context |= {
+            "history": history,
+            "page": page,
+            "rows": [(change, history.dates[change.job_id]) for change in page],
+        }
     return render(request, "holdingsiq/changes.html", context)
 
 

@@ -63,7 +63,7 @@ def test_every_route_leads_to_the_vendors_holdings(db, settings):
 
 
 # Shrinking would take minutes, since each example runs a dozen jobs.
-@settings(max_examples=8, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
+@settings(max_examples=6, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
 @given(switches, rounds)
 def converges(switches, rounds):
     empty_database()

@@ -96,12 +96,20 @@ def test_values_of_any_length_are_kept(simulator, connection):
     assert held(connection) == at_vendor(simulator)
 
 
+@pytest.mark.parametrize("full", [False, True])
+def test_nul_is_dropped_and_markup_stays_text(simulator, loaded, client_for, staff, full):
+    simulator.vendor.override(20, publication_title="<b>Nul\0l</b>")
+    job = sync(loaded, full=full)
+    assert job.counts["updated"] == 1
+    assert "<ins>&lt;b&gt;Null&lt;/b&gt;</ins>" in client_for(staff).get(f"/holdingsiq/changes/?job={job.pk}").text
+
+
 def test_a_database_error_ends_in_a_visible_failure_with_the_old_transaction(simulator, loaded):
     simulator.vendor.select(9)
     simulator.vendor.unselect(1)
     execute("ALTER TABLE holdings_holding ADD CONSTRAINT refuses CHECK (NOT withdrawn)")
     try:
-        assert_fails_and_changes_nothing(loaded, "IntegrityError")
+        assert_fails_and_changes_nothing(loaded, "The server log has the details")
     finally:
         execute("ALTER TABLE holdings_holding DROP CONSTRAINT refuses")
 

@@ -51,6 +51,25 @@ def test_a_fetch_adds_details_and_unselected_titles_and_leaves_held_rows_alone(s
     )
 
 
+def test_an_unselected_title_looks_as_it_will_once_a_snapshot_lists_it(simulator, loaded, fetch):
+    shown = (
+        "publication_title",
+        "resource_type",
+        "title_url",
+        "issn_online",
+        "isbn_print",
+        "managed_coverage",
+        "managed_embargo",
+    )
+    titles = Holding.objects.filter(package__number="2008").order_by("key").values(*shown)
+    fetch(UNSELECTED)
+    fetched = list(titles.all())
+    for place in range(44, 52):
+        simulator.vendor.select(place)
+    assert sync(loaded).counts["added"] == 8
+    assert list(titles.all()) == fetched
+
+
 @pytest.mark.parametrize("full", [False, True])
 def test_a_sync_erases_neither_details_nor_unselected_packages(simulator, loaded, fetch, full):
     fetch(PARTLY_SELECTED, UNSELECTED)
