@@ -126,7 +126,7 @@ def _touch_users_of(status: AccessStatusType) -> None:
     touch_packages(status.packages.all())
 
 
-def owned_by(owner: Owner) -> dict[str, Owner]:
+def owned_by(owner: Owner) -> dict[str, Any]:
     """The keyword that attaches a note or an agreement line to its owner."""
     return {"package" if isinstance(owner, Package) else "holding": owner}
 

@@ -89,6 +89,6 @@ EFFECTIVE: dict[str, Expression] = {
 
 def effective_values(holding: Holding) -> dict[str, Any]:
     """All that is in force for one holding, with the name of its access status."""
-    expressions = {**EFFECTIVE, "access_status": F("local__access_status__name")}
+    expressions: dict[str, Any] = {**EFFECTIVE, "access_status": F("local__access_status__name")}
     row = Holding.objects.values_list(*expressions.values()).get(pk=holding.pk)
     return dict(zip(expressions, row, strict=True))

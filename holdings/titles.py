@@ -110,7 +110,7 @@ def _abstracts_only(depth: str) -> bool:
     return depth.lower() in ("abstract", "abstracts")
 
 
-_PLAIN_VALUES = (
+_PLAIN_VALUES: tuple[Any, ...] = (
     "pk",
     "key",
     "publication_title",

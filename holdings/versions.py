@@ -52,9 +52,13 @@ def change_package(package: Package, *, by_source: bool = False, **values: Any) 
     package.refresh_from_db(from_queryset=Package.objects.select_for_update(no_key=True))
     changed = apply_to_package(package, values, by_source=by_source)
     package.save()
+    spare_unaffected_titles(package, changed)
+
+
+def spare_unaffected_titles(package: Package, changed: set[str]) -> None:
+    """Cancel the rise in titles_version for titles that do not take the changed values from their package."""
     if "name" not in changed and (inherited := changed & _INHERITED.keys()):
-        # Cancels the rise for titles that set these values themselves.
-        unaffected = package.holdings.filter(*(_INHERITED[name] for name in inherited))
+        unaffected = package.holdings.filter(*(_INHERITED[name] for name in inherited), withdrawn=False)
         unaffected.update(own_version=F("own_version") - 1)
 
 

@@ -101,7 +101,7 @@ class ExportOverlap(JobKind):
         with run.file(f"{submitted:%Y_%m_%d_%H_%M_%S}_{file_name_part(package.name)}_overlap.csv") as file:
             file.rows = write_csv(file.out, HEADINGS, rows())
         with run.step() as step:
-            StoredVerdict.objects.filter(job__params=run.params).delete()
+            StoredVerdict.objects.filter(job__params=run.params, job__lt=run.job.pk).delete()
             for verdict, holding_ids in ids.items():
                 StoredVerdict.objects.create(job=run.job, verdict=verdict, holding_ids=holding_ids.tolist())
                 step.count(**{verdict.value: len(holding_ids)})

@@ -1,5 +1,5 @@
 from datetime import date, datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from django.forms import BaseForm
 from ninja import Field, Schema
@@ -178,7 +178,7 @@ class Tagging(Input):
 
 
 class TaggingByIds(Tagging):
-    ids: list[int] = Field(max_length=10_000)
+    ids: list[Annotated[int, Field(ge=0, lt=2**63)]] = Field(max_length=10_000)
 
 
 class Changed(Schema):

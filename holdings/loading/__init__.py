@@ -9,9 +9,10 @@ load.discard()
 """
 
 from holdings.loading.comparing import Comparison, PackageCounts, Scope
-from holdings.loading.load import Load, stored_rows
+from holdings.loading.load import Load
 from holdings.loading.packages import PackageName
 from holdings.loading.staging import SourceRow
+from holdings.loading.stored import stored_rows
 
 __all__ = [
     "Comparison",

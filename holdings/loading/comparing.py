@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from common.bulk import execute, fetch
+from common.errors import InputError
 from holdings.loading.packages import PackageName, name_of, stored_packages
 from holdings.models import Package, Source
 
 PLAN = "holdings_plan"
+# For one title, whose rows are held in memory together.
+MOST_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -127,14 +130,14 @@ _PLAN = """
 
 _COUNTS = f"""
     SELECT package_ref, kind, count(*), count(*) FILTER (WHERE NOT was_listed),
-           sum(row_count), sum(row_count - rows_before)
+           sum(row_count), sum(row_count - rows_before), max(row_count)
     FROM {PLAN} WHERE kind IS NOT NULL GROUP BY package_ref, kind
 """
 
 
 def compare(staging: str, staged: dict[int, PackageName], scope: Scope) -> Comparison:
     """Fill the plan table with what is to become of each title, and count it."""
-    stored = stored_packages(scope.source)
+    stored = stored_packages(scope.source, staged if scope.whole == "packages" else None)
     counts = {ref: PackageCounts(ref, name, stored.get(ref), staged=True) for ref, name in staged.items()}
     if scope.whole == "source":
         for ref in stored.keys() - staged.keys():
@@ -146,18 +149,21 @@ def compare(staging: str, staged: dict[int, PackageName], scope: Scope) -> Compa
         _PLAN.format(plan=PLAN, staging=staging, join=_JOIN_NAMED if scope.whole == "nothing" else _JOIN_ALL),
         {"refs": list(known), "ids": [package.pk for package in known.values()], "held": scope.held},
     )
-    for ref, kind, titles, unlisted, rows, rows_gained in fetch(_COUNTS):
+    for ref, kind, titles, unlisted, rows, rows_gained, most_rows in fetch(_COUNTS):
         package = counts[ref]
+        if most_rows > MOST_ROWS:
+            raise InputError(
+                f"One title of {package.package_name} has {most_rows:,} different rows, and the limit is {MOST_ROWS:,}."
+            )
         setattr(package, kind, titles)
         package.distinct_rows += rows
         package.titles_gained += -titles if kind == "withdrawn" else unlisted
         package.rows_gained += rows_gained if scope.held else 0
 
     [(rows,)] = fetch(f"SELECT count(digest) FROM {staging}")
-    in_scope = known if scope.whole == "packages" else stored
     return Comparison(
         scope,
         sorted(counts.values(), key=lambda package: (package.provider_name, package.package_name)),
         rows,
-        stored=sum(package.title_count for package in in_scope.values()),
+        stored=sum(package.title_count for package in stored.values()),
     )

@@ -3,7 +3,6 @@
 import re
 from functools import lru_cache
 from operator import itemgetter
-from typing import Any
 
 import orjson
 
@@ -57,10 +56,8 @@ def split_rows(lines: str) -> list[list[str]]:
     return sorted(rows, key=lambda cells: (cells[_BEGIN], cells))
 
 
-def row_object(cells: list[str]) -> dict[str, Any]:
-    """A row in the form of Holding.source_rows."""
-    extra = orjson.loads(cells[-1]) if cells[-1] else None
-    return dict(zip(KBART_COLUMNS, cells, strict=False), extra=extra)
+def extra_of(cells: list[str]) -> dict[str, str] | None:
+    return orjson.loads(cells[-1]) if cells[-1] else None
 
 
 def derive(rows: list[list[str]]) -> list[str | None]:
@@ -72,7 +69,8 @@ def derive(rows: list[list[str]]) -> list[str | None]:
         coverage = format_range(first[_BEGIN], first[_END])
         embargo = format_embargo(first[_EMBARGO])
     else:
-        further = orjson.dumps([row_object(cells) for cells in rows[1:]]).decode()
+        objects = [dict(zip(KBART_COLUMNS, cells, strict=False), extra=extra_of(cells)) for cells in rows[1:]]
+        further = orjson.dumps(objects).decode()
         in_print, online = (";".join(cells[column] for cells in rows) for column in (_PRINT, _ONLINE))
         coverage = format_ranges(map(_RANGE, rows))
         embargoes = dict.fromkeys(format_embargo(cells[_EMBARGO]) for cells in rows)

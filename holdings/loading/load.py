@@ -1,16 +1,14 @@
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from django.db import connection
-from django.db.models.expressions import RawSQL
 
 from common.bulk import execute
-from holdings.columns import KBART_COLUMNS
 from holdings.loading import comparing, staging
 from holdings.loading.comparing import Comparison, Scope
 from holdings.loading.packages import PackageName, package_ref, stored_packages
 from holdings.loading.publishing import Progress, Publication
 from holdings.loading.staging import SourceRow
-from holdings.models import Holding, Package, Source, StagedPackage
+from holdings.models import Package, Source, StagedPackage
 
 # For this transaction only. A long pending list lets the word index take its entries in bulk.
 _TUNING = """
@@ -19,9 +17,6 @@ _TUNING = """
     SET LOCAL random_page_cost = 1.1;
     SET LOCAL jit = off
 """
-
-# Provider number, package number and title key.
-HoldingName = tuple[str, str, str]
 
 
 class Load:
@@ -85,24 +80,5 @@ class Load:
 
     @staticmethod
     def find_package(name: PackageName, source: Source | None = None) -> Package | None:
-        return stored_packages(source).get(package_ref(name))
-
-
-def stored_rows(
-    source: Source, names: Iterable[HoldingName]
-) -> dict[HoldingName, list[tuple[Sequence[str], dict[str, str] | None]]]:
-    """The (cells, extra) rows of those of the named holdings that are held, as they were staged."""
-    packages = Package.objects.filter(provider__source=source).values_list("provider__number", "number", "pk")
-    ids = {(provider, number): pk for provider, number, pk in packages}
-    wanted = {(ids[name[:2]], staging.stored_key(name[2])): name for name in names if name[:2] in ids}
-    found = RawSQL(
-        """SELECT (SELECT id FROM holdings_holding h WHERE (h.package_id, h.key) = (w.package_id, w.key))
-           FROM unnest(%s::int8[], %s::text[]) w (package_id, key)""",
-        [[package_id for package_id, _ in wanted], [key for _, key in wanted]],
-    )
-    return {
-        wanted[holding.package_id, holding.key]: [
-            (tuple(row[column] for column in KBART_COLUMNS), row["extra"]) for row in holding.source_rows()
-        ]
-        for holding in Holding.objects.filter(pk__in=found, held=True, withdrawn=False).defer("terms")
-    }
+        ref = package_ref(name)
+        return stored_packages(source, [ref]).get(ref)

@@ -1,6 +1,6 @@
 """Finding, creating and updating the packages that source rows name."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from hashlib import blake2b
 
 from django.db.models import CharField, F, QuerySet
@@ -25,13 +25,19 @@ def package_ref(name: PackageName) -> int:
 
 def name_of(package: Package) -> PackageName:
     provider = package.provider
-    if provider.source_id is None:
-        return ("", provider.name, "", package.name)
-    return (provider.number, provider.name, package.number, package.name)
+    return _named(provider.source_id, provider.number, provider.name, package.number, package.name)
 
 
-def stored_packages(source: Source | None) -> dict[int, Package]:
+def _named(source: object, provider_number: str, provider_name: str, number: str, name: str) -> PackageName:
+    return (provider_number, provider_name, number, name) if source else ("", provider_name, "", name)
+
+
+def stored_packages(source: Source | None, refs: Container[int] | None = None) -> dict[int, Package]:
+    """The source's packages by ref: all of them, or those among `refs`."""
     packages = Package.objects.filter(provider__source=source).select_related("provider")
+    if refs is not None:
+        names = packages.values_list("pk", "provider__number", "provider__name", "number", "name")
+        packages = packages.filter(pk__in=[pk for pk, *name in names if package_ref(_named(source, *name)) in refs])
     return {package_ref(name_of(package)): package for package in packages}
 
 

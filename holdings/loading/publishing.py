@@ -8,13 +8,13 @@ from django.db import connection
 from django.utils import timezone
 
 from common.bulk import copy_rows, execute, fetch
-from holdings.columns import RECORD_SEPARATOR, by_column
 from holdings.loading.comparing import PLAN, Comparison, PackageCounts, Scope
-from holdings.loading.deriving import COLUMNS, derive, row_object, split_rows
+from holdings.loading.deriving import COLUMNS, derive, extra_of, split_rows
 from holdings.loading.packages import create_packages, update_providers
 from holdings.loading.staging import ROW_SEPARATOR
-from holdings.models import Holding, Package, PackageLoad, ResourceType
-from holdings.versions import apply_to_package
+from holdings.loading.stored import Row, differences, read_rows
+from holdings.models import Package, PackageLoad, ResourceType
+from holdings.versions import apply_to_package, spare_unaffected_titles
 
 # Told how many titles have been written so far; it may raise to abandon the load.
 Progress = Callable[[int], None]
@@ -128,14 +128,15 @@ class Publication:
         execute(f"DROP TABLE {_UPDATES}")
 
     def _changes(self, batch: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
-        stored = Holding.objects.defer("terms").in_bulk([plan[0] for plan in batch if plan[1] == "updated"])
+        updated = [(self.package_ids[ref], key) for _, kind, ref, key, *_ in batch if kind == "updated"]
+        stored = read_rows(updated, held=self.scope.held)
         changes = []
-        for holding_id, kind, ref, *_, lines in batch:
-            old = new = None
-            if holding_id in stored:
-                rows = [row_object(cells) for cells in split_rows(lines)]
-                old, new = _differences(stored[holding_id].source_rows(), rows)
-            changes.append((self.job_id, holding_id, self.package_ids[ref], kind, old, new))
+        for holding_id, kind, ref, key, *_, lines in batch:
+            package_id, old, new = self.package_ids[ref], None, None
+            if kind == "updated":
+                rows: list[Row] = [(cells[:-1], extra_of(cells)) for cells in split_rows(lines)]
+                old, new = differences(stored[package_id, key], rows)
+            changes.append((self.job_id, holding_id, package_id, kind, old, new))
         return changes
 
     def _withdraw(self) -> None:
@@ -205,6 +206,8 @@ def _follow_load(package: Package, counts: PackageCounts, scope: Scope) -> bool:
     changed = apply_to_package(package, values, by_source=True)
     if is_new:
         package.version, package.titles_version = 1, 0
+    elif package.title_count > counts.added:
+        spare_unaffected_titles(package, changed)
     return bool(changed) or is_new
 
 
@@ -214,16 +217,6 @@ def _content_type(package: Package) -> str:
     if len(types) > 1:
         return "Mixed Content"
     return _CONTENT_TYPES.get(types.pop(), "Unknown") if types else "Unknown"
-
-
-def _differences(*versions: list[dict[str, Any]]) -> tuple[dict[str, str], dict[str, str]]:
-    """The columns in which old and new rows differ, with the cells of several rows side by side."""
-    old, new = (
-        {name: RECORD_SEPARATOR.join(cells if len(set(cells)) > 1 else cells[:1]) for name, cells in columns.items()}
-        for columns in map(by_column, versions)
-    )
-    changed = [name for name in old | new if old.get(name, "") != new.get(name, "")]
-    return {name: old.get(name, "") for name in changed}, {name: new.get(name, "") for name in changed}
 
 
 def _copy_text(table: str, columns: Sequence[str], rows: Iterable[Sequence[str | None]]) -> None:

@@ -1,5 +1,7 @@
 """What librarians attach to packages and holdings. Change these through holdings.annotating."""
 
+from typing import ClassVar
+
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Lower
@@ -72,7 +74,7 @@ class Attachment(models.Model):
 
     class Meta:
         abstract = True
-        constraints: tuple[models.BaseConstraint, ...] = (
+        constraints: ClassVar[tuple[models.BaseConstraint, ...]] = (
             models.CheckConstraint(condition=Q(package=None) ^ Q(holding=None), name="%(class)s_has_one_owner"),
         )
 

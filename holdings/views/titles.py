@@ -49,6 +49,7 @@ def title(request: HttpRequest, pk: int) -> HttpResponse:
         "about": facts.about(holding, effective_values(holding)),
         "timeline": timeline,
         "rows": rows,
+        "packages": len({row.entry.package_id for row in rows}),
         "combined": timeline.segments(readable, "success"),
         "combined_text": coverage.describe_spans(readable, today),
     }
@@ -68,7 +69,7 @@ def holding(request: HttpRequest, pk: int) -> HttpResponse:
         "access": facts.access(holding, values),
         "timeline": timeline,
         "row": row,
-        "elsewhere": sum(entry.pk != pk for entry in everywhere(holding)),
+        "elsewhere": len({entry.package_id for entry in everywhere(holding)} - {holding.package_id}),
         "is_link": holding.title_url.lower().startswith(("http://", "https://")),
         "source_cells": [(name, cells) for name, cells in by_column(holding.source_rows()).items() if any(cells)],
         "changes": holding.changes.exclude(kind="added").annotate(loaded_at=loaded_at).order_by("-job_id")[:10],

@@ -14,11 +14,11 @@ def test_a_librarian_finds_tags_annotates_and_compares(site, admin, librarian):
     page.get_by_role("link", name="Harbour Journals Complete").click()
     page.get_by_label("Search for").fill("volcan")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", name=re.compile("matching titles?"))).to_be_visible()
+    expect(page.get_by_role("heading", name="3 matching titles")).to_be_visible()
     page.get_by_label("Tick every title on this page").check()
     page.get_by_label("Tag to add or remove").fill("Geology")
     page.keyboard.press("Enter")
-    expect(page.locator("tbody .badge", has_text="Geology")).to_have_count(page.locator("tbody tr").count())
+    expect(page.locator("tbody .badge", has_text="Geology")).to_have_count(3)
     site.check_accessibility()
 
     page.locator("tbody a").first.click()

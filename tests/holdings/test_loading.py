@@ -1,8 +1,11 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from common.errors import InputError
 from holdings import annotating
 from holdings.columns import KBART_COLUMNS
 from holdings.details import save_details
@@ -170,6 +173,34 @@ def test_offered_titles_and_held_titles_leave_each_other_alone(source):
     }
     assert (package.title_count, package.row_count) == (3, 2)
     assert dict(Package.objects.values_list("name", "selected")) == {"One": True, "Two": False}
+
+
+def test_holding_one_title_of_an_offered_package_leaves_the_others_unchanged(source):
+    publish({ONE: ["Chosen", "Offered"]}, Scope(source, held=False))
+    _, _, [package] = publish({ONE: ["Chosen"]}, Scope(source, "source"))
+
+    assert package.selected
+    assert versions() == {"Chosen": 3, "Offered": 1}
+
+
+def test_a_title_with_too_many_rows_is_refused(monkeypatch):
+    monkeypatch.setattr("holdings.loading.comparing.MOST_ROWS", 2)
+    with pytest.raises(InputError, match="has 3 different rows"):
+        make_package(rows=[journal("A", begin=year) for year in ("1990", "1995", "2000")])
+    assert not Package.objects.exists()
+
+
+def test_simultaneous_first_loads_make_one_package():
+    def load(title):
+        try:
+            make_package(rows=["Shared", title])
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(load, "ABC"))
+
+    assert (Package.objects.get().title_count, len(listed()), Holding.objects.count()) == (2, 2, 4)
 
 
 def test_awkward_text_is_stored_as_text():
