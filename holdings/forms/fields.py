@@ -88,4 +88,4 @@ def clean_tag(text: str) -> str:
 
 def yes_no_field(label: str, unset: str, yes: str, no: str) -> forms.NullBooleanField:
     choices = [("", unset), (True, yes), (False, no)]
-    return forms.NullBooleanField(label=label, widget=forms.Select(choices=choices))
+    return forms.NullBooleanField(label=label, required=False, widget=forms.Select(choices=choices))

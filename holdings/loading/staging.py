@@ -45,30 +45,33 @@ def stage_rows(table: str, rows: Iterable[SourceRow]) -> list[PackageName]:
 
 
 def _encoded(rows: Iterable[SourceRow], refs: dict[PackageName, int]) -> Iterator[tuple[int, int, str, str | None]]:
-    separators = len(KBART_COLUMNS)
+    separators = len(KBART_COLUMNS) - 1
     for position, package, key, cells, extra in rows:
         if (ref := refs.get(package)) is None:
             ref = refs[package] = package_ref(clean_name(package))
         if len(key) > _LONGEST_KEY or "\0" in key:
             key = stored_key(key)
-        line = None
-        if cells is not None:
-            line = _join(cells, extra)
-            if line.count(SEPARATOR) != separators or ROW_SEPARATOR in line or "\0" in line or "\\u0000" in line:
-                line = _join_cleaned(cells, extra or {})
-        yield position, ref, key, line
+        if cells is None:
+            yield position, ref, key, None
+            continue
+        line = SEPARATOR.join(cells)
+        if line.count(SEPARATOR) != separators or ROW_SEPARATOR in line or "\0" in line:
+            line = _join_cleaned(cells)
+        yield position, ref, key, f"{line}{SEPARATOR}{_json(extra) if extra else ''}"
 
 
-def _join(cells: Sequence[str], extra: Mapping[str, str] | None) -> str:
-    others = orjson.dumps(extra, option=orjson.OPT_SORT_KEYS).decode() if extra else ""
-    return f"{SEPARATOR.join(cells)}{SEPARATOR}{others}"
-
-
-def _join_cleaned(cells: Sequence[str], extra: Mapping[str, str]) -> str:
+def _join_cleaned(cells: Sequence[str]) -> str:
     if len(cells) != len(KBART_COLUMNS):
         raise ValueError(f"A source row has {len(KBART_COLUMNS)} cells, not {len(cells)}.")
-    others = {name.replace("\0", ""): value.replace("\0", "") for name, value in extra.items()}
-    return _join([cell.translate(_CLEAN) for cell in cells], others)
+    return SEPARATOR.join(cell.translate(_CLEAN) for cell in cells)
+
+
+def _json(extra: Mapping[str, str]) -> str:
+    text = orjson.dumps(extra, option=orjson.OPT_SORT_KEYS).decode()
+    if "\\u0000" not in text:
+        return text
+    cleaned = {name.replace("\0", ""): value.replace("\0", "") for name, value in extra.items()}
+    return orjson.dumps(cleaned, option=orjson.OPT_SORT_KEYS).decode()
 
 
 def stored_key(key: str) -> str:
