@@ -11,7 +11,7 @@ from django.core.management import CommandError, execute_from_command_line, get_
 from kbapp import home, schema, services
 
 # These need no database, or decide for themselves when to start one.
-SELF_SUFFICIENT = {"check", "drill", "makemigrations", "restore", "serve", "simulate_holdingsiq"}
+SELF_SUFFICIENT = {"check", "document_fields", "drill", "makemigrations", "restore", "serve", "simulate_holdingsiq"}
 
 
 def main() -> None:
