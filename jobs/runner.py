@@ -4,6 +4,7 @@ import errno
 import logging
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
@@ -38,8 +39,8 @@ def work(part_id: int, delivery: str = "") -> None:
         _record(part, heartbeat, _attempt(part, heartbeat))
     except LeaseLost:
         logger.warning("%s was taken over by another worker", part)
-    except (db.Error, psycopg.Error) as error:
-        logger.warning("%s lost the database, and will be taken up again: %s", part, error)
+    except (db.Error, psycopg.Error, BrokenExecutor) as error:
+        logger.warning("%s was interrupted, and will be taken up again: %s", part, error)
     finally:
         heartbeat.finished.set()
         heartbeat.join()
@@ -157,7 +158,9 @@ def _is_disk_full(error: BaseException) -> bool:
 
 
 def _is_passing(error: Exception) -> bool:
-    """Whether the database restarted or chose this job to break a deadlock: another attempt will get through."""
+    """Whether another attempt will get through: a child was killed, or the database restarted or broke a deadlock."""
+    if isinstance(error, BrokenExecutor):
+        return True
     if not isinstance(error, db.Error | psycopg.Error) or _is_disk_full(error):
         return False
     conflicts = (

@@ -1,5 +1,6 @@
 """The RQ worker, taught to hand back its part whenever the process doing the work is lost."""
 
+import gc
 import logging
 import os
 import signal
@@ -10,6 +11,7 @@ from typing import Any
 import rq
 from django.db import Error, connections
 from redis import RedisError
+from rq.exceptions import InvalidJobOperation
 from rq.executions import Execution
 from rq.job import Job as Delivery
 from rq.serializers import JSONSerializer
@@ -30,6 +32,9 @@ class Worker(rq.Worker):
     def main_work_horse(self, job: Delivery, queue: rq.Queue) -> Any:
         if queue.name == dispatch.LARGE:
             os.nice(5)  # Pages and small jobs come first.
+        # Jobs make millions of short-lived objects with no cycles, which the collector would scan again and again.
+        gc.freeze()
+        gc.set_threshold(1_000_000)
         return super().main_work_horse(job, queue)
 
     def wait_for_horse(self) -> Any:
@@ -44,6 +49,10 @@ class Worker(rq.Worker):
         # The lease is in PostgreSQL, so losing Redis is no reason to drop the work.
         with suppress(RedisError):
             super().maintain_heartbeats(job, execution)
+
+    def handle_job_success(self, *args: Any, **options: Any) -> None:
+        with suppress(InvalidJobOperation):  # Redis was emptied meanwhile, and has nothing to tidy.
+            super().handle_job_success(*args, **options)
 
     def request_stop(self, signum: int, frame: FrameType | None) -> None:
         """Stop at once rather than wait for a long job, which will resume from its checkpoint."""
