@@ -159,7 +159,7 @@ class Index:
 
     def _load_successions(self, deleted: list[int]) -> None:
         records = {record_id: stored.decode(data) for record_id, data in lookups.contents(deleted).items()}
-        named = {record_id: _successor_keys(record) for record_id, record in records.items()}
+        named = {record_id: successor_keys(record) for record_id, record in records.items()}
         self.by_key |= lookups.find_keys(key for match_keys, _ in named.values() for key in match_keys)
         self._load_variants({key for _, filing_keys in named.values() for key in filing_keys})
         self._load_authorities(())
@@ -178,7 +178,7 @@ class Index:
             self.successions[record_id] = Succession(ids, is_split or len(ids) > 1, match_keys + filing_keys)
 
 
-def _successor_keys(deleted: Record) -> tuple[list[str], list[str]]:
+def successor_keys(deleted: Record) -> tuple[list[str], list[str]]:
     """Match keys for 010 $z and 682 $0, and filing keys for 682 $a, which does not say what type it is."""
     match_keys = cancelled([LCCN.key(AUTHORITY, value) for value in LCCN.values(deleted)])
     match_keys += [key for value in deleted.values("682", "0") for key in keys_for(value.strip(END_PUNCTUATION))]

@@ -122,8 +122,8 @@ def _with_identifier(pairs: list[Subfield], target: Target) -> list[Subfield]:
 
 def _indicators(field: Field, new_tag: str, target: Target) -> str:
     """The type of name and the count of nonfiling characters come from the authority."""
-    tag, (first, second) = field[0], field[1][:2]
-    name_type, nonfiling = target.content[:2]
+    tag, first, second = field[0], field[1][0], field[1][1]
+    name_type, nonfiling = target.content[0], target.content[1]
     if tag == UNIFORM_TITLE:
         return first + "0"  # An authority's $t has no initial article.
     if new_tag != tag:

@@ -1,6 +1,6 @@
 """Reading, resolving and saving headings in sets. Callers that write hold the catalogue's lock."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
 import orjson
@@ -11,7 +11,7 @@ from catalog.linking.headings import BibHeading
 from catalog.linking.identifiers import cancelled
 from catalog.linking.models import Heading
 from catalog.linking.resolving import resolve
-from catalog.linking.states import Link, State
+from catalog.linking.states import GONE, Link, State
 from catalog.marc.record import subfields
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts, using_indexes
 from common.bulk import copy_rows, execute
@@ -25,7 +25,6 @@ _COLUMNS = {
     **dict(zip(Link._fields, ("int2", "int8", "int8[]", "int2", "int8", "text", "int8[]"), strict=True)),
 }
 _NEW = Link()
-_GONE = (State.DELETED, State.SPLIT)
 
 
 class Entry(NamedTuple):
@@ -75,8 +74,8 @@ def register(headings: Mapping[int, str]) -> None:
         _insert(entries, index)
 
 
-def refresh(ids: Iterable[int], job_id: int | None = None, changed: Collection[int] = ()) -> Entries:
-    """Resolve headings again, and return those whose link changed.
+def refresh(ids: Iterable[int], job_id: Callable[[], int] | None = None, changed: Collection[int] = ()) -> None:
+    """Resolve headings again.
 
     With a job, the headings of the `changed` authorities, and of merged ones, become due for correction in it.
     """
@@ -90,12 +89,11 @@ def refresh(ids: Iterable[int], job_id: int | None = None, changed: Collection[i
     altered = {key: entry for key, entry in after.items() if entry.link != before[key].link}
     save(altered, index)
     # A deleted record may name new successors without altering the link.
-    _add_cues({key: entry for key, entry in after.items() if entry.link.state in _GONE}, index)
+    _add_cues({key: entry for key, entry in after.items() if entry.link.state in GONE}, index)
     cancel_due(due | {key for key in altered if after[key].link.linked_to != before[key].link.linked_to})
-    if job_id:
+    if job_id and due:
         causes = {key: before[key].link.anchor_id or 0 for key in due}
-        make_due({key: after[key] for key in due}, index, job_id, causes)
-    return altered
+        make_due({key: after[key] for key in due}, index, job_id(), causes)
 
 
 def _is_due(before: Link, after: Link, changed: Collection[int], index: Index) -> bool:
@@ -135,12 +133,12 @@ def _add_cues(entries: Entries, index: Index) -> None:
     """Note what could change each link, beyond the heading's own key and its `authority_id`."""
     cues: list[tuple[str, int]] = []
     for heading_id, (_, heading, link) in entries.items():
-        if not (heading.identifiers or link.others or link.anchor_id != link.linked_to or link.state in _GONE):
+        if not (heading.identifiers or link.others or link.anchor_id != link.linked_to or link.state in GONE):
             continue
         keys = [key for value in heading.identifiers for key in index.identifier_keys[value]]
         keys += cancelled(keys) if keys else ()
         watched = {link.anchor_id, *(link.others or ())}
-        if link.state in _GONE:
+        if link.state in GONE:
             watched.update(variant.authority_id for variant in index.matching(heading, link.depth))
         for authority_id in filter(None, watched - {link.authority_id}):
             succession = index.successions.get(authority_id)

@@ -142,6 +142,8 @@ class Rehearsed(models.Model):
     job_id = models.BigIntegerField(db_index=True)
     record_id = models.BigIntegerField(null=True)
     marc = models.BinaryField()
+    # For a delete, the keys that its successor would have.
+    awaits = ArrayField(models.TextField(), null=True)
 
     def __str__(self) -> str:
         return f"Authority in job {self.job_id}"

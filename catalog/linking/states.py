@@ -21,8 +21,9 @@ class State(IntegerChoices):
 
 
 LINKED_STATES = (State.LINKED, State.OUT_OF_DATE)
+GONE = (State.SPLIT, State.DELETED)
 # The authority has moved on and its bibs have not.
-LEFT_BEHIND = (State.OUT_OF_DATE, State.TYPE_CHANGED, State.SPLIT, State.DELETED)
+LEFT_BEHIND = (State.OUT_OF_DATE, State.TYPE_CHANGED, *GONE)
 
 
 class Link(NamedTuple):

@@ -1,6 +1,7 @@
 """Keeps links current as the catalogue is written. This is the store's extension."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any
 
 from django.db import connection
@@ -11,7 +12,7 @@ from catalog.keys import AUTHORITY
 from catalog.linking import links
 from catalog.linking.headings import headings_of
 from catalog.linking.models import Heading
-from catalog.linking.states import LINKED_STATES, State
+from catalog.linking.states import State
 from catalog.marc import stored
 from catalog.marc.record import Field, Record, first_value
 from catalog.preparation import is_deleted
@@ -107,11 +108,10 @@ def _authorities_written(changes: list[Change], job_id: int | None) -> None:
     changed, steady = _compare_with_earlier([change for change in changes if not change.created], job_id)
     if not Heading.objects.exists():
         return
-    if job_id is None and Heading.objects.filter(authority_id__in=changed, state__in=LINKED_STATES).exists():
-        # A person restored a version. Its bibs may be many, so a job of their own corrects them.
-        job_id = submit("correct_headings", {"headings": []}, None).pk
+    # With no job, a person restored a version. Its bibs may be many, so a job of their own corrects them.
+    correcting_job = cache(lambda: job_id or submit("correct_headings", {"headings": []}, None).pk)
     for ids in _headings_affected_by(changes, steady):
-        links.refresh(ids, job_id, changed)
+        links.refresh(ids, correcting_job, changed)
 
 
 def _compare_with_earlier(updates: list[Change], job_id: int | None) -> tuple[set[int], set[int]]:

@@ -85,12 +85,12 @@ class ActionSpec(Spec):
     # Write the $0 of its authority into each linked heading of an incoming bib.
     write_identifiers: bool = False
     # With none listed, an update replaces the whole record.
-    only_fields: tuple[Place, ...] = Field((), max_length=MAX_RULES)
-    protections: tuple[FieldPattern, ...] = Field((), max_length=MAX_RULES)
+    only_fields: tuple[Place, ...] = Field(default=(), max_length=MAX_RULES)
+    protections: tuple[FieldPattern, ...] = Field(default=(), max_length=MAX_RULES)
     # The edits on the way in, in the order in which they apply.
-    removals: tuple[FieldPattern, ...] = Field((), max_length=MAX_RULES)
-    prefixes: tuple[Prefix, ...] = Field((), max_length=MAX_RULES)
-    additions: tuple[Addition, ...] = Field((), max_length=MAX_RULES)
+    removals: tuple[FieldPattern, ...] = Field(default=(), max_length=MAX_RULES)
+    prefixes: tuple[Prefix, ...] = Field(default=(), max_length=MAX_RULES)
+    additions: tuple[Addition, ...] = Field(default=(), max_length=MAX_RULES)
 
     @model_validator(mode="after")
     def _leaves_a_record(self) -> Self:

@@ -120,7 +120,7 @@ class MatchSpec(Spec):
     name: Name
     description: Text = ""
     record_type: RecordType = "any"
-    criteria: tuple[Criterion, ...] = Field((), max_length=MAX_CRITERIA)
+    criteria: tuple[Criterion, ...] = Field(default=(), max_length=MAX_CRITERIA)
     # Failing every criterion, a stored record with the very same content is the match.
     identical: bool = True
 

@@ -1,0 +1,187 @@
+"""Heading changes reaching bibs through real imports."""
+
+import pytest
+
+from catalog import history, store
+from catalog.forms import search_for
+from catalog.linking import propagation
+from catalog.models import Record
+from tests.catalog import records
+from tests.catalog.linking.support import authority, bib, bibs, headings_in_bibs, standing, to_review
+from tests.imports.support import log_of, profile, run_import, run_undo, stored_bytes
+
+KINGS = authority("sh1", "150   $aKings")
+RULERS = authority("sh1", "150   $aRulers", "450   $aKings")
+BOOK = bib(1, "650  0$aKings$vDrama.", "650  7$aKings.$2fast")
+AS_LOADED = ["650  0$aKings$vDrama.", "650  7$aKings.$2fast"]
+CORRECTED = ["650  0$aRulers$vDrama.", "650  7$aKings.$2fast"]
+
+
+def test_a_change_corrects_every_bib_in_the_same_job_and_undo_restores_them(db, monkeypatch):
+    monkeypatch.setattr(propagation, "PAGE_SIZE", 2)
+    run_import([KINGS, *(bib(number, *AS_LOADED) for number in range(5))])
+    before = stored_bytes()
+    job = run_import([RULERS])
+    assert headings_in_bibs() == [CORRECTED] * 5
+    assert {(each.version, each.job_id) for each in bibs()} == {(2, job.pk)}
+    assert search_for("bib", {"q": "rulers"}).records().count() == 5
+    assert (standing()[0], to_review()) == (("linked", "Rulers"), [])
+    run_undo(job)
+    assert stored_bytes() == before
+    assert (standing()[0], to_review()) == (("linked", "Kings"), [])
+
+
+def test_a_dry_run_finds_the_same_bibs_and_changes_nothing(db):
+    run_import([KINGS, BOOK, bib(2, "650  0$aQueens.")])
+    before = stored_bytes()
+    rehearsal = run_import([RULERS], dry_run=True)
+    assert (stored_bytes(), standing()[0]) == (before, ("linked", "Kings"))
+    assert rehearsal.result["corrected"] == run_import([RULERS]).result["corrected"] == 1
+
+
+@pytest.mark.parametrize("vendors", [BOOK, records.bib("245 10$aNo number", *AS_LOADED)])
+def test_reloading_the_vendors_bib_changes_nothing(db, vendors):
+    run_import([KINGS, vendors])
+    run_import([RULERS])
+    run_import([authority("sh1", "150   $aMonarchs")])
+    assert {name for name, count in run_import([vendors]).counts.items() if count} == {"unchanged"}
+    assert headings_in_bibs() == [["650  0$aMonarchs$vDrama.", CORRECTED[1]]]
+
+
+def test_a_vendors_revision_comes_in_without_its_old_heading(db):
+    run_import([KINGS, BOOK])
+    run_import([RULERS])
+    run_import([bib(1, "500   $aRevised.", "650  0$aKings$xHistory.")])
+    assert headings_in_bibs() == [["500   $aRevised.", "650  0$aRulers$xHistory."]]
+
+
+def test_linking_alone_alters_no_bib(db):
+    lines = ["650  0$aRULERS", "650  0$aKings.$0sh1"]
+    run_import([bib(1, *lines), RULERS])
+    run_import([authority("sh1", "150   $aRulers", "450   $aKings", "680   $iA new note.")])
+    assert (headings_in_bibs(), standing()) == ([lines], [("linked", "Rulers"), ("out_of_date", "Rulers")])
+
+
+def test_a_profile_can_write_identifiers_and_a_reload_is_still_unchanged(db):
+    vendors, writing = records.bib("245 10$aNo number", *AS_LOADED), profile(write_identifiers=True)
+    run_import([KINGS])
+    run_import([vendors], writing)
+    assert run_import([vendors], writing).counts["unchanged"] == 1
+    assert headings_in_bibs() == [[f"{AS_LOADED[0]}$0http://id.loc.gov/authorities/subjects/sh1", AS_LOADED[1]]]
+
+
+def test_a_protected_field_keeps_its_heading_and_is_listed(db):
+    run_import([KINGS, bib(1, "650  0$aKings.$5XYZ", "650  0$aKings$vDrama.")])
+    run_import([RULERS], profile(protections=[{"tag": "XXX", "code": "5"}]))
+    assert headings_in_bibs() == [["650  0$aKings.$5XYZ", "650  0$aRulers$vDrama."]]
+    assert to_review() == [("Kings", "out_of_date")]
+
+
+def test_a_corrected_accent_and_a_name_that_becomes_bare_stay_linked(db):
+    run_import([authority("n1", "100 1 $aAcuna, D.,$d1974-"), bib(1, "100 1 $aAcuna, D.,$d1974-", "240 10$aWorks")])
+    for heading, expected in (
+        ("Acuña, D.,$d1974-", "Acuña, D.,$d1974-"),
+        ("Acuña, Dan", "Acuña, Dan."),
+        ("Dan", "Dan."),
+    ):
+        run_import([authority("n1", f"100 1 $a{heading}")])
+        assert headings_in_bibs() == [[f"100 1 $a{expected}", "240 10$aWorks"]]
+
+
+DELETED = authority("sh1", "150   $aKings", status="d")
+HEIR = authority("sh2$zsh1", "150   $aRulers")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        [[DELETED, HEIR]],
+        [[DELETED], [authority("sh2", "150   $aRulers")], [HEIR]],
+        [
+            [authority("sh1", "150   $aKings", "682   $iSee$aRulers$0(DLC)sh2", status="x")],
+            [authority("sh2", "150   $aRulers")],
+        ],
+        [[authority("sh2", "150   $aRulers")], [authority("sh1", "150   $aKings", "682   $aRulers.", status="d")]],
+    ],
+)
+def test_a_merge_into_one_successor_moves_the_links_and_can_be_undone(db, files):
+    run_import([KINGS, bib(1, "650  0$aKings.$0sh1"), bib(2, "650  0$aKings$vDrama.", "650  0$aRulers$vDrama.")])
+    before = headings_in_bibs()
+    jobs = [run_import(each) for each in files[:-1]]
+    rehearsal = run_import(files[-1], dry_run=True)
+    jobs.append(run_import(files[-1]))
+    assert rehearsal.result["corrected"] == 2
+    assert standing() == [("linked", "Rulers")] * 2
+    assert headings_in_bibs() == [["650  0$aRulers.$0http://id.loc.gov/authorities/subjects/sh2"], [CORRECTED[0]]]
+    for job in reversed(jobs):
+        run_undo(job)
+    assert (headings_in_bibs(), standing()[:2]) == (before, [("linked", "Kings")] * 2)
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ([authority("sh1", "110 2 $aKings (Band)")], ("type_changed", "Kings (Band)")),
+        ([DELETED], ("deleted",)),
+        ([DELETED, authority("n2$zsh1", "110 2 $aKings (Band)")], ("deleted", "Kings (Band)")),
+        ([authority("sh1", "150   $aKings", "682   $aQueens$aTsars", status="d")], ("split", "Queens", "Tsars")),
+        ([authority("sh1", "150   $aKings", "682   $aQueens", status="s")], ("split", "Queens")),
+        ([RULERS, authority("sh5", "150   $aKings")], ("several", "Rulers", "Kings")),
+    ],
+)
+def test_a_doubtful_change_goes_to_review_and_touches_no_bib(db, change, expected):
+    known = [authority("sh3", "150   $aQueens"), authority("sh4", "150   $aTsars"), authority("n2", "110 2 $aBand")]
+    run_import([KINGS, *known, BOOK])
+    job = run_import(change)
+    assert (standing()[0], headings_in_bibs()) == (expected, [AS_LOADED])
+    assert to_review() == [("Kings--Drama", expected[0])]
+    run_undo(job)
+    assert (standing()[0], to_review()) == (("linked", "Kings"), [])
+
+
+def test_restoring_an_authoritys_version_corrects_its_bibs_too(work, admin):
+    run_import([KINGS, BOOK])
+    run_import([RULERS])
+    history.restore(Record.objects.get(record_type="authority"), 1, admin)
+    work()
+    assert headings_in_bibs() == [AS_LOADED]
+
+
+def test_the_update_pair(db, shared_data):
+    first, second, third = sorted((shared_data / "marc" / "update-pair").glob("*.mrc"))
+    run_import(first)
+    run_import(second)
+    before, [old] = stored_bytes(), headings_in_bibs()
+    job = run_import(third)
+    [new] = headings_in_bibs()
+    comics = "UPDATED by 010 match$vComic books, strips, etc. "
+    assert [line.replace("C624340 ", "") for line, was in zip(new, old, strict=True) if line != was] == [
+        "600 00$aBlack Panther A UPDATED by 010 match$c(Fictitious character)$0n2016004081",
+        f"650  0$aKings and rulers {comics}$0sh85072413",
+        f"650  0$aInsurgency {comics}$0sh85067073",
+        f"650  0$aGood and evil {comics.strip()}$0sh2009125988",
+        f"650  0$aBlack people {comics}$0sh85014672",
+        "700 1 $aMartin, Laura UPDATED by 010 match$c(Comic book artist),$ecolorist. $0 n2014052262",
+    ]
+    assert [heading.removeprefix("C624340 ") for heading, _ in to_review("type_changed")] == [
+        "Black Panther Movement",
+        "Comics (Graphic works)",
+        "Africa--Comic books, strips, etc",
+        "Panther Photographic International",
+        "Kirby, Jack",
+        "Neilson, Donald, 1936-2011",
+        "Sprouse, Chris",
+        "Black Panther, Wakanda forever (Motion picture)",
+    ]
+    assert run_import(second).counts["unchanged"] == 1
+    run_undo(job)
+    assert stored_bytes() == before
+
+
+def test_a_record_generated_from_an_instance_is_reported_and_not_rewritten(db):
+    generated = records.change(BOOK)
+    generated.generated = True
+    store.write([generated], None)
+    run_import([KINGS])
+    job = run_import([RULERS])
+    assert (headings_in_bibs(), log_of(job)[-1].reason) == ([AS_LOADED], f"Kings--Drama: {propagation.GENERATED}")
