@@ -147,6 +147,7 @@ class Application:
         if action.skip_older and is_older(self._record(item), self.records.content(held)):
             entry.reason = "Its 005 is older than that of the stored record."
             return Outcome.SKIPPED
+        new: Prepared | None
         # A bib's delete is often a stub, whereas an authority's says in 682 what replaces it.
         if deletes and not (item.is_delete and item.record_type == AUTHORITY):
             new = prepare(as_deleted(self.records.content(held)), self.plan)

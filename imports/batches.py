@@ -1,15 +1,13 @@
 """Cutting a file into batches, and reading them in other processes while this one writes."""
 
-import gc
 import multiprocessing
 import os
 import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,7 +59,7 @@ def _groups(all_frames: Iterator[Frame]) -> Iterator[list[Frame]]:
         yield group
 
 
-def read_ahead(batches: list[Batch], reader: Reader, plan: Plan) -> Iterator[tuple[Batch, list[Incoming]]]:
+def read_ahead(batches: list[Batch], reader: Reader, plan: Plan) -> Generator[tuple[Batch, list[Incoming]]]:
     """Each batch with its records, in file order. Close the iterator to stop the processes."""
     if len(batches) <= FEW_BATCHES or not settings.IMPORT_PROCESSES:
         yield from ((batch, reader.read(batch.frames(), plan)) for batch in batches)
@@ -80,17 +78,6 @@ def read_ahead(batches: list[Batch], reader: Reader, plan: Plan) -> Iterator[tup
             yield oldest, future.result()
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-@contextmanager
-def rare_collections() -> Iterator[None]:
-    """A batch is many small objects with no cycles, which the collector would scan again and again."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(1_000_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 def _read(batch: Batch, reader: Reader, plan: Plan) -> list[Incoming]:

@@ -141,7 +141,7 @@ class Reader:
 
     def _prepare(self, item: Incoming, record: Record, data: bytes, plan: Plan | None) -> None:
         """With no plan, find only the first criterion that the record can be matched by."""
-        prepared = item.prepared = prepare(record, plan, data) if plan else None
+        prepared = item.prepared = prepare(record, plan, data, item.digest) if plan else None
         if not item.refusal:
             keys, item.slots = self.criteria[item.record_type].keys(record, prepared)
             if self.identical:

@@ -9,6 +9,7 @@ from django.utils import timezone
 from accounts.models import User
 from catalog.linking import pipeline
 from catalog.marc.reading import ENCODINGS
+from common.bulk import execute
 from common.errors import InputError
 from imports import loading, reports, undo
 from imports.models import Draft, DraftKey, Outcome
@@ -21,12 +22,20 @@ from jobs.submit import submit
 # An archive of this size may unpack to ten times as much, which still takes only seconds.
 SMALL_FILE_BYTES = 2**20
 SMALL_UNDO = 2_000
+LONG_LOG = 100_000
 
 
 class LoggedJob(JobKind):
     """A job that writes records, and whose page shows a row for each."""
 
     detail_template = "imports/job.html"
+
+    def finish(self, run: Run) -> None:
+        if reports.count_of(run.job) >= LONG_LOG:
+            # Until the planner knows that this log is long, it may read all of it to filter a page.
+            execute("ANALYZE (SKIP_LOCKED) imports_logentry (job_id, position, outcome, unmatched)")
+        if run.params["save_downloads"]:
+            reports.save_downloads(run)
 
     def clean_up(self, job: Job) -> None:
         pipeline.finish(job.pk)
@@ -65,8 +74,7 @@ class ImportMarc(LoggedJob):
 
     def run(self, run: Run) -> None:
         loading.load(run)
-        if run.params.get("save_downloads"):
-            reports.save_downloads(run)
+        self.finish(run)
 
     def clean_up(self, job: Job) -> None:
         super().clean_up(job)
@@ -97,8 +105,7 @@ class UndoImport(LoggedJob):
 
     def run(self, run: Run) -> None:
         undo.undo(run)
-        if run.params.get("save_downloads"):
-            reports.save_downloads(run)
+        self.finish(run)
 
 
 def undos_of(job: Job) -> QuerySet[Job]:

@@ -18,10 +18,9 @@ def load(run: Run) -> None:
     params = run.params
     reader = Reader(JobSpec.model_validate(params["profile"]), params["encoding"], params["repair_double_encoding"])
     target = Rehearsal(run.job.pk) if params["dry_run"] else Catalogue(run.job.pk)
-    with batches.rare_collections():
-        if "bib_id" not in run.checkpoint:
-            _apply_file(run, reader, target)
-        propagate(run, reader.profile.action, target)
+    if "bib_id" not in run.checkpoint:
+        _apply_file(run, reader, target)
+    propagate(run, reader.profile.action, target)
 
 
 def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:

@@ -55,6 +55,9 @@ def tally(run: Run, step: Step, **more: int) -> None:
 
 
 def _row(job_id: int, entry: Entry) -> tuple[object, ...]:
+    record_id: int | None
+    old_version: int | None
+    new_version: int | None
     if change := entry.change:
         record_id, new_version = change.record_id, change.version
         old_version = 0 if change.target is None else new_version - 1

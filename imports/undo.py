@@ -6,7 +6,6 @@ from typing import NamedTuple
 from catalog import store
 from catalog.sql import fetch
 from imports import log
-from imports.batches import rare_collections
 from imports.models import LogEntry, Outcome
 from imports.working_set import Held
 from jobs.run import Run
@@ -51,19 +50,18 @@ def undo(run: Run) -> None:
     import_id = run.params["job"]
     written = LogEntry.objects.filter(job_id=import_id, new_version__isnull=False)
     total = written.values("record_id").distinct().count()
-    with rare_collections():
-        while True:
-            done = run.checkpoint.get("done", 0)
-            run.progress(done, total, "Restoring records")
-            with run.step() as step:
-                store.lock_catalog()
-                rows = fetch(_WRITTEN, import_id, step.checkpoint.get("record_id", 0), BATCH_SIZE)
-                entries = _restore([_Written(*row) for row in rows], import_id, run.job.pk, done)
-                if not entries:
-                    return
-                log.write(run.job.pk, entries)
-                step.count(**Counter([entry.outcome for entry in entries]))
-                step.checkpoint.update(record_id=rows[-1][0], done=done + len(entries))
+    while True:
+        done = run.checkpoint.get("done", 0)
+        run.progress(done, total, "Restoring records")
+        with run.step() as step:
+            store.lock_catalog()
+            rows = fetch(_WRITTEN, import_id, step.checkpoint.get("record_id", 0), BATCH_SIZE)
+            entries = _restore([_Written(*row) for row in rows], import_id, run.job.pk, done)
+            if not entries:
+                return
+            log.write(run.job.pk, entries)
+            step.count(**Counter([entry.outcome for entry in entries]))
+            step.checkpoint.update(record_id=rows[-1][0], done=done + len(entries))
 
 
 def _restore(records: list[_Written], import_id: int, job_id: int, done: int) -> list[log.Entry]:
