@@ -39,7 +39,7 @@ def rehearse(job_id: int, authorities: Sequence[tuple[int | None, Prepared]]) ->
     awaited = _awaited(job_id, [key for each in keys for key in each]).union(*awaits.values())
     absorbing = CANCELLED_LCCN.key(AUTHORITY, "")
     Rehearsed.objects.bulk_create(
-        Rehearsed(job_id=job_id, record_id=record_id, marc=prepared.data, awaits=awaits.get(record_id))
+        Rehearsed(job_id=job_id, record_id=record_id, marc=prepared.data, awaits=awaits.get(record_id or 0))
         for (record_id, prepared), its_keys in zip(authorities, keys, strict=True)
         if (record_id in current and current[record_id] != prepared.extras[NAME][0])
         or any(key in awaited or key.startswith(absorbing) for key in its_keys)
