@@ -37,10 +37,11 @@ class Pager:
 
     def _checked_page(self, start: int) -> list[Row]:
         rows = self._page(start, self.size)
-        if len(rows) < self.size and start + len(rows) != self.total:
-            # The count does not confirm that this is the end, so the service has to.
+        if len(rows) < self.size:
+            # A page that was cut short can match the count by chance, if that is of resources.
             rows = max(rows, self._page(start, self.size), key=len)
-            if len(rows) < self.size and self._page(start + len(rows), 1):
+            may_go_on = len(rows) < self.size and start + len(rows) != self.total
+            if may_go_on and self._page(start + len(rows), 1):
                 raise BadDownloadError(
                     f"HoldingsIQ sent only {len(rows):,} of the {self.size:,} rows "
                     f"from row {start + 1:,}, though more follow."

@@ -10,7 +10,7 @@ import orjson
 
 from common.bulk import batched, copy_rows
 from holdings.holdingsiq.client import reports
-from holdings.holdingsiq.client.deltas import MisfitError, apply_changes
+from holdings.holdingsiq.client.deltas import DELETED, LOST, MisfitError, apply_changes
 from holdings.holdingsiq.client.errors import BadDownloadError, BusyError, NotFoundError
 from holdings.holdingsiq.client.paging import Pager
 from holdings.holdingsiq.client.reports import State
@@ -18,7 +18,7 @@ from holdings.holdingsiq.client.rows import TITLE_ID, Row
 from holdings.holdingsiq.models import DeltaRow
 from holdings.holdingsiq.syncing.preparing import keep_waiting
 from holdings.holdingsiq.syncing.state import Phase, Sync
-from holdings.loading import SourceRow, stored_rows
+from holdings.loading import PackageName, SourceRow, stored_rows
 
 HOLDINGS_IN_A_BATCH = 2000
 REPLACED = "The snapshot was replaced or removed during the download."
@@ -90,9 +90,13 @@ def apply_delta(sync: Sync) -> None:
     staged = DeltaRow.objects.filter(job_id=sync.run.job.pk).order_by("holding").values_list("holding", "row")
     with sync.step(phase="publish"), closing(staged.iterator()) as lines:  # type: ignore[type-var]
         holdings = ([orjson.loads(row) for _, row in rows] for _, rows in groupby(lines, itemgetter(0)))
+        current_names: set[PackageName] = set()
         for batch in batched(holdings, HOLDINGS_IN_A_BATCH):
             sync.run.progress(stage="Applying the changes")
             sync.load.stage(list(_after_changes(sync, batch)))
+            current_names.update(tuple(row[0]) for rows in batch for row in rows if row[3] not in (DELETED, LOST))
+        # These win, since a row that is going away may still have its package's former name.
+        sync.load.stage_packages(sorted(current_names))
 
 
 def _holding_of(row: Row) -> tuple[str, str, str]:

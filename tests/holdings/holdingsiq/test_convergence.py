@@ -38,7 +38,9 @@ faults = st.one_of(
     st.builds(
         Fault, st.sampled_from(["500", "429", "cut", "html", "lost_reply", "404", "400"]), pages | st.just(""), **timing
     ),
-    st.builds(Fault, st.sampled_from(["short_page", "shifted_page"]), pages, **timing),
+    st.builds(Fault, st.just("shifted_page"), pages, **timing),
+    # A page that is short every time, and leaves as many rows as the vendor counts, cannot be told from the truth.
+    st.builds(Fault, st.just("short_page"), pages, skip=timing["skip"]),
     st.builds(Fault, st.sampled_from(["empty_status", "none_status"]), st.just("/status"), **timing),
     st.builds(Fault, st.just("swap"), st.just(CLASSIC_PAGE), **timing),
 )

@@ -77,6 +77,16 @@ def test_the_count_is_verified_before_anything_is_withdrawn(simulator, loaded):
     assert_fails_and_changes_nothing(loaded, "HoldingsIQ counts 40, but the download has", full=True)
 
 
+def test_a_short_last_page_is_not_trusted_for_matching_the_count(simulator, classic):
+    simulator.switches.total_counts = "resources"
+    for place in simulator.vendor.selected():
+        simulator.vendor.set_coverage(place, [(1990, 1991)])
+    simulator.vendor.add_range(0)  # 41 rows for 40 holdings, of which the fault leaves 40 rows
+    simulator.faults.append(Fault("short_page", CLASSIC_PAGE, skip=4))
+    assert sync(classic).status == "successful"
+    assert held(classic) == at_vendor(simulator)
+
+
 def test_a_failed_page_is_retried_with_the_same_rows(simulator, connection):
     simulator.faults.append(Fault("504", TRANSACTION_PAGE, skip=2, times=7))
     assert sync(connection).status == "successful"
@@ -134,7 +144,7 @@ def test_a_killed_worker_resumes_from_the_last_staged_page(simulator, classic):
         assert wait(job).counts["added"] == 40
     assert held(classic) == at_vendor(simulator)
     pages = requests_like(simulator, "GET /holdings?format=kbart2&count=12")
-    assert [page.rpartition("=")[2] for page in pages] == ["1", "13", "25", "25", "37"]
+    assert [page.rpartition("=")[2] for page in pages] == ["1", "13", "25", "25", "37", "37"]
 
 
 def test_readers_see_the_old_holdings_and_transaction_until_the_commit(simulator, loaded, monkeypatch):

@@ -46,6 +46,13 @@ def test_a_delta_downloads_no_snapshot_and_moves_the_transaction_on(simulator, l
     assert requests_like(simulator, f"GET /reports/holdings/transactions/{loaded.transaction_id}?") == []
 
 
+def test_a_deleted_row_does_not_bring_back_its_packages_former_name(simulator, loaded):
+    simulator.vendor.unselect(38)
+    simulator.vendor.rename_package(38)
+    assert sync(loaded).result["method"] == "Delta"
+    assert held(loaded) == at_vendor(simulator)
+
+
 def test_a_full_reload_skips_the_delta(simulator, loaded):
     job = sync(loaded, full=True)
     assert (job.result["method"], job.counts["unchanged"], simulator.reports.deltas) == ("Full transaction", 40, {})
