@@ -19,6 +19,7 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import public
 from common.middleware import refusal
+from common.text import storable
 
 logger = logging.getLogger(__name__)
 
@@ -67,9 +68,8 @@ def _newcomer(subject: str, claims: dict[str, Any]) -> User:
     wish = re.sub(r"[^\w.@+-]", "", claims.get("preferred_username") or claims.get("email") or "")[:140] or "user"
     names = (wish if number == 1 else f"{wish}-{number}" for number in count(1))
     username = next(name for name in names if not User.objects.filter(username__iexact=name).exists())
-    user = User(
-        username=username, sso_subject=subject, name=claims.get("name", "")[:200], email=claims.get("email", "")
-    )
+    name, email = (storable(claims.get(claim) or "")[:200] for claim in ("name", "email"))
+    user = User(username=username, sso_subject=subject, name=name, email=email)
     user.set_unusable_password()
     user.save()
     audit.record(user, "First signed in by single sign-on", username)

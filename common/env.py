@@ -1,11 +1,22 @@
 """The environment that settings are read from, and the data folder."""
 
 from pathlib import Path
+from typing import Any
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_dir
 
-env = environ.Env()
+
+class Env(environ.Env):  # type: ignore[misc]
+    def get_value(self, var: str, *args: Any, **options: Any) -> Any:
+        try:
+            return super().get_value(var, *args, **options)
+        except ValueError:
+            raise ImproperlyConfigured(f"The setting {var} cannot be {self.ENVIRON[var]!r}.") from None
+
+
+env = Env()
 
 HOME = Path(env.str("KBAPP_HOME", "") or user_data_dir("kbapp")).expanduser().resolve()
 

@@ -33,3 +33,8 @@ def file_name_part(name: str, fallback: str = "untitled") -> str:
     """A name without spaces or unsafe characters, short enough for any file system."""
     safe = UNSAFE_IN_FILE_NAMES.sub("", unicodedata.normalize("NFC", name))
     return safe.encode()[:120].decode(errors="ignore") or fallback
+
+
+def storable(text: str) -> str:
+    """Without what PostgreSQL cannot hold: NUL, and the stand-ins for a file name's undecodable bytes."""
+    return text.replace("\0", "").encode(errors="replace").decode()

@@ -69,6 +69,8 @@ class JobCommand(BaseCommand):
             files = [self._copy(file.key, folder / file.name) if folder else file.name for file in job.downloads]
         except (InputError, OSError) as error:
             raise CommandError(error) from error
+        except UnicodeEncodeError as error:
+            raise CommandError(f"{error.object!a} is not in UTF-8.", returncode=2) from error
         self._report(job, files, as_json=options["json"])
         if status := EXIT_STATUS.get(job.status, 1):
             sys.exit(status)

@@ -55,9 +55,14 @@ def send_after_commit() -> None:
     transaction.on_commit(send_due)
 
 
+def worker_prefix() -> str:
+    """Subscriptions span a Redis server's databases, which other applications may be using."""
+    return f"kbapp-{queue(SMALL).connection.get_connection_kwargs().get('db', 0)}-"
+
+
 def live_workers() -> int:
     """Counted by their open subscriptions, which unlike RQ's registry end at a kill and survive a flush."""
     try:
-        return len(queue(SMALL).connection.pubsub_channels("rq:pubsub:*"))
+        return len(queue(SMALL).connection.pubsub_channels(f"rq:pubsub:{worker_prefix()}*"))
     except RedisError:
         return 0

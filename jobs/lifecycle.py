@@ -2,12 +2,14 @@
 
 import logging
 
+from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
 from common import bulk
+from common.text import storable
 from jobs import dispatch, lease
 from jobs.models import Job, Part, Status
 
@@ -18,6 +20,9 @@ MOST_LAPSES = 5
 
 
 def lock(job_id: int) -> Job:
+    # Recovery needs this lock too, so a holder that froze or lost its network must not keep it.
+    patience = f"{settings.JOB_LEASE_SECONDS}s"
+    bulk.execute("SELECT set_config('idle_in_transaction_session_timeout', %s, true)", [patience])
     return Job.objects.select_for_update(no_key=True).get(pk=job_id)
 
 
@@ -47,7 +52,7 @@ def claim(part_id: int, delivery: str) -> Part | None:
 def stop(job: Job, ending: Status, error: str = "") -> None:
     """Have the job end as failed or cancelled, once its running parts have noticed."""
     if not job.ending:
-        job.ending, job.error = ending, error.replace("\0", "")
+        job.ending, job.error = ending, storable(error)
         if job.status == Status.WAITING:
             job.status = Status.IN_PROGRESS
         job.save(update_fields=["ending", "error", "status"])

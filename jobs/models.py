@@ -78,7 +78,7 @@ class Job(models.Model):
     by_scheduler = models.BooleanField(default=False)
 
     status = models.CharField(max_length=30, choices=Status, default=Status.SCHEDULED)
-    # Failed or cancelled, once that is decided and while the parts are still stopping.
+    # The final status, once that is decided and while the job is still stopping or cleaning up.
     ending = models.CharField(max_length=30, choices=Status, blank=True)
     cancellable = models.BooleanField(default=True)
     question = models.TextField(blank=True)
@@ -139,6 +139,10 @@ class Job(models.Model):
     @property
     def is_completed(self) -> bool:
         return self.status in COMPLETED
+
+    @property
+    def is_stopping(self) -> bool:
+        return self.ending in (Status.FAILED, Status.CANCELLED) and not self.is_finished
 
     @property
     def can_cancel(self) -> bool:

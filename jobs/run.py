@@ -1,5 +1,6 @@
 """What a running job is given: its checkpoint, progress, transactions and files."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,10 +12,14 @@ from uuid import uuid4
 
 from django.db import transaction
 
+from common import bulk
 from common.errors import InputError
+from common.text import storable
 from jobs import dispatch, lease, lifecycle, storage, uploads
 from jobs.kinds import Params
 from jobs.models import JobFile, Part
+
+NOT_IN_A_FILE_NAME = re.compile(r"[/\\\x00-\x1f]")
 
 
 class JobError(InputError):
@@ -91,7 +96,7 @@ class Run:
         """
         if done is not None:
             self._part.progress_done = done
-        given = {"progress_total": total, "stage": stage}
+        given = {"progress_total": total, "stage": stage and storable(stage)}
         self._heartbeat.progress = self._heartbeat.progress | {k: v for k, v in given.items() if v is not None}
         if self._heartbeat.lost:
             raise LeaseLost
@@ -109,6 +114,8 @@ class Run:
         self.checkpoint = step.checkpoint
 
     def _save(self, step: Step) -> None:
+        # Checking a million foreign keys at the commit, with the job locked, would hold up the heartbeat.
+        bulk.execute("SET CONSTRAINTS ALL IMMEDIATE")
         job = lifecycle.lock(self.job.pk)
         moved_on = {"lapses": 0} if step.checkpoint != self.checkpoint else {}
         if not lease.held(self._part).update(checkpoint=step.checkpoint, **moved_on):
@@ -138,7 +145,7 @@ class Run:
 
     def store(self, path: Path, name: str, rows: int | None = None) -> JobFile:
         """Move a finished file from run.folder into storage, as a download."""
-        size = path.stat().st_size
+        name, size = NOT_IN_A_FILE_NAME.sub("_", storable(name)), path.stat().st_size
         key, sha256 = storage.put(path, storage.folder_of(self.job.pk))
         with transaction.atomic():
             lifecycle.lock(self.job.pk)

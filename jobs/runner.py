@@ -5,7 +5,7 @@ import logging
 import shutil
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from django.db.models.functions import Now
 
 from common import bulk
 from common.errors import InputError
+from common.text import storable
 from jobs import lease, lifecycle, logs, notices, storage
 from jobs.models import Job, Part, Status
 from jobs.run import Interruption, LeaseLost, NeedsDecision, Postpone, Run, Stopped, WaitForParts
@@ -25,6 +26,12 @@ logger = logging.getLogger(__name__)
 
 CRASHED = "Something went wrong inside kbapp."
 DISK_FULL = "The server's disk is full. Free some space, then run the job again."
+CONFLICTS = (
+    psycopg.errors.DeadlockDetected,
+    psycopg.errors.SerializationFailure,
+    psycopg.errors.AdminShutdown,
+    psycopg.errors.IdleInTransactionSessionTimeout,
+)
 
 
 def work(part_id: int, delivery: str = "") -> None:
@@ -81,7 +88,12 @@ def _record(part: Part, heartbeat: lease.Heartbeat, outcome: Interruption | Inpu
         if part.number or others_running or not (outcome is None or job.ending):
             _release(job, part, outcome)
             return
-    _finish(job, part, completed=outcome is None)
+        if outcome is None and job.ending != Status.FAILED:
+            # Saved before the clean-up, so that after a kill only that is done again, and not the work.
+            has_errors = any(job.counts.get(name) for name in job.type.error_outcomes)
+            job.ending = Status.COMPLETED_WITH_ERRORS if has_errors else Status.SUCCESSFUL
+            job.save(update_fields=["ending"])
+    _finish(job, part)
 
 
 def _release(job: Job, part: Part, outcome: Interruption | InputError | None) -> None:
@@ -93,18 +105,13 @@ def _release(job: Job, part: Part, outcome: Interruption | InputError | None) ->
     else:
         row.update(state=Part.State.PARKED)
         if isinstance(outcome, NeedsDecision):
-            job.status, job.question, job.decision = Status.WAITING, str(outcome), ""
+            job.status, job.question, job.decision = Status.WAITING, storable(str(outcome)), ""
             job.save(update_fields=["status", "question", "decision"])
     lifecycle.settle(job)
 
 
-def _finish(job: Job, part: Part, *, completed: bool) -> None:
-    if not completed:
-        job.status = job.ending
-    elif any(job.counts.get(outcome) for outcome in job.type.error_outcomes):
-        job.status = Status.COMPLETED_WITH_ERRORS
-    else:
-        job.status = Status.SUCCESSFUL
+def _finish(job: Job, part: Part) -> None:
+    job.status = job.ending
     # Before the end is recorded, so that a kill here has the clean-up done again. Skipped if it is the killer.
     if part.lapses <= lifecycle.MOST_LAPSES:
         try:
@@ -117,7 +124,7 @@ def _finish(job: Job, part: Part, *, completed: bool) -> None:
         lifecycle.lock(job.pk)
         if not lease.held(part).exists():
             raise LeaseLost
-        if not (completed or job.type.keeps_files_when_stopped):
+        if not (job.is_completed or job.type.keeps_files_when_stopped):
             job.files.all().delete()
         lifecycle.end(job)
     logger.info("%s: %s", job.description, job.get_status_display().lower())
@@ -163,13 +170,10 @@ def _is_passing(error: Exception) -> bool:
         return True
     if not isinstance(error, db.Error | psycopg.Error) or _is_disk_full(error):
         return False
-    conflicts = (
-        psycopg.errors.DeadlockDetected,
-        psycopg.errors.SerializationFailure,
-        psycopg.errors.AdminShutdown,
-    )
-    if any(isinstance(cause, conflicts) for cause in _causes(error)):
+    # An error without a code is the driver's own: the connection broke, even if it has been opened again since.
+    if any(
+        isinstance(cause, CONFLICTS) or (isinstance(cause, psycopg.OperationalError) and not cause.sqlstate)
+        for cause in _causes(error)
+    ):
         return True
-    with suppress(db.Error):
-        return connection.connection is None or not connection.is_usable()
-    return True
+    return connection.connection is None or not connection.is_usable()

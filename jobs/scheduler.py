@@ -7,17 +7,16 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from django.conf import settings
 from django.db import Error, connection, transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from accounts.models import AnsweredRequest
 from common.errors import InputError
 from jobs import cron, dispatch, lifecycle, notices, storage
-from jobs.models import UNFINISHED, Job, JobFile, Schedule, Status, Upload
+from jobs.models import UNFINISHED, Job, Schedule, Status
+from jobs.purging import purge
 from jobs.submit import submit
 
 logger = logging.getLogger(__name__)
@@ -84,21 +83,3 @@ def _start(schedule: Schedule) -> Job:
             else "It could not be started. Something that it names may be gone.",
             ended_at=timezone.now(),
         )
-
-
-def purge() -> None:
-    now = timezone.now()
-    cutoff = now - timedelta(days=settings.KEEP_FILES_DAYS)
-    has_files = Exists(JobFile.objects.filter(job=OuterRef("pk")))
-    old = Job.objects.filter(has_files, ended_at__lt=cutoff)
-    # Marked first, so that nobody is offered a file that is gone; the rows go last, so that a kill loses no key.
-    old.filter(files_expired_at=None).update(files_expired_at=now)
-    for job_id in old.values_list("pk", flat=True):
-        storage.remove_folder(storage.folder_of(job_id))
-        JobFile.objects.filter(job_id=job_id).delete()
-    users = (Job.objects.filter(status__in=UNFINISHED), Schedule.objects.all())
-    needed = {params.get("upload") for each in users for params in each.values_list("params", flat=True)} - {None}
-    for upload in Upload.objects.filter(last_used_at__lt=cutoff).exclude(pk__in=needed):
-        storage.backend().remove(upload.key)
-        upload.delete()
-    AnsweredRequest.objects.filter(created_at__lt=now - timedelta(days=7)).delete()

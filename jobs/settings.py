@@ -3,7 +3,7 @@ import os
 from common.env import env
 
 # Workers that take any job. Two more are kept for small jobs.
-WORKERS = env.int("KBAPP_WORKERS", min(os.cpu_count() or 1, 4))
+WORKERS = max(env.int("KBAPP_WORKERS", min(os.cpu_count() or 1, 4)), 1)
 # A job whose worker has been silent for this long is taken up again.
 JOB_LEASE_SECONDS = env.float("KBAPP_JOB_LEASE_SECONDS", 20)
 # Job files and uploads are purged after this many days.

@@ -5,6 +5,7 @@ from django.db import transaction
 
 from accounts.models import User
 from common.errors import InputError
+from common.text import storable
 from jobs import dispatch, kinds, lifecycle
 from jobs.kinds import JobKind, Params
 from jobs.models import UNFINISHED, Job, Part, Schedule, Status
@@ -26,7 +27,7 @@ def submit(
     job = Job.objects.create(
         kind=handler.name,
         params=params,
-        description=handler.describe(params),
+        description=storable(handler.describe(params)),
         is_large=handler.is_large(params),
         exclusive_key=handler.exclusive_key(params),
         created_by=user,

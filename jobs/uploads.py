@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from common.errors import InputError
+from common.text import storable
 from jobs import storage
 from jobs.models import Upload
 
@@ -21,7 +22,7 @@ def store(source: Path | File[Any], user: User | None) -> Upload:
     """Keep a form's uploaded file, a ContentFile, or a file that a command was given."""
     name = Path(source.name or "upload").name
     draft = settings.SCRATCH_FOLDER / uuid4().hex
-    key = f"uploads/{draft.name}"
+    key = f"{storage.UPLOADS}/{draft.name}"
     try:
         size = source.stat().st_size if isinstance(source, Path) else source.size
         check_size(size)
@@ -37,7 +38,7 @@ def store(source: Path | File[Any], user: User | None) -> Upload:
         raise InputError(f"{name} could not be taken in: {error.strerror or error}.") from error
     finally:
         draft.unlink(missing_ok=True)
-    return Upload.objects.create(name=name.encode(errors="replace").decode(), key=key, size=size, user=user)
+    return Upload.objects.create(name=storable(name), key=key, size=size, user=user)
 
 
 def check_size(size: int) -> None:

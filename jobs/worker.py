@@ -7,6 +7,7 @@ import signal
 from contextlib import suppress
 from types import FrameType
 from typing import Any
+from uuid import uuid4
 
 import rq
 from django.db import Error, connections
@@ -80,4 +81,5 @@ def work(*, small_only: bool = False) -> None:
     names = [dispatch.SMALL] if small_only else [dispatch.SMALL, dispatch.LARGE]
     queues = [dispatch.queue(name) for name in names]
     connections.close_all()
-    Worker(queues, connection=queues[0].connection, serializer=JSONSerializer).work(logging_level="WARNING")
+    name = dispatch.worker_prefix() + uuid4().hex
+    Worker(queues, name, connection=queues[0].connection, serializer=JSONSerializer).work(logging_level="WARNING")

@@ -64,7 +64,7 @@ def _write_database(archive: ZipFile) -> list[str]:
         raise CommandError("pg_dump failed, so no backup was made.")
     keys = {*JobFile.objects.values_list("key", flat=True), *Upload.objects.values_list("key", flat=True)}
     for job_id in Job.objects.filter(status__in=UNFINISHED).values_list("pk", flat=True):
-        keys.update(storage.backend().keys(storage.folder_of(job_id)))
+        keys.update(storage.keys(storage.folder_of(job_id)))
     return sorted(keys)
 
 
@@ -103,6 +103,7 @@ def restore(archive: ZipFile, say: Say) -> None:
                 shutil.copyfileobj(member, out, storage.CHUNK)
             storage.backend().put(draft, name.removeprefix(FILES))
             draft.unlink(missing_ok=True)
+    home.SECRET_KEY.unlink()
     home.write_secret_key(json.loads(archive.read(MANIFEST))["secret_key"])
     if SETTINGS_FILE.name in archive.namelist():
         # Not put to use, since it may point at the old installation's database or bucket.

@@ -1,7 +1,10 @@
 """What lies where in the data folder."""
 
 import hashlib
+import os
 import secrets
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from common.env import HOME
@@ -21,9 +24,14 @@ def create() -> None:
     for folder in (FILES, SCRATCH, LOGS):
         folder.mkdir(mode=0o700, exist_ok=True)
     if not SECRET_KEY.exists():
-        write_secret_key(secrets.token_urlsafe(50))
+        with suppress(FileExistsError):  # Another command got there first, and its key stands.
+            write_secret_key(secrets.token_urlsafe(50))
 
 
 def write_secret_key(key: str) -> None:
-    SECRET_KEY.touch(mode=0o600)
-    SECRET_KEY.write_text(key)
+    """Whole or not at all, and never over another."""
+    with tempfile.NamedTemporaryFile("w", dir=HOME) as draft:
+        draft.write(key)
+        draft.flush()
+        os.fsync(draft.fileno())
+        SECRET_KEY.hardlink_to(draft.name)

@@ -4,9 +4,11 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 import django_stubs_ext
 from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
 from tzlocal import get_localzone_name
 
 from common.env import env
@@ -89,6 +91,10 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # Serves straight from the packages, so there is no collectstatic step.
 
 TIME_ZONE = env.str("KBAPP_TIME_ZONE", "") or get_localzone_name() or "UTC"
+try:
+    ZoneInfo(TIME_ZONE)
+except (KeyError, OSError, ValueError):
+    raise ImproperlyConfigured(f"Set KBAPP_TIME_ZONE to a name such as Europe/Paris, not {TIME_ZONE!r}.") from None
 USE_I18N = False
 FORMAT_MODULE_PATH = "kbapp.formats"
 
@@ -144,6 +150,8 @@ if _bucket and not PRIVATE_POSTGRES:
 PUBLIC_URL = env.str("KBAPP_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:
+    if not PUBLIC_URL.startswith(("http://", "https://")) or urlsplit(PUBLIC_URL).path:
+        raise ImproperlyConfigured("Set KBAPP_URL to an address with no path, such as https://kb.example.org.")
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 BEHIND_PROXY = PUBLIC_URL.startswith("https://")
@@ -175,7 +183,7 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line", "filters": ["job"]}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        "jobs": {"level": env.str("KBAPP_LOG_LEVEL", "INFO")},
+        "jobs": {"level": env.str("KBAPP_LOG_LEVEL", "INFO").upper()},
         "django": {"handlers": [], "level": "ERROR"},
     },
 }

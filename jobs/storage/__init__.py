@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from pathlib import Path
 from typing import Protocol, cast
 from uuid import uuid4
@@ -13,6 +14,7 @@ from django.http import HttpRequest, HttpResponseBase
 from common.errors import InputError
 
 CHUNK = 1024**2
+JOBS, UPLOADS = "jobs", "uploads"
 
 
 class StorageError(InputError):
@@ -31,7 +33,10 @@ class Backend(Protocol):
 
     def exists(self, key: str) -> bool: ...
 
-    def keys(self, folder: str) -> list[str]: ...
+    def get_modified_time(self, key: str) -> datetime: ...
+
+    def contents(self, folder: str) -> tuple[list[str], list[str]]:
+        """The names of the folders and of the files in a folder, which need not exist."""
 
     def remove(self, key: str) -> None: ...
 
@@ -43,7 +48,7 @@ def backend() -> Backend:
 
 
 def folder_of(job_id: int) -> str:
-    return f"jobs/{job_id}"
+    return f"{JOBS}/{job_id}"
 
 
 def put(path: Path, folder: str) -> tuple[str, str]:
@@ -56,7 +61,11 @@ def put(path: Path, folder: str) -> tuple[str, str]:
     return key, digest.result().hexdigest()
 
 
+def keys(folder: str) -> list[str]:
+    return [f"{folder}/{name}" for name in backend().contents(folder)[1]]
+
+
 def remove_folder(folder: str, keep: Collection[str] = ()) -> None:
-    for key in backend().keys(folder):
+    for key in keys(folder):
         if key not in keep:
             backend().remove(key)

@@ -43,9 +43,10 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         with _reported():
             yield from self.bucket.Object(key).get()["Body"].iter_chunks(CHUNK)
 
-    def keys(self, folder: str) -> list[str]:
+    def contents(self, folder: str) -> tuple[list[str], list[str]]:
         with _reported():
-            return [f"{folder}/{name}" for name in self.listdir(folder)[1]]
+            folders, files = self.listdir(folder)
+        return folders, files
 
     def remove(self, key: str) -> None:
         with _reported():

@@ -8,7 +8,7 @@ from pathlib import Path
 from django.core.files.storage import FileSystemStorage
 from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 
-from jobs.storage import CHUNK, StorageError
+from jobs.storage import CHUNK, UPLOADS, StorageError
 
 BYTE_RANGE = re.compile(r"bytes=(\d{1,18})?-(\d{1,18})?")
 
@@ -34,15 +34,16 @@ class FolderStorage(FileSystemStorage):
         with _reported(), self.open(key) as file:
             yield from file.chunks(CHUNK)
 
-    def keys(self, folder: str) -> list[str]:
+    def contents(self, folder: str) -> tuple[list[str], list[str]]:
         with _reported():
-            return [f"{folder}/{name}" for name in self.listdir(folder)[1]] if self.exists(folder) else []
+            return self.listdir(folder) if self.exists(folder) else ([], [])
 
     def remove(self, key: str) -> None:
         with _reported():
             self.delete(key)
-        with suppress(OSError):
-            Path(self.path(key)).parent.rmdir()
+        if not key.startswith(UPLOADS):  # Which a put() may be about to move a file into.
+            with suppress(OSError):
+                Path(self.path(key)).parent.rmdir()
 
     def download(self, request: HttpRequest, key: str, name: str) -> HttpResponseBase:
         with _reported():

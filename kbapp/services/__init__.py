@@ -1,16 +1,22 @@
 """The private PostgreSQL and Redis. The first process that needs them starts them; the last stops them."""
 
+import logging
 import shutil
+import signal
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
+from django.core.management import CommandError
 from django.db import connections
 
 from kbapp import home
 from kbapp.services import postgres, redis
 from kbapp.services.locks import Lock
 from kbapp.services.system import make_socket_folder
+
+logger = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -23,8 +29,8 @@ def running() -> Iterator[None]:
             ensure_started()
             yield
         finally:
-            connections.close_all()
-            with Lock("services-changing") as changing:
+            with _uninterrupted(), Lock("services-changing") as changing:
+                connections.close_all()
                 changing.take()
                 if in_use.try_to_take():
                     _stop()
@@ -41,6 +47,25 @@ def ensure_started() -> None:
             redis.start()
         if settings.PRIVATE_POSTGRES:
             postgres.start()
+
+
+def revive(**_: object) -> None:
+    """Restart a server that has died. Whoever stays running calls this every second."""
+    try:
+        ensure_started()
+    except CommandError as error:  # Perhaps the disk is full.
+        logger.error("%s", error)
+        time.sleep(5)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Put off an impatient second Ctrl-C, which would leave the servers running."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _stop() -> None:

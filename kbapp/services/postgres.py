@@ -19,6 +19,7 @@ from kbapp.services import system
 LOG = "postgres.log"
 OLDEST_VERSION = 14
 PID_FILE = home.POSTGRES / "postmaster.pid"
+SOCKET = home.SOCKETS / ".s.PGSQL.5432"
 # Debian, Red Hat and Homebrew all keep the server's programs off PATH.
 PLACES = (
     "usr/lib/postgresql/*/bin",
@@ -55,6 +56,8 @@ def programs() -> Path:
 
 
 def start() -> None:
+    if not SOCKET.exists():
+        stop()  # Something that tidies /tmp may have left the server beyond reach.
     # Another process's server may be recovering or shutting down.
     system.wait_until(lambda: not _postmaster() or _answers())
     if _postmaster():
@@ -68,7 +71,7 @@ def start() -> None:
     system.wait_until(lambda: _answers() or server.poll() is not None)
     if server.returncode is not None:
         raise system.failure("PostgreSQL did not start.", LOG)
-    with connect() as connection, suppress(psycopg.errors.DuplicateDatabase):
+    with connect() as connection:
         if not connection.execute("SELECT FROM pg_database WHERE datname = 'kbapp'").rowcount:
             connection.execute("CREATE DATABASE kbapp")
 
@@ -123,9 +126,11 @@ def _launch(program: Path, data: Path, options: list[str]) -> subprocess.Popen[b
 def _clear_leftovers() -> None:
     """After a kill, old backends still hold the shared memory, and the lock files name a dead process."""
     system.end(system.find("postgres"), signal.SIGKILL)
-    if not _process_in_pid_file():
+    # After a reboot, the number may have gone to a process of another PostgreSQL.
+    holder = _process_in_pid_file()
+    if not holder or holder.create_time() > PID_FILE.stat().st_mtime + 1:
         PID_FILE.unlink(missing_ok=True)
-    (home.SOCKETS / ".s.PGSQL.5432.lock").unlink(missing_ok=True)
+    Path(f"{SOCKET}.lock").unlink(missing_ok=True)
 
 
 def _process_in_pid_file() -> psutil.Process | None:

@@ -6,6 +6,9 @@ import signal
 import time
 from pathlib import Path
 
+import psycopg
+from django.db import OperationalError
+
 from accounts import audit
 from accounts.models import AuditEntry, Role
 from jobs.kinds import JobKind, register
@@ -85,6 +88,11 @@ def _misbehave(run, params):
     match params.get("then"):
         case "refuse":
             raise JobError("That will not do.")
+        case "refuse in unstorable text":
+            run.progress(stage="a\0\udce9")
+            raise JobError("a\0\udce9")
+        case "lose the connection":
+            raise OperationalError from psycopg.OperationalError("server closed the connection unexpectedly")
         case "crash":
             raise ValueError("a secret detail")
         case "fill the disk":

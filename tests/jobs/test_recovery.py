@@ -4,13 +4,15 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 from common.errors import InputError
-from jobs import dispatch
+from jobs import dispatch, lifecycle
+from jobs.models import Job
 from jobs.submit import cancel, submit
 from jobs.waiting import wait
 from kbapp import services
@@ -145,3 +147,34 @@ def test_a_small_job_does_not_wait_behind_large_ones(workers, tmp_path):
     assert queued.status == "scheduled"
     for held in large:
         assert_whole(held.finish())
+
+
+def test_a_process_that_freezes_while_it_has_a_job_locked_loses_the_lock(db, settings):
+    job = submit(Sample, {}, None)
+
+    def freeze():
+        transaction.set_autocommit(False)
+        lifecycle.lock(job.pk)
+
+    with ThreadPoolExecutor(1) as other:
+        settings.JOB_LEASE_SECONDS = 0.5
+        other.submit(freeze).result()
+        settings.JOB_LEASE_SECONDS = 60
+
+        assert lifecycle.claim(job.parts.get().pk, "")
+        other.submit(lambda: connection.close())
+
+
+def test_a_waiting_command_restarts_the_servers_and_sees_its_job_through(db, tmp_path):
+    gate = tmp_path / "gate"
+    command = [sys.executable, "-m", "tests.jobs.sample_command", gate]
+    environment = {**os.environ, "KBAPP_JOB_LEASE_SECONDS": "2"}
+    with subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True) as waiting:
+        eventually(gate.with_suffix(".pid").exists)
+        connection.close()
+        redis.stop()
+        postgres.stop()
+        gate.touch()
+
+        assert "successful" in waiting.communicate(timeout=90)[0]
+    assert_whole(Job.objects.get())

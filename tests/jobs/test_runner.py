@@ -1,7 +1,9 @@
 import hashlib
+from unittest import mock
 
 import pytest
 
+from accounts.models import AuditEntry
 from common.errors import InputError
 from jobs import dispatch, lifecycle, runner
 from jobs.models import Part
@@ -34,6 +36,7 @@ def test_a_failed_row_means_completed_with_errors(work):
     ("then", "error"),
     [
         ("refuse", "That will not do."),
+        ("refuse in unstorable text", "a?"),
         ("fill the disk", "The server's disk is full. Free some space, then run the job again."),
         ("crash", "Something went wrong inside kbapp. The server log has the details, at job={}."),
     ],
@@ -129,3 +132,53 @@ def test_a_user_may_queue_only_so_many_jobs(librarian, settings):
 
     with pytest.raises(InputError, match="1 unfinished jobs, which is the limit"):
         submit(Sample, {}, librarian)
+
+
+def test_after_a_kill_during_the_clean_up_the_work_is_not_done_again(work):
+    job = submit(Sample, {}, None)
+    with mock.patch.object(Sample, "clean_up", side_effect=SystemExit), pytest.raises(SystemExit):
+        work()
+    with pytest.raises(InputError, match="too late"):
+        cancel(job)
+    lifecycle.take_back(Part.objects.all())
+
+    with mock.patch.object(Sample, "run", side_effect=FileNotFoundError("The working data is gone.")):
+        work(job)
+
+    assert (job.status, applied(job, "cleaned")) == ("successful", ["successful"])
+    assert files_of(job) == {"numbers.txt": b"0 1 2"}
+
+
+def test_a_part_that_fails_as_the_main_one_ends_still_fails_the_job(work):
+    def run(self, run):
+        with run.step() as step:
+            step.add_parts([{"name": "a", "then": "refuse"}])
+        runner.work(run.job.parts.get(number=1).pk)
+
+    with mock.patch.object(Sample, "run", run):
+        job = work(submit(Sample, {}, None))
+
+    assert (job.status, job.error) == ("failed", "That will not do.")
+
+
+def test_a_broken_connection_is_no_failure_even_once_it_is_open_again(work):
+    job = work(submit(Sample, {"then": "lose the connection"}, None))
+
+    assert (job.status, job.ending, job.parts.get().state) == ("in_progress", "", "running")
+
+
+def test_foreign_keys_are_checked_before_the_job_is_locked(work, caplog):
+    def run(self, run):
+        with mock.patch.object(lifecycle, "lock", side_effect=AssertionError), run.step():
+            AuditEntry.objects.create(user_id=10**9)
+
+    with mock.patch.object(Sample, "run", run):
+        work(submit(Sample, {}, None))
+
+    assert "violates foreign key constraint" in caplog.text
+
+
+def test_a_file_name_cannot_leave_its_folder(work):
+    job = work(submit(Sample, {"name": "../a\\b\n.txt"}, None))
+
+    assert list(files_of(job)) == [".._a_b_.txt"]

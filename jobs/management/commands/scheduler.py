@@ -7,7 +7,7 @@ from jobs import scheduler
 
 
 class Command(BaseCommand):
-    help = "Fire schedules, recover interrupted jobs and purge old files."
+    help = "Start scheduled jobs and purge old files."
 
     def handle(self, *args: Any, **options: Any) -> None:
         with suppress(KeyboardInterrupt):

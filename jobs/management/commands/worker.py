@@ -14,6 +14,6 @@ class Command(BaseCommand):
         parser.add_argument("--with-scheduler", action="store_true", help="Run a scheduler too.")
 
     def handle(self, *args: Any, with_scheduler: bool, **options: Any) -> None:
-        programs = processes.workers() | ({"scheduler": scheduler.run} if with_scheduler else {})
+        programs = processes.workers() | {"scheduler": scheduler.run if with_scheduler else scheduler.keep_recovering}
         with suppress(KeyboardInterrupt), processes.Supervisor(programs) as supervisor:
             supervisor.run_forever()

@@ -53,11 +53,4 @@ class Command(BaseCommand):
                 f"kbapp is running at http://{web.LOOPBACK}:{port}/ with its data in {HOME}. Ctrl-C stops it."
             )
             self.stdout.flush()
-            supervisor.run_forever(each_second=self._restart_dead_servers)
-
-    def _restart_dead_servers(self) -> None:
-        try:
-            services.ensure_started()
-        except CommandError as error:  # Perhaps the disk is full. It is tried again in a moment.
-            self.stderr.write(str(error))
-            time.sleep(5)
+            supervisor.run_forever(each_second=services.revive)

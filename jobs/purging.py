@@ -1,0 +1,53 @@
+"""Removes files that have expired, and those that a kill or a failure left behind."""
+
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from accounts.models import AnsweredRequest
+from jobs import storage
+from jobs.models import UNFINISHED, Job, JobFile, Schedule, Upload
+
+KEEP_IDEMPOTENCY_KEYS_DAYS = 7
+HAS_FILES = Exists(JobFile.objects.filter(job=OuterRef("pk")))
+
+
+def purge() -> None:
+    now = timezone.now()
+    AnsweredRequest.objects.filter(created_at__lt=now - timedelta(days=KEEP_IDEMPOTENCY_KEYS_DAYS)).delete()
+    cutoff = now - timedelta(days=settings.KEEP_FILES_DAYS)
+    _expire_job_files(cutoff)
+    _expire_uploads(cutoff)
+    _remove_strays(now - timedelta(days=1))
+
+
+def _expire_job_files(cutoff: datetime) -> None:
+    old = Job.objects.filter(HAS_FILES, ended_at__lt=cutoff)
+    # Marked first, so that nobody is offered a file that is gone.
+    old.filter(files_expired_at=None).update(files_expired_at=timezone.now())
+    JobFile.objects.filter(job__files_expired_at__isnull=False).delete()
+    # Found by listing, which also catches a failed job whose worker died before it could tidy up.
+    stored = [name for name in storage.backend().contents(storage.JOBS)[0] if name.isdecimal()]
+    for job_id in Job.objects.filter(~HAS_FILES, pk__in=stored, ended_at__isnull=False).values_list("pk", flat=True):
+        storage.remove_folder(storage.folder_of(job_id))
+
+
+def _expire_uploads(cutoff: datetime) -> None:
+    users = (Job.objects.filter(status__in=UNFINISHED), Schedule.objects.all())
+    needed = {params.get("upload") for each in users for params in each.values_list("params", flat=True)} - {None}
+    unused = Upload.objects.filter(last_used_at__lt=cutoff).exclude(pk__in=needed)
+    for upload in unused:
+        if unused.filter(pk=upload.pk).delete()[0]:  # Unless it was taken up again just now.
+            storage.backend().remove(upload.key)
+
+
+def _remove_strays(cutoff: datetime) -> None:
+    """Uploads whose request was rolled back or cut off. A young one's request may still be going on."""
+    for key in set(storage.keys(storage.UPLOADS)) - set(Upload.objects.values_list("key", flat=True)):
+        if storage.backend().get_modified_time(key) < cutoff:
+            storage.backend().remove(key)
+    for path in settings.SCRATCH_FOLDER.iterdir():
+        if path.is_file() and path.stat().st_mtime < cutoff.timestamp():
+            path.unlink(missing_ok=True)
