@@ -39,10 +39,26 @@ _WINDOWS_TO_LATIN1 = {
 }
 # MARC-8's acute, umlaut and macron as Latin-1 shows them, before a vowel.
 _MARC8_AS_LATIN1 = re.compile("[âè][aeiouAEIOU]|å[aiouAIOU]")
+# A quick look at UTF-8 for the signs of either misreading.
+MAYBE_ENCODED_TWICE = re.compile(
+    rb"\xc3(?:[\x82-\xaf](?:[\xc2\xc5\xc6\xcb]|\xe2[\x80\x82\x84])|[\xa2\xa5\xa8][aeiouAEIOU])"
+)
 
 
-def detect(data: bytes, repairs: list[str], *, claims_utf8: bool) -> str:
-    """The encoding of one record, as a key of ENCODINGS."""
+def choose(data: bytes, named: str, repairs: list[str], *, claims_utf8: bool) -> str:
+    """The encoding of one record, as a key of ENCODINGS. `named` is the user's, for the whole file.
+
+    Valid UTF-8 wins even over that, so that naming the code page of a few records cannot garble the rest.
+    """
+    if not named:
+        return _detect(data, repairs, claims_utf8=claims_utf8)
+    if named != "utf-8" and not data.isascii() and data.decode(errors="replace").encode() == data:
+        repairs.append(f"The record is in UTF-8, not {ENCODINGS[named]}, and was read as that.")
+        return "utf-8"
+    return named
+
+
+def _detect(data: bytes, repairs: list[str], *, claims_utf8: bool) -> str:
     if data.isascii():
         if marc8.ESCAPE not in data:
             return "utf-8" if claims_utf8 else "marc-8"
@@ -93,11 +109,11 @@ def _lost(data: bytes, text: str) -> int:
 
 def decoded_again(fields: list[Field]) -> list[Field] | None:
     """The fields with a second round of encoding undone, or None when they show none."""
-    foreign = [content for _, content in fields if not content.isascii()]
-    if not foreign:
+    foreign = "\x1e".join([content for _, content in fields if not content.isascii()])
+    if not MAYBE_ENCODED_TWICE.search(foreign.encode()):
         return None
     try:
-        data = _misread_bytes("\x1e".join(foreign))
+        data = _misread_bytes(foreign)
     except UnicodeEncodeError:
         data = b""
     if len(_MARC8_AS_LATIN1.findall(data.decode("latin-1"))) > 1 and not marc8.oddities(data):

@@ -23,9 +23,6 @@ _CLEAN_HEAD = re.compile(
 _NOT_CONTROL_BYTES = bytes(range(0x1E, 0x100))
 _BAD_FIELD_START = re.compile(rb"\x1e(?![ -\[\]-~]{2}\x1f|\x1d)")
 _BAD_SUBFIELD_CODE = re.compile(rb"\x1f[^!-~]")
-_MAYBE_ENCODED_TWICE = re.compile(
-    rb"\xc3(?:[\x82-\xaf](?:[\xc2\xc5\xc6\xcb]|\xe2[\x80\x82\x84])|[\xa2\xa5\xa8][aeiouAEIOU])"
-)
 _NONCHARACTER = re.compile(rb"\xef\xbf[\xbe\xbf]")
 
 
@@ -89,7 +86,7 @@ def read_clean(data: bytes) -> tuple[Record, bytes] | None:
     ):
         return None
     if not data.isascii():
-        if head[9] != "a" or _MAYBE_ENCODED_TWICE.search(data) or _NONCHARACTER.search(data):
+        if head[9] != "a" or encodings.MAYBE_ENCODED_TWICE.search(data) or _NONCHARACTER.search(data):
             return None
     elif head[9] != "a":
         data = data[:9] + b"a" + data[10:]
@@ -116,7 +113,7 @@ def read(data: bytes, encoding: str, repairs: list[str]) -> Record:
         repairs.append("The last field's missing terminator was supplied.")
         body += FIELD_END
     leader, fields = _layout(head, body, repairs)
-    encoding = encoding or encodings.detect(body, repairs, claims_utf8=head[9:10] == b"a")
+    encoding = encodings.choose(body, encoding, repairs, claims_utf8=head[9:10] == b"a")
     return Record(
         leader.decode("latin-1"),
         [(tag, encodings.decode(raw, encoding, f"Field {tag}", repairs)) for tag, raw in fields],

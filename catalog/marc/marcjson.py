@@ -59,13 +59,17 @@ def read(text: str, line: int, repairs: list[str]) -> Record:
 def _field(tag: str, body: Any, repairs: list[str]) -> Field:
     if not isinstance(body, dict):
         return control_field(tag, _text(body), repairs)
-    pieces = [_text(body.get("ind1") or " ") + _text(body.get("ind2") or " ")]
+    pieces = [_indicator(body.get("ind1")) + _indicator(body.get("ind2"))]
     pieces += [(code or " ") + _text(value) for pair in body["subfields"] for code, value in pair.items()]
     content = DELIMITER.join(pieces)
     if content.count(DELIMITER) >= len(pieces):
         repairs.append(f"Field {tag[:3]}: a subfield delimiter within a value was made a blank.")
         content = DELIMITER.join(piece.replace(DELIMITER, " ") for piece in pieces)
     return tag, content
+
+
+def _indicator(value: object) -> str:
+    return " " if value is None or value == "" else _text(value)
 
 
 def _text(value: object) -> str:

@@ -23,6 +23,12 @@ _MARKUP = re.compile(
 )
 _MARC_ELEMENT = re.compile(rb"<(?:[\w.-]++:)?(?:leader|controlfield|datafield)\b")
 _PREFIX = re.compile(r"[<\s](?!xml)([A-Za-z_][\w.-]*+):[\w.-]")
+# Library systems write these into MARCXML, raw or as references, although XML forbids both.
+_FORBIDDEN = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+    r"|&#(?:x0*(?:[0-8bcef]|1[0-9a-f]|fff[ef])|0*(?:[0-8]|1[124-9]|2\d|3[01]));",
+    re.IGNORECASE,
+)
 _PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
 
 
@@ -58,19 +64,26 @@ def _declarations(opening_tag: str) -> str:
     return "".join(f' xmlns:{name}="{NAMESPACE}"' for name in sorted(inherited))
 
 
-def read(text: str, line: int, repairs: list[str]) -> Record:
+def _parsed(text: str, line: int, repairs: list[str]) -> Any:
     declarations = _declarations(text[: text.find(">")])
     try:
-        wrapper = etree.fromstring(f"<wrapper{declarations}>\n{text}</wrapper>", _PARSER)
+        return etree.fromstring(f"<wrapper{declarations}>\n{text}</wrapper>", _PARSER)
     except etree.XMLSyntaxError as error:
+        allowed = re.sub(">[^<]+", lambda between_tags: _FORBIDDEN.sub(" ", between_tags[0]), text)
+        if allowed != text:
+            repairs.append("Control characters, which XML forbids, were made blanks.")
+            return _parsed(allowed, line, repairs)
         error_line, column = error.position
         reason = re.sub(r",? line \d+.*", "", error.msg, flags=re.DOTALL).replace("wrapper", "the end")
         raise MalformedRecordError(
             f"The XML is broken at line {line + error_line - 2:,}, column {column}: {reason.strip()}."
         ) from error
+
+
+def read(text: str, line: int, repairs: list[str]) -> Record:
     leader = ""
     fields: list[Field] = []
-    for element in wrapper.iter("{*}leader", "{*}controlfield", "{*}datafield"):
+    for element in _parsed(text, line, repairs).iter("{*}leader", "{*}controlfield", "{*}datafield"):
         tag = element.get("tag", "")
         if element.tag.endswith("datafield"):
             fields.append((tag, _data_content(element)))
@@ -87,12 +100,12 @@ def read(text: str, line: int, repairs: list[str]) -> Record:
 
 def _data_content(element: Any) -> str:
     pieces = [(element.get("ind1") or " ") + (element.get("ind2") or " ")]
-    if element.text and not element.text.isspace():
-        pieces[0] += element.text.strip()
+    if (stray := element.text) and not stray.isspace():
+        pieces[0] += stray.strip()
     for subfield in element:
         pieces.append((subfield.get("code") or " ") + _text(subfield))
-        if subfield.tail and not subfield.tail.isspace():
-            pieces.append(" " + subfield.tail.strip())
+        if (stray := subfield.tail) and not stray.isspace():
+            pieces.append(" " + stray.strip())
     return DELIMITER.join(pieces)
 
 

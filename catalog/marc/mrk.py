@@ -40,7 +40,7 @@ _TEXT_TO_ESCAPES = {point: name for point, name in _TO_ESCAPES.items() if chr(po
 _CONTENT = re.compile(rb"[^\s\xef\xbb\xbf\x00\x1a]")
 _LEADER_LINE = re.compile(rb"=(?:LDR|000)[^\r\n]*+\s*+=", re.IGNORECASE)
 # An 001 after a blank line starts a record that has lost its leader.
-_BOUNDARY = re.compile(rb"(?<=[\r\n\xbf])=LDR|(?:(?<=\n\n)|(?<=\n\r\n)|(?<=\r\r))=00[01]")
+_BOUNDARY = re.compile(rb"=(?:LDR(?<=[\r\n\xbf]=LDR)|00[01](?:(?<=\n\n=...)|(?<=\n\r\n=...)|(?<=\r\r=...)))")
 _LINE = re.compile(r"=(.{3})(?:[ \xa0]{1,2}|\t|$)(.*)", re.DOTALL)
 
 

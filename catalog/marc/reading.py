@@ -7,9 +7,10 @@ for frame in frames(path):
         ...
 """
 
+from contextlib import suppress
 from typing import NamedTuple
 
-from catalog.marc import encodings, iso2709, marcjson, marcxml, mrk, stored
+from catalog.marc import encodings, iso2709, marc8, marcjson, marcxml, mrk, stored
 from catalog.marc.encodings import ENCODINGS
 from catalog.marc.errors import MalformedRecordError, RecordError
 from catalog.marc.framing import Frame, frames, pack, unpack
@@ -46,8 +47,8 @@ def parse(frame: Frame, encoding: str = "", repair_double_encoding: bool = False
 
 def _text(data: bytes, encoding: str, repairs: list[str]) -> str:
     """A record of a text format. Valid UTF-8 wins, since framing may have converted the file."""
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        encoding = encoding or encodings.detect(data, repairs, claims_utf8=True)
-        return encodings.decode(data, encoding, "The record", repairs)
+    if marc8.ESCAPE not in data:
+        with suppress(UnicodeDecodeError):
+            return data.decode()
+    encoding = encodings.choose(data, encoding, repairs, claims_utf8=True)
+    return encodings.decode(data, encoding, "The record", repairs)

@@ -16,6 +16,8 @@ MAX_REPAIRS_LISTED = 50
 
 _SOUND_DATA_FIELD = re.compile(r"[ -\[\]-~]{2}(?:\x1f[!-~][^\x00-\x1f\ufffe\uffff]*+)*+")
 _SOUND_CONTROL_FIELD = re.compile(r"[^\x00-\x1f\ufffe\uffff\\]*+")
+# For the usual field, which needs no more than this look.
+_IS_SOUND = {f"{tag:03}": (_SOUND_DATA_FIELD if tag > 9 else _SOUND_CONTROL_FIELD).fullmatch for tag in range(1000)}
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1e\ufffe\uffff]+")
 _UNPRINTABLE = re.compile(r"[^ -~]")
 _NOT_AN_INDICATOR = re.compile(r"[^ -\[\]-~]")
@@ -36,7 +38,15 @@ def repair(record: Record, repairs: list[str], *, undo_double_encoding: bool) ->
                 "The text seems to have been encoded twice, and was left as it came. "
                 "To correct it, import the file again and ask for double encoding to be repaired."
             )
-    return Record(leader, [_field(tag, content, repairs) for tag, content in fields])
+    return Record(
+        leader,
+        [
+            (tag, content)
+            if tag in _IS_SOUND and _IS_SOUND[tag](content) and "{" not in content and "&#" not in content
+            else _field(tag, content, repairs)
+            for tag, content in fields
+        ],
+    )
 
 
 def control_field(tag: str, value: str, repairs: list[str]) -> Field:

@@ -2,6 +2,7 @@ import pytest
 
 from catalog.marc import marc8
 from catalog.marc.errors import UnknownEncodingError
+from catalog.marc.formats import MARCXML, MRK
 from tests.catalog.marc.samples import outcomes, titled
 
 
@@ -58,6 +59,22 @@ def test_a_code_page_must_be_named(file_of):
 
     assert isinstance(outcomes(path)[0], UnknownEncodingError)
     assert outcomes(path, encoding="cp1251")[0].data == titled("Основы химии".encode())
+
+
+def test_naming_a_code_page_spares_the_records_in_utf8(file_of):
+    path = file_of(titled("Основы".encode("cp1251")) + titled("Основы".encode()))
+
+    assert [(parsed.data, parsed.repairs) for parsed in outcomes(path, encoding="cp1251")] == [
+        (titled("Основы".encode()), ()),
+        (titled("Основы".encode()), ("The record is in UTF-8, not Cyrillic (Windows-1251), and was read as that.",)),
+    ]
+
+
+@pytest.mark.parametrize("format", [MRK, MARCXML])
+def test_marc8_escapes_are_decoded_in_text_formats_too(file_of, format):
+    [parsed] = outcomes(file_of(format.document([titled(b"?!")]).replace(b"?!", b"\x1b(NmIR\x1b(B")))
+
+    assert parsed.data == titled("Мир".encode())
 
 
 @pytest.mark.parametrize(

@@ -142,6 +142,20 @@ def test_xml_from_a_harvest_with_prefixes_comments_and_aleph_fields(file_of):
     assert shown(parsed.record) == [("FMT", "  $aBK"), ("245", " 0$aa</record>")]
 
 
+@pytest.mark.parametrize("character", [b"\x1f", b"\x00", b"&#x1E;", b"&#11;", "\uffff".encode()])
+def test_a_character_that_xml_forbids_does_not_cost_the_record(file_of, character):
+    [parsed] = outcomes(file_of(MARCXML.document([titled(b"A?!B")]).replace(b"?!", character)))
+
+    assert parsed.data == titled(b"A B")
+    assert parsed.repairs == ("Control characters, which XML forbids, were made blanks.",)
+
+
+def test_json_indicators_may_be_numbers(file_of):
+    [parsed] = outcomes(file_of(JSON.document(RECORDS[:1]).replace(b'"ind2":"0"', b'"ind2":0')))
+
+    assert parsed.data == RECORDS[0]
+
+
 def test_json_as_an_indented_array(file_of):
     lines = [JSON.render(data).replace(b",", b",\n  ") for data in RECORDS]
 
