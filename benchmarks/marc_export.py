@@ -111,8 +111,8 @@ def _catalogue_of(bench: Bench, size: int) -> Iterator[None]:
         bulk.execute(f"""
             DROP SCHEMA IF EXISTS {SCHEMA} CASCADE;
             CREATE SCHEMA {SCHEMA};
-            CREATE UNLOGGED TABLE {SCHEMA}.catalog_record (LIKE public.catalog_record INCLUDING DEFAULTS INCLUDING STORAGE)
-                WITH (toast_tuple_target = 8160)
+            CREATE UNLOGGED TABLE {SCHEMA}.catalog_record
+                (LIKE public.catalog_record INCLUDING DEFAULTS INCLUDING STORAGE) WITH (toast_tuple_target = 8160)
         """)
         columns = (
             "id, uuid, source_uuid, digest, marc, generated, record_type, label, checksums, version, deleted, undone"

@@ -1,5 +1,6 @@
 """The forms that the pages, the API and the command all validate with."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,12 @@ from catalog.forms import SearchForm, search_for
 from catalog.keys import AUTHORITY, BIB
 from catalog.marc.formats import FORMATS, MARC
 from catalog.marc.record import plain_text
-from catalog.models import JobWrite
 from common.errors import InputError
 from exports.marc.dropping import parse_tags
+from exports.marc.id_lists import as_uuid
 from exports.marc.models import ExportProfile
 from exports.marc.resolving import ID_KINDS
+from exports.marc.selection import has_records
 from jobs import uploads
 from jobs.kinds import Params
 
@@ -77,8 +79,8 @@ class ExportForm(forms.Form):
                     search_for(given["record_type"], QueryDict(given["search"]))
                 except InputError as error:
                     self.add_error(None, f"The search is not valid. {error}")
-            case "import" if not JobWrite.objects.filter(job_id=given["import_job"]).exists():
-                self.add_error(None, "That job created or changed no records.")
+            case "import" if not has_records(given["import_job"] or 0):
+                self.add_error(None, "That job has no records to export.")
 
     def params(self, user: User | None) -> Params:
         """The job's parameters. An ID list is stored as an upload on the way."""
@@ -112,8 +114,9 @@ def search_terms(query_string: str) -> dict[str, str]:
 
 
 def _pasted(text: str) -> ContentFile[bytes]:
-    if "\n" not in text:
-        text = text.replace(",", "\n").replace(";", "\n")
+    if "\n" not in text:  # a list typed across one line; an LCCN may hold spaces
+        words = text.split()
+        text = "\n".join(words if all(map(as_uuid, words)) else re.split("[,;\t]", text))
     return ContentFile(text.encode(errors="replace"), name="a pasted list")
 
 

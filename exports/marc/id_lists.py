@@ -23,15 +23,16 @@ _WRITTEN_UUID = re.compile(
     r"(?:urn:uuid:|\{)?([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})\}?"
 )
 _SURROUNDINGS = " \t\n\xa0\u200b\"'“”‘’"
-# Headings of an ID column, the most telling first.
+_QUALIFIERS = "instance|record|bib|authority|source|marc|srs|folio|local|system|field|list|of"
+# Headings of an ID column, the most telling first, with the kind of number that each names.
 _HEADINGS = [
-    re.compile(rf"(?:(?:{qualifiers}) ?)*(?:{name})(?: (?:{qualifiers}))*")
-    for qualifiers in ["instance|record|bib|authority|source|marc|srs|folio|local|system|field|list|of"]
-    for name in (
-        r"uuids?(?: 999.*)?|999 ?(?:ff)? ?[is]?",
-        r"hrids?|control ?(?:numbers?|no)(?: 001)?|001(?: control number)?",
-        r"ids?|identifiers?|numbers?",
-        r"lccns?(?: 010.*)?|010 ?a?",
+    (re.compile(rf"(?:(?:{_QUALIFIERS}) ?)*(?:{name})(?: (?:{_QUALIFIERS}))*"), kind)
+    for name, kind in (
+        (r"uuids?(?: 999.*)?|999 ?(?:ff)? ?[is]?", ""),
+        (r"hrids?|control ?(?:numbers?|no)(?: 001)?|001(?: control number)?", "control_number"),
+        (r"ids?|identifiers?|numbers?", ""),
+        (r"(?:lccn|lc control (?:number|no)|library of congress control number)s?(?: 010.*)?|010 ?a?", "lccn"),
+        (r"[a-z]+ (?:uu)?ids?|instances|records|bibs|authorities", ""),
     )
 ]
 
@@ -40,13 +41,30 @@ class Batch(NamedTuple):
     sheet: str  # or the name of the file in a zip file
     entries: list[Entry]
     fraction_read: float
+    kind: str  # "control_number" or "lccn", if the column's heading says which
+
+
+class _Layout(NamedTuple):
+    heading_rows: int = 0  # above the first ID
+    column: int = 0
+    kind: str = ""
 
 
 def read(path: Path, note: Callable[[str], object]) -> Iterator[Batch]:
     """Yield the IDs in order. `note` is told of each row that is passed over as a heading."""
     for table in tables(path):
-        for entries in batched(_entries(table.rows, note), BATCH_SIZE):
-            yield Batch(table.name, entries, table.fraction_read)
+        sample = list(islice(table.rows, SAMPLE_ROWS))
+        if len(sample) == 1 and len(sample[0][1]) > 2 and all(map(_uuid_in, sample[0][1])):
+            sample = [(line, [cell]) for line, cells in sample for cell in cells]  # a list written across one line
+        heading_rows, column, kind = _layout(sample)
+        for _, cells in sample[:heading_rows]:
+            note(", ".join(filter(None, cells))[:MAX_ID_CHARACTERS])
+        entries = (
+            (line, _trimmed(cells[column]) if column < len(cells) else "")
+            for line, cells in chain(sample[heading_rows:], table.rows)
+        )
+        for batch in batched(entries, BATCH_SIZE):
+            yield Batch(table.name, batch, table.fraction_read, kind)
 
 
 def as_uuid(text: str) -> str:
@@ -57,20 +75,6 @@ def as_uuid(text: str) -> str:
     return "-".join(written.groups()) if written else ""
 
 
-def _entries(rows: Iterator[Row], note: Callable[[str], object]) -> Iterator[Entry]:
-    sample = list(islice(rows, SAMPLE_ROWS))
-    if len(sample) == 1 and len(sample[0][1]) > 2 and all(map(_uuid_in, sample[0][1])):
-        line, cells = sample[0]  # a list written across one line
-        return ((line, _trimmed(cell)) for cell in cells)
-    heading_rows, column = _layout(sample)
-    for _, cells in sample[:heading_rows]:
-        note(", ".join(filter(None, cells))[:MAX_ID_CHARACTERS])
-    return (
-        (line, _trimmed(cells[column]) if column < len(cells) else "")
-        for line, cells in chain(sample[heading_rows:], rows)
-    )
-
-
 def _trimmed(cell: str) -> str:
     return cell.strip(_SURROUNDINGS)[:MAX_ID_CHARACTERS]
 
@@ -79,36 +83,34 @@ def _uuid_in(cell: str) -> str:
     return as_uuid(_trimmed(cell))
 
 
-def _layout(sample: list[Row]) -> tuple[int, int]:
-    """How many rows stand above the first ID, and which column holds the IDs."""
-    heading_rows, column = _header(sample)
+def _layout(sample: list[Row]) -> _Layout:
+    header = _header(sample)
+    heading_rows = header.heading_rows if header else 0
     body = [cells for _, cells in sample[heading_rows:]]
     uuids = Counter(index for cells in body for index, cell in enumerate(cells) if _uuid_in(cell))
-    if uuids and (column is None or not uuids[column]):
+    if uuids and not (header and uuids[header.column]):
         # A stray UUID in a column of notes must not outvote a column that the header names.
         busiest, count = max(sorted(uuids.items()), key=lambda item: item[1])
-        if column is None or count * 2 > len(body):
-            column = busiest
-    if column is None:
-        filled = [index for cells in body for index, cell in enumerate(cells) if cell.strip()]
-        column = min(filled, default=0)
-    return heading_rows, column
+        if not header or count * 2 > len(body):
+            return _Layout(heading_rows, busiest)
+    filled = [index for cells in body for index, cell in enumerate(cells) if cell.strip()]
+    return header or _Layout(column=min(filled, default=0))
 
 
-def _header(sample: list[Row]) -> tuple[int, int | None]:
+def _header(sample: list[Row]) -> _Layout | None:
     """The header is the first row that names an ID column, if only titles stand above it."""
     for number, (_, cells) in enumerate(sample, 1):
         if any(map(_uuid_in, cells)):
             break
         words = [" ".join(re.findall(r"[a-z0-9]+", cell.lower())) for cell in cells]
-        for heading in _HEADINGS:
+        for heading, kind in _HEADINGS:
             for column, text in enumerate(words):
                 # "001" heads a column of control numbers, unless it is just the first of them.
                 if heading.fullmatch(text) and not _is_like_the_next(text, column, sample[number:]):
-                    return number, column
+                    return _Layout(number, column, kind)
         if any(re.fullmatch(r"[a-z]{0,4} ?\S*\d[\d ]*", text) for text in words[:1]):
             break
-    return 0, None
+    return None
 
 
 def _is_like_the_next(text: str, column: int, following: list[Row]) -> bool:

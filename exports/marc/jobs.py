@@ -42,7 +42,7 @@ class ExportMarc(JobKind):
             case "search":
                 return f"{noun.capitalize()} found by a search"
             case "import":
-                return f"{noun.capitalize()} created or changed by job {params['import_job']}"
+                return f"{noun.capitalize()} of job {params['import_job']}"
             case _:
                 return f"All {noun}"
 

@@ -22,15 +22,11 @@ def write_report(run: Run) -> None:
         return
 
     def rows() -> Iterator[tuple[Any, ...]]:
-        after = -1
-        while batch := list(
-            problems.filter(position__gt=after).values_list("position", "line", "text", "outcome", "reason", "sheet")[
-                :BATCH_SIZE
-            ]
-        ):
+        # By ranges: with LIMIT, a planner that knows nothing yet of these rows sorts all the rest for each batch.
+        for start in range(0, run.job.total, BATCH_SIZE):
             run.progress(stage="Writing the report")
-            after = batch[-1][0]
-            yield from (row[1:] for row in batch)
+            batch = problems.filter(position__gte=start, position__lt=start + BATCH_SIZE)
+            yield from batch.values_list("line", "text", "outcome", "reason", "sheet")
 
     with run.file(REPORT) as file:
         file.rows = write_csv(file.out, ["Line", "ID", "Outcome", "Reason", "Sheet or file"], rows())

@@ -38,6 +38,8 @@ class Resolver:
     record_type: str = ""  # "" takes both
     id_kind: str = ""
     include_deleted: bool = False
+    # What the list's heading calls its numbers. An LCCN may be another record's control number.
+    heading_kind: str = ""
 
     def resolve(self, ids: list[str]) -> list[int | Refusal]:
         """For each ID, its record's id or the reason that it has none."""
@@ -84,7 +86,7 @@ class Resolver:
         }
 
     def _by_number(self, spellings: dict[str, Collection[str]]) -> dict[str, set[int]]:
-        specs: tuple[KeySpec, ...] = _SPECS[self.id_kind]
+        specs: tuple[KeySpec, ...] = _SPECS[self.id_kind or self.heading_kind]
         keys = [
             (text, spec.key(record_type, value))
             for text, forms in spellings.items()

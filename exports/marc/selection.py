@@ -6,17 +6,20 @@ The checkpoint holds how many records are `selected`, and where to go on reading
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any, Protocol, runtime_checkable
 
 from django.conf import settings
 from django.contrib.postgres.aggregates import ArrayAgg
+from django.db.models import QuerySet
 
 from catalog.forms import search_for
-from catalog.models import Record, RecordQuerySet
+from catalog.models import JobWrite, Record, RecordQuerySet
 from common import bulk
 from exports.marc import id_lists
 from exports.marc.models import Problem, Slice
 from exports.marc.resolving import Refusal, Resolver
 from jobs.kinds import Params
+from jobs.models import Job
 from jobs.run import JobError, Run, Step
 
 QUERY_BATCH = 100_000
@@ -56,8 +59,26 @@ def matching(params: Params) -> RecordQuerySet:
     if params["record_type"]:
         records = records.filter(record_type=params["record_type"])
     if params["source"] == "import":
-        return records.written_by(params["import_job"])
+        logged = _logged(params["import_job"])
+        return records.written_by(params["import_job"]) if logged is None else records.filter(id__in=logged)
     return records
+
+
+@runtime_checkable
+class KeepsLog(Protocol):
+    """A kind of job that knows every record that its file named, including those that it left unchanged."""
+
+    def record_ids(self, job: Job) -> QuerySet[Any, Any]: ...
+
+
+def _logged(job_id: int) -> QuerySet[Any, Any] | None:
+    job = Job.objects.filter(pk=job_id).first()
+    return job.type.record_ids(job) if job and isinstance(job.type, KeepsLog) else None
+
+
+def has_records(job_id: int) -> bool:
+    logged = _logged(job_id)
+    return (JobWrite.objects.filter(job_id=job_id) if logged is None else logged).exists()
 
 
 def search_summary(query: dict[str, str]) -> str:
@@ -82,7 +103,6 @@ def _select_matching(run: Run) -> None:
 
 def _select_listed(run: Run) -> None:
     params = run.params
-    resolver = Resolver(params["record_type"], params["id_kind"], params["include_deleted"])
     seen = _Seen()
     for record_ids in slices(run.job.pk):
         for record_id in record_ids:
@@ -96,6 +116,7 @@ def _select_listed(run: Run) -> None:
         expected = int(position / batch.fraction_read) if batch.fraction_read else position
         run.progress(total=expected, stage="Looking up the IDs")
         if position > run.checkpoint.get("listed", 0):
+            resolver = Resolver(params["record_type"], params["id_kind"], params["include_deleted"], batch.kind)
             record_ids, refused = _sort_out(batch.entries, resolver, seen)
             with run.step() as step:
                 _deal(run, step, record_ids)

@@ -1,16 +1,11 @@
 from django import template
 
 from accounts.models import User
-from catalog.models import JobWrite
 from exports.marc.jobs import ExportMarc
-from jobs.models import Job
+from exports.marc.selection import has_records
 
 register = template.Library()
-
-
-@register.filter
-def wrote_records(job: Job) -> bool:
-    return JobWrite.objects.filter(job_id=job.pk).exists()
+register.filter(has_records)
 
 
 @register.filter

@@ -61,7 +61,7 @@ def test_the_api_manages_profiles(api_for, librarian):
         (START, {"source": "ids"}, "Choose a file, or paste some IDs."),
         (START, {"source": "search"}, "A search is of bibs or of authorities."),
         (START, {"source": "search", "record_type": "bib", "search": "scope=x"}, "The search is not valid."),
-        (START, {"source": "import", "import_job": 5}, "That job created or changed no records."),
+        (START, {"source": "import", "import_job": 5}, "That job has no records to export."),
         (START, {"source": "all", "profile": "Gone"}, "There is no export profile of this name."),
         (f"{START}profiles/new/", {"name": "A", "dropped_tags": "5900"}, "“5900” is not a tag."),
         (f"{START}profiles/new/", {"name": "A", "dropped_tags": "*"}, "A record cannot do without"),

@@ -8,12 +8,14 @@ from catalog import store
 from catalog.marc.formats import FORMATS
 from catalog.marc.reading import frames, parse
 from catalog.marc.stored import decode
-from exports.marc import id_lists, selection, writing
-from exports.marc.forms import ProfileForm
+from exports.marc import id_lists, reports, selection, writing
+from exports.marc.forms import ExportForm, ProfileForm
+from exports.marc.jobs import ExportMarc
 from exports.marc.models import Problem, Slice
 from jobs import lifecycle
 from jobs.models import Part
 from jobs.run import LeaseLost, Run
+from jobs.submit import submit
 from tests.exports.marc.support import (
     authority,
     bib,
@@ -72,6 +74,24 @@ def test_naming_the_kind_of_id_settles_a_number_that_is_both(work):
         return record_files(work(submitted(["85000002"], id_kind=id_kind)))[".mrc"]
 
     assert [exported(kind) for kind in ("", "control_number", "lccn")] == [b"", marc_of(by_number), marc_of(by_lccn)]
+
+
+@pytest.mark.parametrize(("heading", "number"), [("LCCN", "1"), ("LC control number", "1"), ("HRID", "85000002")])
+def test_a_heading_says_which_kind_of_number_its_column_holds(work, heading, number):
+    [emma] = stored(bib("1", "Emma", "010   $a85000002"))
+
+    job = work(submitted([heading, number, emma.uuid]))
+
+    assert report_of(job) == [("2", number, "not_found", "No record has this ID.")]
+    assert record_files(job) == {".mrc": marc_of(emma)}
+
+
+@pytest.mark.parametrize("separator", [" ", ", ", ";", "\t", "\r\n"])
+def test_pasted_uuids_may_share_a_line(work, seven, separator):
+    form = ExportForm({"source": "ids", "ids": separator.join(str(row.uuid) for row in seven[:2])})
+    assert form.is_valid()
+
+    assert record_files(work(submit(ExportMarc, form.params(None), None))) == {".mrc": marc_of(*seven[:2])}
 
 
 def test_each_source_takes_its_own_records(work):
@@ -156,6 +176,7 @@ def test_parts_split_by_count_and_size_and_the_manifest_lists_them(work, seven, 
 def test_a_worker_lost_at_any_step_changes_nothing(work, seven, settings, monkeypatch, fatal_step):
     settings.MARC_PART_RECORDS = 3
     monkeypatch.setattr(id_lists, "BATCH_SIZE", 2)
+    monkeypatch.setattr(reports, "BATCH_SIZE", 2)
     steps = iter(range(1, 100))
     save = Run._save
 
