@@ -11,27 +11,45 @@ from django.utils import timezone
 from common.bulk import execute, fetch
 from holdings.effective import effective_values
 from holdings.models import AccessStatusType, Agreement, AgreementLine, Holding, LocalData, Note, Package, Tag
+from holdings.models.holdings import Customisation
 from holdings.versions import touch_holdings, touch_packages
 
 Owner = Package | Holding
+
+_NEED_DETAILS = [field.name for field in Customisation._meta.fields if field.name != "selected"]
 
 
 @transaction.atomic
 def customise(holding: Holding, **values: Any) -> None:
     """Set fields of LocalData. None hands a value back to the vendor or the package."""
-    Holding.objects.select_for_update(no_key=True).values("pk").get(pk=holding.pk)
-    before = effective_values(holding)
+    _lock([holding.pk])
+    before = _exported(holding)
     LocalData.objects.update_or_create(holding_id=holding.pk, defaults=values)
-    if effective_values(holding) != before:
+    if _exported(holding) != before:
         touch_holdings([holding.pk])
 
 
-def register_tags(names: Iterable[str]) -> list[str]:
+def _lock(ids: Iterable[int]) -> None:
+    """Holdings before their local data, and in one order, so that an edit and a tagging cannot deadlock."""
+    list(Holding.objects.filter(pk__in=ids).order_by("pk").select_for_update(no_key=True).values_list("pk"))
+
+
+def _exported(holding: Holding) -> tuple[dict[str, Any], set[str]]:
+    """The values in force, and which are set here: without the vendor's details, the rest export as not fetched."""
+    unfetched = LocalData.objects.filter(
+        holding=holding, holding__package__provider__source__isnull=False, holding__details=None
+    )
+    local = unfetched.values(*_NEED_DETAILS).first() or {}
+    return effective_values(holding), {name for name, value in local.items() if value is not None}
+
+
+def _register_tags(names: Iterable[str]) -> list[str]:
     """The tags of these names in their established spelling, with new ones created."""
     typed = list(names)
     Tag.objects.bulk_create([Tag(name=name) for name in typed], ignore_conflicts=True)
     tags = Tag.objects.alias(lower=Lower("name")).filter(lower__in=[Lower(Value(name)) for name in typed])
-    return sorted(tags.values_list("name", flat=True))
+    # Locked, so that a rename at this moment cannot leave the old name behind.
+    return sorted(tags.select_for_update().order_by("pk").values_list("name", flat=True))
 
 
 # Tags are kept in code-point order, so that equal sets are equal arrays.
@@ -43,7 +61,7 @@ _AFFECTED = "(NOT tags @> %(add)s::text[] OR tags && %(remove)s::text[])"
 
 
 def _retagging(ids: Iterable[int], add: Iterable[str], remove: Iterable[str]) -> dict[str, list[Any]]:
-    added = register_tags(add)
+    added = _register_tags(add)
     lowered = [Lower(Value(name)) for name in remove]
     removed = Tag.objects.alias(lower=Lower("name")).filter(lower__in=lowered).exclude(name__in=added)
     return {"ids": list(ids), "add": added, "remove": list(removed.values_list("name", flat=True))}
@@ -53,6 +71,7 @@ def _retagging(ids: Iterable[int], add: Iterable[str], remove: Iterable[str]) ->
 def tag_holdings(ids: Iterable[int], *, add: Iterable[str] = (), remove: Iterable[str] = ()) -> int:
     """Add and remove tags, and return how many holdings changed."""
     params = _retagging(ids, add, remove)
+    _lock(params["ids"])
     if params["add"]:
         execute(
             """INSERT INTO holdings_localdata (holding_id)

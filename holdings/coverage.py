@@ -95,7 +95,8 @@ def open_window(embargo_info: str, today: date) -> Span:
         if kind == "R":
             first = _wall(int(length), unit, today)
         else:
-            last = min(last, _wall(int(length), unit, today) - _DAY)
+            # A wall in days leaves its own day open: on 14 December, P30D reaches 15 November.
+            last = min(last, _wall(int(length), unit, today) - _DAY * (unit != "D"))
     return Span(first, last)
 
 

@@ -6,12 +6,14 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from common.bulk import execute
+from holdings.columns import RECORD_SEPARATOR
 from holdings.identifiers import read_identifiers
 from holdings.models import HoldingDetails, Package
-from holdings.terms import words
-from holdings.versions import change_package, change_provider, touch_holdings
+from holdings.terms import SUBJECT, TITLE, marked_terms
+from holdings.versions import change_package, change_provider
 
-_DERIVED = ("subject_terms", "identifier_keys")
+_DERIVED = ("identifier_keys",)
 _SUPPLIED = [
     field.name for field in HoldingDetails._meta.concrete_fields if not field.primary_key and field.name not in _DERIVED
 ]
@@ -34,7 +36,6 @@ def save_details(package: Package, details_by_key: Mapping[str, HoldingDetails])
         if holding_id in stored and _supplied(stored[holding_id]) == _supplied(details):
             continue
         details.holding_id = holding_id
-        details.subject_terms = " ".join(words(details.subjects))
         identifiers = (details.issn_print, details.issn_online, details.isbn_print, details.isbn_online)
         *_, details.identifier_keys = read_identifiers(";".join(identifiers))
         changed.append(details)
@@ -45,8 +46,18 @@ def save_details(package: Package, details_by_key: Mapping[str, HoldingDetails])
         update_fields=[*_SUPPLIED, *_DERIVED],
         batch_size=1000,
     )
-    touch_holdings([details.holding_id for details in changed])
+    execute(
+        """UPDATE holdings_holding h SET detail_terms = nullif(new.terms, '')::tsvector, own_version = own_version + 1
+           FROM unnest(%s::int8[], %s::text[]) new(id, terms) WHERE h.id = new.id""",
+        [[details.holding_id for details in changed], [_terms(details) for details in changed]],
+    )
     return len(changed)
+
+
+def _terms(details: HoldingDetails) -> str:
+    # Each is written "<kind of title> - <title>".
+    titles = " ".join(each.split(" - ", 1)[-1] for each in details.alternate_titles.split(RECORD_SEPARATOR))
+    return f"{marked_terms(TITLE, titles)} {marked_terms(SUBJECT, details.subjects)}".strip()
 
 
 def _supplied(details: HoldingDetails) -> list[Any]:

@@ -62,6 +62,8 @@ EFFECTIVE: dict[str, Expression] = {
     ),
     "custom_coverage": _set_here_or_at_vendor("custom_coverage"),
     "custom_embargo": _set_here_or_at_vendor("custom_embargo"),
+    # A librarian's blank lifts the source's embargo. A vendor's blank only says that it has no custom one.
+    "embargo": _first("local__custom_embargo", _fetched("custom_embargo", "managed_embargo")),
     "coverage_statement": _set_here_or_at_vendor("coverage_statement"),
     **{f"custom_value_{n}": _set_here_or_at_vendor(f"custom_value_{n}") for n in CustomLabel.NUMBERS},
     "alternate_titles": _fetched("alternate_titles"),

@@ -21,7 +21,7 @@ from common.text import fold
 from holdings.effective import EFFECTIVE
 from holdings.identifiers import identifier_key
 from holdings.models import AccessStatusType, Holding, LocalData, Package, ResourceType, Tag
-from holdings.terms import PUBLISHER, RESOURCE_TYPE, TITLE, matches, terms_query, words
+from holdings.terms import PUBLISHER, RESOURCE_TYPE, SUBJECT, TITLE, matches, terms_query, words
 
 Holdings = TypeVar("Holdings", bound=QuerySet[Holding])
 
@@ -30,6 +30,11 @@ _FOLIO_FILTERS = {"selected": "selected", "type": "type", "tags": "tag", "access
 # Of a page's query string, but with no bearing on which titles match.
 _FOLIO_PAGING = {"page", "count", "sort", "offset"}
 _FEW_UNSELECTED = 10_000
+_SEARCHED = {
+    "title": (TITLE, ("terms", "detail_terms")),
+    "publisher": (PUBLISHER, ("terms",)),
+    "subject": (SUBJECT, ("detail_terms",)),
+}
 
 
 class NamesField(forms.MultipleChoiceField):
@@ -176,11 +181,11 @@ def _text_condition(field: str, text: str) -> Q:
     # People paste an ISSN into whichever box is in front of them.
     if field in ("title", "isxn") and (key := identifier_key(text)):
         return Q(pk__in=with_identifiers([key]))
-    query = terms_query(PUBLISHER if field == "publisher" else TITLE, text)
+    mark, columns = _SEARCHED[field]
+    query = terms_query(mark, text)
+    condition = Q(*(matches(column, query) for column in columns), _connector=Q.OR) if query else Q()
     if field != "title":
-        column = "terms" if field == "publisher" else "details__subject_terms"
-        return Q(matches(column, query)) if query else Q(pk=None)
-    condition = Q(matches("terms", query)) if query else Q()
+        return condition or Q(pk=None)
     phrase = text.strip('"“”')
     if not query or (text[0] in '"“' and text[-1] in '"”'):
         condition &= Q(sort_title__contains=fold(phrase))

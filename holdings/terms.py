@@ -1,7 +1,7 @@
 """What a holding is indexed by, and the queries that find it.
 
-One full-text index serves titles, publishers and publication types; a mark in front of a word
-says which it is. Words are split and folded here, so the database's locale plays no part.
+Titles, publishers, subjects and publication types share full-text indexes; a mark in front of a
+word says which it is. Words are split and folded here, so the database's locale plays no part.
 """
 
 import re
@@ -11,7 +11,7 @@ from django.db.models import BooleanField, F, Func, Value
 
 from common.text import fold
 
-TITLE, PUBLISHER, RESOURCE_TYPE = "", "@", "#"
+TITLE, PUBLISHER, SUBJECT, RESOURCE_TYPE = "", "@", "$", "#"
 
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
@@ -19,6 +19,8 @@ _WORD = re.compile(rf"[^\W_{_UNSPACED}]{{1,100}}|[{_UNSPACED}]")
 # Keeps a pasted book in a title cell inside PostgreSQL's limit for one index value.
 _LONGEST_TEXT = 5000
 _SHORTEST_PREFIX = 3
+# Lists write "&" for "and" and drop a leading "The", each in their own way.
+_OPTIONAL_WORDS = ("and", "the")
 
 
 def words(text: str) -> list[str]:
@@ -36,7 +38,9 @@ def marked_terms(mark: str, text: str) -> str:
 
 def terms_query(mark: str, text: str) -> str:
     """A tsquery for all the words of `text`, each of which may be the start of a longer one."""
-    return " & ".join(f"'{mark}{word}'" + (":*" if len(word) >= _SHORTEST_PREFIX else "") for word in words(text))
+    typed = words(text)
+    wanted = [word for word in typed if word not in _OPTIONAL_WORDS] or typed
+    return " & ".join(f"'{mark}{word}'" + (":*" if len(word) >= _SHORTEST_PREFIX else "") for word in wanted)
 
 
 def matches(column: str, query: str) -> Func:

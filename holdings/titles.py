@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from common.text import fold
 from holdings import coverage
 from holdings.columns import VALUE_SEPARATOR
 from holdings.coverage import Span
@@ -53,6 +54,7 @@ class Entry:
     hidden: bool
     custom_coverage: str
     custom_embargo: str
+    embargo: str
     identifiers: str = ""
     # The identifiers that stand for this very title.
     match_keys: set[int] = field(default_factory=set)
@@ -80,10 +82,6 @@ class Entry:
     def coverage(self) -> str:
         return self.custom_coverage or self.managed_coverage
 
-    @property
-    def embargo(self) -> str:
-        return self.custom_embargo or self.managed_embargo
-
     def spans(self, today: date) -> list[Span] | None:
         """The days that can be read today, or None if the dates are missing or cannot be understood.
 
@@ -97,7 +95,8 @@ class Entry:
         for begin, end, embargo in ranges:
             if (span := coverage.read_range(begin, end, today)) is None:
                 return None
-            window = coverage.open_window(coverage.embargo_code(self.custom_embargo) or embargo, today)
+            replaced = self.custom_embargo or not self.embargo
+            window = coverage.open_window(coverage.embargo_code(self.embargo) if replaced else embargo, today)
             spans += coverage.intersect([span], [window])
         if not self.custom_coverage:
             for begin, end in coverage.parse_ranges(self.package_coverage):
@@ -127,7 +126,7 @@ _PLAIN_VALUES: tuple[Any, ...] = (
     "date_monograph_published_print",
     "local__tags",
     "local__access_status__name",
-    *(EFFECTIVE[name] for name in ("selected", "hidden", "custom_coverage", "custom_embargo")),
+    *(EFFECTIVE[name] for name in ("selected", "hidden", "custom_coverage", "custom_embargo", "embargo")),
 )
 _IDENTIFIERS = [EFFECTIVE[name] for name in ("issn_print", "issn_online", "isbn_print", "isbn_online")]
 
@@ -199,6 +198,13 @@ def everywhere(holding: Holding) -> list[Entry]:
     [entry] = entries_by_id([holding.pk])
     found = same_titles([entry], Holding.objects.all())[entry.pk]
     return sorted(found if holding.withdrawn else [entry, *found], key=_package_order)
+
+
+def named_exactly(text: str) -> list[Entry]:
+    """One holding of each title with just this name. Among all the titles with its words, "Science" is hard to find."""
+    name = fold(" ".join(text.split())).strip('"“”').removeprefix("the ")
+    holdings = Holding.objects.filter(withdrawn=False, sort_title__in=(name, f"the {name}", f"{name}, the"))
+    return [group[0] for group in group_titles(entries(holdings.in_title_order()[:100]))]
 
 
 def _package_order(entry: Entry) -> tuple[str, int]:

@@ -120,7 +120,7 @@ class HoldingIn(Customising):
     selected: bool | None = None
     hidden: bool | None = None
     coverage_statement: str = ""
-    embargo_length: int | None = None
+    embargo_length: int | None = Field(None, description="0 lifts the source's embargo.")
     embargo_unit: str = "Months"
     custom_value_1: str = ""
     custom_value_2: str = ""
@@ -144,6 +144,7 @@ class HoldingOut(Schema):
     managed_embargo: str
     custom_coverage: str
     custom_embargo: str
+    embargo: str = Field(description="The one in force.")
     access_status: str | None
     tags: list[str]
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from holdings import annotating
 from holdings.coverage import EMBARGO_UNITS, parse_ranges
 from holdings.effective import NO_PROXY
-from holdings.forms.fields import CoverageField, CoverageWidget, yes_no_field
+from holdings.forms.fields import CoverageField, CoverageWidget, NameField, yes_no_field
 from holdings.models import AccessStatusType, CustomLabel, Holding, LocalData, Package, Provider
 from holdings.versions import change_package, change_provider
 
@@ -56,7 +56,7 @@ class HoldingForm(forms.Form):
         length, _, unit = (local.custom_embargo or "").partition(" ")
         initial = forms.model_to_dict(local, exclude=("holding", "tags", "custom_embargo")) | {
             "custom_coverage": parse_ranges(local.custom_coverage or ""),
-            "embargo_length": int(length) if length else None,
+            "embargo_length": None if local.custom_embargo is None else int(length or 0),
             "embargo_unit": unit or "Months",
         }
         super().__init__(data, initial=initial)
@@ -64,21 +64,20 @@ class HoldingForm(forms.Form):
             self.fields[f"custom_value_{number}"] = _text_field(name, 500)
 
     def clean(self) -> dict[str, Any]:
-        if self.cleaned_data.get("embargo_length") is not None and self.cleaned_data.get("embargo_unit") == "":
+        if self.cleaned_data.get("embargo_length") and self.cleaned_data.get("embargo_unit") == "":
             self.add_error("embargo_unit", "Choose a unit for the embargo.")
         return self.cleaned_data
 
     def save(self) -> None:
         values = {name: None if value == "" else value for name, value in self.cleaned_data.items()}
         length, unit = values.pop("embargo_length"), values.pop("embargo_unit")
-        annotating.customise(self.holding, custom_embargo=None if length is None else f"{length} {unit}", **values)
+        embargo = {None: None, 0: ""}.get(length, f"{length} {unit}")
+        annotating.customise(self.holding, custom_embargo=embargo, **values)
 
 
 class PackageForm(forms.Form):
-    name = forms.CharField(max_length=500, help_text="Load newer title lists under this name.")
-    provider_name = forms.CharField(
-        label="Provider", max_length=500, help_text="Renames the provider for all its packages."
-    )
+    name = NameField(max_length=500, help_text="Load newer title lists under this name.")
+    provider_name = NameField(label="Provider", max_length=500, help_text="Renames the provider for all its packages.")
     content_type = forms.ChoiceField()
     selected = forms.BooleanField(required=False, help_text="Its titles follow, unless they are set singly.")
     hidden = forms.BooleanField(label="Hide from patrons", required=False)

@@ -67,6 +67,17 @@ def _read_range(begin: str, end: str) -> coverage.Span:
     return span
 
 
+class NameField(forms.CharField):
+    """Loads find a package by its name, so differences that cannot be seen are removed."""
+
+    def to_python(self, value: Any) -> str:
+        return _tidied(super().to_python(value) or "")
+
+
+def _tidied(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
 class TagsField(forms.CharField):
     """Takes tags separated by commas, or a list of them."""
 
@@ -79,7 +90,7 @@ class TagsField(forms.CharField):
 
 
 def clean_tag(text: str) -> str:
-    name = " ".join(unicodedata.normalize("NFC", text).split())
+    name = _tidied(text)
     if any(character in name for character in ",|\0"):
         raise ValidationError("A tag cannot hold a comma or a pipe, since exports separate tags with them.")
     Tag._meta.get_field("name").run_validators(name)

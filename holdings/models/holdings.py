@@ -107,6 +107,8 @@ class Holding(models.Model):
     isbn_online = models.TextField()
     managed_coverage = models.TextField()
     managed_embargo = models.TextField()
+    # Alternate titles and subjects, from holdings.details. Here so that a search needs no join.
+    detail_terms = SearchVectorField(null=True)
 
     # Annotated by with_version().
     version: int
@@ -118,6 +120,12 @@ class Holding(models.Model):
         indexes = (
             models.Index(fields=("sort_title", "id", "package"), name="holding_order"),
             GinIndex(fields=("terms",), name="holding_terms"),
+            GinIndex(
+                fields=("detail_terms",),
+                condition=Q(detail_terms__isnull=False),
+                name="holding_detail_terms",
+                gin_pending_list_limit=256,
+            ),
             # B-trees take unique values far faster than GIN, and few titles have a third identifier.
             models.Index(
                 F("identifier_keys__0"),
@@ -194,14 +202,10 @@ class HoldingDetails(Customisation):
     proxy_inherited = models.BooleanField(default=False)
 
     # Worked out by holdings.details.save_details.
-    subject_terms = SearchVectorField()
     identifier_keys = ArrayField(models.BigIntegerField(), default=list)
 
     class Meta:
-        indexes = (
-            GinIndex(fields=("subject_terms",), name="details_subjects"),
-            GinIndex(fields=("identifier_keys",), name="details_identifiers", fastupdate=False),
-        )
+        indexes = (GinIndex(fields=("identifier_keys",), name="details_identifiers", fastupdate=False),)
 
     def __str__(self) -> str:
         return f"Details of {self.holding}"

@@ -41,7 +41,7 @@ def access(holding: Holding, values: dict[str, Any]) -> Facts:
         ("Custom coverage", values["custom_coverage"]),
         ("Coverage statement", values["coverage_statement"]),
         ("Managed embargo", holding.managed_embargo),
-        ("Custom embargo", values["custom_embargo"]),
+        ("Custom embargo", "Lifted" if holding.managed_embargo and not values["embargo"] else values["custom_embargo"]),
         ("Coverage depth", holding.coverage_depth),
         ("Source’s note", holding.notes),
         ("Show to patrons", ("No" if values["hidden"] else "Yes") + reason),

@@ -12,7 +12,7 @@ from holdings.listing import title_page
 from holdings.models import Holding, Package
 from holdings.search import TitleSearch
 from holdings.timeline import with_bars
-from holdings.titles import entries_by_id, everywhere, group_titles
+from holdings.titles import entries_by_id, everywhere, group_titles, named_exactly
 from holdings.views import facts
 from holdings.views.shared import annotations_context, edit, permissions, posted
 
@@ -30,6 +30,9 @@ def titles(request: HttpRequest) -> HttpResponse:
     if search.is_valid():
         page = title_page(search, None, request.GET, PAGE_SIZE)
         context |= {"page": page, "groups": group_titles(entries_by_id(page.rows))}
+        criteria = search.criteria()
+        if page.after and not page.before and criteria.pop("field", "title") == "title" and criteria.keys() == {"q"}:
+            context["exact"] = named_exactly(criteria["q"])[:5]
     return render(request, "holdings/titles.html", context)
 
 

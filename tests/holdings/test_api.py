@@ -1,6 +1,9 @@
+from datetime import date
+
 import pytest
 
 from holdings.models import Package
+from holdings.titles import entries_by_id
 from tests.holdings.factories import holding, journal, make_package
 
 
@@ -43,6 +46,7 @@ def test_searching_and_paging(call, package):
         "managed_embargo": "",
         "custom_coverage": "",
         "custom_embargo": "",
+        "embargo": "",
         "access_status": None,
         "tags": [],
     }
@@ -50,6 +54,23 @@ def test_searching_and_paging(call, package):
     assert call("get", "/holdings?q=00280836&field=isxn")["items"] == [nature]
     assert call("get", f"/holdings/{nature['id']}/same-title") == [nature]
     assert call("get", "/holdings?type=scroll", status=422)["errors"][0]["field"] == "type"
+
+
+def test_an_embargo_of_zero_lifts_the_source_s(call):
+    package = make_package("Aggregator", [journal("Cell", begin="1997", embargo_info="P1Y")])
+    cell, today = holding(package, "Cell"), date(2026, 6, 1)
+
+    def after(change):
+        shown = call("patch", f"/holdings/{cell.pk}", change)
+        return shown["custom_embargo"], shown["embargo"], entries_by_id([cell.pk])[0].spans(today)[0].last
+
+    assert after({"embargo_length": 0}) == after({"proxy": "ezproxy"}) == ("", "", today)
+    assert after({"embargo_length": None}) == ("", "1 Years", date(2025, 12, 31))
+
+
+def test_a_new_name_is_the_one_that_loads_will_find(call, package):
+    call("patch", f"/packages/{package.pk}", {"name": "E\u0301tudes\u00a0 2027"})
+    assert make_package("Études 2027", ["A"]) == package
 
 
 def test_a_patch_changes_only_what_it_sends(call, package):
@@ -63,7 +84,7 @@ def test_a_patch_changes_only_what_it_sends(call, package):
         "Trial",
         False,
     )
-    assert after == before | {"custom_embargo": "6 Months", "version": before["version"] + 1}
+    assert after == before | {"custom_embargo": "6 Months", "embargo": "6 Months", "version": before["version"] + 1}
     assert call("patch", path, {"custom_coverage": [["soon", ""]]}, 422)["errors"][0]["field"] == "custom_coverage"
     assert call("patch", path, {"selcted": True}, 422)["errors"][0]["field"] == "selcted"
 

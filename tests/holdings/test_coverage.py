@@ -15,7 +15,7 @@ TODAY = date(2018, 12, 14)
 @pytest.mark.parametrize(
     ("embargo", "first", "last"),
     [
-        ("R10Y;P30D", date(2009, 1, 1), date(2018, 11, 14)),
+        ("R10Y;P30D", date(2009, 1, 1), date(2018, 11, 15)),
         ("P1Y", date.min, date(2017, 12, 31)),
         ("P6M", date.min, date(2018, 6, 30)),
         ("R1Y", date(2018, 1, 1), TODAY),

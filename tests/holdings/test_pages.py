@@ -101,6 +101,7 @@ def test_editing_a_title_in_a_package_and_clearing_it_again(client, package):
     assert effective_values(nature) == untouched | changes | {
         "custom_coverage": "2010/03 - Present | 2001 - 2005/12/31",
         "custom_embargo": "2 Weeks",
+        "embargo": "2 Weeks",
         "access_status": "Trial",
     }
     [shown] = html.fromstring(client.get(f"/holdings/{nature.pk}/edit/").text).xpath("//main//form")
@@ -213,3 +214,9 @@ def test_queries_do_not_grow_with_the_rows_shown(client, package):
     for n in (1, 2, 3):
         grow(n)
     assert query_counts() == before
+
+
+def test_a_title_named_exactly_is_offered_above_the_many_with_its_words(client_for, staff):
+    package = make_package(rows=[*(f"Applied science {n}" for n in range(101)), "The Science"])
+    page = html.fromstring(client_for(staff).get("/titles/?q=Science").text)
+    assert page.xpath("//main//section//a/@href") == [f"/titles/{holding(package, 'The Science').pk}/"]

@@ -24,7 +24,10 @@ def package(db):
     ]
     make_package(rows=[*rows, "Withdrawn Biology"])
     package = make_package(rows=rows)
-    save_details(package, {TOKYO: HoldingDetails(subjects="Art | Social sciences", issn_print="3333-4444")})
+    details = HoldingDetails(
+        subjects="Art | Social sciences", issn_print="3333-4444", alternate_titles="Variant - Tōkyō Daigaku kiyō"
+    )
+    save_details(package, {TOKYO: details})
     annotating.tag(holding(package, CELL), add=["Core"])
     annotating.tag(holding(package, CPP), add=["Weeding"])
     trial = AccessStatusType.objects.create(name="Trial")
@@ -44,6 +47,12 @@ def test_each_filter_finds_its_titles(package):
         "q=BIOLOGY+cell": [CELL],
         'q="biology+cell"': [],
         'q="cell+biology"': [CELL],
+        "q=the+cell+and+biology": [CELL],
+        "q=the": [],
+        "q=tokyo+daigaku": [TOKYO],
+        "q=variant": [],
+        "q=social": [],
+        "q=tokyo&field=subject": [],
         "q=dvorak": [DVORAK],
         "q=Dvor\u030ca\u0301k’s": [DVORAK],
         "q=大学": [TOKYO],
@@ -68,6 +77,11 @@ def test_each_filter_finds_its_titles(package):
         "q=bio&type=journal&tag=Core&after=ignored": [CELL],
     }
     assert {query: titles(TitleSearch(query)) for query in expected} == expected
+
+
+def test_a_load_keeps_fetched_words_searchable(package):
+    make_package(rows=[row(TOKYO, notes="Changed")])
+    assert titles(TitleSearch("q=daigaku")) == titles(TitleSearch("q=art&field=subject")) == [TOKYO]
 
 
 def test_titles_follow_an_unselected_package(package):

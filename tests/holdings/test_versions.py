@@ -49,6 +49,14 @@ def test_tags(package):
         annotating.rename_tag(Tag.objects.get(name="Big"), None)
 
 
+def test_setting_a_value_that_was_not_fetched(package):
+    with rising("A"):
+        annotating.customise(holding(package, "A"), hidden=False)
+    with rising():
+        annotating.customise(holding(package, "A"), hidden=False, selected=True)
+        annotating.customise(holding(Package.objects.get(name="Other"), "Z"), hidden=False)
+
+
 def test_notes_and_agreements(package):
     note = Note(holding=holding(package, "A"), title="First")
     agreement = Agreement.objects.create(name="Deal", start_date=date(2024, 1, 1))

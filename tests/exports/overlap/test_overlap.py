@@ -61,7 +61,7 @@ def test_only_what_the_library_has_in_the_chosen_packages_counts(db):
     change_package(full, custom_coverage="2000 - Present")
     assert judge(ours) == ("partly_lost", "1997 - 1999")
     annotating.customise(holding(full, "Nature"), custom_coverage="1990 - Present", custom_embargo="2 Weeks")
-    assert judge(ours) == ("partly_lost", "2026/06/02 - Present")
+    assert judge(ours) == ("partly_lost", "2026/06/03 - Present")
     annotating.customise(holding(full, "Nature"), selected=False)
     assert judge(ours)[0] == "lost"
 
