@@ -22,17 +22,17 @@ class ImportIn(Schema):
     repair_double_encoding: bool = False
 
 
-class Show(Schema):
+class LogFilter(Schema):
     show: str = Field("", description=f"One of: {', '.join(reports.FILTERS)}.")
 
 
-class FieldChangeOut(Schema):
+class LoggedFieldChangeOut(Schema):
     tag: str
     old: str
     new: str
 
 
-class EntryOut(Schema):
+class LogEntryOut(Schema):
     position: int | None = Field(description="Null for a bib that authority control reached.")
     outcome: str
     record_type: str
@@ -42,12 +42,12 @@ class EntryOut(Schema):
     warnings: list[str]
     record_id: int | None
     candidates: list[int] = Field(description="Negative for a record that a dry run would create.")
-    changes: list[FieldChangeOut]
+    changes: list[LoggedFieldChangeOut]
 
 
-def _entry_out(row: reports.Row) -> EntryOut:
+def _entry_out(row: reports.Row) -> LogEntryOut:
     entry = row.entry
-    return EntryOut(
+    return LogEntryOut(
         position=row.position,
         outcome=entry.outcome,
         record_type=entry.record_type,
@@ -57,7 +57,7 @@ def _entry_out(row: reports.Row) -> EntryOut:
         warnings=entry.warning_list,
         record_id=entry.stored_id,
         candidates=entry.candidates or [],
-        changes=[FieldChangeOut(**change._asdict()) for change in row.changes],
+        changes=[LoggedFieldChangeOut(**change._asdict()) for change in row.changes],
     )
 
 
@@ -80,9 +80,9 @@ def undo_import(request: HttpRequest, job_id: int) -> Job:
     return jobs.start_undo(views.logged_job(job_id), user_of(request))
 
 
-@router.get("/imports/{int:job_id}/log", response=Listing[EntryOut])
+@router.get("/imports/{int:job_id}/log", response=Listing[LogEntryOut])
 @api_requires(Role.STAFF)
-def get_import_log(request: HttpRequest, job_id: int, only: Query[Show], paging: Query[Paging]) -> dict[str, Any]:
+def get_import_log(request: HttpRequest, job_id: int, only: Query[LogFilter], paging: Query[Paging]) -> dict[str, Any]:
     """The log of an import or of an undo."""
     job = views.logged_job(job_id)
     page = reports.page_of(job, only.show, {"after": paging.after}, paging.limit)
@@ -91,12 +91,12 @@ def get_import_log(request: HttpRequest, job_id: int, only: Query[Show], paging:
 
 @router.get("/imports/{int:job_id}/log.csv")
 @api_requires(Role.STAFF)
-def download_import_log(request: HttpRequest, job_id: int, only: Query[Show]) -> HttpResponseBase:
+def download_import_log(request: HttpRequest, job_id: int, only: Query[LogFilter]) -> HttpResponseBase:
     return views.log_csv(request, job_id)
 
 
 @router.get("/imports/{int:job_id}/originals")
 @api_requires(Role.STAFF)
-def download_original_records(request: HttpRequest, job_id: int, only: Query[Show]) -> HttpResponseBase:
+def download_original_records(request: HttpRequest, job_id: int, only: Query[LogFilter]) -> HttpResponseBase:
     """The records that were repaired or not loaded, as they came, in a file to correct and load again."""
     return views.originals(request, job_id)
