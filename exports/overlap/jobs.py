@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
+from django.db.models import Value
 from django.http import HttpRequest
 from django.utils import timezone
 
@@ -103,6 +104,8 @@ class ExportOverlap(JobKind):
         with run.step() as step:
             StoredVerdict.objects.filter(job__params=run.params, job__lt=run.job.pk).delete()
             for verdict, holding_ids in ids.items():
-                StoredVerdict.objects.create(job=run.job, verdict=verdict, holding_ids=holding_ids.tolist())
+                # As text, since adapting a million ids one by one takes more memory than a worker has.
+                listed = Value(f"{{{str(holding_ids.tolist())[1:-1]}}}")
+                StoredVerdict.objects.create(job=run.job, verdict=verdict, holding_ids=listed)
                 step.count(**{verdict.value: len(holding_ids)})
             step.checkpoint["finished"] = True

@@ -16,12 +16,15 @@ from exports.overlap.jobs import ExportOverlap
 from exports.overlap.report import Report, latest_job, read_report
 from holdings.coverage import describe_spans
 from holdings.models import Package
+from holdings.search import PackageSearch
 from holdings.timeline import Timeline
 from holdings.views.shared import number, permissions
 from jobs.submit import submit
 
 # Bars for a title's other packages; the export and the title's page list them all.
 MOST_BARS = 5
+# With more packages than this, the page offers a search to choose by.
+MOST_CHOICES = 200
 
 
 @requires(Role.STAFF)
@@ -29,12 +32,7 @@ def report(request: HttpRequest) -> HttpResponse:
     form = OverlapForm(request.GET if "package" in request.GET else None)
     context = permissions(request) | {"form": form}
     if form.errors or not form.is_bound or "choose" in request.GET:
-        packages = Package.objects.filter(withdrawn=False, selected=True).order_by("sort_name", "id")
-        context["choices"] = [
-            (str(pk), f"{name} ({provider})")
-            for pk, name, provider in packages.values_list("pk", "name", "provider__name")
-        ]
-        return render(request, "overlap/choose.html", context)
+        return render(request, "overlap/choose.html", context | _choices(form, request.GET.get("q", "")))
     before, after = (number(request.GET.get(name)) for name in ("before", "after"))
     start = max(before - PAGE_SIZE, 0) if before else after or 0
     context |= form.cleaned_data
@@ -43,6 +41,16 @@ def report(request: HttpRequest) -> HttpResponse:
     else:
         context["job"] = latest_job(form)
     return render(request, "overlap/report.html", context)
+
+
+def _choices(form: OverlapForm, text: str) -> dict[str, Any]:
+    """The packages chosen so far, then those that match the text."""
+    data = form.cleaned_data if form.is_bound else {}
+    chosen = [package.pk for package in (data.get("package"), *data.get("kept", ())) if package]
+    packages = Package.objects.select_related("provider").order_by("sort_name", "id")
+    found = list(PackageSearch({"q": text, "selected": True}).filter(packages)[: MOST_CHOICES + 1])
+    choices = dict.fromkeys([*packages.filter(pk__in=chosen), *found[:MOST_CHOICES]])
+    return {"choices": list(choices), "text": text, "too_many": len(found) > MOST_CHOICES}
 
 
 def _shown(found: Report, start: int, today: date) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from ninja import Query, Router
 
 from accounts.roles import Role, api_requires, user_of
 from common.api import Listing, Paging, listing, listing_of, valid
-from holdings.api.schemas import ChangeOut, LoadOut, PackageFilters, PackageIn, PackageOut, WholePackageOut
+from holdings.api.schemas import LoadChangeOut, LoadOut, PackageFilters, PackageIn, PackageOut, WholePackageOut
 from holdings.forms import PackageForm
 from holdings.jobs import withdraw
 from holdings.listing import changes_page
@@ -57,7 +57,7 @@ def list_package_loads(request: HttpRequest, package_id: int, paging: Query[Pagi
     return listing(get_package(package_id).loads.all(), ("-id",), paging)
 
 
-@router.get("/package-loads/{int:load_id}/changes", response=Listing[ChangeOut])
+@router.get("/package-loads/{int:load_id}/changes", response=Listing[LoadChangeOut])
 @api_requires(Role.STAFF)
 def list_package_load_changes(
     request: HttpRequest, load_id: int, paging: Query[Paging], kind: Literal["", "added", "updated", "withdrawn"] = ""

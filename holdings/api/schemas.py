@@ -196,7 +196,7 @@ class LoadOut(Schema):
     unchanged: int
 
 
-class ChangeOut(Schema):
+class LoadChangeOut(Schema):
     holding_id: int
     title: str = Field(alias="holding.publication_title")
     kind: str

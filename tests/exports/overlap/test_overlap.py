@@ -3,8 +3,9 @@ import io
 from datetime import date
 
 import pytest
+from lxml import html
 
-from exports.overlap import report
+from exports.overlap import report, views
 from exports.overlap.analysis import Overlap
 from holdings import annotating
 from holdings.coverage import describe_spans
@@ -113,3 +114,16 @@ def test_a_large_package_s_report_comes_from_a_job_and_reads_the_same(
     assert api_for(librarian).get(f"/api/overlap{query}").json() == on_the_spot
     assert "2001 - 2020" in client.get(f"/overlap/{query}").text
     assert f"/overlap/?package={cancelled.pk}" in client.get(job.get_absolute_url()).text
+
+
+def test_many_packages_are_chosen_from_by_searching(client_for, staff, monkeypatch):
+    monkeypatch.setattr(views, "MOST_CHOICES", 2)
+    art, biology, chemistry, drama = (make_package(name, ["A"]).pk for name in ("Art", "Biology", "Chemistry", "Drama"))
+
+    def offered(query):
+        page = html.fromstring(client_for(staff).get(f"/overlap/?{query}").text)
+        assert page.xpath("//input[@name='q']")
+        return [(int(box.get("value")), box.checked) for box in page.xpath("//input[@name='kept']")]
+
+    assert offered("") == [(art, False), (biology, False)]
+    assert offered(f"choose=1&package=&kept={drama}&q=chem") == [(drama, True), (chemistry, False)]

@@ -1,0 +1,80 @@
+"""Follows links through the sample data to one page of each kind, and holds each to the same standards.
+
+After adding a page or changing its queries, rewrite the table with UPDATE_QUERY_COUNTS=1 and read the difference.
+"""
+
+import json
+import os
+from collections import deque
+from pathlib import Path
+from urllib.parse import urljoin, urlsplit
+
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import resolve
+from lxml import html
+
+from catalog.models import Record
+from jobs.models import Job
+from jobs.processes import Supervisor
+from kbapp import demo
+
+QUERY_COUNTS = Path(__file__).with_name("query_counts.json")
+DESKTOP, PHONE = {"width": 1360, "height": 900}, {"width": 375, "height": 740}
+
+
+def kind_of(url):
+    """The view's name, with what else decides how the page is made."""
+    address = urlsplit(url)
+    match = resolve(address.path)
+    details = [match.kwargs.get("kind")]
+    if match.view_name == "jobs:detail":
+        details.append(Job.objects.get(pk=match.kwargs["job_id"]).kind)
+    if "record_id" in match.kwargs:
+        details.append(Record.objects.get(pk=match.kwargs["record_id"]).record_type)
+    if match.view_name == "overlap:report" and address.query:
+        details.append("of a package")
+    return " ".join(filter(None, [match.view_name, *details]))
+
+
+def crawl(client):
+    """{kind of page: (url, number of queries)} for the first of each kind that links lead to."""
+    pages, seen, queue = {}, set(), deque(["/"])
+    while queue:
+        url = queue.popleft()
+        if (kind := kind_of(url)) in seen:
+            continue
+        seen.add(kind)
+        with CaptureQueriesContext(connection) as queries:
+            response = client.get(url)
+        assert response.status_code == 200, url
+        if response["Content-Type"].startswith("text/html"):
+            pages[kind] = url, len(queries)
+            links = [urljoin(url, href) for href in html.fromstring(response.text).xpath("//a/@href")]
+            queue.extend(link for link in links if link.startswith("/"))
+    return pages
+
+
+def test_every_page_is_accessible_fits_a_phone_and_makes_few_queries(site, admin, client_for):
+    with Supervisor(demo.services()) as services:
+        services.keep_running()
+        demo.load(print)
+        pages = crawl(client_for(admin))
+        page = site.sign_in(admin)
+        too_wide = []
+        for url, _ in pages.values():
+            print(url)  # Shown if axe finds a fault.
+            page.set_viewport_size(DESKTOP)
+            page.goto(url)
+            site.check_accessibility()
+            page.set_viewport_size(PHONE)
+            if page.evaluate("document.documentElement.scrollWidth") > PHONE["width"]:
+                too_wide.append(url)
+
+    counts = {kind: queries for kind, (_, queries) in sorted(pages.items())}
+    if os.environ.get("UPDATE_QUERY_COUNTS"):
+        QUERY_COUNTS.write_text(json.dumps(counts, indent=2) + "\n")
+    allowed = json.loads(QUERY_COUNTS.read_text())
+    assert counts.keys() == allowed.keys()
+    assert {kind: count for kind, count in counts.items() if count > allowed[kind]} == {}
+    assert too_wide == []
