@@ -10,7 +10,7 @@ from kbapp.web import is_listening
 from tests.install import find_chromium
 from tests.support import PASSWORD, eventually, free_port, running
 
-WCAG_21_AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}
+WCAG_21_AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"], "resultTypes": ["violations"]}
 
 
 @dataclass
