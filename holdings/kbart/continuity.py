@@ -4,48 +4,76 @@ A title's key changes when the vendor corrects its name or gives it an identifie
 would withdraw the holding and add a bare one.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from common.bulk import execute
 from holdings.columns import KBART_COLUMNS
+from holdings.kbart.identity import DESCRIPTION, IDENTIFIERS, NO_IDENTITY
 from holdings.kbart.values import tidy
 from holdings.loading import Load, PackageName
 from holdings.loading.staging import SEPARATOR
 from holdings.models import Holding, Package
 
-IDENTIFIERS = ("title_id", "online_identifier", "print_identifier")
-CLUES = (*IDENTIFIERS, "title_url", "publication_title")
-# Which clues pair titles, strongest first. Former titles share a title_id, so pairs come first.
+# Which clues propose pairs, strongest first. Former titles share a title_id, so it starts with a
+# companion. Alone it comes last, because some lists number their rows with it.
 PASSES = (
     ("title_id", "print_identifier"),
     ("title_id", "online_identifier"),
-    *((clue,) for clue in CLUES),
+    ("online_identifier",),
+    ("print_identifier",),
+    ("publication_title", "title_url"),
+    ("publication_title",),
+    ("title_url",),
+    ("title_id",),
+)
+# Whether a proposed pair is one title. A missing clue is null, so it neither agrees nor differs.
+IS_SAME_TITLE = """CASE
+    WHEN old.print_identifier IN (new.print_identifier, new.online_identifier)
+        OR old.online_identifier IN (new.print_identifier, new.online_identifier)
+        THEN {same_name} OR {same_place} OR ({other_numbers}) IS NOT TRUE
+    WHEN {other_numbers} THEN {same_name} AND {same_place}
+    WHEN {same_name} THEN {same_place} OR (old.description <> new.description) IS NOT TRUE
+    ELSE (old.title_id <> new.title_id OR old.title_url <> new.title_url) IS NOT TRUE
+END""".format(
+    same_name="old.publication_title = new.publication_title",
+    same_place="(old.title_id = new.title_id OR old.title_url = new.title_url)",
+    other_numbers="old.print_identifier <> new.print_identifier OR old.online_identifier <> new.online_identifier",
 )
 
 
 def follow_changed_keys(load: Load, package: Package) -> None:
-    """Give a holding that would be withdrawn the key of the new title that is evidently the same."""
-    staged = _clues(f"split_part(cells, '{SEPARATOR}', {KBART_COLUMNS.index(clue) + 1})" for clue in CLUES)
+    """Give a holding that the list lacks the key of the new title that is evidently the same."""
+    staged = _clues(lambda name: f"split_part(cells, '{SEPARATOR}', {KBART_COLUMNS.index(name) + 1})")
     with _whole_set_joins():
-        arrivals = execute(
+        arriving = execute(
             f"""CREATE TEMPORARY TABLE arriving ON COMMIT DROP AS
                 SELECT DISTINCT ON (key) key, {staged} FROM {load.table} staged
                 WHERE NOT EXISTS (SELECT FROM holdings_holding WHERE package_id = %s AND key = staged.key)
                 ORDER BY key, position""",
             [package.pk],
         )
-        if not arrivals:
-            return
+        # A title that was withdrawn earlier may return, but a current one has the first claim.
+        for withdrawn in (False, True):
+            if arriving:
+                arriving -= _follow(package, _unlisted(load, package, withdrawn=withdrawn), arriving)
+
+
+def _follow(package: Package, unlisted: str, arriving: int) -> int:
+    """Pair these holdings with arriving titles, and return how many were paired."""
+    leaving = execute(f"CREATE TEMPORARY TABLE leaving AS SELECT id, {_clues(str)} {unlisted}")
+    execute("CREATE TEMPORARY TABLE paired (id int8, key text)")
+    paired = 0
+    for clues in PASSES:
+        if paired < min(leaving, arriving):
+            paired += execute(_pairing(clues))
+    if paired:
         execute(
-            f"CREATE TEMPORARY TABLE leaving ON COMMIT DROP AS SELECT id, {_clues(CLUES)} {_unlisted(load)}",
+            "UPDATE holdings_holding h SET key = paired.key FROM paired WHERE h.id = paired.id AND package_id = %s",
             [package.pk],
         )
-        execute("CREATE TEMPORARY TABLE paired (id int8, key text) ON COMMIT DROP")
-        for clues in PASSES:
-            execute(_pairing(clues))
-    execute("ANALYZE paired")
-    execute("UPDATE holdings_holding holding SET key = paired.key FROM paired WHERE holding.id = paired.id")
+    execute("DROP TABLE leaving, paired")
+    return paired
 
 
 @contextmanager
@@ -56,31 +84,29 @@ def _whole_set_joins() -> Iterator[None]:
     execute("RESET enable_nestloop")
 
 
-def _unlisted(load: Load) -> str:
-    """The holdings that publishing would withdraw, given the package's id."""
-    return f"""FROM holdings_holding holding WHERE package_id = %s AND NOT withdrawn
+def _unlisted(load: Load, package: Package, *, withdrawn: bool = False) -> str:
+    return f"""FROM holdings_holding holding WHERE package_id = {package.pk:d} AND withdrawn = {withdrawn}
         AND NOT EXISTS (SELECT FROM {load.table} WHERE key = holding.key)"""
 
 
-def _clues(cells: Iterable[str]) -> str:
-    return ", ".join(
-        f"nullif(lower(replace({cell}, '-', '')), '') AS {clue}" for cell, clue in zip(cells, CLUES, strict=True)
-    )
+def _clues(cell: Callable[[str], str]) -> str:
+    """The columns that titles are compared by, given the SQL for a KBART column."""
+    clues = {name: cell(name) for name in ("publication_title", "title_url")}
+    clues |= {name: f"regexp_replace({cell(name)}, '^(?:{NO_IDENTITY.pattern})$', '', 'i')" for name in IDENTIFIERS}
+    clues["description"] = f"concat({', '.join(map(cell, DESCRIPTION))})"
+    return ", ".join(f"nullif(lower(replace({text}, '-', '')), '') AS {name}" for name, text in clues.items())
 
 
 def _pairing(clues: tuple[str, ...]) -> str:
-    """Pair titles that alone have these clues. Differing identifiers call for a second agreement."""
+    """Pair titles that alone have these clues."""
     names = ", ".join(clues)
-    alone = " AND ".join(f"{clue} IS NOT NULL" for clue in clues) + " AND alike = 1"
-    agreements = " + ".join(f"((old.{clue} = new.{clue}) IS TRUE)::int" for clue in CLUES)
-    conflict = " OR ".join(f"old.{clue} <> new.{clue}" for clue in IDENTIFIERS)
+    known = " AND ".join(f"{clue} IS NOT NULL" for clue in clues)
     return f"""
-        WITH old AS MATERIALIZED (SELECT *, count(*) OVER (PARTITION BY {names}) AS alike FROM leaving),
-        new AS MATERIALIZED (SELECT *, count(*) OVER (PARTITION BY {names}) AS alike FROM arriving),
+        WITH old AS MATERIALIZED (SELECT *, count(*) OVER (PARTITION BY {names}) AS alike FROM leaving WHERE {known}),
+        new AS MATERIALIZED (SELECT *, count(*) OVER (PARTITION BY {names}) AS alike FROM arriving WHERE {known}),
         pairs AS (
-            SELECT old.id, new.key
-            FROM (SELECT * FROM old WHERE {alone}) old JOIN (SELECT * FROM new WHERE {alone}) new USING ({names})
-            WHERE {agreements} > 1 OR ({conflict}) IS NOT TRUE
+            SELECT old.id, new.key FROM old JOIN new USING ({names})
+            WHERE old.alike = 1 AND new.alike = 1 AND {IS_SAME_TITLE}
         ),
         stayed AS (DELETE FROM leaving WHERE id IN (SELECT id FROM pairs)),
         known AS (DELETE FROM arriving WHERE key IN (SELECT key FROM pairs))
@@ -91,10 +117,10 @@ def _pairing(clues: tuple[str, ...]) -> str:
 def spare_failed_titles(load: Load, package: Package, name: PackageName, failed: list[str]) -> None:
     """Stage again, as they are, the holdings that are missing only because their rows are broken."""
     cells = list({tidy(cell.strip()) for row in failed for cell in row.split("\t")} - {""})
-    named = " OR ".join(f"{clue} IN (SELECT unnest(%s::text[]))" for clue in CLUES)
-    query = f"SELECT * {_unlisted(load)} AND ({named})"
+    clues = ("publication_title", *IDENTIFIERS)  # not the URL, which a database's titles may all share
+    named = " OR ".join(f"{clue} IN (SELECT unnest(%s::text[]))" for clue in clues)
     with _whole_set_joins():
-        holdings = list(Holding.objects.raw(query, [package.pk] + [cells] * len(CLUES)))
+        holdings = list(Holding.objects.raw(f"SELECT * {_unlisted(load, package)} AND ({named})", [cells] * len(clues)))
     load.stage(
         (0, name, holding.key, [row[column] for column in KBART_COLUMNS], row["extra"])
         for holding in holdings

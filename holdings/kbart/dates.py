@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Literal
 
-from holdings.kbart.problems import Reading, kept, repaired
+from holdings.kbart.problems import Outcome, Reading, kept, repaired
 from holdings.kbart.values import is_placeholder, plain_characters, whole_number
 
 DateOrder = Literal["day-first", "month-first"]
@@ -28,10 +28,36 @@ SERIAL_NUMBER = re.compile(r"[1-5][0-9]{4}")
 WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+")
 SPREADSHEET_EPOCH = datetime.date(1899, 12, 30)
 YEARS_AHEAD = 3  # lists announce forthcoming titles
+LAST_YEAR = 2200  # but 9999 is how some say that there is no end
 
 
 def read_date(typed: str, order: Callable[[], DateOrder | None], *, is_end: bool) -> Reading:
     """`order` is asked only about a date such as 03/04/2001, and may not know."""
+    reading = _read(typed, order, is_end=is_end)
+    if reading.outcome is Outcome.KEPT or not reading.value:
+        return reading
+    if LAST_YEAR < int(reading.value[:4]) < datetime.MAXYEAR:
+        return kept(typed, "This year is far in the future. A spreadsheet may have saved a date as its day number.")
+    if year := _year_shown_as_date(reading.value):
+        return kept(reading.value, f"This may be the year {year}, which a spreadsheet has shown as a date.")
+    return reading
+
+
+def _year_shown_as_date(iso: str) -> int | None:
+    """In a column of dates, the number 2005 shows as 27 June 1905. Real coverage tends to turn with the month."""
+    if len(iso) < len("YYYY-MM-DD"):
+        return None
+    date = datetime.date.fromisoformat(iso)
+    number = (date - SPREADSHEET_EPOCH).days
+    is_year = 1800 <= number <= _latest_year()
+    return number if is_year and 1 not in (date.day, (date + datetime.timedelta(1)).day) else None
+
+
+def _latest_year() -> int:
+    return datetime.datetime.now(datetime.UTC).year + YEARS_AHEAD
+
+
+def _read(typed: str, order: Callable[[], DateOrder | None], *, is_end: bool) -> Reading:
     if is_placeholder(typed) or (is_end and typed.lower() in STILL_RUNNING):
         return Reading("")
     text = whole_number(TIME.sub("", plain_characters(typed)))
@@ -99,7 +125,7 @@ def _with_month_name(text: str) -> Reading | None:
 def _in_year(year: str, month: int, day: int) -> Reading:
     if len(year) == 4:
         return Reading(_iso(int(year), month, day))
-    latest = datetime.datetime.now(datetime.UTC).year + YEARS_AHEAD
+    latest = _latest_year()
     full_year = latest - (latest - int(year)) % 100
     return repaired(_iso(full_year, month, day), "the year has two digits, so check its century")
 

@@ -1,7 +1,9 @@
 """Find a title list's header row, and say which cell holds which KBART column."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, islice
+from textwrap import shorten
 
 from common.tables import Table
 from holdings.columns import KBART_COLUMNS
@@ -11,11 +13,24 @@ from holdings.kbart.values import tidy
 CHANGE_COLUMN = "Change"
 MAX_ROWS_ABOVE = 100
 MAX_COLUMNS = 500
+# Without one of these a title has no link, identifier or coverage, so a librarian should be told.
+MAIN_COLUMNS = (
+    *("print_identifier", "online_identifier", "title_url"),
+    *("date_first_issue_online", "date_last_issue_online", "embargo_info"),
+)
 # Other names for KBART's columns, which count only where the proper name is missing.
 ALIASES = {
     "publication_title": ("title", "journal_title", "book_title"),
     "print_identifier": ("id.issn", "print_issn", "pissn", "issn", "print_isbn", "pisbn", "isbn"),
-    "online_identifier": ("id.eissn", "online_issn", "eissn", "online_isbn", "eisbn"),
+    "online_identifier": (
+        "id.eissn",
+        "online_issn",
+        "electronic_issn",
+        "eissn",
+        "online_isbn",
+        "electronic_isbn",
+        "eisbn",
+    ),
     "title_url": ("platform.host.url", "platform_title_url", "url"),
     "title_id": ("id.kbart_title_id",),
     "embargo_info": ("embargo",),
@@ -34,6 +49,13 @@ class Header:
 
     def other_name(self, position: int) -> str:
         return self.other_names.get(position) or f"column_{position + 1}"
+
+    def remarks(self) -> Iterator[str]:
+        """A misspelt heading shows here, as one column that is missing and another that is unknown."""
+        if missing := [column for column in MAIN_COLUMNS if column not in self.positions]:
+            yield f"The list has no column for {', '.join(missing)}."
+        if others := shorten(", ".join(self.other_names.values()), 500):
+            yield f"These columns are not KBART's, and show only in a KBART export: {others}."
 
 
 def find_header(table: Table) -> Header | None:

@@ -84,11 +84,8 @@ class _Loading:
     def load(self, step: Step) -> None:
         load = Load(self.run.job.pk)
         self.run.progress(0, 100, "Reading the title list")
-        load.stage(
-            self._rows(
-                TitleList(self.run.open_upload(self.run.params["upload"]), self.run.params["date_order"] or None)
-            )
-        )
+        title_list = TitleList(self.run.open_upload(self.run.params["upload"]), self.run.params["date_order"] or None)
+        load.stage(self._rows(title_list))
         if not self.staged:
             raise self._refusal("No row could be read")
 
@@ -114,6 +111,7 @@ class _Loading:
             {kind: getattr(comparison, kind) for kind in TITLE_OUTCOMES},
             package=package.pk,
             is_new_package=before is None,
+            remarks=title_list.remarks,
             problems=self.problems.counts,
             first_problems=self.problems.first,
         )

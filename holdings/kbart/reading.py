@@ -7,6 +7,7 @@ Work is done by column, on each distinct value once, so that a clean row costs a
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
@@ -20,13 +21,14 @@ from holdings.kbart import values
 from holdings.kbart.dates import DateOrder, evident_order, read_date
 from holdings.kbart.header import CHANGE_COLUMN, MAX_COLUMNS, Header, find_header, read_header
 from holdings.kbart.identity import title_keys
-from holdings.kbart.problems import Outcome, Problem, Reading
-from holdings.kbart.shifts import describe_shift
+from holdings.kbart.problems import Outcome, Problem, Reading, kept
+from holdings.kbart.shifts import describe_shift, is_fragment
 
 BATCH_ROWS = 500
 MAX_ROW_CHARACTERS = 100_000
 REPORTED_CHARACTERS = 1_000
 REMEMBERED_VALUES = 5_000
+MAX_REMARKS = 20
 TOTAL = re.compile(r"(?:grand |sub)?totals?:?", re.IGNORECASE)
 DATE_COLUMNS = tuple(column for column in KBART_COLUMNS if column.startswith("date_"))
 READERS: dict[str, Callable[[str], Reading]] = {
@@ -45,11 +47,11 @@ READERS: dict[str, Callable[[str], Reading]] = {
 }
 # In columns where most values are distinct, these quickly pass over the ones that are in order.
 IN_ORDER: dict[str, Callable[[str], object]] = {
-    "publication_title": str.isascii,
+    "publication_title": lambda title: title.isascii() and title[0] != "#",
     "print_identifier": values.STANDARD_IDENTIFIER.fullmatch,
     "online_identifier": values.STANDARD_IDENTIFIER.fullmatch,
     "title_url": values.WEB_ADDRESS.fullmatch,
-    "title_id": str.isalnum,
+    "title_id": lambda title_id: title_id.isalnum() and not title_id.endswith("000000"),
 }
 
 CleanRow = tuple[int, str, tuple[str, ...], dict[str, str] | None]
@@ -66,6 +68,7 @@ class Batch:
 class TitleList:
     def __init__(self, path: Path, date_order: DateOrder | None = None) -> None:
         self._path = path
+        self.remarks: list[str] = []  # on the file as a whole, known after the last batch
         order = cache(lambda: date_order or evident_order(self._date_cells()))
         readers = READERS | {
             column: partial(read_date, order=order, is_end="last" in column) for column in DATE_COLUMNS
@@ -74,13 +77,14 @@ class TitleList:
 
     def batches(self) -> Iterator[Batch]:
         """Raises InputError, even after the last batch, if the file cannot be trusted as a whole."""
-        for table, header in self._list():
+        for table, header in self._list(self.remarks):
+            self.remarks += header.remarks()
             for rows in _in_batches(_whole_rows(table, header)):
                 batch = self._read(rows, header)
                 batch.fraction_read = table.fraction_read
                 yield batch
 
-    def _list(self) -> Iterator[tuple[Table, Header]]:
+    def _list(self, remarks: list[str]) -> Iterator[tuple[Table, Header]]:
         """Yield the one title list, passing over a workbook's cover sheet or a zipped read-me."""
         found = None
         for table in tables(self._path):
@@ -96,6 +100,8 @@ class TitleList:
                     )
                 found = table
                 yield table, header
+            elif len(remarks) < MAX_REMARKS:
+                remarks.append(f"{table.name[:100]} was passed over, because it has no KBART header row.")
         if not found:
             is_empty = not any(next(table.rows, None) for table in tables(self._path))
             raise InputError(
@@ -107,7 +113,7 @@ class TitleList:
 
     def _date_cells(self) -> Iterator[str]:
         """A second pass over the file, which only a list with ambiguous dates needs."""
-        for table, header in self._list():
+        for table, header in self._list([]):
             positions = [header.positions[name] for name in DATE_COLUMNS if name in header.positions]
             for _, cells in table.rows:
                 yield from (values.tidy(cells[at]) for at in positions if at < len(cells) and cells[at])
@@ -122,14 +128,16 @@ class TitleList:
             columns[name] = table[header.positions[name]] if name in header.positions else blank
             for index, typed, reading in self._read_column(name, columns):
                 remarks.setdefault(index, []).append((name, typed, reading))
+        for position, column in enumerate(table[header.width :], header.width):
+            for index, typed in compress(enumerate(column), column):
+                stray = kept(typed, "This cell is past the last heading. The cells before it may be shifted.")
+                remarks.setdefault(index, []).append((header.other_name(position), typed, stray))
 
         titles = columns["publication_title"]
         suspects = set(remarks)
         suspects.update(_where_blank(titles))
         if "title_url" in header.positions:
             suspects.update(_where_blank(columns["title_url"]))
-        for column in table[header.width :]:
-            suspects.update(compress(range(len(rows)), column))
         if sum(map(len, rows[-1][1])) > MAX_ROW_CHARACTERS:  # such a row ends its batch
             suspects.add(len(rows) - 1)
 
@@ -181,13 +189,12 @@ class TitleList:
 def _whole_rows(table: Table, header: Header) -> Iterator[Row]:
     """The table's rows, refusing a file that stops inside one.
 
-    Some lists leave out empty cells at the end of a row, so the last row is judged by the others.
+    Some lists leave out empty cells at the end of a row, so a short last row passes if such rows are common.
     """
-    narrowest, row = MAX_COLUMNS, None
-    for following in table.rows:
-        if row:
-            narrowest = min(narrowest, len(row[1]))
-        row = following
+    widths: Counter[int] = Counter()
+    row = None
+    for row in table.rows:
+        widths[len(row[1])] += 1
         if len(row[1]) > MAX_COLUMNS:
             if any(row[1][MAX_COLUMNS:]):
                 raise InputError(f"Line {row[0]:,} has more than {MAX_COLUMNS} columns.")
@@ -195,8 +202,13 @@ def _whole_rows(table: Table, header: Header) -> Iterator[Row]:
         yield row
     if not row:
         raise InputError("The title list has a header but no titles.")
-    if table.ends_mid_line and len(row[1]) < min(narrowest, header.width):
-        raise InputError(f"The file is cut short: it stops in the middle of line {row[0]:,}. Download it again.")
+    last = len(row[1])
+    as_short = sum(count for width, count in widths.items() if 1 < width <= last) - (last > 1)
+    if table.ends_mid_line and last < header.width and as_short * 10 < widths.total():
+        raise InputError(
+            f"The file is cut short: it stops in the middle of line {row[0]:,}. "
+            "Download it again or, if that line is whole, add a line break after it."
+        )
 
 
 def _in_batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
@@ -230,6 +242,8 @@ def _why_unusable(cells: list[str], title: str, header: Header) -> str:
         return "The row is a spreadsheet's total, not a title."
     if len(cells) == 1:
         return "The line has no columns. It may be a remark, or part of the line above."
+    if is_fragment(cells, header):
+        return "The line seems to be the rest of the line above, where a cell has a line break but no quotes."
     return ""
 
 

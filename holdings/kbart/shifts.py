@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from holdings.kbart import values
 from holdings.kbart.header import Header
+from holdings.kbart.problems import Outcome
 
 SHIFTS = (1, -1, 2, -2, 3, -3)
 # Columns whose values are recognisable wherever they land.
@@ -42,6 +43,17 @@ def describe_shift(cells: list[str], header: Header) -> str:
                 f"the {column} is under {columns.get(position) or header.other_name(position)}."
             )
     return ""
+
+
+def is_fragment(cells: list[str], header: Header) -> bool:
+    """Whether this is what follows an unquoted line break: a short row with other text for its identifiers."""
+    found = {column: cells[at].strip() for column, at in header.positions.items() if at < len(cells)}
+    identifiers = (found.get(column) for column in ("print_identifier", "online_identifier"))
+    return (
+        len(cells) < header.width - max(SHIFTS)
+        and any(cell and values.read_identifiers(cell).outcome is Outcome.KEPT for cell in identifiers)
+        and not any(fits(found.get(column, "")) for column, fits in LANDMARKS.items())
+    )
 
 
 def _reach_past_identifiers(strays: list[tuple[str, int]]) -> bool:

@@ -17,7 +17,9 @@ BREAKS = re.compile(r"\s*[\x00-\x1f\x7f\x85\xa0\u2028\u2029]\s*")
 TEXT_FORMULA = re.compile(r'="([^"]*)"')  # how vendors stop Excel from reading a number
 SPREADSHEET_NUMBER = re.compile(r"([0-9]+)[.,]0+|([0-9]{1,3}(?:([,. '\xa0\u202f])[0-9]{3})+)(?:[.,]00?)?")
 SCIENTIFIC = re.compile(r"([0-9])[.,]([0-9]+)E\+?([0-9]{1,2})", re.IGNORECASE)
-STANDARD_IDENTIFIER = re.compile(r"[0-9]{4}-[0-9]{3}[0-9X]|97[89](?:-?[0-9]){10}")
+# A long number after a spreadsheet kept six digits of it, and the same once it is shown in full again.
+ROUNDED = re.compile(r"[0-9](?:[.,][0-9]+)?E\+[0-9]{1,2}|97[89][0-9]{4}0{6}", re.IGNORECASE)
+STANDARD_IDENTIFIER = re.compile(r"[0-9]{4}-[0-9]{3}[0-9X]|97[89](?:-?[0-9]){10}(?<!0{6})")
 IDENTIFIER_LABEL = re.compile(r"\(?\b(?:[EP]-?)?IS[SB]N(?:-1[03]\b)?\)?:?|\([A-Z. ]+\)")
 DASHES = str.maketrans({"\xad": None} | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 WEB_ADDRESS = re.compile(r"(?:https?|ftp)://.+", re.IGNORECASE)
@@ -27,6 +29,7 @@ NUMBER_TURNED_DATE = re.compile(
     r"|[0-9]{4}-[0-9]{2}-[0-9]{2}"
 )
 DAMAGED_CHARACTER = re.compile("[\ufffd\x80-\x9f]|Ã[¡-¿]|â€")
+SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|N/A|(?:REF|VALUE|NUM|NULL|DIV/0|ERROR)!|#+)")
 DIGITS_LOST = "A spreadsheet has rounded this number. Load the vendor's original file."
 
 
@@ -89,7 +92,7 @@ def read_identifiers(typed: str) -> Reading:
     if is_placeholder(typed):
         return Reading("")
     text = whole_number(plain_characters(typed))
-    if SCIENTIFIC.fullmatch(text):
+    if ROUNDED.fullmatch(text):
         return kept(typed, DIGITS_LOST)
     text = IDENTIFIER_LABEL.sub(" ", text.upper()).strip()
     if single := _identifier(text):
@@ -121,10 +124,9 @@ def read_title_id(typed: str) -> Reading:
     """A provider's own key can be any text, so only unmistakable damage is undone."""
     if is_placeholder(typed) and not typed.isalpha():  # NA could be a journal's code
         return Reading("")
-    if SCIENTIFIC.fullmatch(typed):
-        number = whole_number(typed)
-        return kept(typed, DIGITS_LOST) if number == typed else Reading(number)
-    if re.fullmatch(r"[0-9]+\.0|[0-9]{1,3}(?:,[0-9]{3})+", typed):
+    if ROUNDED.fullmatch(whole_number(typed)):
+        return kept(typed, DIGITS_LOST)
+    if SCIENTIFIC.fullmatch(typed) or re.fullmatch(r"[0-9]+\.0|[0-9]{1,3}(?:,[0-9]{3})+", typed):
         return Reading(whole_number(typed))
     return Reading(typed)
 
@@ -157,6 +159,8 @@ def read_embargo(typed: str) -> Reading:
 
 
 def read_title(typed: str) -> Reading:
+    if SPREADSHEET_ERROR.fullmatch(typed):
+        return kept(typed, "A spreadsheet has replaced the title with an error. Load the vendor's original file.")
     if DAMAGED_CHARACTER.search(typed):
         return kept(typed, "A character is damaged, probably by saving the file in the wrong encoding.")
     return Reading(typed)

@@ -80,8 +80,16 @@ def test_same_list_again_changes_nothing(load, work):
         (line("Natur", title_id="n"), line("Nature", title_id="n"), True),
         (journal("Nature", "0028-0836", title_id="1"), journal("Cell", "0092-8674", title_id="1"), False),
         (journal("Report", "0028-0836"), journal("Report", "0092-8674"), False),
+        (line("Nature", title_id="1"), line("Nature", title_id="nat"), True),
+        (line("Poems", title_id="1", first_author="Keats"), line("Poems", title_id="2", first_author="Byron"), False),
+        (NATURE, journal("Cell", "0092-8674", title_id="j0028-0836", title_url=NATURE.split("\t")[9]), False),
+        (line("Odes", print_identifier="9780748633807"), line("Odes", print_identifier="9.78075E+12"), True),
+        (line("Odes", print_identifier="9.78075E+12"), line("Lamia", print_identifier="9.78075E+12"), False),
     ],
-    ids=["renamed", "new platform", "gains ISSN", "corrected", "row numbers as ids", "namesake"],
+    ids=[
+        *("renamed", "new platform", "gains ISSN", "corrected", "row numbers as ids", "namesake"),
+        *("new id", "other author", "successor", "rounded ISBN", "same rounded ISBN"),
+    ],
 )
 def test_notes_follow_a_title_and_no_other(load, before, after, is_same_title):
     load(title_list(before, BRAIN))
@@ -89,6 +97,41 @@ def test_notes_follow_a_title_and_no_other(load, before, after, is_same_title):
     job = load(title_list(after, BRAIN))
     assert changes(job) == ([0, 1, 0, 1] if is_same_title else [1, 0, 1, 1])
     assert Note.objects.get().holding.withdrawn != is_same_title
+
+
+def test_notes_stay_when_numbered_rows_move_down(load):
+    def numbered(*names):
+        return title_list(*(line(name, title_id=str(number)) for number, name in enumerate(names, 1)))
+
+    load(numbered("Brain", "Cell"))
+    Note.objects.create(holding=Holding.objects.get(publication_title="Brain"), title="Core")
+    job = load(numbered("Acta", "Brain", "Cell"))
+    assert (changes(job), Note.objects.get().holding.publication_title) == ([1, 2, 0, 0], "Brain")
+
+
+def test_withdrawn_title_returns_under_a_new_id(load):
+    load(title_list(NATURE, CELL))
+    nature = Holding.objects.get(publication_title="Nature")
+    load(title_list(CELL))
+    job = load(title_list(journal("Nature", "0028-0836", title_id="new"), CELL))
+    assert (changes(job), Holding.objects.get(title_id="new")) == ([1, 0, 0, 1], nature)
+
+
+def test_misspelt_heading_is_pointed_out(load):
+    job = load(title_list(NATURE).replace("embargo_info", "embargo_inof"))
+    assert job.result["remarks"] == [
+        "The list has no column for embargo_info.",
+        "These columns are not KBART's, and show only in a KBART export: embargo_inof.",
+    ]
+
+
+def test_broken_row_spares_no_title_that_only_shares_its_address(load):
+    nature, cell, brain = (
+        line(name, title_id=name, title_url="https://db.example") for name in ("Nature", "Cell", "Brain")
+    )
+    load(title_list(nature, cell, brain))
+    load(title_list(nature, "\t" + cell))
+    assert listed() == ["Cell", "Nature"]
 
 
 def test_broken_row_does_not_withdraw_its_title(load):

@@ -38,7 +38,8 @@ def test_header_is_found_and_mapped_by_name(read):
         "title_url": "https://a.example",
         "notes": "OA",
     }
-    assert (row[0], row[3], problems) == (4, {"platform": "one", "platform_2": "two", "column_7": "stray"}, [])
+    assert (row[0], row[3]) == (4, {"platform": "one", "platform_2": "two", "column_7": "stray"})
+    assert [(each.outcome, each.column, each.value) for each in problems] == [(Outcome.KEPT, "column_7", "stray")]
 
 
 def test_which_rows_are_one_title(read):
@@ -56,6 +57,22 @@ def test_which_rows_are_one_title(read):
     )
     keys = [row[1] for row in rows]
     assert [keys.index(key) for key in keys] == [0, 1, 0, 3, 3, 5, 6, 7]
+
+
+@pytest.mark.parametrize(
+    ("shared", "column", "first", "second"),
+    [
+        ({"title_id": "series"}, "online_identifier", "9780748633807", "9783476025906"),
+        ({"print_identifier": "0302-9743"}, "online_identifier", "9780748633807", "9783476025906"),
+        ({"title_id": "set"}, "monograph_volume", "1", "2"),
+        ({"print_identifier": "0000-0000"}, "title_url", "https://a.example", "https://b.example"),
+        ({"title_id": "9780750000000", "print_identifier": "9780750000000"}, "first_author", "Keats", "Byron"),
+    ],
+    ids=["series id", "series ISSN", "volumes", "filler ISSN", "rounded ISBN"],
+)
+def test_namesakes_stay_apart(read, shared, column, first, second):
+    rows, _ = read(title_list(*(line("Works", **shared, **{column: cell}) for cell in (first, second))))
+    assert len({row[1] for row in rows}) == 2
 
 
 @pytest.mark.parametrize(
@@ -81,6 +98,12 @@ def test_unusable_rows_are_reported_and_the_rest_read(read, broken, reason):
     rows, problems = read(title_list(broken, NATURE))
     assert [(each.line, each.outcome, each.reason) for each in problems] == [(2, Outcome.FAILED, reason)]
     assert [row[0] for row in rows] == [3]
+
+
+def test_line_break_without_quotes_makes_no_title(read):
+    rows, [problem] = read(title_list(journal("Cell", "0092-8674", notes="Moved\nin 2001"), NATURE))
+    assert [row[2][0] for row in rows] == ["Cell", "Nature"]
+    assert (problem.line, problem.outcome) == (3, Outcome.FAILED)
 
 
 def test_sparse_rows_and_odd_values_are_not_taken_for_shifts(read):
@@ -133,8 +156,9 @@ def test_last_line_needs_no_line_end_and_rows_may_be_short(read):
         (title_list(), "a header but no titles"),
         (title_list(NATURE, CELL)[:-30], "cut short: it stops in the middle of line 3"),
         (title_list(NATURE)[:-30], "cut short: it stops in the middle of line 2"),
+        (title_list("A remark", "Short\t0028-0836", *[NATURE] * 20)[:-30], "cut short"),
     ],
-    ids=["empty", "blank", "other table", "header only", "cut", "cut in first row"],
+    ids=["empty", "blank", "other table", "header only", "cut", "cut in first row", "cut after odd rows"],
 )
 def test_refusals(read, text, message):
     with pytest.raises(InputError, match=message):
@@ -150,6 +174,9 @@ def test_workbook_with_a_cover_sheet_and_then_with_two_lists(read, tmp_path):
     journals.append([int(cell) if cell.isdigit() else cell or None for cell in NATURE.split("\t")])
     book.save(tmp_path / "list")
     assert read() == expected
+    whole = TitleList(tmp_path / "list")
+    list(whole.batches())
+    assert whole.remarks == ["Sheet was passed over, because it has no KBART header row."]
 
     book.copy_worksheet(journals).title = "Books"
     book.save(tmp_path / "list")
