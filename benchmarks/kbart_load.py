@@ -22,8 +22,13 @@ def write_list(path: Path, titles: int, seed: int) -> Path:
     return path
 
 
-def load(bench: Bench, path: Path, package: str) -> Measured:
-    return bench.command("load_kbart", path, "--provider", "Benchmark Lists", "--package", package)
+def load(bench: Bench, path: Path, package: str, **expected: int) -> Measured:
+    """`expected` is the job's `total` of rows, or its titles `added`, `updated` and so on."""
+    measured = bench.command("load_kbart", path, "--provider", "Benchmark Lists", "--package", package)
+    assert measured.job
+    found = measured.job.result | measured.job.outcomes | {"total": measured.job.total}
+    assert found == found | expected | {"failed": 0}, found
+    return measured
 
 
 def sync_baseline(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> float:
@@ -44,16 +49,18 @@ def sync_baseline(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> floa
 def kbart_load(bench: Bench) -> None:
     path = bench.shared_data / REAL_LIST
     columns, *rows = (cells for _, cells in tables.rows(path))
-    baseline = sync_baseline(columns, rows)
+    baseline = min(sync_baseline(columns, rows) for _ in range(2))
     package = f"Real list {time.time_ns()}"
-    first = load(bench, path, package)
+    first = load(bench, path, package, total=len(rows))
     bench.report("Load a real KBART list", "command", len(rows), first, baseline=baseline, time_at_most=12)
-    bench.report("Load it again, unchanged", "command", len(rows), load(bench, path, package), baseline=baseline)
+    again = load(bench, path, package, total=len(rows), added=0, updated=0, withdrawn=0)
+    bench.report("Load it again, unchanged", "command", len(rows), again, baseline=baseline)
 
 
 @benchmark
 def kbart_load_large(bench: Bench) -> None:
     """Shows that memory does not grow with the list."""
     path = write_list(bench.folder / "large.txt", bench.size, seed=7)
-    bench.report("Load a large KBART list", "command", bench.size, load(bench, path, f"Large {time.time_ns()}"))
+    measured = load(bench, path, f"Large {time.time_ns()}", added=bench.size)
+    bench.report("Load a large KBART list", "command", bench.size, measured)
     path.unlink()

@@ -1,16 +1,18 @@
 """Exporting a package, against PostgreSQL's own sorted COPY of its 27 stored KBART columns as CSV."""
 
-from benchmarks.harness import Bench, benchmark
+import shutil
+
+from benchmarks.harness import Bench, Measured, benchmark
 from benchmarks.holdings_data import large_package
 from common import bulk
 from exports.eholdings.fields import GROUPS
+from exports.eholdings.formats import FORMATS
 from exports.eholdings.forms import picker_data
 from holdings import annotating
 from holdings.columns import KBART_COLUMNS
 from holdings.models import Agreement, AgreementLine, Note, Package
 
 CLICK_TITLES = 10_000
-OTHER_FORMAT_TITLES = 100_000
 ANNOTATED_ONE_IN = 100
 
 
@@ -33,40 +35,44 @@ def _baseline(bench: Bench, package: Package) -> float:
     return min(bench.psql(f"COPY ({rows}) TO STDOUT (FORMAT csv)") for _ in range(2))
 
 
+def _checked(measured: Measured, package: Package) -> Measured:
+    assert measured.job
+    assert measured.job.counts == {"exported": package.title_count}, measured.job.counts
+    return measured
+
+
+def _export(bench: Bench, package: Package, *options: str) -> Measured:
+    output = bench.folder / "package_export"
+    measured = bench.command("export_package", package.pk, "--output", output, *options)
+    shutil.rmtree(output)
+    return _checked(measured, package)
+
+
 @benchmark
 def package_export(bench: Bench) -> None:
     package = _annotated_package(bench.size)
     baseline = _baseline(bench, package)
-    export = ("export_package", package.pk, "--output", bench.folder / "package_export")
-    bench.report(
-        "Export all fields as CSV", "command", bench.size, bench.command(*export), baseline=baseline, time_at_most=4
-    )
-    every_group = [f"--{group.name.replace('_', '-')}=all" for group in GROUPS]
-    bench.report(
-        "The same with the 25 KBART columns too",
-        "command",
-        bench.size,
-        bench.command(*export, *every_group),
-        baseline=baseline,
-    )
-    for name, label in (("folio", "FOLIO's layout"), ("kbart", "KBART")):
-        bench.report(
-            f"Export in {label}", "command", bench.size, bench.command(*export, "--format", name), baseline=baseline
-        )
+    measured = _export(bench, package)
+    bench.report("Export all fields as CSV", "command", bench.size, measured, baseline=baseline, time_at_most=4)
 
 
 @benchmark
 def package_export_other_formats(bench: Bench) -> None:
-    size = min(bench.size, OTHER_FORMAT_TITLES)
-    export = ("export_package", _annotated_package(size).pk, "--output", bench.folder / "package_export")
-    for name in ("xlsx", "marc"):
-        bench.report(f"Export a package as {name.upper()}", "command", size, bench.command(*export, "--format", name))
+    package = _annotated_package(bench.size // 10)
+    baseline = _baseline(bench, package)
+    ways = {
+        "CSV with the 25 KBART columns too": [f"--{group.name.replace('_', '-')}=all" for group in GROUPS],
+        **{each.label: ["--format", name] for name, each in FORMATS.items() if name != "csv"},
+    }
+    for label, options in ways.items():
+        measured = _export(bench, package, *options)
+        bench.report(f"Export a package: {label}", "command", package.title_count, measured, baseline=baseline)
 
 
 @benchmark
 def package_export_click(bench: Bench) -> None:
-    size = min(bench.size, CLICK_TITLES)
-    form = {"packages": _annotated_package(size).pk, "format": "csv"} | picker_data({})
+    package = _annotated_package(min(bench.size, CLICK_TITLES))
+    form = {"packages": package.pk, "format": "csv"} | picker_data({})
     with bench.pages() as browser:
-        measured = bench.job(lambda: browser.post("/exports/eholdings/start/", data=form))
-    bench.report("Export all fields, from click to file", "page", size, measured, seconds_at_most=2)
+        measured = _checked(bench.job(lambda: browser.post("/exports/eholdings/start/", data=form)), package)
+    bench.report("Export all fields, from click to file", "page", package.title_count, measured, seconds_at_most=2)

@@ -47,7 +47,7 @@ class PickerForm(forms.Form):
                 help_text=group.about,
                 required=False,
                 choices=[(key, heading + own_names.get(key, "")) for key, heading in group.choices.items()],
-                widget=forms.CheckboxSelectMultiple,
+                widget=forms.CheckboxSelectMultiple({"tabindex": "-1"}),  # export.js gives them the arrow keys
                 error_messages={"invalid_choice": "There is no field “%(value)s” in this group."},
             )
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts.models import Role
 from common.bulk import execute
-from exports.eholdings.fields import HOLDING_FIELDS
+from exports.eholdings.fields import HOLDING_FIELDS, PACKAGE_FIELDS, TITLE_FIELDS, Field
 from exports.eholdings.formats import FORMATS, Sink
 from exports.eholdings.selection import Selection
 from exports.eholdings.tables import Table
@@ -45,6 +45,12 @@ def count_rows(selection: Selection) -> int:
     return selection.count_titles() if has_titles(selection) else len(selection.packages)
 
 
+def _headings(keys: list[str], declared: dict[str, Field]) -> str:
+    if declared.keys() <= set(keys):
+        return ", ".join(["All", *(HOLDING_FIELDS[key].heading for key in keys if key not in declared)])
+    return ", ".join(HOLDING_FIELDS[key].heading for key in keys)
+
+
 @register
 class ExportHoldings(JobKind):
     name = "export_package"
@@ -72,8 +78,8 @@ class ExportHoldings(JobKind):
             "Packages": "; ".join(package.name for package in selection.package_rows()),
             "Title": selection.subject if selection.holding else "",
             "Title search": TitleSearch(selection.search).describe(),
-            "Package fields": ", ".join(HOLDING_FIELDS[key].heading for key in selection.package_fields),
-            "Title fields": ", ".join(HOLDING_FIELDS[key].heading for key in selection.title_fields),
+            "Package fields": _headings(selection.package_fields, PACKAGE_FIELDS),
+            "Title fields": _headings(selection.title_fields, TITLE_FIELDS),
         }
         return {label: value for label, value in shown.items() if value}
 

@@ -102,4 +102,4 @@ def save_field_set(request: HttpRequest) -> HttpResponse:
 @require_POST
 def delete_field_set(request: HttpRequest, pk: int) -> HttpResponse:
     FieldSet.objects.filter(pk=pk).delete()
-    return render(request, "eholdings/picker.html", _picker_context(PickerForm(request.POST)))
+    return render(request, "eholdings/picker.html", _picker_context(PickerForm(request.POST)) | {"deleted": True})

@@ -1,4 +1,3 @@
-import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +6,7 @@ from django.core.files import File
 
 from accounts import audit
 from accounts.models import User
+from holdings.forms.fields import NameField
 from holdings.kbart.jobs import LoadKbart
 from jobs import uploads
 from jobs.models import Job
@@ -17,13 +17,6 @@ DATE_ORDERS = {
     "day-first": "Day first: 03/04/2001 is 3 April",
     "month-first": "Month first: 03/04/2001 is March 4",
 }
-
-
-class NameField(forms.CharField):
-    """A name decides which package is updated, so differences that cannot be seen are removed."""
-
-    def to_python(self, value: Any) -> str:
-        return unicodedata.normalize("NFC", " ".join((super().to_python(value) or "").split()))
 
 
 class LoadOptionsForm(forms.Form):

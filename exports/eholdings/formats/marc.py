@@ -37,10 +37,9 @@ _PLAIN = (
     "date_last_issue_online",
     "date_monograph_published_print",
     "date_monograph_published_online",
-    "managed_embargo",
     "package__name",
 )
-_MERGED = (*_IDENTIFIERS, "contributors", "subjects", "edition", "custom_coverage", "custom_embargo")
+_MERGED = (*_IDENTIFIERS, "contributors", "subjects", "edition", "custom_coverage", "embargo")
 _VALUES: dict[str, Sql] = {
     **{name: name for name in _PLAIN},
     **{name: EFFECTIVE[name] for name in _MERGED},
@@ -57,7 +56,9 @@ class Marc(FixedFormat):
 
     def write(self, tables: Sequence[Table], sink: Sink) -> None:
         [table] = tables
-        with Table.of(table.rows, leading=_VALUES).cells() as blocks:
+        # A feed of changes passes its own "withdrawn", for titles that have left its search.
+        values = _VALUES | {field.key: field.value for field in table.fields if field.key in _VALUES}
+        with Table.of(table.rows, leading=values).cells() as blocks:
             for block in blocks:
                 for cells in block:
                     data = stored.encode(_record(cells))
@@ -111,8 +112,7 @@ def _links(title: dict[str, str]) -> list[dict[str, Any]]:
     ranges: dict[str, list[tuple[str, str]]] = {}
     for row in [title, *orjson.loads(title["further_rows"] or "[]")]:
         ranges.setdefault(row["title_url"], []).append((row["date_first_issue_online"], row["date_last_issue_online"]))
-    embargo = title["custom_embargo"] or title["managed_embargo"]
-    note = title["package__name"] + (f". Embargo: {embargo}" if embargo else "")
+    note = title["package__name"] + (f". Embargo: {title['embargo']}" if title["embargo"] else "")
     return [
         {
             "type": "Resource",

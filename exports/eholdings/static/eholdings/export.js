@@ -1,22 +1,32 @@
-// The export modal's searchable lists, and what Enter does in its text boxes.
+// The export modal's searchable lists. Tab passes over their checkboxes, and the arrow keys go through them.
 
-const labelsBeside = (box) => [...box.nextElementSibling.querySelectorAll("label")];
+const labelsOf = (list) => [...list.querySelectorAll("label")];
 
 document.addEventListener("input", ({ target: box }) => {
   if (!box.matches("[data-find-field]")) return;
+  const list = box.closest(".export-choices");
   const words = box.value.toLowerCase().split(" ");
-  const labels = labelsBeside(box);
+  const labels = labelsOf(list);
   for (const label of labels) label.hidden = !words.every((word) => label.textContent.toLowerCase().includes(word));
-  box.nextElementSibling.querySelector(".help").hidden = labels.some((label) => !label.hidden);
+  list.querySelector(".help").hidden = labels.some((label) => !label.hidden);
 });
 
-// Left alone, Enter in either box would start the export.
 document.addEventListener("keydown", (event) => {
-  const box = event.target;
-  if (event.key !== "Enter" || !box.matches("[data-find-field], #export-name")) return;
+  const { target, key } = event;
+  const list = target.closest(".export-choices");
+  // Left alone, Enter would start the export.
+  if (key === "Enter" && target.id === "export-name") {
+    event.preventDefault();
+    document.getElementById("export-save").click();
+  }
+  if (!list || !["Enter", "ArrowDown", "ArrowUp"].includes(key)) return;
   event.preventDefault();
-  if (box.id === "export-name") return document.getElementById("export-save").click();
-  if (!box.value.trim()) return;
-  labelsBeside(box).find((label) => !label.hidden)?.control.click();
-  box.select();
+  const box = list.querySelector("[data-find-field]");
+  const stops = [box, ...labelsOf(list).flatMap((label) => (label.hidden ? [] : label.control))];
+  if (key !== "Enter") stops[Math.max(stops.indexOf(target), 0) + (key === "ArrowDown" ? 1 : -1)]?.focus();
+  else if (target !== box) target.click();
+  else if (box.value.trim()) {
+    stops[1]?.click();
+    box.select();
+  }
 });
