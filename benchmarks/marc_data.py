@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import pymarc
@@ -29,8 +30,12 @@ SOURCES = {
         *("bib/uva-2000.marc8.mrc", "bib/jazz-1000.marc8.mrc", "bib/print-246.marc8.mrc"),
     ),
 }
+BASELINE_RECORDS = 50_000
 _VARIED_TAGS = {AUTHORITY: ("1", "4"), BIB: ("245",)}
 _FIRST_A = re.compile(f"({DELIMITER}a[^{DELIMITER}]*?)([ ,.:;/=]*(?:{DELIMITER}|$))")
+# A template has these where each copy's own text goes. That is of the same length, so the directory stays right.
+_SERIAL = "\1" * 8
+_WORD_MARKS = "\2\3\4"
 
 
 @cache
@@ -40,36 +45,59 @@ def _corpus(shared_data: Path, record_type: str) -> tuple[list[Record], list[str
     records = [stored.decode(stored.remove_identifiers(each.data)) for each in parsed]
     records = [each for each in records if record_type_of(each) == record_type and not is_deleted(each)]
     texts = (text for each in records for tag, text in each.fields if tag.startswith(_VARIED_TAGS[record_type]))
-    words = sorted({word.title() for text in texts for word in re.findall(r"(?<= )[A-Za-z]{4,}(?= )", text)})
+    words = sorted({word.title() for text in texts for word in re.findall(r"(?<= )[A-Za-z]{4,12}(?= )", text)})
     random.Random(0).shuffle(records)
     random.Random(0).shuffle(words)
     return records, words
 
 
+@cache
+def _templates(shared_data: Path, record_type: str, revision: int) -> list[tuple[bytes, list[list[bytes]]]]:
+    """Each real record's bytes with marks in them, and for each mark the words that fit it."""
+    corpus, words = _corpus(shared_data, record_type)
+    by_length: dict[int, list[bytes]] = {}
+    for word in words:
+        by_length.setdefault(len(word), []).append(word.encode())
+    templates = []
+    for place, source in enumerate(corpus):
+        lengths = [len(words[(3 * place + number) % len(words)]) for number in range(len(_WORD_MARKS))]
+        first, second, third = (mark * length for mark, length in zip(_WORD_MARKS, lengths, strict=True))
+        record = _derived(source, record_type, f"{first} {second}")
+        if revision:
+            _revise(record, record_type, revision, third)
+        templates.append((stored.encode(record), [by_length[length] for length in lengths]))
+    return templates
+
+
+def _copies(shared_data: Path, record_type: str, count: int, start: int, revision: int) -> Iterator[bytes]:
+    templates = _templates(shared_data, record_type, revision)
+    for number in range(start, start + count):
+        copy, place = divmod(number, len(templates))
+        data, choices = templates[place]
+        # Scattered, since real files are not in the order of their numbers.
+        data = data.replace(_SERIAL.encode(), b"%08d" % ((number * 48_271 + 1) % 99_999_989))
+        picks = place * 31 + copy, number * 7919, number + revision
+        for mark, words, pick in zip(_WORD_MARKS, choices, picks, strict=True):
+            word = words[pick % len(words)]
+            data = data.replace(mark.encode() * len(word), word)
+        yield data
+
+
 def records(shared_data: Path, record_type: str, count: int, *, start: int = 0, revision: int = 0) -> Iterator[Record]:
     """Record `n` is the same in every call. A later revision has a new 005, a new note and a new access point."""
-    corpus, words = _corpus(shared_data, record_type)
-    for number in range(start, start + count):
-        copy, place = divmod(number, len(corpus))
-        extra = f"{words[(place * 31 + copy) % len(words)]} {words[(number * 7919) % len(words)]}"
-        record = _derived(corpus[place], record_type, number, extra)
-        if revision:
-            _revise(record, record_type, revision, words[(number + revision) % len(words)])
-        yield record
+    return map(stored.decode, _copies(shared_data, record_type, count, start, revision))
 
 
-def _derived(source: Record, record_type: str, number: int, extra: str) -> Record:
-    # Scattered, since real files are not in the order of their numbers.
-    serial = f"{(number * 48_271 + 1) % 99_999_989:08}"
-    fields = [("001", f"{record_type[0]}{serial}"), ("003", "Bench")]
+def _derived(source: Record, record_type: str, extra: str) -> Record:
+    fields = [("001", f"{record_type[0]}{_SERIAL}"), ("003", "Bench")]
     for tag, content in source.fields:
         if tag == "010":
             prefix = re.findall(r"[a-z]*", content[4:].strip())[0]
-            content = f"  {DELIMITER}a{prefix:2}20{serial}"
+            content = f"  {DELIMITER}a{prefix:2}20{_SERIAL}"
         elif tag == "035":
-            content = re.sub(r"\d{3,}", rf"{len(fields)}{serial}", content)
+            content = re.sub(r"\d{3,}", f"{len(fields)}{_SERIAL}", content)
         elif tag in ("020", "024"):
-            content = re.sub(r"\d{8}(?=[\dX]\b)", serial, content)
+            content = re.sub(r"\d{8}(?=[\dX]\b)", _SERIAL, content)
         elif tag.startswith(_VARIED_TAGS[record_type]):
             content = _FIRST_A.sub(rf"\1 {extra}\2", content, count=1)
         if tag not in ("001", "003"):
@@ -95,9 +123,7 @@ def file_of(bench: Bench, record_type: str, count: int, *, start: int = 0, revis
     if not path.exists():
         draft = path.with_suffix(".part")
         with draft.open("wb") as out:
-            out.writelines(
-                map(stored.encode, records(bench.shared_data, record_type, count, start=start, revision=revision))
-            )
+            out.writelines(_copies(bench.shared_data, record_type, count, start, revision))
         draft.replace(path)
     return path
 
@@ -115,9 +141,12 @@ def loaded(bench: Bench, record_type: str) -> Job:
 
 @cache
 def pymarc_baseline(path: Path) -> float:
-    """The import baseline: the seconds that pymarc takes merely to read the file and write it back."""
+    """The import baseline: the seconds that pymarc takes merely to read the file and write it back.
+
+    Its rate is steady, so it is timed on the first `BASELINE_RECORDS` and scaled by their share of the bytes.
+    """
     start = time.perf_counter()
     with path.open("rb") as source, tempfile.TemporaryFile(dir=path.parent) as out:
-        for record in pymarc.MARCReader(source):
+        for record in islice(pymarc.MARCReader(source), BASELINE_RECORDS):
             out.write(record.as_marc())
-    return time.perf_counter() - start
+        return (time.perf_counter() - start) * path.stat().st_size / source.tell()
