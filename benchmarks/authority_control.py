@@ -30,12 +30,18 @@ def linking(bench: Bench) -> None:
     )
     without = _write(bench, "unlinkable", unlinkable)
     linkable = _write(bench, "linkable", _citing_authorities(bench, count, LINKED_START))
-    baseline = bench.command("import_marc", without).seconds
+    baseline = bench.command("import_marc", without)
+    resolved = Heading.objects.filter(authority_id__isnull=False)
+    resolved_before = resolved.count()
     measured = bench.command("import_marc", linkable)
-    if Heading.objects.filter(authority_id__isnull=False).count() < count * 0.9:
+    if not (
+        baseline.job and measured.job and baseline.job.counts["created"] == measured.job.counts["created"] == count
+    ):
+        raise RuntimeError("Not every bib was created.")
+    if resolved.count() - resolved_before < count * 0.9:
         raise RuntimeError("The headings did not find their authorities, so this would measure too little.")
     feature = f"Bib import with linking, against {bench.size:,} authorities"
-    bench.report(feature, "command", count, measured, baseline=baseline, time_at_most=1.3)
+    bench.report(feature, "command", count, measured, baseline=baseline.seconds, time_at_most=1.3)
 
 
 @benchmark

@@ -49,6 +49,9 @@ class ReviewFilter(Schema):
 class DecisionIn(ReviewFilter):
     decision: Literal["accept", "reject", "forget"]
     headings: list[str] = []
+    bibs: list[int] = Field(
+        [], description="Give only these bibs of one heading the authority's form and $0, as a job."
+    )
     everything: bool = Field(False, description="Decide every heading that `show` and `q` pick, as a job.")
     authority: int | None = Field(None, description="The record to accept. Without it, a heading's only candidate.")
     number: str = Field("", description="The authority's LCCN or address, in place of `authority`.")

@@ -1,8 +1,9 @@
 """Everything that the catalogue knows about some headings' authorities, fetched in a few queries."""
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple, TypeVar
 from unicodedata import normalize
 
 from catalog import lookups
@@ -11,12 +12,15 @@ from catalog.keys import AUTHORITY, LCCN
 from catalog.linking.correcting import Target, controlled
 from catalog.linking.headings import END_PUNCTUATION, BibHeading, kind_of
 from catalog.linking.identifiers import cancelled, identifier_of, keys_for
+from catalog.linking.states import Link
 from catalog.marc import stored
 from catalog.marc.record import Record, data_content
 from catalog.normalisers import naco
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
 
+Key = TypeVar("Key")
 FORMER = "0"  # In place of the first digit of a tag, for a heading that an authority once had.
+_has_only_death_date = re.compile(r"\x1fd\s*-").search
 
 # A name file is no vocabulary of subjects, but any other source file stands in for a missing 008/11.
 _FACTS = "coalesce(nullif(e.thesaurus, ''), nullif(e.source_file, 'naf'), ''), e.undifferentiated, e.deleted"
@@ -54,10 +58,12 @@ class Succession(NamedTuple):
 
 
 def reads_as(heading: BibHeading, depth: int, content: str) -> bool:
-    """Whether an authority's field is the heading under the NACO rules."""
+    """Whether an authority's field is the heading under the NACO rules, which alone would take 1950- for -1950."""
     ours = heading.content(depth)
     if ours == normalize("NFC", content[2:].rstrip(END_PUNCTUATION)):
         return True
+    if bool(_has_only_death_date(ours)) != bool(_has_only_death_date(content)):
+        return False
     return naco(ours) == naco(data_content("", controlled(content)))
 
 
@@ -100,19 +106,27 @@ class Index:
                 return depth
         return None
 
-    def targets(self, wanted: dict[int, tuple[BibHeading, int, int]]) -> dict[int, Target]:
-        """What to correct headings to, each given with its authority's id and its depth."""
-        stale = {key: self._stale(heading, authority_id) for key, (heading, authority_id, _) in wanted.items()}
-        identifiers = identifiers_of({wanted[key][1] for key in wanted if stale[key]})
-        found = {}
-        for key, (_, authority_id, depth) in wanted.items():
-            authority = self.authorities[authority_id]
-            found[key] = Target(authority.tag, authority.content, depth, identifiers.get(authority_id, ""), stale[key])
-        return found
+    def targets(
+        self, wanted: Mapping[Key, tuple[BibHeading, Link]], identified: Collection[Key] = ()
+    ) -> dict[Key, Target]:
+        """What to correct headings to, by their links' authorities. The `identified` ones also gain a $0."""
+        authorities = {key: self.authorities[link.authority_id or 0] for key, (_, link) in wanted.items()}
+        stale = {key: self._stale(heading, authorities[key]) for key, (heading, _) in wanted.items()}
+        identifiers = identifiers_of({authorities[key].id for key in wanted if stale[key] or key in identified})
+        return {
+            key: Target(
+                each.tag,
+                each.content,
+                wanted[key][1].depth,
+                identifiers.get(each.id, ""),
+                stale[key],
+                key in identified,
+            )
+            for key, each in authorities.items()
+        }
 
-    def _stale(self, heading: BibHeading, authority_id: int) -> tuple[str, ...]:
+    def _stale(self, heading: BibHeading, ours: Authority) -> tuple[str, ...]:
         """The $0 values that name a cancelled number, a deleted record or a rival. Other vocabularies' stay."""
-        ours = self.authorities[authority_id]
 
         def is_stale(keys: list[str]) -> bool:
             named = self.holding(keys)
@@ -126,7 +140,7 @@ class Index:
 
     def _load_variants(self, keys: Iterable[str]) -> None:
         found = defaultdict(list)
-        for key, authority_id, tag, content, *facts in fetch(
+        for key, authority_id, tag, content, thesaurus, is_shared, deleted in fetch(
             f"""
             SELECT wanted, v.*, {_FACTS}
             FROM unnest({TEXTS}) AS wanted, LATERAL (
@@ -141,7 +155,7 @@ class Index:
         ):
             found[key].append(Variant(authority_id, tag, content))
             if tag[0] == AUTHORISED:
-                self.authorities[authority_id] = Authority(authority_id, tag, content, *facts)
+                self.authorities[authority_id] = Authority(authority_id, tag, content, thesaurus, is_shared, deleted)
         self.variants |= found
 
     def _load_authorities(self, also: Iterable[int | None]) -> None:

@@ -9,12 +9,13 @@ from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
+from catalog.folding import without_accents
 from catalog.linking.headings import END_PUNCTUATION, HEADING_CODES, SUBDIVISIONS, UNIFORM_TITLE, kind_of, subdivided
 from catalog.marc.record import Field, Subfield, data_content, subfields
 
 _NAME_ENDINGS = ("00", "10", "11")
-_CLOSING_MARKS = tuple('.?!)]-"')
-_AFTER_A_WORD = re.compile(r"(?<=\w\w)(?<![JS]r)(?<!Co)(?<!Inc)(?<!Ltd)\.$")
+_CLOSING_MARKS = tuple('.?!)]-"\N{RIGHT DOUBLE QUOTATION MARK}\N{IDEOGRAPHIC FULL STOP}\N{FULLWIDTH RIGHT PARENTHESIS}')
+_ends_abbreviated = re.compile(r"\b(?:[^\W\d]|[js]r|mrs?|dr|co|corp|inc|ltd|bros|dept|cent|etc)\.$", re.I).search
 
 
 class Target(NamedTuple):
@@ -27,6 +28,8 @@ class Target(NamedTuple):
     # The authority's $0, which takes the place of any stale one.
     identifier: str = ""
     stale: tuple[str, ...] = ()
+    # Whether the field gains that $0 even if it has no stale one.
+    adds_identifier: bool = False
 
 
 class CannotCorrect(Exception):
@@ -48,7 +51,7 @@ def same_text(first: list[Subfield], second: list[Subfield]) -> bool:
 
 @lru_cache(maxsize=4096)
 def corrected(field: Field, target: Target, punctuate: bool = True) -> Field:
-    """Without `punctuate`, none is added after the heading: the bib's leader/18 says that it has none."""
+    """Without `punctuate`, no new mark follows the heading: the bib's leader/18 says that it omits them."""
     tag, content = field
     new_tag, new = _fitted(tag, target)
     pairs = _with_identifier(subfields(content), target)
@@ -63,26 +66,40 @@ def corrected(field: Field, target: Target, punctuate: bool = True) -> Field:
     old_relator = "j" if tag[1:] == "11" else "e"
     own = [(relator if code == old_relator else code, value) for code, value in pairs]
     before, after = own[: positions[0]], own[positions[-1] + 1 :]
-    between = [own[n] for n in range(positions[0], positions[-1]) if n not in positions]
-    title = next((n for n, (code, _) in enumerate(new) if code == "t" and n), None)
-    if title and between:
-        # A relator term stands between a name and its title.
-        if punctuate and between[0][0] == relator:
-            code, name = new[title - 1]
-            new[title - 1] = code, _with_comma(_AFTER_A_WORD.sub("", name))
-        new[title:title] = between
-    else:
-        after = between + after
+    displaced = _put_back(new, own, positions, relator if punctuate else "")
+    # The bib's own subdivision may have become part of the heading.
+    absorbed = {(code, _trimmed(value)) for code, value in new if code in SUBDIVISIONS and tag[0] == "6"}
+    after = [(code, value) for code, value in displaced + after if (code, _trimmed(value)) not in absorbed]
     following = next((code for code, _ in after if code.isalpha()), "")
-    if punctuate:
-        code, value = new[-1]
-        new[-1] = code, _ended(value, old[-1][1].rstrip(), (new_tag, indicators), following, relator)
+    (code, value), old_ending = new[-1], old[-1][1].rstrip()
+    if punctuate or (following and old_ending.endswith((",", ";"))):
+        new[-1] = code, _ended(value, old_ending, (new_tag, indicators), following, relator)
     return new_tag, data_content(indicators, before + new + after)
+
+
+def _put_back(new: list[Subfield], own: list[Subfield], positions: list[int], relator: str) -> list[Subfield]:
+    """Return the bib's subfields that stood before or inside a title to their places. The rest are returned."""
+    old_title = next((n for n in positions if own[n][0] == "t"), 0)
+    displaced = []
+    for position in (n for n in range(positions[0], positions[-1]) if n not in positions):
+        ahead = "t" if position < old_title else own[next(n for n in positions if n > position)][0]
+        codes = "".join(code for code, _ in new)
+        at = codes.find(ahead, max(codes.find("t"), 1)) if ahead in "fklmnoprst" else -1
+        if at < 0:
+            displaced.append(own[position])
+            continue
+        code, value = new[at - 1]
+        if relator and code != relator and own[position][0] in (relator, "v"):
+            value = value if _ends_abbreviated(without_accents(value)) else value.removesuffix(".")
+            new[at - 1] = code, _with_comma(value) if own[position][0] == relator else f"{value.rstrip(' ;,')} ;"
+        new.insert(at, own[position])
+    return displaced
 
 
 def _fitted(tag: str, target: Target) -> tuple[str, list[Subfield]]:
     """The tag that the field must have, and the part of the heading that goes into it."""
-    new = controlled(target.content)
+    # Some suppliers leave a relator term in an authority's heading.
+    new = [pair for pair in controlled(target.content) if pair[0] != ("j" if target.tag == "111" else "e")]
     has_title = kind_of(target.tag, target.content).endswith("t")
     if tag[0] != "6" and len(subdivided(target.content)) > 1:
         raise CannotCorrect(f"The heading now has subdivisions, which a {tag} cannot hold.")
@@ -117,6 +134,8 @@ def _with_identifier(pairs: list[Subfield], target: Target) -> list[Subfield]:
             result.append((code, value))
         elif target.identifier and ("0", target.identifier) not in (*pairs, *result):
             result.append(("0", target.identifier))
+    if target.adds_identifier and target.identifier and ("0", target.identifier) not in result:
+        result.append(("0", target.identifier))
     return result
 
 
@@ -131,7 +150,8 @@ def _indicators(field: Field, new_tag: str, target: Target) -> str:
         first, second = (" ", "0") if new_tag == "830" else (first, " " if tag == "830" else second)
     if new_tag[1:] in _NAME_ENDINGS and name_type.isdigit():
         return name_type + second
-    if new_tag[1:] == "30" and nonfiling.isdigit():
+    if new_tag[1:] == "30":
+        nonfiling = nonfiling if nonfiling.isdigit() else "0"
         return first + nonfiling if new_tag == "830" else nonfiling + second
     return first + second
 
@@ -139,7 +159,10 @@ def _indicators(field: Field, new_tag: str, target: Target) -> str:
 def _ended(value: str, old: str, field: Field, following: str, relator: str) -> str:
     """The heading's last subfield, with the mark that what follows it calls for."""
     tag, indicators = field
-    if tag == UNIFORM_TITLE or following == "h" or (tag[0] == "6" and following and following in SUBDIVISIONS):
+    if following == "h":
+        if not old.endswith("."):
+            return value
+    elif tag == UNIFORM_TITLE or (tag[0] == "6" and following and following in SUBDIVISIONS):
         return value
     if following == relator:
         return _with_comma(value)

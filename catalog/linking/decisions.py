@@ -10,6 +10,7 @@ from catalog.linking.authorities import Authority, Index
 from catalog.linking.headings import BibHeading, subdivided
 from catalog.linking.states import Link, State
 from catalog.normalisers import naco
+from jobs.run import JobError
 
 
 @transaction.atomic(savepoint=False)
@@ -58,6 +59,18 @@ def forget(ids: Collection[int]) -> links.Entries:
         if entry.link.decided_kind or entry.link.rejected
     }
     return _settle(entries, links.index_for(entries))
+
+
+def divide(heading_id: int, authority_id: int, job_id: int) -> None:
+    """Make a heading due for one authority's form and $0 without linking it, so that some of its bibs can leave it."""
+    store.lock_catalog()
+    entries = links.load([heading_id])
+    index, (text, heading, link) = links.index_for(entries, [authority_id]), entries[heading_id]
+    authority = index.authorities.get(authority_id)
+    if link.linked_to or not authority or not authority.tag:
+        raise JobError("The heading has since been linked, or the authority deleted. No bib was changed.")
+    entry = links.Entry(text, heading, Link(authority_id=authority_id, depth=_depth(heading, link, authority, index)))
+    links.make_due({heading_id: entry}, index, job_id, {heading_id: link.anchor_id or 0}, identify=True)
 
 
 def _settle(entries: links.Entries, index: Index) -> links.Entries:

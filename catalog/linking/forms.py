@@ -3,8 +3,11 @@ from typing import Any
 from django import forms
 
 from catalog import lookups
+from catalog.keys import AUTHORITY
 from catalog.linking.identifiers import keys_for
+from catalog.linking.models import Heading
 from catalog.linking.review import ADVICE, DECIDED, DECISIONS
+from catalog.linking.states import LINKED_STATES
 from catalog.models import Record
 from common.forms import DateInput
 
@@ -13,7 +16,7 @@ SHOW = {
     **{state.name.lower(): str(state.label) for state in ADVICE},
     DECIDED: "Already decided",
 }
-MOST_HEADINGS = 1000
+MOST_CHOSEN = 1000
 
 
 class FilterForm(forms.Form):
@@ -21,20 +24,21 @@ class FilterForm(forms.Form):
     show = forms.ChoiceField(choices=SHOW, required=False)
 
 
-class HeadingsField(forms.Field):
+class IdsField(forms.Field):
     widget = forms.MultipleHiddenInput
 
     def to_python(self, value: Any) -> list[int]:
-        if len(value or ()) > MOST_HEADINGS:
-            raise forms.ValidationError(f"Choose at most {MOST_HEADINGS:,} headings at a time.")
+        if len(value or ()) > MOST_CHOSEN:
+            raise forms.ValidationError(f"Choose at most {MOST_CHOSEN:,} at a time.")
         return [forms.IntegerField(min_value=-(2**63), max_value=2**63 - 1).clean(each) for each in value or ()]
 
 
 class DecisionForm(FilterForm):
-    """Some headings, or with `everything` all that the filter picks."""
+    """Some headings, or with `everything` all that the filter picks. With `bibs`, one heading in those alone."""
 
     decision = forms.ChoiceField(choices=DECISIONS)
-    headings = HeadingsField(required=False)
+    headings = IdsField(required=False)
+    bibs = IdsField(required=False)
     everything = forms.BooleanField(required=False)
     authority = forms.IntegerField(required=False, min_value=1, max_value=2**63 - 1)
     number = forms.CharField(required=False, max_length=200)
@@ -52,6 +56,12 @@ class DecisionForm(FilterForm):
                 how_many = "More than one" if live else "No"
                 raise forms.ValidationError(f"{how_many} authority has the number “{number}”.")
             data["authority"] = live[0]
+        if not self.errors and data["bibs"]:
+            unlinked = Heading.objects.filter(id__in=data["headings"]).exclude(state__in=LINKED_STATES)
+            authority = Record.objects.live().filter(id=data["authority"], record_type=AUTHORITY)
+            is_one_choice = data["decision"] == "accept" and len(data["headings"]) == 1 and not data["everything"]
+            if not (is_one_choice and unlinked.exists() and authority.exists()):
+                raise forms.ValidationError("For chosen bibs, accept one live authority for one unlinked heading.")
         return data
 
 

@@ -12,7 +12,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from unicodedata import normalize
 
-from catalog.folding import fold
+from catalog.folding import SEPARATOR, SEPARATOR_BYTE, fold
 from catalog.headings import HEADING_TYPES, filing_key, heading_text, heading_type
 from catalog.marc.record import DELIMITER, Record, first_value, values
 
@@ -33,19 +33,23 @@ HEADING_CODES = {
 _HEADING_PIECES = {tag: re.compile(f"\x1f[{codes}][^\x1f]+").findall for tag, codes in HEADING_CODES.items()}
 _BY_SECOND_INDICATOR = {"0": "lcsh", "1": "lcshac", "2": "mesh", "3": "nal", "4": "", "5": "cash", "6": "rvm"}
 _BY_SOURCE = {"naf": NAMES, "lcnaf": NAMES, "local": ""}
-_BEFORE_SUBDIVISION = re.compile(f"(?=\x1f[{SUBDIVISIONS}])").split
+_PARTS = re.compile(f".[^\x1f]*(?:\x1f(?![{SUBDIVISIONS}])[^\x1f]*)*", re.S).findall
+_has_qualifier = re.compile(r"\x1f[bcdgjq][^\x1f]*\w").search
+# Titles that any author may have.
+_COLLECTIVE = "works|selections|poems|plays|novels|short stories|essays|correspondence|speeches|prose works|songs"
+_is_collective = re.compile(rf"(?:{_COLLECTIVE})\W*(?:\x1f|$)", re.I).match
 _without_codes = re.compile("\x1f.").sub
 
 Identified = tuple[int, str]
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=2**15)
 def identify(tag: str, content: str) -> Identified | None:
     """The id and text of the heading in a field."""
     heading = "".join(_HEADING_PIECES[tag](content)).rstrip(END_PUNCTUATION)
     if len(heading) < 3:
         return None
-    if "\x1f2" in content and (tag[0] != "6" or content[1] in "7 "):
+    if "\x1f2" in content:  # It outweighs the second indicator, which is often left at 0.
         source = (first_value(content, "2") or "").partition("/")[0].strip(END_PUNCTUATION).lower()
         vocabulary = _BY_SOURCE.get(source, source or UNKNOWN)
     else:
@@ -89,7 +93,7 @@ def kind_of(tag: str, content: str) -> str:
 
 def subdivided(content: str) -> list[str]:
     """The subfields of the main heading as one string, followed by each subdivision."""
-    return _BEFORE_SUBDIVISION(content)
+    return _PARTS(content)
 
 
 class BibHeading:
@@ -101,14 +105,15 @@ class BibHeading:
         start = text.index(DELIMITER)
         content, *self.identifiers = text[start:].split("\x1f0")
         self.tag, self.vocabulary = text[:3], text[3:start]
-        self.parts = subdivided(content)
+        # The space stands for a missing main heading.
+        self.parts = subdivided(" " + content if content[1] in SUBDIVISIONS else content)
         self.kind = kind_of(self.tag, self.parts[0])
         letter = heading_type(self.tag, self.parts[0])
         # The keys under which the catalogue files an authority for the heading at each depth.
         self.keys: list[str] = []
         so_far = b""
-        for part in self.parts:
-            so_far += fold(_without_codes(" ", part))
+        for words in fold(_without_codes(" ", SEPARATOR.join(self.parts))).split(SEPARATOR_BYTE):
+            so_far += words
             self.keys.append(filing_key(letter, so_far).decode())
 
     def __str__(self) -> str:
@@ -119,8 +124,9 @@ class BibHeading:
 
     @property
     def is_bare_name(self) -> bool:
-        """A personal name with no dates or qualifier, which could be anyone's."""
-        return self.kind == "00" and self.parts[0].count(DELIMITER) == 1
+        """A personal name with no dates or qualifier, which could be anyone's unless a distinctive title follows."""
+        name, _, title = self.parts[0].partition("\x1ft")
+        return self.tag == "100" and not _has_qualifier(name) and (not title or bool(_is_collective(title)))
 
     @property
     def thesaurus(self) -> str:

@@ -4,18 +4,19 @@ from collections.abc import Iterable, Sequence
 
 from catalog.linking import links
 from catalog.linking.authorities import identifiers_of
+from catalog.linking.correcting import Target
 from catalog.linking.headings import headings_of, located_headings
 from catalog.linking.models import Original
 from catalog.linking.rewriting import rewrite
-from catalog.linking.states import LINKED_STATES, State
+from catalog.linking.states import Link, State
 from catalog.linking.watching import NAME, ORIGINAL, usage_of
 from catalog.marc import stored
 from catalog.marc.record import Record
 from catalog.preparation import Plan, Prepared, prepare
-from catalog.sql import NUMBERS, fetch, numbers
+from catalog.sql import fetch
 
 Bibs = Sequence[tuple[int | None, Prepared]]
-_SUPERSEDED = (State.OUT_OF_DATE, State.FORMER, State.SEE_FROM, State.TYPE_CHANGED, State.SEVERAL)
+_SUPERSEDED = (State.OUT_OF_DATE, State.FORMER, State.SEE_FROM, State.TYPE_CHANGED, State.SPLIT, State.SEVERAL)
 
 
 def correct_incoming(bibs: Bibs, plan: Plan, write_identifiers: bool = False) -> dict[int, Prepared]:
@@ -54,34 +55,46 @@ def find_originals(digests: Iterable[bytes]) -> dict[bytes, list[int]]:
 
 
 def _without_old_headings(bibs: Bibs) -> dict[int, Record]:
-    """Correct each heading that would replace a linked one with an older form of the same authority's."""
+    """Correct each arriving heading that is an older form of one that the stored bib has."""
     usage = usage_of(bib_id for bib_id, _ in bibs if bib_id)
     swaps = {}
     for number, (bib_id, bib) in enumerate(bibs):
-        had, has = set(usage.get(bib_id or 0, ())), bib.extras[NAME].keys()
-        if (leaving := had - has) and (arriving := has - had):
-            swaps[number] = leaving, arriving
+        had = usage.get(bib_id or 0)
+        if had and (arriving := bib.extras[NAME].keys() - had):
+            swaps[number] = had, arriving
     if not swaps:
         return {}
-    statement = f"SELECT id, authority_id FROM linking_heading WHERE id = ANY({NUMBERS}) AND state = ANY({NUMBERS})"
-    leaving_ids = {key for leaving, _ in swaps.values() for key in leaving}
-    linked = dict(fetch(statement, numbers(leaving_ids), numbers(LINKED_STATES)))
-    swaps = {number: swap for number, swap in swaps.items() if swap[0] & linked.keys()}
+    before = links.with_candidates({key for had, _ in swaps.values() for key in had})
+    swaps = {n: swap for n, swap in swaps.items() if not before.keys().isdisjoint(swap[0])}
     entries, index = links.look_up({key: bibs[n][1].extras[NAME][key] for n in swaps for key in swaps[n][1]})
-    superseded = {
-        key: (heading, link.authority_id, link.depth)
-        for key, (_, heading, link) in entries.items()
-        if link.state in _SUPERSEDED and link.authority_id and (link.state != State.SEVERAL or link.anchor_id)
-    }
-    targets = index.targets(superseded)
+    wanted = {}
+    for number, (had, arriving) in swaps.items():
+        # A heading that is itself out of date, and stays, is no reason to correct another.
+        has = bibs[number][1].extras[NAME]
+        known = [before[key] for key in before.keys() & had if key not in has or before[key].state != State.OUT_OF_DATE]
+        for key in arriving:
+            _, heading, link = entries[key]
+            if authority_id := _superseded_by(link, known):
+                wanted[number, key] = heading, link._replace(authority_id=authority_id)
+    divided = {place for place, (_, link) in wanted.items() if link.state == State.SPLIT}
+    targets: dict[int, dict[int, Target]] = {}
+    for (number, key), target in index.targets(wanted, divided).items():
+        targets.setdefault(number, {})[key] = target
     records = {}
-    for number, (leaving, arriving) in swaps.items():
-        authorities = {linked.get(key) for key in leaving}
-        if its_own := {key: targets[key] for key in arriving & targets.keys() if superseded[key][1] in authorities}:
-            record = stored.decode(bibs[number][1].data)
-            if result := rewrite(record, located_headings(record), its_own).record:
-                records[number] = result
+    for number, its_own in targets.items():
+        record = stored.decode(bibs[number][1].data)
+        if result := rewrite(record, located_headings(record), its_own).record:
+            records[number] = result
     return records
+
+
+def _superseded_by(link: Link, known: list[Link]) -> int | None:
+    """The one authority that both an arriving heading and the stored bib point to, if either does so surely."""
+    if link.state not in _SUPERSEDED or (link.state == State.SEVERAL and not link.anchor_id):
+        return None
+    theirs = {each for other in known if link.linked_to or other.linked_to for each in other.candidates}
+    shared = theirs.intersection(link.candidates)
+    return shared.pop() if len(shared) == 1 else None
 
 
 def _missing_identifiers(headings: dict[int, str]) -> dict[int, str]:

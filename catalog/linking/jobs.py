@@ -1,14 +1,15 @@
 from collections import Counter
 
 from django.db.models import Max
+from django.template.defaultfilters import pluralize
 
 from accounts.roles import Role
 from catalog import store
 from catalog.keys import BIB
-from catalog.linking import links, propagation, review, usage
+from catalog.linking import decisions, links, propagation, review, usage
 from catalog.linking.forms import SHOW
 from catalog.linking.headings import headings_of
-from catalog.linking.models import Heading
+from catalog.linking.models import DueBib, Heading
 from catalog.linking.reports import REPORTS
 from catalog.linking.states import State
 from catalog.linking.watching import note_usage
@@ -78,8 +79,7 @@ class CorrectingJob(JobKind):
         causes = {key: entry.link.anchor_id or 0 for key, entry in outdated.items()}
         links.make_due(outdated, links.index_for(outdated), run.job.pk, causes)
 
-    def correct_bibs(self, run: Run, *, as_counts: bool) -> None:
-        total = propagation.gather(run.job.pk)
+    def correct_bibs(self, run: Run, total: int, *, as_counts: bool = True) -> None:
         while total and (after := run.checkpoint.get("bib", 0)) is not None:
             run.progress(run.checkpoint.get("seen", 0), total, "Correcting bibs")
             with run.step() as step:
@@ -123,7 +123,34 @@ class CorrectHeadings(CorrectingJob):
                 store.lock_catalog()
                 self.make_due(run, links.load(map(int, run.params["headings"])))
                 step.checkpoint["bib"] = 0
-        self.correct_bibs(run, as_counts=True)
+        self.correct_bibs(run, propagation.gather(run.job.pk))
+
+
+@register
+class DivideHeading(CorrectingJob):
+    """Gives some of a heading's bibs to one authority, as after a split."""
+
+    name = "divide_heading"
+    label = "Heading division"
+    outcomes = CorrectHeadings.outcomes
+    error_outcomes = CorrectHeadings.error_outcomes
+    detail_template = CorrectHeadings.detail_template
+
+    def describe(self, params: Params) -> str:
+        count, authority = len(params["bibs"]), Record.objects.get(id=params["authority"])
+        return f"Give {count:,} bib{pluralize(count)} the heading “{authority.label}”"
+
+    def parameters(self, params: Params) -> Params:
+        return {"Old heading": str(Heading.objects.get(id=params["heading"]))}
+
+    def run(self, run: Run) -> None:
+        bibs = set(run.params["bibs"])
+        if not run.checkpoint:
+            with run.step() as step:
+                decisions.divide(int(run.params["heading"]), run.params["authority"], run.job.pk)
+                DueBib.objects.bulk_create(DueBib(job_id=run.job.pk, bib_id=bib_id) for bib_id in bibs)
+                step.checkpoint["bib"] = 0
+        self.correct_bibs(run, len(bibs))
 
 
 @register
@@ -156,4 +183,4 @@ class ReviewHeadings(CorrectingJob):
                     self.make_due(run, done)
                 step.count(decided=len(done), skipped=len(page) - len(done))
                 step.checkpoint["heading"] = page.after
-        self.correct_bibs(run, as_counts=False)
+        self.correct_bibs(run, propagation.gather(run.job.pk), as_counts=False)

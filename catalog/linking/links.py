@@ -11,7 +11,8 @@ from catalog.linking.headings import BibHeading
 from catalog.linking.identifiers import cancelled
 from catalog.linking.models import Heading
 from catalog.linking.resolving import resolve
-from catalog.linking.states import GONE, Link, State
+from catalog.linking.states import GONE, UNLINKED, Link, State
+from catalog.linking.usage import mark_dormant
 from catalog.marc.record import subfields
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts, using_indexes
 from common.bulk import copy_rows, execute
@@ -24,7 +25,6 @@ _COLUMNS = {
     "stem": "int2",
     **dict(zip(Link._fields, ("int2", "int8", "int8[]", "int2", "int8", "text", "int8[]"), strict=True)),
 }
-_NEW = Link()
 
 
 class Entry(NamedTuple):
@@ -41,6 +41,12 @@ def load(ids: Iterable[int]) -> Entries:
     return {row[0]: Entry(row[1], BibHeading(row[1]), Link._make(row[2:])) for row in fetch(statement, numbers(ids))}
 
 
+def with_candidates(ids: Iterable[int]) -> dict[int, Link]:
+    """The links of those headings that point to some authority."""
+    statement = f"SELECT id, {', '.join(Link._fields)} FROM linking_heading WHERE id = ANY({NUMBERS})"
+    return {row[0]: Link._make(row[1:]) for row in fetch(f"{statement} AND authority_id + 0 > 0", numbers(ids))}
+
+
 def index_for(entries: Entries, also: Iterable[int] = ()) -> Index:
     linked = [each for entry in entries.values() for each in (entry.link.anchor_id, entry.link.authority_id)]
     return Index([entry.heading for entry in entries.values()], [*linked, *also])
@@ -49,7 +55,7 @@ def index_for(entries: Entries, also: Iterable[int] = ()) -> Index:
 def look_up(headings: Mapping[int, str]) -> tuple[Entries, Index]:
     """How headings stand, or would if a bib brought them. Nothing is written."""
     entries = load(headings)
-    unknown = {key: Entry(text, BibHeading(text), _NEW) for key, text in headings.items() if key not in entries}
+    unknown = {key: Entry(text, BibHeading(text), UNLINKED) for key, text in headings.items() if key not in entries}
     index = index_for(entries | unknown)
     return entries | resolved(unknown, index), index
 
@@ -70,8 +76,8 @@ def register(headings: Mapping[int, str]) -> None:
         Heading.objects.filter(id__in=back_in_use).update(dormant=False)
     if unknown := {key: BibHeading(headings[key]) for key, dormant in rows if not dormant}:
         index = Index(unknown.values())
-        entries = {key: Entry(headings[key], each, resolve(each, _NEW, index)) for key, each in unknown.items()}
-        _insert(entries, index)
+        # Plain tuples, since every new heading of an import passes through here.
+        _insert({key: (headings[key], each, resolve(each, UNLINKED, index)) for key, each in unknown.items()}, index)
 
 
 def refresh(ids: Iterable[int], job_id: Callable[[], int] | None = None, changed: Collection[int] = ()) -> None:
@@ -119,9 +125,10 @@ def save(entries: Entries, index: Index) -> None:
         with using_indexes():
             execute(f"DELETE FROM linking_heading WHERE id = ANY({NUMBERS})", [numbers(entries)])
         _insert(entries, index)
+        mark_dormant([key for key, entry in entries.items() if entry.link.state > State.LINKED])
 
 
-def _insert(entries: Entries, index: Index) -> None:
+def _insert(entries: Mapping[int, tuple[str, BibHeading, Link]], index: Index) -> None:
     rows = (
         (key, text, heading.keys[-1], len(heading.keys[0]), *link) for key, (text, heading, link) in entries.items()
     )
@@ -129,11 +136,12 @@ def _insert(entries: Entries, index: Index) -> None:
     _add_cues(entries, index)
 
 
-def _add_cues(entries: Entries, index: Index) -> None:
+def _add_cues(entries: Mapping[int, tuple[str, BibHeading, Link]], index: Index) -> None:
     """Note what could change each link, beyond the heading's own key and its `authority_id`."""
     cues: list[tuple[str, int]] = []
     for heading_id, (_, heading, link) in entries.items():
-        if not (heading.identifiers or link.others or link.anchor_id != link.linked_to or link.state in GONE):
+        is_plain = link is UNLINKED or not (link.others or link.anchor_id != link.linked_to or link.state in GONE)
+        if is_plain and not heading.identifiers:
             continue
         keys = [key for value in heading.identifiers for key in index.identifier_keys[value]]
         keys += cancelled(keys) if keys else ()
@@ -163,11 +171,11 @@ def cancel_due(ids: Collection[int]) -> None:
             execute(statement, [numbers(ids)])
 
 
-def make_due(entries: Entries, index: Index, job_id: int, causes: Mapping[int, int]) -> None:
+def make_due(entries: Entries, index: Index, job_id: int, causes: Mapping[int, int], *, identify: bool = False) -> None:
     if not entries:
         return
-    wanted = {key: (heading, link.authority_id or 0, link.depth) for key, (_, heading, link) in entries.items()}
-    targets = index.targets(wanted)
+    wanted = {key: (heading, link) for key, (_, heading, link) in entries.items()}
+    targets = index.targets(wanted, wanted if identify else ())
     with using_indexes():
         execute(
             f"""

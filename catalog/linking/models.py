@@ -27,7 +27,7 @@ class Heading(models.Model):
     # The whole heading's filing key, and the length of the part before its subdivisions.
     key = models.TextField(db_collation="C")
     stem = models.SmallIntegerField()
-    # Known to be in no bib, since a correction. The review list then need not look for any.
+    # It would need review, but no bib has it.
     dormant = models.BooleanField(db_default=False)
     # The rest are explained in `states.Link`.
     state = models.SmallIntegerField(choices=State)
@@ -71,8 +71,8 @@ class Usage(models.Model):
     headings = ArrayField(models.BigIntegerField())
 
     class Meta:
-        # Every lookup reads the whole list of pending entries, so it is kept short.
-        indexes = [GinIndex(fields=["headings"], name=USAGE_INDEX, gin_pending_list_limit=512)]
+        # A long pending list lets a large import add to each heading's entry seldom. See `usage.flush_usage_index`.
+        indexes = [GinIndex(fields=["headings"], name=USAGE_INDEX, gin_pending_list_limit=4096)]
 
     def __str__(self) -> str:
         return f"Headings of record {self.bib_id}"
@@ -137,12 +137,15 @@ class DueBib(models.Model):
 
 
 class Rehearsed(models.Model):
-    """An authority that a dry run would write, and that could affect bibs."""
+    """An authority that a dry run would write."""
 
     job_id = models.BigIntegerField(db_index=True)
     record_id = models.BigIntegerField(null=True)
     marc = models.BinaryField()
-    # For a delete, the keys that its successor would have.
+    # Its match keys and its heading's filing key.
+    keys = ArrayField(models.TextField(), db_default=[])
+    # Whether it can affect bibs by itself. If so, any other with one of the keys that it awaits may too.
+    is_cause = models.BooleanField(db_default=False)
     awaits = ArrayField(models.TextField(), null=True)
 
     def __str__(self) -> str:

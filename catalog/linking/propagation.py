@@ -10,11 +10,10 @@ from catalog import store
 from catalog.linking import links
 from catalog.linking.correcting import Target
 from catalog.linking.headings import BibHeading, located_headings, subdivided
-from catalog.linking.models import DueBib, DueHeading, Holdback, Rehearsed
+from catalog.linking.models import DueBib, DueHeading, Heading, Holdback, Rehearsed
 from catalog.linking.rehearsal import play_rehearsal
 from catalog.linking.rewriting import PROTECTED, FieldTest, Rewrite, rewrite
-from catalog.linking.states import State
-from catalog.linking.usage import IN_USE, flush_usage_index
+from catalog.linking.usage import by_index, flush_usage_index, in_use
 from catalog.linking.watching import note_originals
 from catalog.marc import stored
 from catalog.marc.record import Record
@@ -47,9 +46,9 @@ def gather(job_id: int, dry_run: bool = False) -> int:
     """Find the bibs that have the job's due headings, and return their number."""
     if dry_run:
         play_rehearsal(job_id)
+    flush_usage_index()  # Even with nothing due, so that no page has to after a large import.
     if not DueHeading.objects.filter(job_id=job_id).exists():
         return 0
-    flush_usage_index()
     with using_indexes():
         execute(
             """
@@ -85,8 +84,6 @@ def corrections(job_id: int, is_protected: FieldTest | None, after: int = 0, dry
         PAGE_SIZE,
     )
     if not rows:
-        if not dry_run:
-            _mark_dormant(job_id)
         return Page([], None, 0)
     records = {row[0]: stored.decode(row[-1]) for row in rows if not row[-2]}
     headings = {bib_id: located_headings(record) for bib_id, record in records.items()}
@@ -122,19 +119,6 @@ def finish(job_id: int) -> None:
         model.objects.filter(job_id=job_id).delete()
 
 
-def _mark_dormant(job_id: int) -> None:
-    flush_usage_index()
-    with using_indexes():
-        execute(
-            f"""
-            UPDATE linking_heading SET dormant = true
-            WHERE id = ANY(ARRAY(SELECT heading_id FROM linking_dueheading WHERE job_id = %s))
-              AND state > {State.LINKED} AND NOT {IN_USE}
-            """,
-            [job_id],
-        )
-
-
 def _due(job_id: int, heading_ids: set[int]) -> tuple[dict[int, Target], dict[int, int]]:
     statement = f"""
         SELECT heading_id, cause_id, target FROM unnest({NUMBERS}) AS wanted, LATERAL (
@@ -143,8 +127,9 @@ def _due(job_id: int, heading_ids: set[int]) -> tuple[dict[int, Target], dict[in
     """
     targets, causes = {}, {}
     for heading_id, cause_id, target in fetch(statement, numbers(heading_ids), job_id):
-        tag, content, depth, identifier, stale = orjson.loads(target)
-        targets[heading_id], causes[heading_id] = Target(tag, content, depth, identifier, tuple(stale)), cause_id
+        tag, content, depth, identifier, stale, adds = orjson.loads(target)
+        targets[heading_id] = Target(tag, content, depth, identifier, tuple(stale), adds)
+        causes[heading_id] = cause_id
     return targets, causes
 
 
@@ -182,7 +167,10 @@ def _note_results(results: dict[int, Rewrite], causes: dict[int, int]) -> None:
 
 
 def _carry_links(results: dict[int, Rewrite], targets: dict[int, Target]) -> None:
-    """A corrected heading stays linked, even if its new text alone would be only a suggestion."""
+    """A corrected heading stays linked, even if its new text alone would be only a suggestion.
+
+    Not so if other bibs have that text already, since the link would take them along.
+    """
     moved = {old: new for result in results.values() for old, new in result.moved.items()}
     if not moved:
         return
@@ -190,6 +178,11 @@ def _carry_links(results: dict[int, Rewrite], targets: dict[int, Target]) -> Non
     doubtful = {
         key: entry for key, entry in links.load(key for key, _ in moved.values()).items() if not entry.link.linked_to
     }
+    if not doubtful:
+        return
+    with by_index():
+        for key in in_use(Heading.objects.filter(id__in=doubtful)).values_list("id", flat=True):
+            del doubtful[key]
     sources = links.load(old for old, (new, _) in moved.items() if new in doubtful)
     carried = {}
     for old, (_, _, link) in sources.items():

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from catalog.headings import AUTHORISED
 from catalog.linking.authorities import FORMER, Authority, Index, reads_as
 from catalog.linking.headings import NAMES, UNKNOWN, BibHeading
-from catalog.linking.states import Link, State
+from catalog.linking.states import UNLINKED, Link, State
 
 MOST_CANDIDATES = 10
-_UNLINKED = Link()
 
 
 def resolve(heading: BibHeading, previous: Link, index: Index) -> Link:
@@ -69,7 +68,7 @@ def _by_text(heading: BibHeading, rejected: list[int], index: Index) -> Link:
             return Link(State.LINKED, authority.id, None, depth, authority.id)
         if found:
             return _by_variant(heading, depth, found, rejected, index)
-    return _UNLINKED
+    return UNLINKED
 
 
 def _by_variant(
@@ -97,10 +96,11 @@ def _following(heading: BibHeading, previous: Link, afresh: Link, index: Index) 
     if link is None:
         link = _linked(heading, depth, anchor)
         if not previous.decided_kind:
-            if link.state == State.LINKED:
+            is_contested = afresh.state == State.SEVERAL and afresh.depth >= depth
+            if link.state == State.LINKED and not (is_contested and anchor.id in afresh.candidates):
                 return afresh
-            if afresh.linked_to not in (None, anchor.id) and afresh.depth >= depth:
-                # Another authority has taken over the old heading, so the bibs may belong to either.
+            if is_contested or (afresh.linked_to not in (None, anchor.id) and afresh.depth >= depth):
+                # Another authority has the heading too, or has taken it over, so the bibs may belong to either.
                 link = _suggest(State.SEVERAL, [anchor.id, *afresh.candidates], depth)
     elif link.state == State.DELETED and link.authority_id:
         heir = index.authorities[link.authority_id]

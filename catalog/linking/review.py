@@ -24,7 +24,7 @@ DECISIONS = {"accept": "Accepted", "reject": "Rejected", "forget": "Forgot the d
 ADVICE = {
     State.OUT_OF_DATE: "The link stands, but these bibs still have an older or variant form of the heading.",
     State.TYPE_CHANGED: "The authority is now another type of heading. Correcting the bibs changes the field's tag.",
-    State.SPLIT: "The authority was split. Choose a successor only if it suits every one of these bibs.",
+    State.SPLIT: "The authority was split. Accept a successor for all of these bibs, or tick some and give them one.",
     State.DELETED: "The authority was deleted, and has no one successor of the same type.",
     State.WRONG_IDENTIFIER: "The $0 names an authority that never had this text, or is of another thesaurus.",
     State.SEVERAL: "More than one authority has, or had, this text.",
@@ -117,6 +117,11 @@ def decide(asked: Mapping[str, Any], user: User) -> Outcome:
     action = f"{DECISIONS[decision]} heading links"
     if asked["everything"]:
         job = submit("review_headings", {name: asked[name] for name in ("decision", "show", "q", "correct")}, user)
+        audit.record(user, action, job.description)
+        return Outcome(0, 0, job)
+    if asked["bibs"]:
+        params = {"heading": str(asked["headings"][0]), "authority": asked["authority"], "bibs": asked["bibs"]}
+        job = submit("divide_heading", params, user)
         audit.record(user, action, job.description)
         return Outcome(0, 0, job)
     choices = dict.fromkeys(asked["headings"], asked["authority"])

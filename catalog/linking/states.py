@@ -54,3 +54,6 @@ class Link(NamedTuple):
     @property
     def candidates(self) -> list[int]:
         return [self.authority_id, *(self.others or ())] if self.authority_id else []
+
+
+UNLINKED = Link()

@@ -1,13 +1,13 @@
 """From headings and authorities to the bibs that have them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 from django.db.models import BooleanField, QuerySet
 from django.db.models.expressions import RawSQL
 
 from catalog.linking.models import USAGE_INDEX, Heading
-from catalog.linking.states import LINKED_STATES
+from catalog.linking.states import LINKED_STATES, State
 from catalog.models import Record
 from catalog.sql import NUMBERS, fetch, numbers, using_indexes
 from common.bulk import execute
@@ -32,6 +32,15 @@ def by_index() -> Iterator[None]:
 
 def in_use(headings: QuerySet[Heading]) -> QuerySet[Heading]:
     return headings.filter(RawSQL(IN_USE, (), BooleanField()))
+
+
+def mark_dormant(heading_ids: Collection[int]) -> None:
+    """Take off the review list those of these headings that no bib has."""
+    listed = f"id = ANY({NUMBERS}) AND state + 0 > {State.LINKED} AND NOT dormant"  # The sum keeps the plan on ids.
+    if heading_ids and (rows := fetch(f"SELECT id FROM linking_heading WHERE {listed}", numbers(heading_ids))):
+        with by_index():
+            statement = f"UPDATE linking_heading SET dormant = true WHERE {listed} AND NOT {IN_USE}"
+            execute(statement, [numbers(key for (key,) in rows)])
 
 
 def linked_to(authority_id: int) -> QuerySet[Heading]:

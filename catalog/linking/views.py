@@ -65,6 +65,8 @@ def decide(request: HttpRequest) -> HttpResponse:
     elif rest:
         data["headings"], data["authority"] = [*rest, ""][:2]
     form, back = DecisionForm(data), request.POST.get("next", "")
+    form.fields["bibs"].required = "divide" in data
+    form.fields["bibs"].error_messages["required"] = "Tick at least one bib."
     if not form.is_valid():
         messages.error(request, _errors_of(form))
     else:
@@ -72,6 +74,8 @@ def decide(request: HttpRequest) -> HttpResponse:
         decided, skipped, job = review.decide(chosen, user_of(request))
         if job and chosen["everything"]:
             return redirect(job)
+        if job and chosen["bibs"]:
+            messages.success(request, f"Job {job.pk} has started: {job.description}.")
         if decided:
             correcting = f" Job {job.pk} is correcting the bibs." if job else ""
             done = review.DECISIONS[chosen["decision"]]

@@ -13,12 +13,13 @@ from catalog.linking import links
 from catalog.linking.headings import headings_of
 from catalog.linking.models import Heading
 from catalog.linking.states import State
+from catalog.linking.usage import mark_dormant
 from catalog.marc import stored
 from catalog.marc.record import Field, Record, first_value
 from catalog.preparation import is_deleted
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts, using_indexes
 from catalog.store import Change, Extension
-from common.bulk import copy_rows, execute
+from common.bulk import batched, copy_rows, execute
 from jobs.submit import submit
 
 NAME = "linking"
@@ -89,6 +90,7 @@ def note_usage(bibs: dict[int, dict[int, str]], known: list[int]) -> None:
             execute(f"DELETE FROM linking_usage WHERE bib_id = ANY({NUMBERS})", [numbers(stale)])
         with connection.cursor() as cursor, cursor.copy("COPY linking_usage (bib_id, headings) FROM STDIN") as copy:
             copy.write("".join([f"{bib_id}\t{{{numbers(ids)}}}\n" for bib_id, ids in altered.items() if ids]))
+    mark_dormant({key for bib_id in stale for key in before[bib_id]} - every_heading.keys())
 
 
 def note_originals(pairs: Iterable[tuple[bytes, int]]) -> None:
@@ -135,6 +137,15 @@ def _compare_with_earlier(updates: list[Change], job_id: int | None) -> tuple[se
 
 
 def _headings_affected_by(changes: list[Change], steady: set[int]) -> Iterator[list[int]]:
+    """A steady authority cannot upset the sure links to itself, though another in the same batch can."""
+    found = _headings_near([each for each in changes if each.record_id in steady], steady)
+    found |= _headings_near([each for each in changes if each.record_id not in steady], set())
+    return batched(sorted(found), links.BATCH_SIZE)
+
+
+def _headings_near(changes: list[Change], steady: set[int]) -> set[int]:
+    if not changes:
+        return set()
     ids = numbers(change.record_id for change in changes)
     cues = [key for change in changes for key in (f"#{change.record_id}", *change.prepared.keys)]
     # A space sorts before "!" and both before any letter, so the range is the key and its subdivided forms.
@@ -156,5 +167,4 @@ def _headings_affected_by(changes: list[Change], steady: set[int]) -> Iterator[l
         texts(cues),
         numbers(steady),
     )
-    for start in range(0, len(found), links.BATCH_SIZE):
-        yield found[start : start + links.BATCH_SIZE]
+    return set(found)

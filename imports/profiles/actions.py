@@ -5,10 +5,11 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from catalog.marc.record import data_content, is_control
+from catalog.marc.record import data_content, is_control, plain_text
 from catalog.marc.stored import is_identifiers
 from imports.profiles.patterns import (
     ANY,
+    MAX_TEXT,
     FieldPattern,
     Indicator,
     Name,
@@ -20,6 +21,7 @@ from imports.profiles.patterns import (
 )
 
 MAX_RULES = 100
+_FIXED_LENGTHS = {"006": 18, "007": 0, "008": 40}
 
 
 class Addition(Spec):
@@ -38,6 +40,12 @@ class Addition(Spec):
     def _blank_unless_given(cls, indicator: str) -> str:
         return " " if indicator == ANY else indicator
 
+    @field_validator("text")
+    @classmethod
+    def _with_dollars(cls, text: str) -> str:
+        """Text that is pasted from a cataloguing client has its delimiters, and its $ is a dollar sign."""
+        return re.sub("[ǂ‡]", "$", text.replace("$", "{dollar}")) if re.search("[ǂ‡][a-z0-9]", text) else text
+
     @model_validator(mode="after")
     def _is_a_whole_field(self) -> Self:
         if "X" in self.tag:
@@ -52,6 +60,8 @@ class Addition(Spec):
 
     @property
     def content(self) -> str:
+        if self.tag in _FIXED_LENGTHS:
+            return re.sub(r"[#\\]", " ", self.text).ljust(_FIXED_LENGTHS[self.tag])
         if is_control(self.tag):
             return self.text
         text = self.text if self.text.startswith("$") else f"$a{self.text}"
@@ -62,7 +72,14 @@ class Addition(Spec):
 class Prefix(Place):
     """Text to put before a subfield, such as a proxy's address before 856 $u."""
 
-    text: Text
+    text: str = Field(max_length=MAX_TEXT)
+
+    @field_validator("text")
+    @classmethod
+    def _trimmed(cls, typed: str) -> str:
+        """The space in `REF ` is meant, and one after an address is not."""
+        text = plain_text(typed).lstrip()
+        return text.rstrip() if "://" in text else text
 
     def __str__(self) -> str:
         return f"{super().__str__()} with {self.text}"

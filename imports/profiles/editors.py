@@ -177,7 +177,8 @@ class ActionEditor(Editor):
             AdditionRow,
             "Add on the way in",
             "Add a new field",
-            "Type subfields as $aBought in 2026$5XYZ. A field that the record already has is not added again.",
+            "Type subfields as $aBought in 2026$5XYZ, and blanks in 006 to 008 as #. "
+            "A field that the record already has is not added again.",
         ),
     )
 

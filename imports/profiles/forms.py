@@ -87,7 +87,8 @@ class RowForm(forms.Form):
     def clean(self) -> dict[str, Any]:
         super().clean()
         data = self.cleaned_data
-        is_filled = any(data.get(name) for name, field in self.fields.items() if isinstance(field, forms.CharField))
+        texts = [data.get(name, "") for name, field in self.fields.items() if isinstance(field, forms.CharField)]
+        is_filled = any(map(str.strip, texts))
         data["rule"] = self.rule(dict(data)) if is_filled and not self.errors else None
         return data
 
@@ -117,7 +118,7 @@ class PrefixRow(FieldRow):
     spec = Prefix
 
     code = _short("Subfield", "")
-    text = _text("Put before it")
+    text = forms.CharField(label="Put before it", required=False, max_length=MAX_TEXT, strip=False)
 
 
 class AdditionRow(FieldRow):

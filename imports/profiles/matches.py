@@ -47,6 +47,8 @@ class Source(Spec):
             raise ValueError(f"{self.tag} has no indicators or subfields. Leave them empty.")
         if bool(self.qualifier) != bool(self.text):
             raise ValueError("A qualifier needs both its test and its text.")
+        if self.tag == IDENTIFIERS_TAG and self.code in "si" and ANY in (self.ind1, self.ind2):
+            raise ValueError("Give both indicators: f and f for our own UUIDs, or # for another system's 999.")
         if self._is_ours and (self.code not in "si" or self.qualifier):
             raise ValueError("999 ff is matched by $s or $i, with no qualifier.")
         return self

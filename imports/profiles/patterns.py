@@ -31,6 +31,8 @@ def _tag_pattern(typed: str) -> str:
         return "XXX"
     if not re.fullmatch(r"[0-9A-Z]{3}", tag):
         raise ValueError("A tag has three characters, such as 590. X stands for any, as in 59X.")
+    if tag in ("LDR", "000"):
+        raise ValueError("The leader is not a field, and no rule can reach it.")
     return tag
 
 

@@ -12,7 +12,8 @@ from imports.profiles.models import Kind
 
 PURPOSES = {
     Kind.JOB: "A job profile pairs a match profile with an action profile, under a name to import with.",
-    Kind.MATCH: "A match profile says how an incoming record finds the stored record that it stands for.",
+    Kind.MATCH: "A match profile says how an incoming record finds the stored record that it stands for. "
+    "To protect local fields, make an action profile.",
     Kind.ACTION: "An action profile says what happens with a match and without one, and which fields are kept.",
 }
 

@@ -23,14 +23,9 @@ def authority_links(record: Record) -> dict[str, Any]:
     waiting = Heading.objects.filter(authority_id=record.id, state__gt=State.LINKED, dormant=False)
     with usage.by_index():
         titles = list(usage.bibs_with(usage.linked_to(record.id), usage.COUNT_UP_TO).order_by("id")[: TITLES_SHOWN + 1])
-        headings = list(usage.in_use(waiting)[:TITLES_SHOWN])
-    return {"titles": titles[:TITLES_SHOWN], "has_more": len(titles) > TITLES_SHOWN, "headings": headings}
+    return {"titles": titles[:TITLES_SHOWN], "has_more": len(titles) > TITLES_SHOWN, "headings": waiting[:TITLES_SHOWN]}
 
 
 @register.simple_tag
 def bibs_are_left_behind() -> bool:
-    headings = Heading.objects.filter(state__in=LEFT_BEHIND, dormant=False)
-    if not headings.exists():
-        return False
-    with usage.by_index():
-        return usage.in_use(headings).exists()
+    return Heading.objects.filter(state__in=LEFT_BEHIND, dormant=False).exists()

@@ -43,6 +43,21 @@ CASES = [
     ("650  0$aMidas (King)$vDrama.", "100 0 $aMidas$c(King)", "600 00$aMidas$c(King)$vDrama."),
     ("710 2 $aFair,$eauthor.", "111 2 $aExpo", "711 2 $aExpo,$jauthor."),
     ("700 1 $aLee, Stan,$d1922-2018", LEE, "700 1 $aLee, Stan,$d1922-2018"),
+    ("700 1 $aLee,$eauthor.$tA.", "100 1 $aLee, S.$q(Stan).$tA", "700 1 $aLee, S.$q(Stan),$eauthor.$tA."),
+    ("700 1 $aLee,$eauthor.$tA.", "100 1 $aLee, Jose\u0301.$tA", "700 1 $aLee, Jose\u0301,$eauthor.$tA."),
+    ("700 1 $aLee,$eauthor.$tA.", "100 1 $aLee, E\u0301.$tA", "700 1 $aLee, E\u0301.,$eauthor.$tA."),
+    ("700 1 $aLee,$eauthor,$eartist.$tA.", "100 1 $aLi.$tA", "700 1 $aLi,$eauthor,$eartist.$tA."),
+    (
+        "700 12$aLee.$tMass.$hSound recording.$lLatin.",
+        "100 1 $aLi.$tMissa.$lLatin",
+        "700 12$aLi.$tMissa.$hSound recording.$lLatin.",
+    ),
+    ("810 2 $aAcme.$tReport ;$v5.$pMaps.", "110 2 $aApex.$tReport.$pMaps", "810 2 $aApex.$tReport ;$v5.$pMaps."),
+    ("730 0 $aOld.$hSound recording.", "130  0$aNew", "730 0 $aNew.$hSound recording."),
+    ("730 4 $aThe Times.", "130   $aTimes (London)", "730 0 $aTimes (London)"),
+    ("700 1 $aLee,$eeditor.", "100 1 $aLee, Stan,$eauthor", "700 1 $aLee, Stan,$eeditor."),
+    ("650  0$aKings$xHistory.", "150   $aRulers$xHistory", "650  0$aRulers$xHistory."),
+    ("651  0$aBurma$xHistory$y1948-", "151   $aWashington (D.C.)", "651  0$aWashington (D.C.)$xHistory$y1948-"),
 ]
 
 
@@ -62,6 +77,7 @@ def test_only_a_stale_identifier_is_replaced():
 
 def test_a_bib_that_omits_punctuation_gets_none():
     assert corrected(field("700 1 $aLee$eauthor"), Target(*field(LEE), 0), False) == field(f"7{LEE[1:]}$eauthor")
+    assert corrected(field("700 1 $aLee,$eauthor"), Target(*field(LEE), 0), False) == field(f"7{LEE[1:]},$eauthor")
 
 
 @pytest.mark.parametrize(

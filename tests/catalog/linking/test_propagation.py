@@ -1,14 +1,25 @@
 """Heading changes reaching bibs through real imports."""
 
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pymarc
 import pytest
+from django.db import connections, transaction
 
 from catalog import history, store
 from catalog.forms import search_for
 from catalog.linking import propagation
 from catalog.models import Record
+from common.bulk import fetch
+from imports import batches
+from jobs.models import Job
+from jobs.waiting import wait
 from tests.catalog import records
 from tests.catalog.linking.support import authority, bib, bibs, headings_in_bibs, standing, to_review
-from tests.imports.support import log_of, profile, run_import, run_undo, stored_bytes
+from tests.exports.feeds.test_exporting import content, make_stream, start
+from tests.imports.support import log_of, profile, run_import, run_undo, stored_bytes, submit_import
+from tests.support import eventually, work_off
 
 KINGS = authority("sh1", "150   $aKings")
 RULERS = authority("sh1", "150   $aRulers", "450   $aKings")
@@ -137,6 +148,89 @@ def test_a_doubtful_change_goes_to_review_and_touches_no_bib(db, change, expecte
     assert to_review() == [("Kings--Drama", expected[0])]
     run_undo(job)
     assert (standing()[0], to_review()) == (("linked", "Kings"), [])
+
+
+def test_a_heading_that_passes_to_another_authority_does_not_take_the_bibs_along(db):
+    run_import([KINGS, BOOK])
+    run_import([authority("sh5", "150   $aKings")])
+    run_import([RULERS])
+    assert (standing()[0], headings_in_bibs()) == (("several", "Rulers", "Kings"), [AS_LOADED])
+
+
+def test_a_split_that_only_010_z_announces_goes_to_review(db):
+    run_import([KINGS, BOOK])
+    halves = [authority(f"sh{n}$zsh1", f"150   $a{term}", "450   $aKings") for n, term in ((2, "Queens"), (3, "Tsars"))]
+    assert not run_import(halves, dry_run=True).result.get("corrected")
+    run_import(halves)
+    assert (standing()[0], headings_in_bibs()) == (("several", "Queens", "Tsars"), [AS_LOADED])
+
+
+def test_a_corrected_name_does_not_vouch_for_its_namesakes(db):
+    vendors = bib(1, "100 1 $aSmith, Jo,$d1950-")
+    run_import([authority("n1", "100 1 $aSmith, Jo,$d1950-"), vendors, bib(2, "100 1 $aSmith, Joe.")])
+    run_import([authority("n1", "100 1 $aSmith, Joe")])
+    run_import([vendors])
+    assert (standing(), headings_in_bibs()) == ([("bare_name", "Smith, Joe")] * 2, [["100 1 $aSmith, Joe."]] * 2)
+
+
+def test_a_better_authority_is_noticed_beside_an_update_that_changes_nothing_for_links(db):
+    run_import([KINGS, BOOK])
+    run_import([authority("sh1", "150   $aKings", "680   $iA note."), authority("sh2", "150   $aKings$vDrama")])
+    assert standing()[0] == ("linked", "Kings--Drama")
+
+
+def test_a_reload_that_protects_subjects_does_not_add_the_old_heading_beside_the_new(db):
+    run_import([KINGS, BOOK])
+    run_import([RULERS])
+    run_import([BOOK], profile(protections=[{"tag": "650"}]))
+    assert sorted(*headings_in_bibs()) == sorted(CORRECTED)
+
+
+@pytest.mark.parametrize(
+    ("change", "corrected"),
+    [
+        ([authority("sh2", "150   $aRulers"), authority("sh1", "150   $aKings", "682   $aRulers", status="d")], 1),
+        ([authority("sh5", "150   $aKings"), RULERS], 0),
+    ],
+)
+def test_a_dry_run_agrees_with_the_real_one_across_batches(db, monkeypatch, change, corrected):
+    run_import([KINGS, BOOK])
+    monkeypatch.setattr(batches, "BATCH_RECORDS", 1)
+    jobs = run_import(change, dry_run=True), run_import(change)
+    assert [job.result.get("corrected", 0) for job in jobs] == [corrected] * 2
+
+
+def test_a_change_stream_sees_a_correction(db):
+    run_import([KINGS, BOOK, bib(2, "650  0$aQueens.")])
+    stream = make_stream("bibs")
+    work_off(start(stream))
+    run_import([RULERS])
+    [sent] = pymarc.MARCReader(content(work_off(start(stream))))
+    assert sent["650"]["a"] == "Rulers"
+
+
+def test_a_worker_killed_while_correcting_corrects_each_bib_once(workers):
+    count = 2 * propagation.PAGE_SIZE + 1
+    ids = records.create(KINGS, *(bib(number, AS_LOADED[0]) for number in range(count)))
+    with transaction.atomic():
+        # The second page waits for this row, with its other work half done.
+        Record.objects.select_for_update().get(id=ids[-2])
+        job = in_another_thread(lambda: submit_import([RULERS]))
+        eventually(lambda: fetch("SELECT FROM pg_locks WHERE locktype = 'transactionid' AND NOT granted"))
+        assert Job.objects.get(pk=job.pk).result["corrected"] == propagation.PAGE_SIZE
+        for worker in psutil.Process(workers.pid).children():
+            for horse in worker.children():
+                horse.kill()
+    assert wait(job).result["corrected"] == count
+    assert {(each.version, records.lines_of(each.marc)[-1]) for each in bibs()} == {(2, CORRECTED[0])}
+
+
+def in_another_thread(function):
+    """So that it commits, on a connection of its own."""
+    with ThreadPoolExecutor(1) as pool:
+        result = pool.submit(function).result()
+        pool.submit(connections.close_all)
+    return result
 
 
 def test_restoring_an_authoritys_version_corrects_its_bibs_too(work, admin):

@@ -7,12 +7,14 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from accounts.models import AuditEntry
+from catalog.linking import review
 from catalog.linking.models import Heading, HeadingChange, Usage
 from catalog.models import Record
-from jobs.models import Job
+from jobs.models import Job, Schedule
+from jobs.scheduler import fire_schedules
 from tests.catalog.linking.support import authority, bib, bibs, headings_in_bibs, standing, to_review
 from tests.catalog.records import create
-from tests.imports.support import profile, run_import
+from tests.imports.support import profile, run_import, run_undo
 from tests.support import eventually, files_of
 
 API = "/api/authority-control"
@@ -109,6 +111,45 @@ def test_a_deleted_heading_can_be_dismissed_or_given_another_authority(db, decid
     decide("reject", "A")
     decide("accept", "B", number="sh 2")
     assert (headings_in_bibs(), standing()) == ([["650  0$aA.", "650  0$aC."]], [("unlinked",), ("linked", "C")])
+
+
+def test_a_split_is_divided_bib_by_bib_and_a_reload_keeps_that(db, decide):
+    vendors = [bib(number, "650  0$aKings$vDrama.") for number in range(2)]
+    run_import(
+        [authority(f"sh{n}", f"150   $a{term}") for n, term in enumerate(("Kings", "Queens", "Tsars"))] + vendors
+    )
+    run_import([authority("sh0", "150   $aKings", "682   $aQueens$aTsars", status="s")])
+    assert decide("accept", "Kings", bibs=[bibs()[0].id]).status_code == 422
+    decide("accept", "Kings", number="sh1", bibs=[bibs()[0].id])
+    assert standing() == [("linked", "Queens"), ("split", "Queens", "Tsars")]
+    decide("accept", "Kings", number="sh2", bibs=[bibs()[1].id])
+    assert run_import(vendors).counts["unchanged"] == 2
+    assert headings_in_bibs() == [
+        [f"650  0$a{term}$vDrama.$0http://id.loc.gov/authorities/subjects/sh{n}"]
+        for n, term in ((1, "Queens"), (2, "Tsars"))
+    ]
+    assert to_review() == []
+
+
+def test_a_heading_leaves_the_list_with_its_last_bib_and_comes_back(db):
+    run_import([authority("n1", "100 1 $aKirby, Jack")])
+    run_undo(run_import([bib(1, KIRBY)]))
+    assert review.page_of("", "", {}).counter() == review.page_of("decided", "", {}).counter()
+    run_import([bib(2, KIRBY)])
+    assert to_review() == [("Kirby, Jack", "bare_name")]
+
+
+def test_a_report_can_be_scheduled(db, api_for, librarian, work):
+    run_import([bib(1, "650  0$aDogs.")])
+    api = api_for(librarian)
+    job = work(Job.objects.get(pk=api.post(f"{API}/reports/unlinked_headings").json()["id"]))
+    api.post(
+        "/api/saved-exports", {"job": job.pk, "name": "Weekly", "cron": "0 6 * * 1"}, content_type="application/json"
+    )
+    run_import([bib(2, "650  0$aDogs.")])
+    fire_schedules(Schedule.objects.get().next_run_at)
+    [report] = files_of(work(Job.objects.get(by_scheduler=True))).values()
+    assert report.splitlines()[1:] == [b"2,Dogs,Topical term,lcsh,Not linked"]
 
 
 def test_a_whole_list_is_decided_by_a_job(catalogue, decide):

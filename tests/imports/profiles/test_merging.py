@@ -114,11 +114,27 @@ def on(**source):
         (MatchSpec, on(tag="001", code="a"), "no indicators or subfields"),
         (MatchSpec, on(tag="1XX"), "one whole tag"),
         (MatchSpec, on(tag="035", qualifier="begins"), "both its test and its text"),
+        (MatchSpec, on(tag="999", code="i"), "f and f for our own"),
+        (ActionSpec, {"name": "A", "protections": [{"tag": "ldr"}]}, "leader is not a field"),
     ],
 )
 def test_a_mistake_is_refused_when_the_profile_is_made(spec, data, message):
     with pytest.raises(ValidationError, match=message):
         spec.model_validate(data)
+
+
+def test_edits_as_cataloguers_type_them():
+    typed = action(
+        prefixes=[{"tag": "092", "code": "a", "text": "REF "}, {"tag": "856", "code": "u", "text": "https://p/?u= "}],
+        additions=[{"tag": "006", "text": r"m\\###o  d"}, {"tag": "590", "text": "Cost $25 ǂ5 XYZ"}],
+    )
+    assert edit(record("092   $a823", "856 40$uhttp://a"), typed).fields == [
+        ("006", "m     o  d        "),
+        ("092", "  \x1faREF 823"),
+        ("590", "  \x1faCost $25\x1f5XYZ"),
+        ("856", "40\x1fuhttps://p/?u=http://a"),
+    ]
+    assert ActionSpec.model_validate(typed.model_dump()) == typed
 
 
 def test_the_default_profile_uses_only_safe_numbers():
