@@ -54,29 +54,41 @@ def _checked(measured: Measured, method: str, **counts: int) -> Measured:
 
 @benchmark
 def holdings_sync(bench: Bench) -> None:
-    """The vendor stages each snapshot before the clock starts, as it does for the baseline."""
+    """The vendor builds each snapshot and delta before the clock starts, as it does for the baseline."""
     size, changed = bench.size, max(bench.size // 100, 4)
     simulator = Simulator(size)
     vendor, reports = simulator.vendor, simulator.reports
     reports.restage()
     with _served_apart(simulator), bench.measure() as baseline:
         _fetch_and_copy(simulator.url)
+    [(copied,)] = bulk.fetch("SELECT count(*) FROM sync_baseline")
     bulk.execute("DROP TABLE sync_baseline")
+    if copied != len(vendor.freeze().rows):
+        raise RuntimeError(f"The baseline copied {copied:,} rows, which is not what the vendor has.")
 
     name = f"Benchmark {uuid4().hex[:6]}"
     given = {"name": name, "url": simulator.url, "customer_id": CUSTOMER_ID, "api_key": API_KEY}
     connection = valid(ConnectionForm.with_changes(given)).save_as(None)
     with simulator, bench.api() as api:
-        reports.begin_transaction()
+        loaded = reports.begin_transaction()
         first = _checked(bench.command("sync_holdings", name), "Full transaction", added=size)
         bench.report("First holdings load", "command", size, first, baseline=baseline.seconds, time_at_most=5)
 
+        before = vendor.freeze()
         vendor.drift(changed)
-        reports.begin_transaction()
-        delta = _checked(bench.job(lambda: api.post(f"/api/connections/{connection.pk}/syncs", json={})), "Delta")
+        reports.work_out_delta(loaded, reports.begin_transaction())
+        delta = bench.job(lambda: api.post(f"/api/connections/{connection.pk}/syncs", json={}))
+        counts = list(zip(before.count, vendor.freeze().count, strict=True))
+        added, removed = (
+            sum(not old and new > 0 for old, new in counts),
+            sum(old > 0 and not new for old, new in counts),
+        )
+        _checked(delta, "Delta", added=added, removed=removed)
         bench.report("1% delta, against the first load", "API", size, delta, baseline=first.seconds, time_at_most=0.1)
 
         connection.note(strategy="classic")
         reports.restage()
-        again = _checked(bench.command("sync_holdings", name), "Classic snapshot", added=0, updated=0, removed=0)
+        # That it finds nothing to change also proves the delta's updates.
+        again = bench.command("sync_holdings", name)
+        _checked(again, "Classic snapshot", added=0, updated=0, removed=0, unchanged=size + added - removed)
         bench.report("Unchanged holdings reload", "command", size, again, baseline=baseline.seconds, time_at_most=2.5)

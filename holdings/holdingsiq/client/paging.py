@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal
 
-from holdings.holdingsiq.client.errors import BadDownloadError, BadRequestError
+from holdings.holdingsiq.client.errors import BadDownloadError, BadRequestError, NotFoundError
 from holdings.holdingsiq.client.reports import FORMAT
 from holdings.holdingsiq.client.rows import Row, read_rows
 from holdings.holdingsiq.client.transport import Transport
@@ -37,14 +37,12 @@ class Pager:
 
     def _checked_page(self, start: int) -> list[Row]:
         rows = self._page(start, self.size)
-        if len(rows) < self.size:
-            # A page that was cut short can match the count by chance, if that is of resources.
-            rows = max(rows, self._page(start, self.size), key=len)
-            may_go_on = len(rows) < self.size and start + len(rows) != self.total
-            if may_go_on and self._page(start + len(rows), 1):
+        if self._is_cut_short(start, rows):
+            rows = self._page(start, self.size)
+            if self._is_cut_short(start, rows):
                 raise BadDownloadError(
                     f"HoldingsIQ sent only {len(rows):,} of the {self.size:,} rows "
-                    f"from row {start + 1:,}, though more follow."
+                    f"from row {start + 1:,}, and the list does not end there."
                 )
         if len(rows) > self.size:
             raise BadDownloadError("HoldingsIQ sent more rows in a page than were asked for.")
@@ -52,15 +50,25 @@ class Pager:
             self.offset_means = self._probe(rows)
         return rows
 
+    def _is_cut_short(self, start: int, rows: list[Row]) -> bool:
+        """The count cannot settle this: it may be missing, or be of resources and match by chance.
+
+        Getting no next row proves nothing unless the same request gets the last one.
+        """
+        if len(rows) >= self.size:
+            return False
+        end = start + len(rows)
+        return (end > 0 and not self._page(end - 1, 1)) or bool(self._page(end, 1))
+
     def _page(self, start: int, count: int) -> list[Row]:
         """With a count of 1, or from the first row, it does not matter what `offset` means."""
         offset = start // count + 1 if self.offset_means == "pages" else start + 1
         try:
             return self._fetch(count, offset)
-        except BadRequestError:
-            if start < (self.total or 0):
+        except (BadRequestError, NotFoundError):
+            if start < (1 if self.total is None else self.total):
                 raise
-            return []  # one of the ways in which the service may say "past the end"
+            return []  # ways in which the service may say "past the end"
 
     def _probe(self, first: list[Row]) -> Literal["rows", "pages"]:
         """See where offset 2 falls within the first page, widening until the two meanings differ."""

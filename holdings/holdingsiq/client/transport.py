@@ -11,12 +11,7 @@ import httpx
 import orjson
 import stamina
 
-from holdings.holdingsiq.client.errors import (
-    UnavailableError,
-    VendorError,
-    error_for,
-    reason_in,
-)
+from holdings.holdingsiq.client.errors import UnavailableError, error_for, reason_in
 
 T = TypeVar("T")
 Params = Mapping[str, str | int]
@@ -90,19 +85,18 @@ class Transport:
     def _call(self, method: str, path: str, read: Callable[[bytes], T], **options: Any) -> T:
         self._sent.put(None)
         try:
-            response = self._http.request(method, path, **options)
+            # A response is part of a reference cycle, so a body kept on it would linger until a collection.
+            with self._http.stream(method, path, **options) as response:
+                body = b"".join(response.iter_bytes())
         except httpx.RequestError as error:
             cause = self._without_key(str(error)) or type(error).__name__
             raise UnavailableError(f"HoldingsIQ could not be reached ({cause}).") from None
         if not response.is_success:
-            raise self._refusal(response)
+            raise error_for(response.status_code, self._without_key(reason_in(body.decode(errors="replace"))))
         try:
-            return read(response.content)
+            return read(body)
         except (ValueError, KeyError, TypeError):
             raise UnavailableError(f"HoldingsIQ's answer to {method} {path} could not be understood.") from None
-
-    def _refusal(self, response: httpx.Response) -> VendorError:
-        return error_for(response.status_code, self._without_key(reason_in(response.text)))
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._key, "[API key]").replace("\0", "")

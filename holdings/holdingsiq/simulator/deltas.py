@@ -20,7 +20,9 @@ def write_delta(file: RowFile, old: Selection, new: Selection, switches: Switche
         for row in changed
     ]
     random.Random(len(rows)).shuffle(rows)
-    return list(file.append(rows))
+    numbers = list(file.append(rows))
+    file.flush()
+    return numbers
 
 
 def _read(file: RowFile, selection: Selection, place: int) -> list[Row]:

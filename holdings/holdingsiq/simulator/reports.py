@@ -50,6 +50,7 @@ class Reports:
         self.snapshot: Build | None = None
         self.transactions: dict[str, Build] = {}
         self.deltas: dict[str, tuple[Build, dict[str, str]]] = {}
+        self._delta_rows: dict[tuple[str, str], list[int]] = {}
         self.fault: FaultKind | None = None  # what spoils the request being answered
 
     def age(self, by: timedelta) -> None:
@@ -64,6 +65,12 @@ class Reports:
         key = str(uuid.uuid4())
         self.transactions[key] = self._stage()
         return key
+
+    def work_out_delta(self, previous: str, current: str) -> list[int]:
+        old, new = self._transaction(previous).selection, self._transaction(current).selection
+        if (previous, current) not in self._delta_rows:
+            self._delta_rows[previous, current] = write_delta(self.vendor.file, old, new, self.switches)
+        return self._delta_rows[previous, current]
 
     def post_snapshot(self, query: Query) -> Reply:
         if self.snapshot and self.snapshot.polls_left and query.get("force") != "true":
@@ -109,8 +116,8 @@ class Reports:
 
     def post_delta(self, query: Query) -> Reply:
         between = {name: query.get(name, "") for name in ("previousSnapshotId", "currentSnapshotId")}
-        old, new = (self._transaction(key).selection for key in between.values())
-        rows = write_delta(self.vendor.file, old, new, self.switches)
+        previous, current = between.values()
+        rows, new = self.work_out_delta(previous, current), self._transaction(current).selection
         fails = self.switches.failing_deltas > 0
         self.switches.failing_deltas -= fails
         key = str(uuid.uuid4())

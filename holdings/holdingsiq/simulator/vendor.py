@@ -34,8 +34,11 @@ class RowFile:
         first = len(self._ends) - 1
         for row in rows:
             self._ends.append(self._ends[-1] + self._file.write(orjson.dumps(row) + b","))
-        self._file.flush()
         return range(first, len(self._ends) - 1)
+
+    def flush(self) -> None:
+        """Make the appended rows readable."""
+        self._file.flush()
 
     def read(self, numbers: Sequence[int]) -> bytes:
         """The rows as the inside of a JSON array."""
@@ -133,6 +136,7 @@ class Vendor:
         return [place for place, count in enumerate(self._now.count) if count]
 
     def freeze(self) -> Selection:
+        self.file.flush()
         return Selection(self._now.first[:], self._now.count[:])
 
     def select(self, place: int) -> None:
