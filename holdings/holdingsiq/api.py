@@ -47,7 +47,7 @@ class ConnectionOut(Schema):
     current_sync: int | None = Field(None, alias="current_sync.pk")
 
 
-class TestOut(Schema):
+class ConnectionTestOut(Schema):
     offers_deltas: bool
 
 
@@ -67,7 +67,7 @@ class ChangeSearch(Schema):
     kind: Literal["", "added", "updated", "withdrawn"] = ""
 
 
-class ChangeOut(Schema):
+class SyncChangeOut(Schema):
     job_id: int
     kind: str
     holding_id: int
@@ -132,7 +132,7 @@ def remove_connection(request: HttpRequest, pk: int) -> None:
     actions.remove(get_object_or_404(Connection, pk=pk), user_of(request))
 
 
-@router.post("/connections/{int:pk}/test", response=TestOut)
+@router.post("/connections/{int:pk}/test", response=ConnectionTestOut)
 @api_requires(Role.ADMIN)
 def test_connection(request: HttpRequest, pk: int) -> dict[str, bool]:
     """A connection that does not work gives a 400 that says why."""
@@ -161,7 +161,7 @@ def review_sync(request: HttpRequest, job_id: int, given: ReviewIn) -> Job:
     return Job.objects.get(pk=job_id)
 
 
-@router.get("/sync-changes", response=Listing[ChangeOut])
+@router.get("/sync-changes", response=Listing[SyncChangeOut])
 @api_requires(Role.STAFF)
 def list_sync_changes(request: HttpRequest, search: Query[ChangeSearch], paging: Query[Paging]) -> dict[str, Any]:
     return listing_of(valid(HistoryForm(search.dict())).history().page({"after": paging.after}, paging.limit))

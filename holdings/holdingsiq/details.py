@@ -43,11 +43,12 @@ def identifiers(title: Title, kinds: tuple[int, ...], forms: tuple[int, ...]) ->
     )
 
 
-def package_fields(package: Package) -> dict[str, Any]:
+def package_fields(package: Package, *, has_holdings: bool) -> dict[str, Any]:
     return {
         "package_type": package.package_type,
         "content_type": content_type(package),
-        "selected": package.is_selected,
+        # Only a sync unselects held titles: if they were selected again first, it would see nothing to put right.
+        "selected": package.is_selected or has_holdings,
         "hidden": package.visibility_data.is_hidden,
         "hidden_reason": package.visibility_data.reason,
         "select_new_titles": package.allow_ebsco_to_add_titles,

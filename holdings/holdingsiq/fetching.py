@@ -4,7 +4,7 @@ The vendor gives contributors, descriptions and proxies only one title at a time
 """
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from holdings.details import save_details, save_package_details
@@ -51,9 +51,9 @@ class _Fetch:
             self._fetch_details(package, batch)
         token = catalogue.provider(self.http, self.provider_id).vendor_token
         with self.run.step() as step:
-            save_package_details(
-                package, provider_token=(token.prompt, token.value), **details.package_fields(described)
-            )
+            package.refresh_from_db(from_queryset=Package.objects.select_for_update(no_key=True))
+            fields = details.package_fields(described, has_holdings=package.row_count > 0)
+            save_package_details(package, provider_token=(token.prompt, token.value), **fields)
             step.result["packages"] = [*self.run.job.result.get("packages", []), package.pk]
             step.checkpoint = {"place": self.place + 1}
 
@@ -66,10 +66,18 @@ class _Fetch:
             self.run.progress(min(listed, total), total, f"Listing the titles of {name[3]}")
             with self.run.step() as step:
                 load.stage(chain.from_iterable(details.source_rows(name, title) for title in titles))
-                step.checkpoint = {"place": self.place, "page": page + 1 if listed < total else None}
+                step.checkpoint = {"place": self.place, "page": page + 1 if listed < total else None, "total": total}
         with self.run.step() as step:
             load.stage_packages([name])
-            load.publish(load.compare(Scope(self.connection.source, whole="packages", held=False)))
+            scope, total = Scope(self.connection.source, whole="packages", held=False), self.run.checkpoint["total"]
+            comparison = load.compare(scope)
+            listed = comparison.added + comparison.updated + comparison.unchanged
+            if listed < total:
+                note = f"HoldingsIQ counts {total:,} titles in {name[3]} but listed {listed:,}, so none was withdrawn."
+                step.result["notes"] = [*self.run.job.result.get("notes", []), note]
+                if comparison.withdrawn:
+                    comparison = load.compare(replace(scope, whole="nothing"))
+            load.publish(comparison)
             load.discard()
             step.checkpoint = {"place": self.place, "after": "", "done": 0}
 

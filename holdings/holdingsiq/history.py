@@ -1,25 +1,18 @@
 """What syncs added, changed and withdrew."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
-from typing import IO, Any
+from typing import Any
 
 from django.db.models import QuerySet, Sum
 from django.utils import timezone
 
 from common.paging import PAGE_SIZE, Page, Total, paginate
-from common.spreadsheet import write_csv
 from holdings.holdingsiq.models import SYNC_KIND, Connection
 from holdings.models import HoldingChange, Package, PackageLoad
 from jobs.models import Job
-
-HEADINGS = (
-    "Sync", "Date", "Change", "Provider", "Package", "Title", "Title Id",
-    "Print identifier", "Online identifier", "Column", "Was", "Now",
-)  # fmt: skip
-_TITLE = ("publication_title", "key", "print_identifier", "online_identifier")
 
 
 @dataclass(frozen=True)
@@ -78,21 +71,3 @@ class History:
         changes = self.changes().select_related("holding", "package")
         page = paginate(changes, ["-job_id", "-holding_id"], query, size)
         return replace(page, counter=lambda: Total(self.count()))
-
-    def write(self, out: IO[bytes], progress: Callable[[int], None]) -> int:
-        """A row for each title, or for each column that changed in it."""
-        return write_csv(out, HEADINGS, self._rows(progress))
-
-    def _rows(self, progress: Callable[[int], None]) -> Iterator[tuple[object, ...]]:
-        dates, labels = self.dates, dict(HoldingChange.Kind.choices)
-        columns = ("package__provider__name", "package__name", *(f"holding__{name}" for name in _TITLE))
-        changes = (
-            self.changes()
-            .order_by("job_id", "package", "holding_id")
-            .values_list("job_id", "kind", "old", "new", *columns)
-        )
-        for done, (job, kind, old, new, *title) in enumerate(changes.iterator()):
-            if done % 10_000 == 0:
-                progress(done)
-            for difference in [(name, was, new[name]) for name, was in (old or {}).items()] or [("", "", "")]:
-                yield job, dates[job], labels[kind], *title, *difference

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from accounts.models import Role, User
 from common.paging import paginate
+from holdings.change_report import write_changes
 from holdings.holdingsiq.fetching import run_fetch
 from holdings.holdingsiq.history import History
 from holdings.holdingsiq.models import FETCH_KIND, SYNC_KIND, Connection
@@ -126,6 +127,6 @@ class ExportSyncChanges(JobKind):
         count = history.count()
         run.progress(total=count)
         with run.file(f"{timezone.localtime(run.job.created_at):%Y_%m_%d_%H_%M_%S}_syncchanges.csv") as file:
-            file.rows = history.write(file.out, run.progress)
+            file.rows = write_changes(file.out, history.changes(), run.progress)
         with run.step() as step:
             step.count(exported=count)

@@ -60,8 +60,6 @@ class Comparison:
     scope: Scope
     packages: list[PackageCounts]
     rows: int
-    # The titles of the whole source, or of the staged packages, before the load.
-    stored: int
 
     @property
     def added(self) -> int:
@@ -165,5 +163,4 @@ def compare(staging: str, staged: dict[int, PackageName], scope: Scope) -> Compa
         scope,
         sorted(counts.values(), key=lambda package: (package.provider_name, package.package_name)),
         rows,
-        stored=sum(package.title_count for package in stored.values()),
     )

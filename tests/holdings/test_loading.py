@@ -110,7 +110,7 @@ def test_comparing_changes_nothing_and_staging_can_be_resumed(source):
 
     comparison = Load(job).compare(Scope(source, "source"))
 
-    assert (counts(comparison), comparison.stored, comparison.duplicates) == ((1, 0, 2, 1), 3, 1)
+    assert (counts(comparison), comparison.duplicates) == ((1, 0, 2, 1), 1)
     assert {c.package_name: c.withdrawn for c in comparison.packages} == {"Uno": 1, "Two": 1, "Three": 0}
     assert list(Load(job).duplicates()) == [(3, 1)]
     assert listed() == [("One", "A"), ("One", "B"), ("Two", "C")]

@@ -129,5 +129,6 @@ def await_delta(sync: Sync) -> None:
 def keep_waiting(sync: Sync, what: str) -> NoReturn:
     minutes = settings.HOLDINGSIQ_WAIT_MINUTES
     if BUILDING.waited(sync.run) >= minutes * 60:
-        raise JobError(f"HoldingsIQ had not finished the {what} after {minutes} minutes, so nothing was changed.")
+        late = f"HoldingsIQ had not finished the {what} after {minutes} minutes"
+        raise BadDownloadError(f"{late}.") if what == "delta" else JobError(f"{late}, so nothing was changed.")
     BUILDING.pause(sync.run, f"Waiting for HoldingsIQ to build the {what}", forget=OUTAGE)

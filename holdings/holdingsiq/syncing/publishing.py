@@ -10,6 +10,8 @@ from django.utils import timezone
 from holdings.holdingsiq.client.errors import BadDownloadError
 from holdings.holdingsiq.syncing.state import State, Sync
 from holdings.loading import Comparison, Scope
+from holdings.models import HoldingChange, HoldingDetails, Package
+from holdings.versions import change_package
 from jobs.run import NeedsDecision, Step
 
 APPROVED = "approved"
@@ -107,6 +109,8 @@ def _write(sync: Sync, step: Step, comparison: Comparison, after: int) -> None:
     to_write = comparison.added + comparison.updated
     sync.run.progress(done=0, total=to_write, stage="Saving the changes")
     sync.load.publish(comparison, sync.run.progress)
+    if comparison.added:
+        _unhide_added(sync.run.job.pk, comparison)
     step.count(
         added=comparison.added,
         updated=comparison.updated,
@@ -115,3 +119,14 @@ def _write(sync: Sync, step: Step, comparison: Comparison, after: int) -> None:
     )
     step.checkpoint["state"]["phase"] = "done"
     step.irreversible = True
+
+
+def _unhide_added(job_id: int, comparison: Comparison) -> None:
+    """Snapshots leave out what is hidden, so one that brings a title in overrules an earlier fetch."""
+    grown = [each.package.pk for each in comparison.packages if each.package and each.added]
+    for package in Package.objects.filter(pk__in=grown, hidden=True):
+        change_package(package, by_source=True, hidden=False, hidden_reason="")
+    hidden = HoldingDetails.objects.filter(hidden=True)
+    if hidden.exists():
+        added = HoldingChange.objects.filter(job_id=job_id, kind=HoldingChange.Kind.ADDED)
+        hidden.filter(pk__in=added.values("holding")).update(hidden=False, hidden_reason="")

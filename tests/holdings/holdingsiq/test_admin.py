@@ -14,13 +14,13 @@ from django.utils import timezone
 from accounts.models import AuditEntry
 from common.secrets import decrypt
 from holdings.holdingsiq.forms import ConnectionForm
-from holdings.holdingsiq.jobs import SyncHoldings
+from holdings.holdingsiq.jobs import FetchDetails, SyncHoldings
 from holdings.holdingsiq.models import Connection
-from holdings.holdingsiq.simulator import API_KEY, CUSTOMER_ID
+from holdings.holdingsiq.simulator import API_KEY, CUSTOMER_ID, Fault
 from holdings.models import PackageLoad
-from jobs.models import Job, Schedule
+from jobs.models import Job, Part, Schedule
 from jobs.scheduler import fire_schedules
-from tests.holdings.holdingsiq.support import at_vendor, connect, held, sync
+from tests.holdings.holdingsiq.support import at_vendor, connect, held, one_turn, sync
 from tests.support import files_of, running
 
 JSON = "application/json"
@@ -39,6 +39,34 @@ def test_the_key_is_stored_encrypted_and_never_shown(client_for, api_for, admin)
     assert [page.status_code for page in pages] == [200] * 4
     assert "s3cret" not in f"{[page.text for page in pages]} {vars(connection)}"
     assert list(AuditEntry.objects.filter(subject="Main").values_list("action", flat=True)) == ["Added connection"]
+
+
+@pytest.mark.parametrize("status", ["400", "404", "409", "429", "502", "redirect"])
+def test_a_key_that_the_vendor_echoes_goes_no_further(simulator, connection, client_for, admin, caplog, status):
+    caplog.set_level("DEBUG")
+    simulator.faults.append(Fault(status, times=1000))
+    client = client_for(admin)
+    jobs = [SyncHoldings.start(connection, admin), FetchDetails.start(connection, ["10-2000"], admin)]
+    for job in jobs:
+        one_turn(job)
+    answers = [
+        client.post(f"/holdingsiq/{connection.pk}/test/"),
+        client.get("/holdingsiq/search/", {"connection": connection.pk}),
+        *(client.get(each.get_absolute_url()) for each in [connection, *jobs]),
+    ]
+    rows = [list(model.objects.values()) for model in (Job, Part, AuditEntry, Schedule)]
+    shown = [f"{answer.headers} {answer.text}" for answer in answers]
+    assert all(f"HTTP {status.replace('redirect', '302')}" in text for text in shown)
+    assert API_KEY not in f"{shown} {rows} {caplog.text}"
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"api_key": ["s3cret-key"]}, {"api_key": "s3cret key"}, {"name": 1}, {"key": "s3cret"}]
+)
+def test_a_refused_request_does_not_repeat_the_key(api_for, admin, caplog, wrong):
+    answer = api_for(admin).post("/api/connections", FIELDS | wrong, JSON)
+    assert answer.status_code == 422
+    assert "s3cret" not in answer.text + caplog.text
 
 
 @pytest.mark.parametrize(
@@ -118,7 +146,7 @@ def test_a_syncs_changes_download_as_csv_with_old_and_new_values(simulator, load
     [content] = files_of(work(export)).values()
     assert list(csv.DictReader(io.StringIO(content.decode("utf-8-sig")))) == [
         {
-            "Sync": str(job.pk),
+            "Job": str(job.pk),
             "Date": f"{timezone.localtime(PackageLoad.objects.get(job_id=job.pk).loaded_at):%Y-%m-%d %H:%M}",
             "Change": "Changed",
             "Provider": "Fjordholm Forlag",

@@ -1,3 +1,5 @@
+import gc
+import sys
 from itertools import chain
 
 import pytest
@@ -84,15 +86,27 @@ def test_a_failed_page_is_asked_for_again(simulator, http, kind):
 
 
 def test_a_page_that_stays_short_is_not_taken_for_the_end(simulator, http):
-    simulator.faults.append(Fault("short_page", PAGE, skip=2, times=2))
+    simulator.faults.append(Fault("short_page", PAGE, skip=2, times=3))
     with pytest.raises(BadDownloadError, match="only 9 of the 10 rows from row 11"):
         download(http, counted=False)
 
 
 def test_a_first_page_that_stays_short_is_not_taken_for_the_end(simulator, http):
-    simulator.faults.append(Fault("short_page", PAGE, times=2))
+    simulator.faults.append(Fault("short_page", PAGE, times=3))
     with pytest.raises(BadDownloadError, match="only 9 of the 10 rows from row 1,"):
         download(http, counted=False)
+
+
+def test_a_page_is_freed_without_the_garbage_collector(http):
+    reports.request_snapshot(http)
+    bodies = []
+    gc.disable()
+    try:
+        http.get(reports.CLASSIC, bodies.append, {**reports.FORMAT, "count": 10, "offset": 1})
+        references = sys.getrefcount(bodies.pop())
+    finally:
+        gc.enable()
+    assert references == 1
 
 
 def test_a_post_is_not_repeated_blindly(simulator, http):

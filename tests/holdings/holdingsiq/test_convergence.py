@@ -5,10 +5,20 @@ from datetime import timedelta
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
+from holdings.holdingsiq.jobs import FetchDetails, SyncHoldings
 from holdings.holdingsiq.simulator import Fault, Simulator, Switches
 from holdings.holdingsiq.syncing.publishing import APPROVED
 from jobs.submit import decide
-from tests.holdings.holdingsiq.support import CLASSIC_PAGE, DELTA_PAGE, TRANSACTION_PAGE, at_vendor, connect, held, sync
+from tests.holdings.holdingsiq.support import (
+    CLASSIC_PAGE,
+    DELTA_PAGE,
+    TRANSACTION_PAGE,
+    at_vendor,
+    connect,
+    held,
+    one_turn,
+    sync,
+)
 from tests.support import empty_database, work_off
 
 HOLDINGS = 24
@@ -38,21 +48,23 @@ faults = st.one_of(
     st.builds(
         Fault, st.sampled_from(["500", "429", "cut", "html", "lost_reply", "404", "400"]), pages | st.just(""), **timing
     ),
-    st.builds(Fault, st.just("shifted_page"), pages, **timing),
-    # A page that is short every time, and leaves as many rows as the vendor counts, cannot be told from the truth.
-    st.builds(Fault, st.just("short_page"), pages, skip=timing["skip"]),
+    st.builds(Fault, st.sampled_from(["shifted_page", "short_page"]), pages, **timing),
     st.builds(Fault, st.sampled_from(["empty_status", "none_status"]), st.just("/status"), **timing),
     st.builds(Fault, st.just("swap"), st.just(CLASSIC_PAGE), **timing),
 )
 changes = st.lists(st.tuples(st.sampled_from(CHANGES), st.integers(0, HOLDINGS + 8)), min_size=2, max_size=12)
-rounds = st.lists(
-    st.tuples(changes, st.lists(faults, max_size=3), st.sampled_from([0, 0, 0, 31])), min_size=1, max_size=3
-)
+days = st.sampled_from([0, 0, 0, 31])
+# A place whose package is fetched after the sync's first turn, which may leave it paused or waiting for review.
+fetched = st.none() | st.integers(0, HOLDINGS + 8)
+rounds = st.lists(st.tuples(changes, st.lists(faults, max_size=3), days, fetched), min_size=1, max_size=3)
 
 
-def approved_sync(connection):
-    job = sync(connection)
-    if job.status == "waiting":
+def approved_sync(connection, fetching=None):
+    job = SyncHoldings.start(connection, None)
+    if fetching:
+        one_turn(job)
+        one_turn(FetchDetails.start(connection, [f"{fetching.vendor_id}-{fetching.id}"], None))
+    if work_off(job).status == "waiting":
         decide(job, APPROVED)
     return work_off(job)
 
@@ -73,14 +85,15 @@ def converges(switches, rounds):
         followers = [connect(simulator, strategy, strategy=strategy) for strategy in ("deltas", "classic")]
         for connection in followers:
             sync(connection)
-        for changes, faults, days in rounds:
+        for changes, faults, days, fetched in rounds:
             for change, place in changes:
                 getattr(simulator.vendor, change)(place)
             simulator.reports.age(timedelta(days=days))
             simulator.faults[:] = faults
+            package = fetched and simulator.vendor.package(simulator.vendor.package_number(fetched))
             for connection in followers:
                 before = held(connection)
-                job = approved_sync(connection)
+                job = approved_sync(connection, package)
                 assert held(connection) == (at_vendor(simulator) if job.status == "successful" else before)
 
         simulator.faults.clear()
@@ -89,3 +102,4 @@ def converges(switches, rounds):
         for connection in [*followers, connect(simulator, "fresh")]:
             assert approved_sync(connection).status == "successful"
             assert held(connection) == at_vendor(simulator)
+            assert not connection.packages.filter(row_count__gt=0, selected=False).exists()

@@ -77,14 +77,24 @@ def test_the_count_is_verified_before_anything_is_withdrawn(simulator, loaded):
     assert_fails_and_changes_nothing(loaded, "HoldingsIQ counts 40, but the download has", full=True)
 
 
-def test_a_short_last_page_is_not_trusted_for_matching_the_count(simulator, classic):
+@pytest.mark.parametrize(("times", "status"), [(1, "successful"), (2, "successful"), (1000, "failed")])
+def test_a_short_last_page_is_not_trusted_for_matching_the_count(simulator, classic, times, status):
     simulator.switches.total_counts = "resources"
     for place in simulator.vendor.selected():
         simulator.vendor.set_coverage(place, [(1990, 1991)])
     simulator.vendor.add_range(0)  # 41 rows for 40 holdings, of which the fault leaves 40 rows
-    simulator.faults.append(Fault("short_page", CLASSIC_PAGE, skip=4))
-    assert sync(classic).status == "successful"
-    assert held(classic) == at_vendor(simulator)
+    simulator.faults.append(Fault("short_page", CLASSIC_PAGE, skip=4, times=times))
+    assert sync(classic).status == status
+    assert held(classic) == (at_vendor(simulator) if status == "successful" else {})
+
+
+@pytest.mark.parametrize("kind", ["400", "404"])
+@pytest.mark.parametrize("skip", [0, 4])
+def test_refusals_are_not_taken_for_the_end_of_an_uncounted_transaction(simulator, loaded, kind, skip):
+    simulator.switches.transaction_total = False
+    simulator.faults.append(Fault(kind, TRANSACTION_PAGE, skip=skip, times=1000))
+    message = "rejected the request" if kind == "400" else "3 downloads went wrong"
+    assert_fails_and_changes_nothing(loaded, message, full=True)
 
 
 def test_a_failed_page_is_retried_with_the_same_rows(simulator, connection):
@@ -144,7 +154,7 @@ def test_a_killed_worker_resumes_from_the_last_staged_page(simulator, classic):
         assert wait(job).counts["added"] == 40
     assert held(classic) == at_vendor(simulator)
     pages = requests_like(simulator, "GET /holdings?format=kbart2&count=12")
-    assert [page.rpartition("=")[2] for page in pages] == ["1", "13", "25", "25", "37", "37"]
+    assert [page.rpartition("=")[2] for page in pages] == ["1", "13", "25", "25", "37"]
 
 
 def test_readers_see_the_old_holdings_and_transaction_until_the_commit(simulator, loaded, monkeypatch):
@@ -196,10 +206,18 @@ def test_a_failed_delta_is_not_polled_again(simulator, loaded):
     assert len(requests_like(simulator, "GET /reports/holdings/deltas")) == 1
 
 
+def test_a_delta_that_is_never_finished_leads_to_a_full_load(simulator, loaded, settings):
+    settings.HOLDINGSIQ_WAIT_MINUTES = 0.05
+    simulator.vendor.move_url(1)
+    simulator.faults.append(Fault("empty_status", "/deltas/.*/status", times=1000))
+    assert sync(loaded).result["method"] == "Full transaction"
+    assert held(loaded) == at_vendor(simulator)
+
+
 @pytest.mark.parametrize("kind", ["400", "403", "404", "short_page"])
 def test_a_delta_that_cannot_be_downloaded_leads_to_a_full_load(simulator, loaded, kind):
     simulator.vendor.drift(5)
-    simulator.faults.append(Fault(kind, DELTA_PAGE, times=2))
+    simulator.faults.append(Fault(kind, DELTA_PAGE, times=1000))
     assert sync(loaded).result["method"] == "Full transaction"
     assert held(loaded) == at_vendor(simulator)
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from holdings.effective import EFFECTIVE
+from holdings.holdingsiq.client import catalogue
 from holdings.holdingsiq.jobs import FetchDetails
 from holdings.holdingsiq.simulator import Fault
 from holdings.models import Holding, HoldingDetails, Package
@@ -79,6 +81,50 @@ def test_a_sync_erases_neither_details_nor_unselected_packages(simulator, loaded
     assert details_of("2001") == expected_details(simulator, range(8, 11))
     assert details_of("2008") == expected_details(simulator, range(44, 52))
     assert not Holding.objects.filter(withdrawn=True).exists()
+
+
+def test_a_title_that_the_list_skips_is_not_withdrawn(simulator, fetch, monkeypatch):
+    fetch(UNSELECTED)
+    package_titles = catalogue.package_titles
+
+    def with_one_title_twice(*arguments):
+        total, titles = package_titles(*arguments)
+        return total, [titles[1], *titles[1:]]
+
+    monkeypatch.setattr(catalogue, "package_titles", with_one_title_twice)
+    job = fetch(UNSELECTED)
+    assert "counts 8 titles in Aldermoor Criminology Essentials but listed 7" in job.result["notes"][0]
+    assert (job.counts["fetched"], Holding.objects.filter(withdrawn=True).count()) == (8, 0)
+
+
+def test_a_package_unselected_only_between_two_syncs_stays_selected(simulator, loaded, fetch):
+    for place in (8, 10):
+        simulator.vendor.unselect(place)
+    fetch(PARTLY_SELECTED)
+    for place in (8, 10):
+        simulator.vendor.select(place)
+    assert sync(loaded).counts["unchanged"] == 40
+    assert Package.objects.get(number="2001").selected
+
+
+def test_a_title_that_a_sync_brings_in_is_no_longer_hidden(simulator, loaded, fetch, monkeypatch):
+    monkeypatch.setattr("holdings.holdingsiq.simulator.lookups.VISIBLE", {"isHidden": True, "reason": "Hidden by EP"})
+    fetch(UNSELECTED)
+    simulator.vendor.select(44)
+    sync(loaded)
+    titles = Holding.objects.filter(package__number="2008").order_by("-held")
+    assert list(titles.values_list(EFFECTIVE["hidden"], flat=True)) == [False] + [True] * 7
+
+
+def test_a_lost_title_has_not_returned_because_a_fetch_lists_it(simulator, loaded, fetch, client_for, staff):
+    client, lost = client_for(staff), "/holdingsiq/changes/?kind=withdrawn"
+    simulator.vendor.unselect(8)
+    sync(loaded)
+    fetch(PARTLY_SELECTED)
+    assert "Since returned" not in client.get(lost).text
+    simulator.vendor.select(8)
+    sync(loaded)
+    assert "Since returned" in client.get(lost).text
 
 
 def test_fetching_the_same_again_raises_no_version(fetch):
