@@ -5,7 +5,8 @@ order to find none. So the plan is chosen here: walk a short way if matches are 
 otherwise collect the matches from the search's own index and sort them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -30,35 +31,41 @@ class MoreThan(Total):
         return f"more than {self.number:,}"
 
 
+@contextmanager
+def _planned(settings: str) -> Iterator[None]:
+    with transaction.atomic():
+        execute(f"SET LOCAL jit = off; SET LOCAL enable_seqscan = off; {settings}")
+        yield
+        # Rolling back restores the settings, even inside the caller's transaction.
+        transaction.set_rollback(True)
+
+
 def title_page(
     search: TitleSearch, package: Package | None, cursors: Mapping[str, Any], size: int = PAGE_SIZE
 ) -> Page[int]:
     """The ids on the page that `cursors` names by `after` or `before`, in one package or in all."""
     found = search.filter(package.holdings.all() if package else Holding.objects.all()).values(*_ORDER)
-    with transaction.atomic():
-        execute(f"SET LOCAL jit = off; SET LOCAL enable_seqscan = off; {_COLLECT}")
+    with _planned(_COLLECT):
         if package and not search.criteria():
             total = Total(package.title_count)
+        elif len(ids := list(found.values_list("id", flat=True)[: MANY + 1])) > MANY:
+            total = MoreThan(MANY, exact=False)
         else:
-            count = found.values("id")[: MANY + 1].count()
-            total = Total(count) if count <= MANY else MoreThan(MANY, exact=False)
+            total, found = Total(len(ids)), Holding.objects.filter(pk__in=ids).values(*_ORDER)
         page = _walk(found, cursors, size) if total.number >= MANY else None
         if page is None:
-            execute(_COLLECT)
             page = paginate(found, _ORDER, cursors, size)
-        # Rolling back restores the settings, even inside the caller's transaction.
-        transaction.set_rollback(True)
     return Page([row["id"] for row in page], page.before, page.after, lambda: total)
 
 
 def _walk(found: QuerySet[Holding, Any], cursors: Mapping[str, Any], size: int) -> Page[Any] | None:
     """The page, if it lies within the next MANY titles of all packages."""
-    execute(_WALK)
-    stretch = paginate(Holding.objects.values(*_ORDER), _ORDER, cursors, MANY)
-    if not stretch:
-        return None
-    ends = (stretch.rows[0]["sort_title"], stretch.rows[-1]["sort_title"])
-    page = paginate(found.filter(sort_title__range=ends), _ORDER, cursors, size)
+    with _planned(_WALK):
+        stretch = paginate(Holding.objects.values(*_ORDER), _ORDER, cursors, MANY)
+        if not stretch:
+            return None
+        ends = (stretch.rows[0]["sort_title"], stretch.rows[-1]["sort_title"])
+        page = paginate(found.filter(sort_title__range=ends), _ORDER, cursors, size)
     onward = "before" if cursors.get("before") else "after"
     return page if getattr(page, onward) or not getattr(stretch, onward) else None
 
@@ -69,5 +76,9 @@ def changes_page(
     """What a load did to its package's titles: one kind of change, or with "" all."""
     kinds = [each for each in HoldingChange.Kind.values if kind in ("", each) and getattr(load, each)]
     changes = HoldingChange.objects.filter(job_id=load.job_id, package=load.package_id, kind__in=kinds)
-    page = paginate(changes.prefetch_related("holding"), ("holding_id",), cursors, size)
+    if load.added + load.updated + load.withdrawn + load.unchanged <= MANY:
+        # One sync may have changed a million titles of other packages.
+        changes = changes.filter(holding__in=list(load.package.holdings.values_list("pk", flat=True)))
+    with _planned(_WALK):
+        page = paginate(changes.prefetch_related("holding"), ("holding_id",), cursors, size)
     return replace(page, counter=lambda: Total(sum(getattr(load, each) for each in kinds)))

@@ -29,7 +29,7 @@ _FOLIO_TEXT_FILTERS = {"name": "title", "isxn": "isxn", "publisher": "publisher"
 _FOLIO_FILTERS = {"selected": "selected", "type": "type", "tags": "tag", "access-type": "access_status"}
 # Of a page's query string, but with no bearing on which titles match.
 _FOLIO_PAGING = {"page", "count", "sort", "offset"}
-_FEW_UNSELECTED = 10_000
+_FEW = 10_000
 _SEARCHED = {
     "title": (TITLE, ("terms", "detail_terms")),
     "publisher": (PUBLISHER, ("terms",)),
@@ -167,8 +167,7 @@ class TitleSearch(Search):
         if statuses := criteria.get("access_status"):
             holdings = holdings.filter(local__access_status__in=_named(AccessStatusType, statuses))
         if selected := criteria.get("selected"):
-            if selected == "false":
-                holdings = _narrowed_to_unselected(holdings)
+            holdings = (_narrowed_to_selected if selected == "true" else _narrowed_to_unselected)(holdings)
             holdings = holdings.alias(is_selected=EFFECTIVE["selected"]).filter(is_selected=selected == "true")
         return holdings
 
@@ -210,13 +209,22 @@ def with_identifiers(keys: Iterable[int]) -> list[int]:
     return [pk for (pk,) in fetch(_WITH_IDENTIFIERS, [list(keys)])]
 
 
+def _narrowed_to_selected(holdings: Holdings) -> Holdings:
+    """Where a large package is not selected, pass it over instead of testing every title."""
+    if not Package.objects.filter(selected=False, title_count__gt=_FEW).exists():
+        return holdings
+    packages = Package.objects.filter(selected=True).values_list("pk", flat=True)
+    by_hand = LocalData.objects.filter(selected=True).values_list("holding", flat=True)
+    return holdings.filter(Q(package__in=list(packages)) | Q(pk__in=list(by_hand)))
+
+
 def _narrowed_to_unselected(holdings: Holdings) -> Holdings:
     """Where few titles can be unselected, fetch just those by id instead of testing every title."""
     ids = holdings.order_by().values("pk")
     packages = list(Package.objects.filter(selected=False, row_count__gt=0).values_list("pk", flat=True))
     by_hand = LocalData.objects.filter(selected=False).values("holding")
     candidates = ids.filter(held=False).union(ids.filter(package__in=packages), by_hand, all=True)
-    if candidates[_FEW_UNSELECTED:].exists():
+    if candidates[_FEW:].exists():
         return holdings
     among = Func(ArraySubquery(candidates), function="ANY", output_field=BigIntegerField())
     return holdings.filter(Func(F("pk"), among, function="", arg_joiner=" = ", output_field=BooleanField()))

@@ -84,10 +84,14 @@ def test_a_load_keeps_fetched_words_searchable(package):
     assert titles(TitleSearch("q=daigaku")) == titles(TitleSearch("q=art&field=subject")) == [TOKYO]
 
 
-def test_titles_follow_an_unselected_package(package):
+@pytest.mark.parametrize("few", [1, 10_000])
+def test_titles_follow_an_unselected_package(package, monkeypatch, few):
+    monkeypatch.setattr("holdings.search._FEW", few)
+    make_package("Other", ["Zoology"])
     annotating.customise(holding(package, CELL), selected=True)
     change_package(package, selected=False)
     assert titles(TitleSearch({"selected": False})) == [CPP, DVORAK, TOKYO]
+    assert titles(TitleSearch({"selected": True})) == [CELL, "Zoology"]
 
 
 def test_folio_filters_go_through_the_same_search(package):
