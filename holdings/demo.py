@@ -29,7 +29,7 @@ SUBJECTS = (
     "Crop Genetics",
     "Data Ethics",
     "Early Music",
-    "Forest Hydrology,Health Sciences",
+    "Forest Hydrology",
     "Immunology",
     "Linguistic Typology",
     "Marine Biology",

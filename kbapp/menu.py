@@ -1,10 +1,11 @@
 """What the frame around every page shows."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, resolve, reverse
+from django.urls import resolve, reverse
 
 from accounts.models import User
 from jobs import dispatch
@@ -38,12 +39,20 @@ MENU = {
     },
 }
 
+# Pages that belong under a link whose address theirs does not begin with.
+BELOW = {
+    "/holdings/": "holdings:packages",
+    "/notes/": "holdings:packages",
+    "/package-loads/": "holdings:packages",
+    "/instances/": "catalog:bibs",
+}
+
 
 @dataclass
 class Link:
     label: str
     url: str
-    current: bool = False
+    current: bool
 
 
 def context(request: HttpRequest) -> dict[str, Any]:
@@ -54,18 +63,18 @@ def context(request: HttpRequest) -> dict[str, Any]:
     return {"menu": lambda: _menu(user, request.path), "no_worker": lambda: not dispatch.live_workers()}
 
 
+@cache
+def _links(role: int) -> list[tuple[str, str, str]]:
+    """The heading, label and address of each link that the role may follow."""
+    links = [(heading, label, reverse(name)) for heading, entries in MENU.items() for label, name in entries.items()]
+    return [link for link in links if role >= resolve(link[2]).func.required_role]  # type: ignore[attr-defined]
+
+
 def _menu(user: User, path: str) -> dict[str, list[Link]]:
+    path = next((reverse(name) for prefix, name in BELOW.items() if path.startswith(prefix)), path)
+    links = _links(user.role)
+    current = max((url for *_, url in links if path.startswith(url) and url != "/"), key=len, default=path)
     sections: dict[str, list[Link]] = {}
-    for heading, entries in MENU.items():
-        for label, name in entries.items():
-            try:
-                url = reverse(name)
-            except NoReverseMatch:
-                continue
-            if user.role >= resolve(url).func.required_role:  # type: ignore[attr-defined]
-                sections.setdefault(heading, []).append(Link(label, url))
-    containing = [link for links in sections.values() for link in links if path.startswith(link.url)]
-    nearest = max(containing, key=lambda link: len(link.url), default=None)
-    if nearest and (nearest.url != "/" or path == "/"):
-        nearest.current = True
+    for heading, label, url in links:
+        sections.setdefault(heading, []).append(Link(label, url, url == current))
     return sections

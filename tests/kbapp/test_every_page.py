@@ -10,6 +10,8 @@ from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
 from django.db import connection
+from django.db.models import Value
+from django.db.models.functions import Concat
 from django.test.utils import CaptureQueriesContext
 from django.urls import resolve
 from lxml import html
@@ -21,6 +23,8 @@ from kbapp import demo
 
 QUERY_COUNTS = Path(__file__).with_name("query_counts.json")
 DESKTOP, PHONE = {"width": 1360, "height": 900}, {"width": 375, "height": 740}
+SCROLLS_SIDEWAYS = """[...document.querySelectorAll("html, .table-wrap:has(.stacks)")]
+    .some((box) => box.scrollWidth > box.clientWidth)"""
 
 
 def kind_of(url):
@@ -59,17 +63,18 @@ def test_every_page_is_accessible_fits_a_phone_and_makes_few_queries(site, admin
     with Supervisor(demo.services()) as services:
         services.keep_running()
         demo.load(print)
+        Job.objects.update(description=Concat("description", Value(" from_a_long_file_name" + "_global" * 12)))
         pages = crawl(client_for(admin))
         page = site.sign_in(admin)
         too_wide = []
         for url, _ in pages.values():
             print(url)  # Shown if axe finds a fault.
-            page.set_viewport_size(DESKTOP)
             page.goto(url)
             site.check_accessibility()
-            page.set_viewport_size(PHONE)
-            if page.evaluate("document.documentElement.scrollWidth") > PHONE["width"]:
-                too_wide.append(url)
+            for size in (PHONE, DESKTOP):
+                page.set_viewport_size(size)
+                if page.evaluate(SCROLLS_SIDEWAYS):
+                    too_wide.append((url, size["width"]))
 
     counts = {kind: queries for kind, (_, queries) in sorted(pages.items())}
     if os.environ.get("UPDATE_QUERY_COUNTS"):
