@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth.password_validation import validate_password
 
+from accounts import audit
 from accounts.models import Role, Token, User
 
 
@@ -46,16 +47,14 @@ class UserForm(forms.ModelForm[User]):
             raise forms.ValidationError("This is the only admin. Make someone else an admin first.")
         return self.cleaned_data
 
-    def save(self, commit: bool = True) -> User:
+    def save_as(self, admin: User | None) -> User:
+        action = "Changed user" if self.instance.pk else "Added user"
         if self.cleaned_data["new_password"]:
             self.instance.set_password(self.cleaned_data["new_password"])
-        return super().save(commit)
-
-    def summary(self) -> str:
-        """For the audit trail."""
-        user = self.instance
+        user = self.save()
         changed = ", ".join(str(self[name].label).lower() for name in self.changed_data)
-        return f"{user.username} ({user.get_role_display().lower()}): {changed or 'no change'}"
+        audit.record(admin, action, f"{user.username} ({user.get_role_display().lower()}): {changed or 'no change'}")
+        return user
 
 
 class TokenForm(forms.ModelForm[Token]):

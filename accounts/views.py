@@ -3,7 +3,6 @@ from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm
 from django.contrib.auth.views import LoginView, LogoutView
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -12,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from accounts import audit
 from accounts.forms import TokenForm, UserForm
-from accounts.models import AuditEntry, Token, User
+from accounts.models import Token, User
 from accounts.roles import Role, public, requires, user_of
 from common.paging import paginate
 
@@ -78,10 +77,9 @@ def edit_user(request: HttpRequest, user_id: int | None = None) -> HttpResponse:
     title = f"Edit {edited.username}" if edited else "Add a user"
     form = UserForm(request.POST or None, instance=edited)
     if form.is_valid():
-        saved = form.save()
+        saved = form.save_as(user_of(request))
         if saved == request.user:
             update_session_auth_hash(request, saved)
-        audit.record(user_of(request), "Changed user" if edited else "Added user", form.summary())
         messages.success(request, f"Saved {saved}.")
         return redirect("accounts:users")
     context = {
@@ -95,9 +93,6 @@ def edit_user(request: HttpRequest, user_id: int | None = None) -> HttpResponse:
 
 @requires(Role.ADMIN)
 def audit_trail(request: HttpRequest) -> HttpResponse:
-    entries = AuditEntry.objects.select_related("user")
-    if text := request.GET.get("q", "").strip():
-        entries = entries.filter(
-            Q(action__icontains=text) | Q(subject__icontains=text) | Q(user__username__iexact=text)
-        )
-    return render(request, "accounts/audit.html", {"page": paginate(entries, ["-id"], request.GET), "text": text})
+    text = request.GET.get("q", "").strip()
+    page = paginate(audit.search(text), ["-id"], request.GET)
+    return render(request, "accounts/audit.html", {"page": page, "text": text})

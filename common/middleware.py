@@ -29,5 +29,12 @@ class InputErrorMiddleware(MiddlewareMixin):
             return refusal(request, "The address contains a NUL character.", 400)
         return None
 
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if response.status_code == 405 and is_api(request):
+            allowed = response["Allow"]
+            response = refusal(request, f"This address takes only {allowed}.", 405)
+            response["Allow"] = allowed
+        return response
+
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         return refusal(request, str(exception), 400) if isinstance(exception, InputError) else None

@@ -4,7 +4,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from ninja import Query, Router, Schema
+from ninja import Field, Query, Router, Schema
 
 from accounts.roles import Role, api_requires, user_of
 from common.api import Listing, Paging, listing, valid
@@ -33,7 +33,9 @@ class JobOut(Schema):
 
     id: int
     kind: str
+    type: str = Field(description="As the Export manager shows it. Several kinds may share one.")
     description: str
+    params: dict[str, Any]
     status: Status
     stage: str
     percent: int | None
@@ -52,6 +54,10 @@ class JobOut(Schema):
     files_expired_at: datetime | None
 
     @staticmethod
+    def resolve_type(job: Job) -> str:
+        return job.type.label
+
+    @staticmethod
     def resolve_counts(job: Job) -> dict[str, int]:
         return job.outcomes
 
@@ -65,12 +71,13 @@ class JobOut(Schema):
 
 
 class JobSearch(Schema):
-    status: str = ""
-    type: str = ""
-    user: str = ""
-    started_by: str = ""
-    since: str = ""
-    until: str = ""
+    q: str = Field("", description="A job's id, or part of its description.")
+    status: str = Field("", description=", ".join(Status.values))
+    type: str = Field("", description="Such as `eHoldings`.")
+    user: str = Field("", description="A username.")
+    started_by: str = Field("", description="`hand` or `schedule`.")
+    since: str = Field("", description="A date, as 2027-04-11.")
+    until: str = Field("", description="A date, which is included.")
 
 
 @router.get("/jobs", response=Listing[JobOut])

@@ -13,6 +13,7 @@ from ninja.security import HttpBearer
 from accounts.roles import public
 from common.errors import InputError
 from common.middleware import refusal
+from kbapp.api_input import StorableParser, refuse_unknown_names
 
 
 class PersonalToken(HttpBearer):
@@ -41,6 +42,8 @@ def _explain(request: HttpRequest, error: Exception) -> HttpResponse:
         case ValidationError():
             by_field = error.message_dict if hasattr(error, "error_dict") else {"": error.messages}
             return _field_errors((field, text) for field, texts in by_field.items() for text in texts)
+        case errors.HttpError(__cause__=ValidationError() as cause):  # From the parser.
+            return _explain(request, cause)
         case errors.HttpError():
             return refusal(request, error.message, error.status_code)
         case PermissionDenied():
@@ -51,15 +54,15 @@ def _explain(request: HttpRequest, error: Exception) -> HttpResponse:
 
 
 def _build(name: str, title: str, apps: Iterable[str]) -> NinjaAPI:
-    built = NinjaAPI(title=title, urls_namespace=name, auth=PersonalToken(), docs_url=None, docs_decorator=public)
-    for kind in (
-        errors.ValidationError,
-        ValidationError,
-        errors.HttpError,
-        Http404,
-        PermissionDenied,
-        InputError,
-    ):
+    built = NinjaAPI(
+        title=title,
+        urls_namespace=name,
+        auth=PersonalToken(),
+        parser=StorableParser(),
+        docs_url=None,
+        docs_decorator=public,
+    )
+    for kind in (errors.ValidationError, ValidationError, errors.HttpError, Http404, PermissionDenied, InputError):
         built.add_exception_handler(kind, _explain)  # type: ignore[arg-type]
     for app in apps:
         if find_spec(f"{app}.api"):
@@ -72,4 +75,5 @@ api = _build(
     "kbapp API",
     [app for app in settings.PROJECT_APPS if app not in ("kbapp", "common", "exports.folio")],
 )
+refuse_unknown_names(api)
 folio_api = _build("folio", "FOLIO's export job API", ["exports.folio"])

@@ -15,11 +15,7 @@ def outline(schema: Json) -> Json:
                     **operation,
                     "method": method.upper(),
                     "path": path,
-                    "inputs": [
-                        {**_field(each["name"], each["schema"], each["required"]), "place": each["in"]}
-                        for each in operation["parameters"]
-                    ]
-                    + _body(operation.get("requestBody", {}), schema),
+                    "inputs": inputs_of(operation, schema),
                     "answers": {code: _content_type(answer) for code, answer in operation["responses"].items()},
                 }
             )
@@ -27,9 +23,12 @@ def outline(schema: Json) -> Json:
     return {"sections": dict(sections), "types": types}
 
 
-def _body(body: Json, schema: Json) -> list[Json]:
-    inputs = []
-    for media, content in body.get("content", {}).items():
+def inputs_of(operation: Json, schema: Json) -> list[Json]:
+    inputs = [
+        {**_field(each["name"], each["schema"], each["required"]), "place": each["in"]}
+        for each in operation["parameters"]
+    ]
+    for media, content in operation.get("requestBody", {}).get("content", {}).items():
         shape = content["schema"]
         shape = schema["components"]["schemas"][_type(shape)] if "$ref" in shape else shape
         inputs += [{**field, "place": "JSON body" if "json" in media else "form"} for field in _fields(shape)]

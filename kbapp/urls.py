@@ -3,6 +3,7 @@ from django.urls import include, path
 from kbapp import views
 from kbapp.api import api, folio_api
 
+handler400 = views.unreadable
 handler403 = views.forbidden
 handler404 = views.not_found
 handler500 = views.crashed

@@ -64,5 +64,9 @@ class Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Any:
-        get_resolver().check()  # Imports every view before the fork, so that no first request waits for it.
+        # Done before the fork, so that no first request waits for it.
+        get_resolver().check()
+        from kbapp import api, api_input  # Here, so that the workers are spared it.
+
+        api_input.known_names(api.api)
         return get_wsgi_application()

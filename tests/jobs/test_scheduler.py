@@ -1,3 +1,4 @@
+import os
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -9,6 +10,7 @@ from django.utils import timezone
 from jobs import cron, scheduler, uploads
 from jobs.forms import WhenForm
 from jobs.models import Job, Schedule, Upload
+from jobs.purging import purge
 from jobs.submit import submit
 from kbapp import home
 from tests.jobs.sample import Sample
@@ -107,9 +109,25 @@ def test_old_files_are_purged_and_the_job_says_so(work, client_for, staff, tmp_p
     Job.objects.filter(pk=old.pk).update(ended_at=long_ago)
     Upload.objects.update(last_used_at=long_ago)
 
-    scheduler.purge()
+    purge()
 
     kept = {str(path.relative_to(home.FILES)) for path in home.FILES.rglob("*") if path.is_file()}
     assert kept == {recent.downloads[0].key, still_needed.key}
     assert "files expired" in client_for(staff).get(old.get_absolute_url()).text
     assert client_for(staff).get(link).status_code == 410
+
+
+def test_files_that_a_kill_left_behind_are_purged(work):
+    failed, running = work(submit(Sample, {"then": "refuse"}, None)), submit(Sample, {}, None)
+    gone = [home.FILES / f"jobs/{failed.pk}/stash", home.FILES / "uploads/rolled-back", home.SCRATCH / "cut-off"]
+    kept = [home.FILES / f"jobs/{running.pk}/stash", home.FILES / "uploads/arriving", home.SCRATCH / "arriving"]
+    for path in gone + kept:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        if path.name != "arriving":
+            os.utime(path, (0, 0))
+
+    purge()
+
+    assert [path for path in gone + kept if path.exists()] == kept
+    kept[-1].unlink()

@@ -100,3 +100,15 @@ def test_the_settings_behind_a_tls_proxy_pass_the_deployment_checks(tmp_path):
         kbapp.run("check", "--deploy", "--fail-level", "WARNING").stdout
         == "System check identified no issues (0 silenced).\n"
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("KBAPP_WORKERS", "two", "The setting KBAPP_WORKERS cannot be 'two'."),
+        ("KBAPP_TIME_ZONE", "Paris", "Set KBAPP_TIME_ZONE to a name such as Europe/Paris, not 'Paris'."),
+        ("KBAPP_URL", "kb.example.org", "Set KBAPP_URL to an address with no path, such as https://kb.example.org."),
+    ],
+)
+def test_a_wrong_setting_is_named(tmp_path, name, value, message):
+    assert Installation(tmp_path, **{name: value}).run("check", check=False).stderr == f"{message}\n"

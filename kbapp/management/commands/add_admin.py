@@ -4,7 +4,6 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from accounts import audit
 from accounts.forms import UserForm
 from accounts.models import Role
 
@@ -20,8 +19,7 @@ class Command(BaseCommand):
         form = UserForm({"username": username, "role": Role.ADMIN, "is_active": True, "new_password": password})
         if not form.is_valid():
             raise CommandError(" ".join(map(str, form.errors["username"])))
-        form.save()
-        audit.record(None, "Added user", form.summary())
+        form.save_as(None)
         self.stdout.write(
             f"Sign in with these. The password is shown only this once.\n  Username: {username}\n  Password: {password}"
         )

@@ -1,0 +1,59 @@
+"""The reference pages, checked against the product."""
+
+import os
+import re
+import subprocess
+from pkgutil import resolve_name
+
+from django.conf import settings
+from django.core.management import get_commands, load_command_class
+
+from accounts.models import Token
+from kbapp import cli
+from tests.support import ROOT
+
+
+def page(name):
+    return (ROOT / "docs" / f"{name}.md").read_text()
+
+
+def test_the_api_guides_examples_print_what_it_says(web_server, workers, admin, tmp_path):
+    script, printed = ("".join(re.findall(f"```{kind}\n(.*?)```", page("api"), re.DOTALL)) for kind in ("sh", "text"))
+    environment = {"PATH": os.environ["PATH"], "KBAPP": web_server, "TOKEN": Token.issue(admin, "Guide")}
+
+    result = subprocess.run(
+        ["bash", "-euo", "pipefail", "-c", script], cwd=tmp_path, env=environment, capture_output=True, timeout=120
+    )
+
+    assert (result.stdout.decode().replace("\r", ""), result.stderr) == (printed, b"")
+
+
+def test_the_settings_page_has_every_variable_and_no_other():
+    sources = [path for app in settings.PROJECT_APPS if "." not in app for path in (ROOT / app).rglob("*.py")]
+    sources += (ROOT / "exports").rglob("*.py")
+    read = {name for path in sources for name in re.findall(r'\benv\.\w+\(\s*"([A-Z0-9_]+)"', path.read_text())}
+
+    assert set(re.findall(r"^\| `(\w+)`", page("settings"), re.MULTILINE)) == read
+
+
+def test_the_commands_page_and_the_help_have_every_command_with_real_options(kbapp):
+    usages = dict(re.findall(r"^\| `(\w+)(.*?)` \|", page("commands"), re.MULTILINE))
+
+    assert sorted(usages) == re.findall(r"^  (\w+) +[A-Z]", kbapp("help").stdout, re.MULTILINE) == list(cli.commands())
+    for name, usage in usages.items():
+        known = load_command_class(get_commands()[name], name).create_parser("kbapp", name).format_usage()
+        assert set(re.findall(r"--[\w-]+", usage)) <= set(re.findall(r"--[\w-]+", known)), name
+
+
+def test_the_limits_page_gives_the_limits_in_force():
+    rows = re.findall(r"^\| [^|]+ \| ([\d,]+) ?([MG]B)?.*\| `([\w.]+)` \|$", page("limits"), re.MULTILINE)
+    stated = {
+        name: int(number.replace(",", "")) * {"": 1, "MB": 2**20, "GB": 2**30}[unit] for number, unit, name in rows
+    }
+
+    def in_force(name):
+        setting = name.removeprefix("KBAPP_").replace("_MB", "_BYTES")
+        return resolve_name(name) if "." in name else getattr(settings, setting)
+
+    assert len(stated) == page("limits").count("` |\n")
+    assert stated == {name: in_force(name) for name in stated}
