@@ -76,6 +76,7 @@ class JobSearch(Schema):
     type: str = Field("", description="Such as `eHoldings`.")
     user: str = Field("", description="A username.")
     started_by: str = Field("", description="`hand` or `schedule`.")
+    files: str = Field("", description="`yes` for only the jobs that have files.")
     since: str = Field("", description="A date, as 2027-04-11.")
     until: str = Field("", description="A date, which is included.")
 

@@ -50,6 +50,10 @@ class JobCommand(BaseCommand):
         """Submit the same job as the page does. An InputError becomes a message and exit status 1."""
         raise NotImplementedError
 
+    def hand_over(self, job: Job, folder: Path | None) -> list[str]:
+        """Copy the ended job's files into the folder, if one was given, and list them."""
+        return [self._copy(file.key, folder / file.name) if folder else file.name for file in job.downloads]
+
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--json", action="store_true", help="Print the result as one JSON object.")
         parser.add_argument(
@@ -66,7 +70,7 @@ class JobCommand(BaseCommand):
             if folder:
                 folder.mkdir(parents=True, exist_ok=True)
             job = self._follow(self.submit(**options))
-            files = [self._copy(file.key, folder / file.name) if folder else file.name for file in job.downloads]
+            files = self.hand_over(job, folder)
         except (InputError, OSError) as error:
             raise CommandError(error) from error
         except UnicodeEncodeError as error:

@@ -1,10 +1,10 @@
 import django_filters as filters
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from accounts.models import User
 from common.forms import DateInput
 from jobs import kinds
-from jobs.models import Job, Status
+from jobs.models import Job, JobFile, Status
 
 
 def listed_jobs() -> QuerySet[Job]:
@@ -28,6 +28,7 @@ class JobFilter(filters.FilterSet):  # type: ignore[misc]
         method="of_origin",
         empty_label="Either way",
     )
+    files = filters.ChoiceFilter(label="Files", choices=[("yes", "Has files")], method="with_files", empty_label="Any")
     since = filters.DateFilter("created_at", "date__gte", label="From", widget=DateInput)
     until = filters.DateFilter("created_at", "date__lte", label="To", widget=DateInput)
 
@@ -41,6 +42,9 @@ class JobFilter(filters.FilterSet):  # type: ignore[misc]
 
     def of_type(self, jobs: QuerySet[Job], _: str, label: str) -> QuerySet[Job]:
         return jobs.filter(kind__in=[kind.name for kind in kinds.registry.values() if kind.label == label])
+
+    def with_files(self, jobs: QuerySet[Job], *_: str) -> QuerySet[Job]:
+        return jobs.filter(Exists(JobFile.objects.filter(job=OuterRef("pk"))))
 
     def of_origin(self, jobs: QuerySet[Job], _: str, origin: str) -> QuerySet[Job]:
         return jobs.filter(by_scheduler=origin == "schedule")

@@ -1,5 +1,6 @@
 """gunicorn, serving the Django that this process has already loaded."""
 
+import gc
 import os
 import socket
 import time
@@ -69,4 +70,8 @@ class Server(BaseApplication):  # type: ignore[misc]
         from kbapp import api, api_input  # Here, so that the workers are spared it.
 
         api_input.known_names(api.api)
-        return get_wsgi_application()
+        application = get_wsgi_application()
+        # Or each full collection would scan all that is loaded, and hold up whichever page it fell on.
+        gc.collect()
+        gc.freeze()
+        return application
