@@ -38,8 +38,10 @@ BLANK_UUID = "0" * 36
 @benchmark
 def marc_export(bench: Bench) -> None:
     profile, _ = ExportProfile.objects.get_or_create(name="Benchmark", dropped_tags="59X, 69X, 9XX")
-    size, tenth = bench.size, bench.size // 10
+    size, fifth = bench.size, bench.size // 5
     with _catalogue_of(bench, size):
+        # As an import leaves it. Otherwise the first export would pay to bring the table into memory.
+        bulk.execute(f"CREATE EXTENSION pg_prewarm SCHEMA {SCHEMA}; SELECT pg_prewarm('catalog_record')")
         ids = _shuffled_ids(bench)
         baseline = bench.psql(BASELINE)
         measured = _export(bench, size, ids)
@@ -48,15 +50,16 @@ def marc_export(bench: Bench) -> None:
         measured = bench.command("export_marc", "--all", "--output", bench.folder / "marc")
         bench.report("MARC export, all", "command", size, measured, baseline=baseline, time_at_most=2)
         _check_and_discard(measured, size)
-        # pymarc's rate is steady, so it is timed on one part.
-        first = min((bench.folder / "marc").glob("*.mrc"))
-        pymarc_seconds = pymarc_baseline(first) * size / sum(1 for _ in frames(first))
+        # The records repeat, so pymarc is timed on the first of them.
+        first = [frame.data for frame in islice(frames(min((bench.folder / "marc").glob("*.mrc"))), 20_000)]
+        (sample := bench.folder / "marc/sample").write_bytes(b"".join(first))
+        pymarc_seconds = pymarc_baseline(sample) * size / len(first)
         shutil.rmtree(bench.folder / "marc")
 
         measured = _export(bench, size, ids, profile=profile.name)
         bench.report("MARC export, dropping fields", "page", size, measured, baseline=pymarc_seconds, rate_at_least=4)
-        measured = _export(bench, tenth, _shuffled_ids(bench, f"WHERE id <= {tenth}"), format="marcxml")
-        bench.report("MARC export, MARCXML", "page", tenth, measured, baseline=baseline / 10)
+        measured = _export(bench, fifth, _shuffled_ids(bench, f"WHERE id <= {fifth}"), format="marcxml")
+        bench.report("MARC export, MARCXML", "page", fifth, measured, baseline=baseline / 5)
         [(generated,)] = bulk.fetch("SELECT count(*) FROM catalog_record WHERE generated")
         measured = _export(bench, generated, _shuffled_ids(bench, "WHERE generated"))
         bench.report("MARC export, no MARC source", "page", generated, measured)

@@ -104,7 +104,7 @@ class LinkRow(Row):
 
 
 class RelatedTitleRow(Row):
-    uuid = _text("Record in the catalogue", "Its ISSN, ISBN, control number or UUID.")
+    uuid = _text("Linked record", "Any identifier of a bib in the catalogue.")
     title = _text("Or its title")
     issns = TextList("ISSN", commas=True)
     isbns = TextList("ISBN", commas=True)

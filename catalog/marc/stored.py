@@ -17,6 +17,7 @@ MAX_RECORD_SIZE = 99_999
 MAX_FIELD_SIZE = 9_999
 FIELD_END = b"\x1e"
 RECORD_END = b"\x1d"
+OVERSIZE_MARK = b"["
 IDENTIFIERS_TAG = "999"
 IDENTIFIERS_PREFIX = "ff" + DELIMITER
 
@@ -29,7 +30,7 @@ _FIVE_DIGITS = ["0" + digits for digits in _FOUR_DIGITS]
 
 def is_oversize(data: bytes) -> bool:
     """Whether stored bytes hold a record that ISO 2709 cannot carry."""
-    return data[:1] == b"["
+    return data[:1] == OVERSIZE_MARK
 
 
 def encode(record: Record) -> bytes:

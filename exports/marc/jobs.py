@@ -1,3 +1,4 @@
+from itertools import chain
 from typing import Any
 
 from django.conf import settings
@@ -11,7 +12,7 @@ from exports.marc import reports, selection
 from exports.marc.dropping import dropper
 from exports.marc.models import Problem, Slice
 from exports.marc.resolving import ID_KINDS
-from exports.marc.writing import OVERSIZE_SUFFIX, RecordWriter, stored_records
+from exports.marc.writing import OVERSIZE_SUFFIX, RecordWriter, batches, stored_records
 from jobs.kinds import JobKind, Params, register
 from jobs.models import Job
 from jobs.run import Run, WaitForParts
@@ -91,11 +92,14 @@ class ExportMarc(JobKind):
         drop = dropper(params["dropped_tags"], identifiers=params["drop_identifiers"])
         written = 0
         with RecordWriter(run.file, stem, FORMATS[params["format"]], settings.MARC_FILE_BYTES) as writer:
-            for record_ids in selection.slices(run.job.pk, part):
-                for records in stored_records(record_ids):
-                    writer.write(list(map(drop, records)) if drop else records)
-                    written += len(records)
-                    run.progress(done=written)
+            for batch in chain.from_iterable(map(batches, selection.slices(run.job.pk, part))):
+                if drop:
+                    for records in stored_records(batch):
+                        writer.write(list(map(drop, records)))
+                else:
+                    writer.copy(batch)
+                written += len(batch)
+                run.progress(done=written)
         with run.step() as step:
             step.count(exported=written)
             step.checkpoint["written"] = True

@@ -45,6 +45,8 @@ class Resolver:
         """For each ID, its record's id or the reason that it has none."""
         uuids = list(map(as_uuid, ids)) if self.id_kind in ("", "uuid") else [""] * len(ids)
         found = self._by_uuid(uuids, "uuid")
+        if len(found) == len(ids):
+            return [found[uuid] for uuid in uuids]
         found |= self._by_uuid([uuid for uuid in uuids if uuid not in found], "source_uuid")
         others = self._others({text: uuid for text, uuid in zip(ids, uuids, strict=True) if uuid not in found})
         return [found.get(uuid) or others[text] for text, uuid in zip(ids, uuids, strict=True)]

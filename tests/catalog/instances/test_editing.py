@@ -29,7 +29,7 @@ def test_a_librarian_creates_an_instance_linked_to_an_earlier_title_and_finds_it
     page.get_by_label("Name", exact=True).fill("Pilot, A.")
     page.get_by_role("button", name="Add a contributor").click()
     page.keyboard.type("Pilot, B.")
-    page.get_by_role("region", name="Preceding titles").get_by_label("Record in the catalogue").fill("1050-124x")
+    page.get_by_role("region", name="Preceding titles").get_by_label("Linked record").fill("1050-124x")
     page.get_by_role("button", name="Save").click()
     expect(page.locator(".errorlist")).to_contain_text("three-letter")
     site.check_accessibility()

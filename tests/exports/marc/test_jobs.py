@@ -94,6 +94,16 @@ def test_pasted_uuids_may_share_a_line(work, seven, separator):
     assert record_files(work(submit(ExportMarc, form.params(None), None))) == {".mrc": marc_of(*seven[:2])}
 
 
+@pytest.mark.parametrize("order", [(0, 1, 2), (0, 2, 3, 5), (0, 2, 1, 3), (0, 6), (3,)])
+def test_neighbouring_records_go_out_as_listed_and_no_others_with_them(work, seven, order):
+    rows = [seven[index] for index in order]
+
+    job = work(submitted([row.uuid for row in rows]))
+
+    assert record_files(job) == {".mrc": marc_of(*rows)}
+    assert job.files.get(name__endswith=".mrc").rows == len(rows)
+
+
 def test_each_source_takes_its_own_records(work):
     emma, gone = stored(bib("1", "Emma"), bib("2", "Emma gone", status="d"), job_id=41)
     sense, austen = stored(bib("3", "Sense"), authority("a1", "Austen", "n79032879"), job_id=42)
