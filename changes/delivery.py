@@ -7,10 +7,9 @@ with Delivery(stream.pk) as delivery:
 
 from typing import Self
 
-from django.db import connection
-
 from changes import sql
 from changes.types import ChangeType
+from common.bulk import execute, fetch
 
 
 class Delivery:
@@ -23,21 +22,21 @@ class Delivery:
         self.counts = dict.fromkeys(ChangeType, 0)
 
     def __enter__(self) -> Self:
-        with connection.cursor() as cursor:
-            cursor.execute(
-                f"CREATE TEMPORARY TABLE {self.table} AS SELECT item_id, version, type"
-                f" FROM ({self._search.sql}) AS change ORDER BY item_id",
-                self._search.params,
-            )
-            cursor.execute(f"ALTER TABLE {self.table} ADD PRIMARY KEY (item_id)")
-            cursor.execute(f"ANALYZE {self.table}")
-            cursor.execute(f"SELECT type, count(*) FROM {self.table} GROUP BY 1")
-            self.counts.update(cursor.fetchall())
+        execute(
+            f"""DROP TABLE IF EXISTS pg_temp.{self.table};
+                CREATE TEMPORARY TABLE {self.table} AS
+                SELECT item_id, version, type FROM ({self._search.sql}) AS change ORDER BY item_id;
+                ALTER TABLE {self.table} ADD PRIMARY KEY (item_id);
+                ANALYZE {self.table}""",
+            self._search.params,
+        )
+        self.counts.update(fetch(f"SELECT type, count(*) FROM {self.table} GROUP BY 1"))
         return self
 
-    def __exit__(self, *_: object) -> None:
-        with connection.cursor() as cursor:
-            cursor.execute(f"DROP TABLE IF EXISTS {self.table}")
+    def __exit__(self, error: object, *_: object) -> None:
+        # After an error this could reconnect, and so hide that the connection was lost, perhaps in the commit.
+        if error is None:
+            execute(f"DROP TABLE {self.table}")
 
     def consume(self) -> None:
         sql.mark(

@@ -11,13 +11,14 @@ Wherever a stream's id is taken, a StreamConfig may stand in to give another fil
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 from django.db import connection, transaction
+from django.db.models import Max
 
 from changes import sql
 from changes.models import Stream
 from changes.types import Change, ChangeType, Collector, StreamConfig
+from common.bulk import batched
 
 BATCH_SIZE = 10_000
 TYPES = {change_type.value: change_type for change_type in ChangeType}
@@ -40,21 +41,28 @@ def collect_changes(
 
 def change_for_item(stream: int | StreamConfig, item_id: int) -> Change | None:
     """NEW or MODIFIED, or None if the item is up to date or is not in the stream."""
-    return next(_changes(sql.search(stream, item_id=item_id), "WHERE type <> 'DELETED'"), None)
+    return next(_changes(sql.search(stream, ids=range(item_id, item_id + 1)), "WHERE type <> 'DELETED'"), None)
 
 
 def change_for_removed_item(stream: int | StreamConfig, item_id: int) -> Change | None:
     """DELETED, or None if the item is still there or the stream never had it."""
-    return next(_changes(sql.search(stream, item_id=item_id), "WHERE type = 'DELETED'"), None)
+    return next(_changes(sql.search(stream, ids=range(item_id, item_id + 1)), "WHERE type = 'DELETED'"), None)
 
 
 def changes_for_removed_items(stream: int | StreamConfig) -> Iterator[Change]:
     return _changes(sql.search(stream), "WHERE type = 'DELETED'")
 
 
-def first_changes(stream: int | StreamConfig, limit: int) -> list[Change]:
-    """A few of the pending changes, for a preview."""
-    return list(_changes(sql.search(stream), f"LIMIT {limit:d}"))
+def page_of_changes(stream_id: int, limit: int, after: int = 0) -> list[Change]:
+    """The first pending changes to items whose id is above `after`, in the order of the ids."""
+    last = Stream.objects.get(pk=stream_id).kind.all_items().model.objects.aggregate(id=Max("pk", default=0))["id"]
+    page: list[Change] = []
+    # Ever wider ranges of ids, so that paging through many changes does not read every item for each page.
+    ids = range(after + 1, after + 1 + 2 * limit)
+    while len(page) < limit and ids.start <= last:
+        page += _changes(sql.search(stream_id, ids=ids), f"ORDER BY item_id LIMIT {limit - len(page)}")
+        ids = range(ids.stop, ids.stop + 10 * len(ids))
+    return page
 
 
 def count_changes(stream: int | StreamConfig) -> dict[ChangeType, int]:
@@ -71,8 +79,7 @@ def consume_changes(changes: Iterable[Change]) -> None:
 
     A change that was consumed before, or that a later collection has overtaken, is ignored.
     """
-    remaining = iter(changes)
-    while batch := list(islice(remaining, BATCH_SIZE)):
+    for batch in batched(changes, BATCH_SIZE):
         by_stream = defaultdict(list)
         for change in batch:
             by_stream[change.stream_id].append(change)

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.core.exceptions import EmptyResultSet
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from changes.kinds import item_kind
 from changes.models import Stream
 from changes.types import StreamConfig
+from common.bulk import execute, fetch
 
 # One pass over both sides finds all three types. It compares versions and never clocks, so it
 # makes no difference when a transaction commits. Only a departed item is looked up again.
@@ -26,7 +27,7 @@ FIND = """
     FULL JOIN (
         SELECT item_id, CASE WHEN collection < %s THEN 0 ELSE version END AS version
         FROM changes_marker
-        WHERE stream_id = %s AND (NOT retired OR collection < %s) {only_item}
+        WHERE stream_id = %s AND (NOT retired OR collection < %s) {only_ids}
     ) AS marker ON marker.item_id = item.id
     LEFT JOIN LATERAL (
         SELECT * FROM ({all_items}) AS known (id, kind, version, label)
@@ -59,21 +60,20 @@ class Search:
     params: tuple[Any, ...]
 
 
-def search(source: int | StreamConfig, items: str | None = None, item_id: int | None = None) -> Search:
+def search(source: int | StreamConfig, items: str | None = None, ids: range | None = None) -> Search:
     collection = next_collection()  # first, so that a reset from here on outdates it
     stream = Stream.objects.get(pk=source.stream_id if isinstance(source, StreamConfig) else source)
     if items not in (None, stream.items, *stream.kind.subtypes):
         raise ValueError(f"A stream of {stream.items} holds no {items}.")
     all_items = item_kind(items or stream.items).all_items()
-    if item_id is not None:
-        all_items = all_items.filter(pk=item_id)
+    some_items = all_items if ids is None else all_items.filter(pk__gte=ids.start, pk__lt=ids.stop)
     filter_ = source.filter if isinstance(source, StreamConfig) else stream.filter
-    current_sql, current_params = _select(stream.kind.current(all_items, filter_))
+    current_sql, current_params = _select(stream.kind.current(some_items, filter_))
     all_sql, all_params = _select(all_items)
     sql = FIND.format(
         current=current_sql,
         all_items=all_sql,
-        only_item="" if item_id is None else f"AND item_id = {item_id:d}",
+        only_ids="" if ids is None else f"AND item_id >= {ids.start} AND item_id < {ids.stop}",
     )
     reset = stream.reset_collection
     return Search(stream.pk, collection, sql, (*current_params, reset, stream.pk, reset, *all_params))
@@ -88,20 +88,18 @@ def _select(items: QuerySet[Any]) -> tuple[str, tuple[Any, ...]]:
 
 
 def next_collection() -> int:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT nextval('changes_collection')")
-        return int(cursor.fetchone()[0])
+    return int(fetch("SELECT nextval('changes_collection')")[0][0])
 
 
 def mark(stream_id: int, changes: str, params: tuple[Any, ...]) -> None:
     """Consume the rows of a query that gives item_id, collection, version and type."""
-    with transaction.atomic(), connection.cursor() as cursor:
+    with transaction.atomic():
         # The lock keeps out other consumers, and a deletion of the stream or its markers.
         stream = Stream.objects.select_for_update().filter(pk=stream_id).first()
         if stream is None:
             return
         # A first delivery is the largest, and takes half the time with no conflicts to look for.
         sql = MARK.format(changes=changes) + (UNLESS_STALE if stream.markers.exists() else "")
-        cursor.execute(sql, (stream_id, *params, stream.cleared_collection))
+        execute(sql, (stream_id, *params, stream.cleared_collection))
         stream.consumed_at = timezone.now()
         stream.save(update_fields=["consumed_at"])

@@ -1,19 +1,22 @@
 from datetime import datetime
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
 from accounts.roles import Role, api_requires, user_of
-from changes import service
+from changes import service, sql
 from changes.models import Stream
-from changes.types import ChangeType
+from changes.types import Change, ChangeType
 from common.api import LARGEST_PAGE, Listing, Paging, listing, valid
 from exports.feeds import saved, streams
 from exports.feeds.forms import ExportChangesForm, SavedExportForm, StreamForm
 from jobs.api import JobOut
 from jobs.models import Job, Schedule
+
+LARGEST_ID = 10**18
 
 router = Router(tags=["Streams and saved exports"])
 
@@ -30,23 +33,33 @@ class StreamOut(StreamIn):
     consumed_at: datetime | None
 
 
-class ChangeOut(Schema):
-    item_id: int
+class StreamChange(Schema):
+    stream_id: int
+    item_id: int = Field(ge=1, le=LARGEST_ID)
     kind: str
-    version: int
+    version: int = Field(ge=1, lt=2**31)
     type: ChangeType
     label: str
+    collection: int = Field(ge=1, description="When it was collected, as a serial number.")
 
 
-class PreviewIn(Schema):
-    limit: int = Field(50, ge=0, le=LARGEST_PAGE)
+class ChangePaging(Schema):
+    after: int = Field(0, ge=0, le=LARGEST_ID, description="The `next` of the previous page.")
+    limit: int = Field(LARGEST_PAGE, ge=1, le=LARGEST_PAGE)
+
+
+class ChangesIn(Schema):
+    items: list[StreamChange] = Field(max_length=LARGEST_PAGE)
+
+
+class ChangesOut(ChangesIn):
+    next: int | None
 
 
 class PendingOut(Schema):
     new: int
     modified: int
     deleted: int
-    preview: list[ChangeOut]
 
 
 class ExportChangesIn(Schema):
@@ -107,11 +120,31 @@ def get_stream(request: HttpRequest, stream_id: int) -> Stream:
 
 @router.get("/streams/{int:stream_id}/pending", response=PendingOut)
 @api_requires(Role.STAFF)
-def pending_changes(request: HttpRequest, stream_id: int, preview: Query[PreviewIn]) -> dict[str, Any]:
-    """How many changes wait, and the first `limit` of them. Nothing is consumed."""
+def pending_changes(request: HttpRequest, stream_id: int) -> dict[str, int]:
+    """How many changes wait."""
+    counts = service.count_changes(get_object_or_404(Stream, pk=stream_id).pk)
+    return {change_type.lower(): count for change_type, count in counts.items()}
+
+
+@router.get("/streams/{int:stream_id}/changes", response=ChangesOut)
+@api_requires(Role.STAFF)
+def collect_changes(request: HttpRequest, stream_id: int, paging: Query[ChangePaging]) -> dict[str, Any]:
+    """A page of the pending changes, in the order of the items' ids. Nothing is consumed."""
+    page = service.page_of_changes(get_object_or_404(Stream, pk=stream_id).pk, paging.limit, paging.after)
+    return {"items": page, "next": page[-1].item_id if len(page) == paging.limit else None}
+
+
+@router.post("/streams/{int:stream_id}/consume", response={204: None})
+@api_requires(Role.LIBRARIAN)
+def consume_changes(request: HttpRequest, stream_id: int, body: ChangesIn) -> None:
+    """Mark exactly these changes as delivered: post back a collected page, or some of its items. Safe to repeat."""
     stream = get_object_or_404(Stream, pk=stream_id)
-    counts = {change_type.lower(): count for change_type, count in service.count_changes(stream.pk).items()}
-    return {**counts, "preview": service.first_changes(stream.pk, min(preview.limit, sum(counts.values())))}
+    # A marker from a collection that is yet to come could never be moved.
+    unissued = sql.next_collection()
+    for number, change in enumerate(body.items):
+        if change.stream_id != stream.pk or change.collection >= unissued:
+            raise ValidationError({f"items.{number}": "This change was not collected from this stream."})
+    service.consume_changes(Change(**change.dict()) for change in body.items)
 
 
 @router.post("/streams/{int:stream_id}/exports", response={202: JobOut})
@@ -123,9 +156,16 @@ def export_changes(request: HttpRequest, stream_id: int, body: ExportChangesIn) 
 
 @router.post("/streams/{int:stream_id}/reset", response={204: None})
 @api_requires(Role.LIBRARIAN)
-def reset_stream(request: HttpRequest, stream_id: int, as_new: bool = False) -> None:
-    """Send everything again: as MODIFIED with past deletions, or with `as_new` as NEW without them."""
-    streams.reset(get_object_or_404(Stream, pk=stream_id), user_of(request), as_new=as_new)
+def reset_stream(request: HttpRequest, stream_id: int) -> None:
+    """Send everything again: the items as MODIFIED, and past deletions."""
+    streams.reset(get_object_or_404(Stream, pk=stream_id), user_of(request))
+
+
+@router.delete("/streams/{int:stream_id}/markers", response={204: None})
+@api_requires(Role.LIBRARIAN)
+def start_stream_afresh(request: HttpRequest, stream_id: int) -> None:
+    """Send every item as NEW, and no past deletions."""
+    streams.reset(get_object_or_404(Stream, pk=stream_id), user_of(request), as_new=True)
 
 
 @router.delete("/streams/{int:stream_id}", response={204: None})

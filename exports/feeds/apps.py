@@ -10,4 +10,5 @@ class FeedsConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("exports.feeds.items")
+        import_module("exports.feeds.renames")
         slots.fill("job_actions", "feeds/job_actions.html")

@@ -8,10 +8,11 @@ from django.urls import Resolver404, resolve
 
 from accounts import audit
 from accounts.models import User
+from catalog.search import DELETED
 from changes.kinds import ITEM_KINDS
 from changes.models import Stream
 from common.errors import InputError
-from exports.feeds import saved
+from exports.feeds import items, saved
 from exports.feeds.jobs import ExportChanges
 from exports.feeds.writing import formats_for
 from jobs.forms import WhenForm
@@ -19,7 +20,15 @@ from jobs.models import Job, Schedule
 from jobs.submit import submit
 
 # In a page's address, but no part of what it searches for.
-PAGE_ONLY_KEYS = ("after", "before", "cursor", "page", "status")
+PAGING_KEYS = ("after", "before", "cursor", "page")
+# The pages whose address makes a filter, each with the key that takes the number in its path.
+PAGES = {
+    items.Holdings.name: {"holdings:titles": "", "holdings:package": "package", "holdings:holding": "holding"},
+    items.Packages.name: {"holdings:packages": "", "holdings:package": "package"},
+    items.Bibs.name: {"catalog:bibs": ""},
+    items.Authorities.name: {"catalog:authorities": ""},
+    items.Records.name: {"catalog:bibs": "", "catalog:authorities": ""},
+}
 
 
 class StreamForm(forms.Form):
@@ -43,8 +52,8 @@ class StreamForm(forms.Form):
         if "items" not in self.cleaned_data:
             return ""
         kind = ITEM_KINDS[self.cleaned_data["items"]]
-        filter_ = _query_string(self.cleaned_data["filter"])
         try:
+            filter_ = _query_string(self.cleaned_data["filter"], kind.name)
             kind.current(kind.all_items(), filter_)
         except InputError as error:
             raise forms.ValidationError(str(error)) from error
@@ -56,19 +65,29 @@ class StreamForm(forms.Form):
         return stream
 
 
-def _query_string(typed: str) -> str:
-    """A filter from a query string, or from the address of a search page or a package's page."""
-    if not typed.startswith(("http://", "https://", "/")):
-        query = QueryDict(typed.removeprefix("?"), mutable=True)
+def _query_string(typed: str, items_name: str) -> str:
+    """A filter from a query string, or from the address of a page that lists these items."""
+    if typed.startswith(("http://", "https://", "/")):
+        query = _query_of_page(typed, items_name)
     else:
-        address = urlsplit(typed)
-        query = QueryDict(address.query, mutable=True)
-        for key in PAGE_ONLY_KEYS:
-            query.pop(key, None)
-        with suppress(Resolver404):
-            if (page := resolve(address.path)).view_name == "holdings:package":
-                query["package"] = str(*page.kwargs.values())
+        query = QueryDict(typed.removeprefix("?"))
     return urlencode([(key, value) for key, values in query.lists() for value in values if value])
+
+
+def _query_of_page(address: str, items_name: str) -> QueryDict:
+    page = None
+    with suppress(Resolver404, ValueError):
+        page = resolve(urlsplit(address).path)
+    if page is None or page.view_name not in PAGES[items_name]:
+        raise InputError(f"That is not the address of a search of {ITEM_KINDS[items_name].label.lower()}.")
+    query = QueryDict(urlsplit(address).query, mutable=True)
+    if query.pop("status", None) == [DELETED]:
+        raise InputError("A stream follows live records, and tells of their deletion. Search for live ones.")
+    for key in PAGING_KEYS:
+        query.pop(key, None)
+    if key := PAGES[items_name][page.view_name]:
+        query[key] = str(page.kwargs["pk"])
+    return query
 
 
 class ExportChangesForm(forms.Form):
@@ -81,11 +100,14 @@ class ExportChangesForm(forms.Form):
         self.formats = formats_for(stream.items)
         self.fields["format"] = forms.ChoiceField(required=False, choices=self.formats)
 
-    def start(self, user: User | None) -> Job:
-        format_ = self.cleaned_data["format"] or next(iter(self.formats))
-        return submit(
-            ExportChanges, {"stream": self.stream.pk, "format": format_, "peek": self.cleaned_data["peek"]}, user
-        )
+    def start(self, user: User | None, *, to_folder: bool = False) -> Job:
+        params = {
+            "stream": self.stream.pk,
+            "format": self.cleaned_data["format"] or next(iter(self.formats)),
+            "peek": self.cleaned_data["peek"],
+            "to_folder": to_folder,
+        }
+        return submit(ExportChanges, params, user)
 
 
 class SavedExportForm(WhenForm):
@@ -104,7 +126,7 @@ class SavedExportForm(WhenForm):
         self.stream = saved.own_stream(self.schedule)
         initial = {"name": self.schedule.name, "paused": self.schedule.paused, "only_changes": bool(self.stream)}
         super().__init__(data, initial=initial | self.initial_for(self.schedule.cron))
-        self.can_be_incremental = saved.incremental(self.export) is not None
+        self.incremental = saved.incremental(self.export)
 
     def clean(self) -> dict[str, Any]:
         data = super().clean()
@@ -112,7 +134,7 @@ class SavedExportForm(WhenForm):
         if saved.saved_exports().filter(name__iexact=name).exclude(pk=self.schedule.pk).exists():
             self.add_error("name", "There is already a saved export with this name.")
         elif data.get("only_changes"):
-            if not self.can_be_incremental:
+            if not self.incremental:
                 self.add_error("only_changes", "This export cannot be limited to changes.")
             elif Stream.objects.filter(name__iexact=name).exclude(pk=self.stream.pk if self.stream else 0).exists():
                 self.add_error("name", "There is already a stream with this name.")
@@ -120,7 +142,8 @@ class SavedExportForm(WhenForm):
 
     def save(self, user: User) -> Schedule:
         schedule, data = self.schedule, self.cleaned_data
-        schedule.name, schedule.cron, schedule.paused = data["name"], data["cron"], data["paused"]
+        schedule.name, schedule.cron = data["name"], data["cron"]
+        schedule.paused = data["paused"] and bool(schedule.cron)
         schedule.owner = schedule.owner or user
         saved.save(schedule, self.export, user, only_changes=data["only_changes"])
         return schedule

@@ -3,9 +3,8 @@
 from collections.abc import Collection
 from typing import Any, ClassVar
 
-from django.db.models import Case, F, QuerySet, TextField, Value, When
+from django.db.models import Case, F, Func, Model, QuerySet, TextField, Value, When
 from django.db.models.expressions import RawSQL
-from django.db.models.functions import Concat
 from django.http import QueryDict
 
 from catalog.forms import SearchForm, search_for
@@ -13,20 +12,36 @@ from catalog.keys import AUTHORITY, BIB
 from catalog.models import Record
 from changes.kinds import ItemKind, register
 from common.errors import InputError
+from exports.eholdings.expressions import concat
 from holdings.models import Holding, Package
 from holdings.search import PackageSearch, Search, TitleSearch
 
+REPEATABLE_KEYS = ("package", "holding", "tag", "access_status")
+
 
 def _query(filter_: str, known: Collection[str]) -> QueryDict:
-    """Search pages ignore unknown keys, but here a misspelt one would quietly match everything."""
+    """Search pages ignore what they cannot use, but here that would quietly follow the wrong items."""
     query = QueryDict(filter_)
-    if unknown := sorted(query.keys() - known):
-        raise InputError(f"There is no filter named “{unknown[0]}”. Choose from: {', '.join(known)}.")
+    for key, values in query.lists():
+        if key not in known:
+            raise InputError(f"There is no filter named “{key}”. Choose from: {', '.join(known)}.")
+        if len(set(values)) > 1 and key not in REPEATABLE_KEYS:
+            raise InputError(f"{key}: Give only one.")
     return query
 
 
-def _with_owner(name: str, owner: str) -> Concat:
-    return Concat(name, Value(" ("), owner, Value(")"), output_field=TextField())
+def _numbered(key: str, numbers: list[str]) -> list[Model]:
+    if not all(number.isdecimal() and len(number) < 19 for number in numbers):
+        raise InputError(f"{key}: Give its number, as in the address of its page.")
+    rows: dict[int, Any] = (Package if key == "package" else Holding).objects.in_bulk(list(map(int, numbers)))
+    if missing := [number for number in numbers if int(number) not in rows]:
+        raise InputError(f"There is no {key} with the number {missing[0]}.")
+    return list(rows.values())
+
+
+def _with_owner(name: str, owner: str) -> Func:
+    # Unlike Concat, this is null for a missing item, so PostgreSQL can leave it until it knows what changed.
+    return concat(name, Value(" ("), owner, Value(")"))
 
 
 class KnowledgeBaseItems(ItemKind):
@@ -35,26 +50,21 @@ class KnowledgeBaseItems(ItemKind):
     id_keys: ClassVar[dict[str, str]]
 
     def current(self, items: QuerySet[Any], filter_: str) -> QuerySet[Any]:
-        search, ids = self._read(filter_)
+        search, named = self._read(filter_)
         found: QuerySet[Any] = search.filter(items)
-        return found.filter(**{f"{self.id_keys[key]}__in": values for key, values in ids.items()})
+        return found.filter(**{f"{self.id_keys[key]}__in": [row.pk for row in rows] for key, rows in named.items()})
 
     def describe(self, filter_: str) -> str:
-        search, ids = self._read(filter_)
-        named = {"package": Package.objects, "holding": Holding.objects}
-        parts = [", ".join(map(str, named[key].filter(pk__in=values))) for key, values in ids.items()]
+        search, named = self._read(filter_)
+        parts = [", ".join(map(str, rows)) for rows in named.values()]
         return "; ".join(filter(None, [*parts, search.describe()]))
 
-    def _read(self, filter_: str) -> tuple[Any, dict[str, list[int]]]:
+    def _read(self, filter_: str) -> tuple[Any, dict[str, list[Model]]]:
         query = _query(filter_, [*self.id_keys, *self.search.base_fields])
         search = self.search(query)
         if not search.is_valid():
             raise InputError(" ".join(f"{name}: {errors[0]}" for name, errors in search.errors.items()))
-        ids = {key: query.getlist(key) for key in self.id_keys if key in query}
-        for key, values in ids.items():
-            if not all(value.isdecimal() and len(value) < 19 for value in values):
-                raise InputError(f"{key}: Give its number, as in the address of its page.")
-        return search, {key: list(map(int, values)) for key, values in ids.items()}
+        return search, {key: _numbered(key, query.getlist(key)) for key in self.id_keys if key in query}
 
 
 @register

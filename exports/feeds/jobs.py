@@ -18,7 +18,7 @@ SMALL_TABLE_ROWS = 100_000
 
 @register
 class ExportChanges(JobKind):
-    """Parameters: stream (its id), format and peek; optionally fields, dropped_tags and drop_identifiers."""
+    """Parameters: stream (its id), format and peek; optionally to_folder, fields, dropped_tags and drop_identifiers."""
 
     name = "export_changes"
     label = "Changes"

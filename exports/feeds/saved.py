@@ -14,12 +14,13 @@ from django.shortcuts import get_object_or_404
 from accounts import audit
 from accounts.models import User
 from catalog.keys import AUTHORITY, BIB
+from catalog.search import DELETED
 from changes.models import Stream
 from exports.eholdings.jobs import ExportHoldings, has_titles
 from exports.eholdings.selection import Selection
 from exports.feeds import items, streams
 from exports.feeds.jobs import ExportChanges
-from exports.feeds.writing import formats_for
+from exports.feeds.writing import PACKAGE_COLUMNS, formats_for
 from exports.marc.jobs import ExportMarc
 from jobs import kinds
 from jobs.kinds import Params
@@ -48,6 +49,7 @@ class Incremental(NamedTuple):
     items: str
     filter: str
     options: Params
+    drops_package_fields: bool = False
 
 
 def _export_kinds() -> list[str]:
@@ -68,20 +70,23 @@ def own_stream(schedule: Schedule) -> Stream | None:
 
 
 def incremental(export: Export) -> Incremental | None:
-    """None where the export is of a fixed list, or its format cannot mark a change."""
+    """None where the export is of a fixed list or of deleted records, or its format cannot mark a change."""
     params = export.params
     if export.kind == ExportHoldings.name:
         selection = Selection.from_params(params)
-        kind = items.Holdings.name if has_titles(selection) else items.Packages.name
+        titles = has_titles(selection)
+        kind = items.Holdings.name if titles else items.Packages.name
         if selection.format not in formats_for(kind):
             return None
         ids = {"package": selection.packages, "holding": [selection.holding] if selection.holding else []}
-        search = selection.search if kind == items.Holdings.name else ""
-        fields = selection.title_fields if kind == items.Holdings.name else selection.package_fields
+        search, fields = (selection.search, selection.title_fields) if titles else ("", selection.package_fields)
         filter_ = "&".join(filter(None, [urlencode(ids, doseq=True), search]))
-        return Incremental(kind, filter_, {"format": selection.format, "fields": fields})
+        drops = titles and not set(selection.package_fields) <= set(PACKAGE_COLUMNS)
+        return Incremental(kind, filter_, {"format": selection.format, "fields": fields}, drops)
     if export.kind == ExportMarc.name and params["source"] in ("all", "search"):
         query = params.get("search", {})
+        if query.get("status") == DELETED:
+            return None
         filter_ = urlencode({key: value for key, value in query.items() if value and key != "status"})
         options = {name: params[name] for name in ("format", "dropped_tags", "drop_identifiers")}
         return Incremental(RECORD_ITEMS[params["record_type"]], filter_, options)
@@ -91,6 +96,9 @@ def incremental(export: Export) -> Incremental | None:
 @transaction.atomic
 def save(schedule: Schedule, export: Export, user: User, *, only_changes: bool) -> None:
     """Turning "only changes" off drops its stream, since full runs would leave the markers behind."""
+    if schedule.pk:  # Or a run that starts now, or another edit, could be overwritten.
+        stored = get_object_or_404(Schedule.objects.select_for_update(no_key=True), pk=schedule.pk)
+        schedule.params = stored.params
     stream = own_stream(schedule)
     schedule.kind, schedule.params = export
     if only_changes and (plan := incremental(export)):

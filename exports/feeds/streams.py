@@ -9,7 +9,9 @@ from changes import service
 from changes.models import Stream
 from common.errors import InputError
 from exports.feeds.jobs import ExportChanges
-from jobs.models import Schedule
+from jobs.models import COMPLETED, Job, Schedule
+
+COPIED = {"copied": True}
 
 
 def named(name: str) -> Stream:
@@ -23,8 +25,16 @@ def saved_exports_of(stream: Stream) -> QuerySet[Schedule]:
     return Schedule.objects.filter(kind=ExportChanges.name, params__stream=stream.pk)
 
 
+def uncopied(stream_id: int) -> QuerySet[Job]:
+    """Deliveries that a command asked for, and whose files have yet to reach its folder."""
+    jobs = Job.objects.filter(kind=ExportChanges.name, status__in=COMPLETED, params__stream=stream_id)
+    return jobs.filter(params__to_folder=True, params__peek=False).exclude(result=COPIED).order_by("pk")
+
+
+@transaction.atomic
 def reset(stream: Stream, user: User | None, *, as_new: bool = False) -> None:
     (service.delete_markers if as_new else service.reset_stream)(stream.pk)
+    uncopied(stream.pk).update(result=COPIED)  # The next delivery supersedes them.
     audit.record(user, "Restarted stream" if as_new else "Reset stream", stream)
 
 

@@ -110,7 +110,7 @@ def pending(request: HttpRequest, pk: int, *, preview: bool) -> HttpResponse:
     stream = get_object_or_404(Stream, pk=pk)
     counts = service.count_changes(stream.pk)
     total = sum(counts.values())
-    changes = service.first_changes(stream.pk, min(total, PREVIEWED)) if preview else []
+    changes = service.page_of_changes(stream.pk, min(total, PREVIEWED)) if preview else []
     context = {"counts": counts, "total": total, "changes": changes}
     return render(request, "feeds/preview.html" if preview else "feeds/pending.html", context)
 

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 
+from django.conf import settings
+from django.db.models import Q, Value
+
 from catalog.marc import formats as marc_formats
 from catalog.marc import stored
 from catalog.preparation import as_deleted
@@ -9,8 +12,9 @@ from changes.delivery import Delivery
 from changes.types import ChangeType
 from common.bulk import fetch
 from exports.eholdings import formats as table_formats
-from exports.eholdings.expressions import Sql, sql
+from exports.eholdings.expressions import Sql, sql, when
 from exports.eholdings.fields import PACKAGE_FIELDS, TITLE_FIELDS
+from exports.eholdings.formats.marc import Marc
 from exports.eholdings.jobs import snapshot
 from exports.eholdings.tables import Table
 from exports.feeds.items import Holdings, Packages
@@ -21,7 +25,9 @@ from holdings.models import Holding, Package
 from jobs.run import Run
 
 # The formats that can say what became of an item. The first is the default.
-TABLE_FORMATS = {Holdings.name: ("csv", "kbart", "xlsx"), Packages.name: ("csv", "xlsx")}
+TABLE_FORMATS = {Holdings.name: ("csv", "kbart", "xlsx", "marc"), Packages.name: ("csv", "xlsx")}
+# The package fields whose change raises the version of each title.
+PACKAGE_COLUMNS = ("providerName", "packageId", "packageName")
 ID_BATCH = 100_000
 
 
@@ -43,12 +49,14 @@ def _table(items: str, format_name: str, fields: list[str] | None) -> Table:
     if table_formats.FORMATS[format_name].fixed_fields:
         fields = []
     elif items == Holdings.name:
-        fields = ["packageId", "packageName", *(fields or TITLE_FIELDS)]
+        fields = [*PACKAGE_COLUMNS, *(fields or TITLE_FIELDS)]
     else:
         fields = fields or list(PACKAGE_FIELDS)
     rows = (Holding if items == Holdings.name else Package).objects.filter(delivered__isnull=False)
     # The id is what a consumer finds its copy by, since a title's name and identifiers can change.
     leading: dict[str, Sql] = {CHANGE_COLUMN: "delivered__type", "Item Id": sql("%(expressions)s::text", "pk")}
+    if format_name == Marc.name:  # One that has merely left the filter is not withdrawn.
+        leading = {"withdrawn": when(Q(delivered__type=ChangeType.DELETED), Value("yes"))}
     return Table.of(rows.order_by("pk"), fields, leading)
 
 
@@ -58,12 +66,14 @@ def _write_table(run: Run, table: Table, stem: str) -> None:
         sink = table_formats.Sink(file.out, run.folder, lambda _: run.progress(sink.titles + sink.packages))
         format_.write([table], sink)
         file.rows = sink.titles + sink.packages
+    for ending, path in sink.side_files.items():
+        run.store(path, stem + ending)
 
 
 def _write_records(run: Run, stem: str) -> None:
     drop = dropper(run.params.get("dropped_tags", []), identifiers=run.params.get("drop_identifiers", False))
     written = 0
-    with RecordWriter(run.file, stem, marc_formats.FORMATS[run.params["format"]]) as writer:
+    with RecordWriter(run.file, stem, marc_formats.FORMATS[run.params["format"]], settings.MARC_FILE_BYTES) as writer:
         for deleted in (False, True):
             for records in _records(deleted=deleted):
                 if deleted:  # one that has merely left the filter is still stored as live

@@ -82,6 +82,16 @@ def test_batches_and_the_csv_collector(stream):
     )
 
 
+def test_pages_find_changes_however_far_apart(stream):
+    items = [add(str(number)) for number in range(60)]
+    catch_up(stream)
+    changed = [items[number] for number in (0, 1, 2, 30, 59)]
+    for item in changed:
+        edit(item, withdrawn=item == items[30])
+    pages = [service.page_of_changes(stream, 2, after) for after in (0, changed[1], changed[3], changed[4])]
+    assert [[change.item_id for change in page] for page in pages] == [changed[:2], changed[2:4], changed[4:], []]
+
+
 def test_edit_between_collect_and_consume_is_not_missed(stream):
     item = add("a")
     changes = collect(stream)

@@ -1,8 +1,10 @@
 import csv
 import io
+from pathlib import Path
 
 import pymarc
 import pytest
+from django.db import OperationalError, connection
 
 from catalog import store
 from changes import service
@@ -13,9 +15,9 @@ from exports.feeds import jobs
 from exports.feeds.forms import ExportChangesForm, StreamForm
 from holdings import annotating
 from holdings.kbart.reading import TitleList
-from holdings.models import Note
+from holdings.models import AccessStatusType, Note, Tag
 from holdings.versions import change_package
-from jobs import storage
+from jobs import lifecycle, runner, storage
 from jobs.submit import cancel
 from tests.catalog.records import authority, bib, create, update
 from tests.holdings.factories import holding, journal, make_package
@@ -28,10 +30,10 @@ def make_stream(items, filter_=""):
     return form.save(None)
 
 
-def start(stream, **options):
+def start(stream, to_folder=False, **options):
     form = ExportChangesForm(stream, options)
     assert form.is_valid()
-    return form.start(None)
+    return form.start(None, to_folder=to_folder)
 
 
 @pytest.fixture
@@ -94,10 +96,36 @@ def test_leaving_and_returning_to_a_filter(package, export):
         ("packages", "package=x", "package: Give its number"),
         ("records", "scope=title&q=a", "scope: Select a valid choice"),
         ("bibs", "status=deleted", "There is no filter named “status”"),
+        ("holdings", "package=999999", "There is no package with the number 999999"),
+        ("holdings", "type=book&type=journal", "type: Give only one"),
+        ("holdings", "/packages/?q=springer", "That is not the address of a search of titles"),
+        ("holdings", "http://[/nowhere", "That is not the address"),
+        ("bibs", "/catalog/records/3/", "That is not the address"),
+        ("bibs", "/catalog/bibs/?status=deleted", "A stream follows live records"),
     ],
 )
 def test_bad_filter_is_refused(db, items, filter_, message):
     assert StreamForm({"name": "x", "items": items, "filter": filter_}).errors["filter"][0].startswith(message)
+
+
+def test_filters_follow_a_rename(package, export):
+    trial = AccessStatusType.objects.create(name="Trial")
+    annotating.tag(holding(package, "Cell"), add=["Core"])
+    annotating.customise(holding(package, "Cell"), access_status=trial)
+    stream = make_stream("holdings", "tag=core&access_status=Trial")
+    export(stream)
+    annotating.rename_tag(Tag.objects.get(), "Core & more")
+    trial.name = "On trial"
+    annotating.save_access_status(trial)
+    assert sent(export(stream)) == [("MODIFIED", "Cell")]
+
+
+def test_titles_as_marc_are_deleted_when_they_leave_the_filter(package, export):
+    stream = make_stream("holdings", "selected=true")
+    numbers = [number for _, number in records(export(stream, format="marc"))]
+    annotating.customise(holding(package, "Cell"), selected=False)
+    annotating.customise(holding(package, "Nature"), custom_embargo="6 Months")
+    assert records(export(stream, format="marc")) == [("d", numbers[0]), ("n", numbers[1])]
 
 
 def test_packages(package, export):
@@ -160,6 +188,35 @@ def test_cancelling_at_the_last_moment_consumes_nothing(package, work, monkeypat
     assert (work(job).status, files_of(job)) == ("cancelled", {})
     with Delivery(stream.pk) as delivery:
         assert delivery.counts == {"NEW": 2, "MODIFIED": 0, "DELETED": 0}
+
+
+@pytest.mark.parametrize("dies_in", ["consume", "__exit__"])
+def test_dying_just_before_or_after_consuming_loses_and_repeats_nothing(package, work, export, monkeypatch, dies_in):
+    def die(*_):
+        connection.close()
+        raise OperationalError
+
+    stream = make_stream("holdings")
+    job = start(stream)
+    with monkeypatch.context() as patch:
+        patch.setattr(Delivery, dies_in, die)
+        runner.work(job.parts.get().pk)
+    job.refresh_from_db()
+    assert (job.files.count(), job.downloads) == (1, [])
+    make_package("Journals", ["Nature"])
+    lifecycle.take_back(job.parts.all())
+    deliveries = [sent(work(job)), sent(export(stream))]
+    if dies_in == "consume":
+        assert deliveries == [[("NEW", "Nature")], []]
+    else:
+        assert deliveries == [[("NEW", "Cell"), ("NEW", "Nature")], [("DELETED", "Cell")]]
+
+
+def test_command_brings_the_file_of_one_that_was_killed(package, export, kbapp, tmp_path):
+    orphan = export(make_stream("holdings"), to_folder=True)
+    for expected in (files_of(orphan), {}):
+        files = kbapp("export_changes", "holdings", "--output", tmp_path, "--json").json["files"]
+        assert {Path(file).name: Path(file).read_bytes() for file in files} == expected
 
 
 def test_commands(package, kbapp, tmp_path):

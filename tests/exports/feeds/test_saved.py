@@ -1,9 +1,12 @@
+from unittest.mock import ANY
+
 import pytest
 
 from changes.models import Stream
 from exports.marc.forms import ExportForm
 from exports.marc.jobs import ExportMarc
-from holdings.annotating import tag
+from holdings.annotating import rename_tag, tag
+from holdings.models import Tag
 from jobs.models import Job, Schedule
 from jobs.scheduler import fire_schedules
 from jobs.submit import submit
@@ -34,8 +37,8 @@ def test_scheduled_export_of_changes(package, export_job, call, run, work):
     assert len(saved["next_runs"]) == 3
     nature = holding(package, "Nature")
     heading, row = (
-        "Change,Item Id,Package Id,Package Name,Title Name,Title Tags",
-        f"{nature.pk},{package.folio_id},Journals,Nature",
+        "Change,Item Id,Provider Name,Package Id,Package Name,Title Name,Title Tags",
+        f"{nature.pk},Provider,{package.folio_id},Journals,Nature",
     )
     assert lines(run(saved)) == [heading, f"NEW,{row},"]
 
@@ -91,19 +94,46 @@ def test_refusals_name_the_field(export_job, call):
     assert Schedule.objects.count() == 1
 
 
+def test_saved_searches_follow_a_renamed_tag(package, export_job, call, run):
+    tag(holding(package, "Cell"), add=["Core"])
+    job = export_job(search="tag=Core")
+    saved = call("post", "/saved-exports", job=job.pk, name="List", only_changes=True).json()
+    rename_tag(Tag.objects.get(), "Anchor")
+    call("put", f"/saved-exports/{saved['id']}", name="List")
+    assert lines(run(saved))[1:] == ["Cell,Anchor"]
+
+
 def test_streams_through_the_api(package, call, work):
     path = "/streams/{id}".format(**call("post", "/streams", name="Index", items="holdings", filter="q=cell").json())
-    change = {"item_id": holding(package, "Cell").pk, "kind": "holdings", "type": "NEW", "label": "Cell (Journals)"}
-    assert call("get", f"{path}/pending").json() == {
-        "new": 1,
-        "modified": 0,
-        "deleted": 0,
-        "preview": [change | {"version": 1}],
-    }
-    assert call("post", f"{path}/exports", format="marc").status_code == 422
+    assert call("get", f"{path}/pending").json() == {"new": 1, "modified": 0, "deleted": 0}
+    assert call("post", f"{path}/exports", format="json").status_code == 422
     assert call("post", f"{path}/exports").status_code == 202
     work()
-    assert call("get", f"{path}/pending").json()["preview"] == []
+    assert call("get", f"{path}/changes").json() == {"items": [], "next": None}
     assert call("post", f"{path}/reset").status_code == 204
     assert call("get", f"{path}/pending").json()["modified"] == 1
+    assert call("delete", f"{path}/markers").status_code == 204
+    assert call("get", f"{path}/pending").json()["new"] == 1
     assert (call("delete", path).status_code, call("get", path).status_code) == (204, 404)
+
+
+def test_a_script_consumes_exactly_what_it_collected(package, call):
+    stream, other = (call("post", "/streams", name=name, items="holdings").json()["id"] for name in "ab")
+    path, cell = f"/streams/{stream}", holding(package, "Cell")
+
+    def pending():
+        return [(change["type"], change["label"]) for change in call("get", f"{path}/changes").json()["items"]]
+
+    page = call("get", f"{path}/changes?limit=1").json()
+    [change] = page["items"]
+    described = {"kind": "holdings", "version": 1, "type": "NEW", "label": "Cell (Journals)"}
+    assert change == {"stream_id": stream, "item_id": cell.pk, "collection": ANY, **described}
+    [following] = call("get", f"{path}/changes?after={page['next']}").json()["items"]
+    assert following["label"] == "Nature (Journals)"
+
+    for wrong in ({"stream_id": other}, {"collection": 10**15}, {"version": 2**31}):
+        assert call("post", f"{path}/consume", items=[following, change | wrong]).status_code == 422
+    tag(cell, add=["Edited meanwhile"])
+    for _ in range(2):
+        assert call("post", f"{path}/consume", **page).status_code == 204
+        assert pending() == [("MODIFIED", "Cell (Journals)"), ("NEW", "Nature (Journals)")]

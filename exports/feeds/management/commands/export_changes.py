@@ -1,6 +1,8 @@
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
+from common.errors import InputError
 from exports.feeds import streams
 from exports.feeds.forms import ExportChangesForm
 from jobs.commands import JobCommand, cleaned
@@ -16,17 +18,26 @@ class Command(JobCommand):
         parser.add_argument("name", metavar="NAME")
         parser.add_argument("--peek", action="store_true", help="Leave the changes pending.")
         parser.add_argument(
-            "--format", help="csv (default), kbart or xlsx; for records, marc (default), marcxml, json or mrk."
+            "--format", help="csv (default), kbart, xlsx or marc; for records, marc (default), marcxml, json or mrk."
         )
 
     def submit(self, **options: Any) -> Job:
         form = ExportChangesForm(streams.named(options["name"]), options)
         cleaned(form)
-        self.job = form.start(None)
-        return self.job
+        self.in_words = not options["json"]
+        return form.start(None, to_folder=True)
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        super().handle(*args, **options)
-        self.job.refresh_from_db()
-        if not (self.job.total or options["json"]):
+    def hand_over(self, job: Job, folder: Path | None) -> list[str]:
+        """A job consumes its changes even if its command has died, so the next command copies its files."""
+        files = []
+        uncopied = streams.uncopied(job.params["stream"])
+        for earlier in () if job.params["peek"] else uncopied.filter(pk__lt=job.pk):
+            if earlier.files_expired_at:
+                raise InputError(f"The files of job {earlier.pk} expired before they were copied. Reset the stream.")
+            files += super().hand_over(earlier, folder)
+            uncopied.filter(pk=earlier.pk).update(result=streams.COPIED)
+        files += super().hand_over(job, folder)
+        uncopied.filter(pk=job.pk).update(result=streams.COPIED)
+        if self.in_words and job.is_completed and not files:
             self.stdout.write("No changes, so no file was written.")
+        return files
