@@ -2,6 +2,7 @@ from datetime import time
 from typing import Any
 
 from django import forms
+from django.conf import settings
 
 from jobs import cron
 
@@ -25,7 +26,7 @@ class WhenForm(forms.Form):
         initial=time(6),
         required=False,
         widget=forms.TimeInput({"type": "time"}, "%H:%M"),
-        help_text="The library's local time.",
+        help_text=f"The library's time ({settings.TIME_ZONE}).",
     )
     cron = forms.CharField(
         label="Cron expression",

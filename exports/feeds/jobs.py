@@ -35,7 +35,7 @@ class ExportChanges(JobKind):
         return {
             "Stream": stream or "Deleted",
             "Format": stream and formats_for(stream.items)[params["format"]],
-            "Changes": "Left pending" if params["peek"] else "Marked as delivered",
+            "Only look": "Yes" if params["peek"] else "No",
         }
 
     def is_large(self, params: Params) -> bool:
