@@ -7,23 +7,27 @@ from uuid import UUID
 
 import pymarc
 import pytest
+from django.core.files.base import ContentFile
 
 from catalog import store
 from catalog.instances import saving
 from catalog.instances.schema import InstanceData
 from catalog.models import Record
 from changes.models import Stream
+from common.api import valid
 from exports.eholdings.fields import KBART_FIELDS, TITLE_FIELDS
 from exports.feeds.jobs import ExportChanges
 from holdings import annotating
 from holdings.holdingsiq.jobs import FetchDetails
 from holdings.holdingsiq.simulator import Simulator
+from holdings.kbart.forms import LoadOptionsForm
 from holdings.models import AccessStatusType, Agreement, Note, Tag
 from holdings.versions import change_package, change_provider
 from jobs.submit import submit
 from tests.catalog.records import authority, bib
 from tests.holdings.factories import holding, journal, make_package
 from tests.holdings.holdingsiq.support import connect, sync
+from tests.holdings.kbart import lists
 from tests.imports.support import run_import, run_undo
 from tests.support import files_of, work_off
 
@@ -88,6 +92,16 @@ def test_loads_and_annotations():
     assert changed() == (2, 0)
     change_provider(package.provider, name="Renamed")
     assert changed() == (2, 1)
+
+
+def test_kbart_files():
+    titles = Mirror("holdings")
+    cell, nature = lists.journal("Cell", "0092-8674"), lists.journal("Nature", "0028-0836")
+    corrected = lists.journal("Cell", "0092-8674", title_id="cell")
+    for lines, expected in (([cell, nature], 2), ([nature, cell, cell], 0), ([corrected], 2), ([corrected, nature], 1)):
+        form = valid(LoadOptionsForm({"provider": "Example", "package": "Journals"}))
+        work_off(form.start(ContentFile(lists.title_list(*lines).encode(), "list.txt"), None))
+        assert titles.catch_up() == expected
 
 
 def test_syncs_and_fetched_details():
