@@ -12,7 +12,7 @@ from catalog.search import DELETED
 from changes.kinds import ITEM_KINDS
 from changes.models import Stream
 from common.errors import InputError
-from exports.feeds import items, saved, streams
+from exports.feeds import items, saved
 from exports.feeds.jobs import ExportChanges
 from exports.feeds.writing import formats_for
 from jobs.forms import WhenForm
@@ -94,9 +94,8 @@ class ExportChangesForm(forms.Form):
     format = forms.ChoiceField(required=False)
     peek = forms.BooleanField(label="Only look: leave these changes pending", required=False)
 
-    def __init__(self, stream: Stream, data: Any = None) -> None:
-        # Changes that are taken by hand would be missing from a saved export's next file.
-        super().__init__(data, initial={"peek": streams.saved_exports_of(stream).exists})
+    def __init__(self, stream: Stream, data: Any = None, *, peek: bool = False) -> None:
+        super().__init__(data, initial={"peek": peek})
         self.stream = stream
         self.formats = formats_for(stream.items)
         self.fields["format"] = forms.ChoiceField(required=False, choices=self.formats)

@@ -87,17 +87,19 @@ def new_stream(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         return redirect("feeds:stream", form.save(user_of(request)).pk)
     context = {"form": form, "title": "New stream", "button": "Create stream", "back": reverse("feeds:streams")}
-    return render(request, "common/form_page.html", context)
+    return render(request, "feeds/stream_form.html", context)
 
 
 @requires(Role.STAFF)
 @require_GET
 def stream_detail(request: HttpRequest, pk: int) -> HttpResponse:
     stream = get_object_or_404(Stream, pk=pk)
+    schedules = streams.saved_exports_of(stream)
     context = {
         "stream": stream,
-        "form": ExportChangesForm(stream),
-        "schedules": streams.saved_exports_of(stream),
+        # Changes that are taken by hand would be missing from a saved export's next file.
+        "form": ExportChangesForm(stream, peek=bool(schedules)),
+        "schedules": schedules,
         "jobs": listed_jobs().filter(kind=ExportChanges.name, params__stream=pk).order_by("-pk")[:RECENT_JOBS],
     }
     return render(request, "feeds/stream_detail.html", context)
