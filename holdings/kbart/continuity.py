@@ -44,7 +44,8 @@ END""".format(
 
 def follow_changed_keys(load: Load, package: Package) -> None:
     """Give a holding that the list lacks the key of the new title that is evidently the same."""
-    staged = _clues(lambda name: f"split_part(cells, '{SEPARATOR}', {KBART_COLUMNS.index(name) + 1})")
+    cells = 'cells COLLATE "default"'  # in the staging table's own collation, lower() would pass over É
+    staged = _clues(lambda name: f"split_part({cells}, '{SEPARATOR}', {KBART_COLUMNS.index(name) + 1})")
     with _whole_set_joins():
         arriving = execute(
             f"""CREATE TEMPORARY TABLE arriving ON COMMIT DROP AS

@@ -9,7 +9,7 @@ from common.tables import Table
 from holdings.columns import KBART_COLUMNS
 from holdings.kbart.values import tidy
 
-# The first column of our own exports of changes.
+# Marks our own exports and reports of changes.
 CHANGE_COLUMN = "Change"
 MAX_ROWS_ABOVE = 100
 MAX_COLUMNS = 500

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpRequest
 
+from holdings.change_report import write_changes
 from holdings.kbart import continuity, reports
 from holdings.kbart.problems import Outcome
 from holdings.kbart.reading import TitleList
@@ -56,7 +57,7 @@ class LoadKbart(JobKind):
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
         if not job.result:
             return {}
-        changes = reports.changes_of(job.pk).select_related("holding")
+        changes = HoldingChange.objects.filter(job_id=job.pk).select_related("holding").order_by("holding_id")
         return {
             "package": Package.objects.filter(pk=job.result["package"]).first(),
             "title_counts": {label: job.result[kind] for kind, label in TITLE_OUTCOMES.items()},
@@ -103,7 +104,7 @@ class _Loading:
                 file.rows = self.problems.write(file.out, load.duplicates() if comparison.duplicates else ())
         if before and comparison.added + comparison.updated + comparison.withdrawn:
             with self.run.file(f"job_{load.job_id}_changes.csv") as file:
-                file.rows = reports.write_changes(file.out, load.job_id)
+                file.rows = write_changes(file.out, HoldingChange.objects.filter(job_id=load.job_id))
         load.discard()
 
         step.count(loaded=self.staged - comparison.duplicates, duplicate=comparison.duplicates, failed=len(self.failed))

@@ -94,7 +94,7 @@ class TitleList:
                         f"The file holds more than one title list ({found.name} and {table.name}). "
                         "Save each as a file of its own, and load it as its own package."
                     )
-                if header.other_names.get(0) == CHANGE_COLUMN:
+                if CHANGE_COLUMN in header.other_names.values():
                     raise InputError(
                         "The file holds only changes. Loading it would withdraw every other title, so load a full list."
                     )

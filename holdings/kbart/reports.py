@@ -1,4 +1,4 @@
-"""A load's two reports: problems by line, and titles added, changed and withdrawn."""
+"""A load's report of problems, by line."""
 
 import heapq
 from collections import Counter
@@ -6,14 +6,11 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 import orjson
-from django.db.models import QuerySet
 
 from common.spreadsheet import write_csv
 from holdings.kbart.problems import Outcome, Problem
-from holdings.models import HoldingChange
 
 PROBLEM_HEADINGS = ("Line", "Outcome", "Title", "Column", "Value", "Reason")
-CHANGE_HEADINGS = ("Change", "Title", "Print identifier", "Online identifier", "Column", "Was", "Now")
 # Of each outcome or kind of change, this many are shown on the job's page.
 SHOWN = 25
 SHOWN_CHARACTERS = 300
@@ -50,30 +47,3 @@ class ProblemLog:
         if self.counts[problem.outcome] <= SHOWN:
             short = problem._replace(title=problem.title[:SHOWN_CHARACTERS], value=problem.value[:SHOWN_CHARACTERS])
             self.first[problem.outcome].append(short._asdict())
-
-
-def changes_of(job_id: int) -> QuerySet[HoldingChange]:
-    return HoldingChange.objects.filter(job_id=job_id).order_by("holding_id")
-
-
-def write_changes(out: IO[bytes], job_id: int) -> int:
-    """A row for each title, or for each column that changed in it."""
-    changes = (
-        changes_of(job_id)
-        .order_by("kind", "holding__sort_title", "holding_id")
-        .values_list(
-            "kind",
-            "old",
-            "new",
-            "holding__publication_title",
-            "holding__print_identifier",
-            "holding__online_identifier",
-        )
-    )
-    labels = dict(HoldingChange.Kind.choices)
-    rows = (
-        (labels[kind], *title, *difference)
-        for kind, old, new, *title in changes.iterator()
-        for difference in [(column, was, (new or {})[column]) for column, was in (old or {}).items()] or [("", "", "")]
-    )
-    return write_csv(out, CHANGE_HEADINGS, rows)

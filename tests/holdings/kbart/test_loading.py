@@ -2,6 +2,7 @@ import gzip
 
 import pytest
 from django.core.files.base import ContentFile
+from django.utils import timezone
 
 from holdings.kbart.forms import LoadOptionsForm
 from holdings.kbart.reading import TitleList
@@ -58,12 +59,14 @@ def test_newer_list_updates_the_package(load):
     load(title_list(NATURE, CELL))
     job = load(title_list(BRAIN, journal("Nature", "0028-0836", embargo_info="P1Y")), package=" JOURNALS ")
     assert (job.status, changes(job), listed()) == ("successful", [1, 1, 1, 0], ["Brain", "Nature"])
+    start = f"{job.pk},{timezone.localtime(Package.objects.get().loaded_at):%Y-%m-%d %H:%M}"
     assert report(job, "changes") == [
-        "Change,Title,Print identifier,Online identifier,Column,Was,Now",
-        "Added,Brain,0006-8950,,,,",
-        "Changed,Nature,0028-0836,,embargo_info,,P1Y",
-        "Withdrawn,Cell,0092-8674,,,,",
+        "Job,Date,Change,Provider,Package,Title,Title Id,Print identifier,Online identifier,Column,Was,Now",
+        f"{start},Added,Example,Journals,Brain,j0006-8950,0006-8950,,,,",
+        f"{start},Changed,Example,Journals,Nature,j0028-0836,0028-0836,,embargo_info,,P1Y",
+        f"{start},Withdrawn,Example,Journals,Cell,j0092-8674,0092-8674,,,,",
     ]
+    assert load(*files_of(job).values()).error.startswith("The file holds only changes")
 
 
 def test_same_list_again_changes_nothing(load, work):
@@ -80,7 +83,7 @@ def test_same_list_again_changes_nothing(load, work):
         (line("Natur", title_id="n"), line("Nature", title_id="n"), True),
         (journal("Nature", "0028-0836", title_id="1"), journal("Cell", "0092-8674", title_id="1"), False),
         (journal("Report", "0028-0836"), journal("Report", "0092-8674"), False),
-        (line("Nature", title_id="1"), line("Nature", title_id="nat"), True),
+        (line("Études", title_id="1"), line("Études", title_id="et"), True),
         (line("Poems", title_id="1", first_author="Keats"), line("Poems", title_id="2", first_author="Byron"), False),
         (NATURE, journal("Cell", "0092-8674", title_id="j0028-0836", title_url=NATURE.split("\t")[9]), False),
         (line("Odes", print_identifier="9780748633807"), line("Odes", print_identifier="9.78075E+12"), True),
