@@ -6,6 +6,7 @@ for member in members(path):
 
 import gzip
 import io
+import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -18,6 +19,8 @@ from common.errors import InputError
 
 GZIP_MAGIC = b"\x1f\x8b"
 ZIP_MAGICS = (b"PK\x03\x04", b"PK\x05\x06")
+# What unpacking a damaged file raises. OSError is gzip's and bzip2's, and ValueError a mangled name's.
+DAMAGE = (EOFError, OSError, ValueError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
 MAX_MEMBERS = 10_000
 MAX_UNPACKED_BYTES = 50 * 2**30
 # Library data packs 5 to 40 times smaller; a decompression bomb, about 1,000 times.
@@ -99,7 +102,7 @@ def _naming_damage() -> Iterator[None]:
         yield
     except NotImplementedError as error:
         raise InputError("The zip file is packed in an unusual way. Unpack it first.") from error
-    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
+    except DAMAGE as error:
         raise InputError("The compressed file is cut short or damaged. Download or copy it again.") from error
 
 

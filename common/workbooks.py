@@ -3,14 +3,12 @@
 import datetime
 import re
 import warnings
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from common.archives import ZIP_MAGICS, open_zip
+from common.archives import DAMAGE, ZIP_MAGICS, open_zip
 from common.errors import InputError
 
 # Rows are streamed, but the other parts, above all the table of distinct texts, are held whole.
@@ -95,13 +93,5 @@ def _naming_damage() -> Iterator[None]:
     try:
         yield
     # SyntaxError is the base of both XML parsers' errors.
-    except (
-        EOFError,
-        LookupError,
-        SyntaxError,
-        TypeError,
-        ValueError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
+    except (*DAMAGE, LookupError, NotImplementedError, SyntaxError, TypeError) as error:
         raise InputError("The workbook is damaged. Open it and save it again.") from error

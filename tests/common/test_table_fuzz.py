@@ -72,3 +72,20 @@ def test_damage_gives_rows_or_a_message(tmp_path, kind):
             crashes.add(f"{error!r:.70}")
 
     assert crashes == set()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        zipped({"é.txt": TEXT}).replace("é".encode(), b"\xff\xff"),
+        zipped({"a": TEXT}, zipfile.ZIP_BZIP2).replace(b"BZh", b"BZx"),
+        zipped({"a": TEXT}, zipfile.ZIP_LZMA).replace(b"\x05\x00]", b"\x05\x00\xff"),
+        zipped(PARTS | {"[Content_Types].xml": b"<Types/>"}),
+    ],
+    ids=["name", "bzip2", "lzma", "no workbook part"],
+)
+def test_each_kind_of_damage_that_fuzzing_found_is_named(tmp_path, data):
+    (tmp_path / "file").write_bytes(data)
+
+    with pytest.raises(InputError, match="damaged"):
+        list(rows(tmp_path / "file"))

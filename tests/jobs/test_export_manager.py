@@ -25,7 +25,7 @@ def test_the_list_filters_by_status_type_user_date_and_id(work, client_for, staf
 
     assert found() == found(type="Sample") == [failed, mine]
     assert found(status="failed") == found(q=f"00{failed.pk}") == found(since="2021-01-06") == [failed]
-    assert found(user="librarian") == found(q="wiley") == found(started_by="schedule") == [mine]
+    assert found(user="librarian") == found(q="wiley") == found(started_by="schedule") == found(files="yes") == [mine]
     assert found(since="2021-01-05", until="2021-01-05") == [mine]
     assert found(status="no such status") == []
 

@@ -1,7 +1,9 @@
 import shutil
+import signal
 import socket
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -35,6 +37,19 @@ def test_the_first_run_and_recovery_from_every_kind_of_stop(tmp_path):
             assert browser.get("/ready").json() == {"database": True, "queue": True}
         processes = family(after_killing_everything)
     assert after_killing_everything.returncode == 0
+    assert_all_end(processes)
+
+
+def test_under_nohup_it_outlives_its_terminal_and_many_ctrl_cs_leave_nothing(tmp_path):
+    kbapp = Installation(tmp_path, ["nohup", sys.executable, "-m", "kbapp"])
+    with kbapp.serving() as server:
+        server.send_signal(signal.SIGHUP)
+        with kbapp.signed_in(server.greeting):
+            processes = family(server)
+        assert server.poll() is None
+        while server.poll() is None:
+            server.send_signal(signal.SIGINT)
+            time.sleep(0.01)
     assert_all_end(processes)
 
 
