@@ -7,15 +7,20 @@ records mixed into its heading or title, so that indexes grow as they would with
 import random
 import re
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import pymarc
+from django.db import connection
+from django.db.models import QuerySet
 
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, Measured
 from catalog.keys import AUTHORITY, BIB
 from catalog.marc import stored
 from catalog.marc.reading import frames, parse
@@ -128,15 +133,52 @@ def file_of(bench: Bench, record_type: str, count: int, *, start: int = 0, revis
     return path
 
 
-def loaded(bench: Bench, record_type: str) -> Job:
+class Load(NamedTuple):
+    measured: Measured
+    # Samples of the time and of how many records had been committed.
+    progress: list[tuple[float, int]]
+
+
+_loads: dict[Path, Load] = {}
+
+
+def load(bench: Bench, record_type: str) -> Load:
     """The import of the first `bench.size` records of this type, which is run if no benchmark has yet."""
     path = file_of(bench, record_type, bench.size)
-    done = Job.objects.filter(
-        kind="import_marc", params__file=path.name, params__dry_run=False, status=Status.SUCCESSFUL
-    )
-    job = done.order_by("pk").first() or bench.command("import_marc", path).job
+    if path not in _loads:
+        imports = Job.objects.filter(kind="import_marc", params__file=path.name, params__dry_run=False)
+        if kept := imports.filter(status=Status.SUCCESSFUL).order_by("pk").first():
+            _loads[path] = Load(Measured(kept.seconds or 0, job=kept), [])
+        else:
+            with _progress(imports) as samples:
+                _loads[path] = Load(bench.command("import_marc", path), samples)
+    return _loads[path]
+
+
+def loaded(bench: Bench, record_type: str) -> Job:
+    job = load(bench, record_type).measured.job
     assert job
     return job
+
+
+@contextmanager
+def _progress(jobs: QuerySet[Job]) -> Iterator[list[tuple[float, int]]]:
+    samples: list[tuple[float, int]] = []
+    finished = threading.Event()
+
+    def sample() -> None:
+        while not finished.wait(0.25):
+            if job := jobs.filter(ended_at=None).only("counts").first():
+                samples.append((time.perf_counter(), job.total))
+        connection.close()
+
+    sampler = threading.Thread(target=sample)
+    sampler.start()
+    try:
+        yield samples
+    finally:
+        finished.set()
+        sampler.join()
 
 
 @cache
