@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from catalog import rows
+from catalog import lookups, rows
 from catalog.marc.stored import add_identifiers
-from catalog.preparation import Prepared
+from catalog.preparation import Plan, Prepared
 from catalog.sql import NUMBERS, TEXTS, copy_rendered, numbers, texts
 from common.bulk import copy_rows, execute, fetch
 
@@ -94,8 +94,9 @@ def ordered_uuids() -> Iterator[str]:
 
 
 class Batch:
-    def __init__(self, job_id: int | None) -> None:
+    def __init__(self, job_id: int | None, plan: Plan) -> None:
         self.job_id = job_id
+        self.plan = plan
         self.heads: dict[int, _Head] = {}
         self.by_uuid: dict[str, _Head] = {}
         self.by_source_uuid: dict[str, _Head] = {}
@@ -126,8 +127,8 @@ class Batch:
             change.previous_version, change.created = head.stored_version, head.is_new
         written = list(latest.values())
         if written:
+            self._write_index_rows(written)  # First, since it reads the rows that are to be replaced.
             self._write_records(written, superseded)
-            self._write_index_rows(written)
         return written
 
     def _load_heads(self, changes: Sequence[Change]) -> None:
@@ -238,12 +239,25 @@ class Batch:
                 if change.prepared.checksums[part] != self.heads[change.record_id].stored_checksums[part]
             ]
             if stale:
-                execute(
-                    f"DELETE FROM {table} WHERE record_id = ANY({NUMBERS})",
-                    (numbers([change.record_id for change in stale]),),
-                )
+                self._delete_index_rows(table, [change.record_id for change in stale])
             rendered = [
                 getattr(change.prepared, attribute).replace(rows.ID_MARK, change.record_id.to_bytes(8))
                 for change in stale + new
             ]
             copy_rendered(table, columns, rendered)
+
+    def _delete_index_rows(self, table: str, ids: list[int]) -> None:
+        if table != "catalog_matchkey":
+            execute(f"DELETE FROM {table} WHERE record_id = ANY({NUMBERS})", (numbers(ids),))
+            return
+        # Keys seldom change, so working the old ones out again costs less than an index by record would.
+        old = lookups.keys_of(lookups.contents(ids), self.plan)
+        execute(
+            f"""
+            DELETE FROM {table} WHERE ctid = ANY(ARRAY(
+                SELECT (SELECT ctid FROM {table} WHERE key = old.key AND record_id = old.id)
+                FROM unnest({NUMBERS}, {TEXTS}) AS old (id, key)
+            ))
+            """,
+            (numbers(record_id for record_id, _ in old), texts(key for _, key in old)),
+        )

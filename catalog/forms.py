@@ -32,7 +32,7 @@ def _heading_type_field() -> forms.ChoiceField:
 
 class SearchForm(forms.Form):
     q = TypedText("Search for")
-    scope = forms.ChoiceField(label="In", required=False)
+    scope = forms.ChoiceField(label="Search in", required=False)
     heading_type = _heading_type_field()
     source_file = forms.ChoiceField(
         required=False, choices={"": "Any"} | {code: source.label for code, source in SOURCE_FILES.items()}
@@ -46,7 +46,7 @@ class SearchForm(forms.Form):
         super().__init__(data)
         self.record_type = record_type
         scopes = {name: scope.label for name, scope in search.SCOPES[record_type].items()}
-        self.fields["scope"] = forms.ChoiceField(label="In", required=False, choices=scopes)
+        self.fields["scope"] = forms.ChoiceField(label="Search in", required=False, choices=scopes)
         if record_type != AUTHORITY:
             del self.fields["heading_type"], self.fields["source_file"]
 

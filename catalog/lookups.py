@@ -1,8 +1,11 @@
 """Finding and reading records in sets. Deleted records are found, undone creations are not."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Literal, NamedTuple
 
+from catalog.keys import BIB
+from catalog.marc import stored
+from catalog.preparation import Plan, match_keys, record_type_of
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
 
 
@@ -23,9 +26,7 @@ def find_keys(keys: Iterable[str], limit: int = 20) -> dict[str, list[int]]:
         f"""
         SELECT wanted, record_id
         FROM unnest({TEXTS}) AS wanted, LATERAL (
-            -- With "key =", the planner may walk the index on record_id to get this order.
-            SELECT record_id FROM catalog_matchkey WHERE key BETWEEN wanted AND wanted
-            ORDER BY key, record_id LIMIT %s
+            SELECT record_id FROM catalog_matchkey WHERE key = wanted ORDER BY record_id LIMIT %s
         ) AS hits
         """,
         texts(sorted(set(keys))),
@@ -66,6 +67,16 @@ def contents(ids: Iterable[int]) -> dict[int, bytes]:
     """The current stored bytes."""
     statement = f"SELECT id, marc FROM catalog_record WHERE id = ANY({NUMBERS}) AND NOT undone"
     return dict(fetch(statement, numbers(ids)))
+
+
+def keys_of(records: Mapping[int, bytes], plan: Plan) -> list[tuple[int, str]]:
+    """The match keys of stored bytes, each with its record's id."""
+    parsed = {record_id: stored.decode(stored.remove_identifiers(data)) for record_id, data in records.items()}
+    return [
+        (record_id, key)
+        for record_id, record in parsed.items()
+        for key in match_keys(record, record_type_of(record) or BIB, plan)
+    ]
 
 
 class Version(NamedTuple):

@@ -96,6 +96,9 @@ class RecordVersion(Content):
     pk = models.CompositePrimaryKey("record_id", "version")
     record_id = models.BigIntegerField()
 
+    class Meta:
+        indexes = [models.Index(fields=["digest"], name="catalog_version_digest")]
+
     def __str__(self) -> str:
         return f"Version {self.version} of record {self.record_id}"
 
@@ -136,9 +139,6 @@ class MatchKey(models.Model):
     pk = models.CompositePrimaryKey("key", "record_id")
     key = models.TextField(db_collation="C")
     record_id = models.BigIntegerField()
-
-    class Meta:
-        indexes = [models.Index(fields=["record_id"], name="catalog_matchkey_record")]
 
     def __str__(self) -> str:
         return self.key

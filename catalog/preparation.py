@@ -1,14 +1,13 @@
 """Everything that storing a record needs and that can be worked out from the record alone.
 
-Nothing here touches Django, and plans and results can be pickled, so that an import can prepare
+Nothing here touches Django, and plans can be pickled, so that an import can prepare
 records in other processes while one of them writes.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from hashlib import sha256
-from operator import attrgetter
 from typing import Any
 
 from catalog import headings, rows, words
@@ -70,13 +69,6 @@ class Prepared:
     extras: dict[str, Any]  # by extension
     plan_signature: bytes
 
-    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        """Several times quicker than the default, and every imported record crosses between processes."""
-        return Prepared, _FIELDS_OF_PREPARED(self)
-
-
-_FIELDS_OF_PREPARED = attrgetter(*Prepared.__annotations__)
-
 
 def record_type_of(record: Record) -> str | None:
     """None for holdings and the other MARC formats that the catalogue does not keep."""
@@ -107,40 +99,62 @@ def brought_uuids(record: Record) -> tuple[str, str]:
     return "", ""
 
 
-def prepare(record: Record, plan: Plan, data: bytes | None = None, digest: bytes | None = None) -> Prepared:
-    """Pass the record's stored form and its `content_digest` if they are at hand, to save working them out again."""
+def prepare(record: Record, plan: Plan, data: bytes | None = None) -> Prepared:
+    """Pass the record's stored form if it is at hand, to save working it out again."""
     data = data or stored.encode(record)
-    bare = stored.remove_identifiers(data)
-    source_uuid = uuid = ""
-    if bare is not data:
-        source_uuid, uuid = brought_uuids(record)
-        record = Record(record.leader, [f for f in record.fields if not stored.is_identifiers(f)])
-    record_type = AUTHORITY if record.leader[6] == "z" else BIB
-    deleted = is_deleted(record)
-    keys = _match_keys(record, record_type, plan)
-    key_rows = rows.key_rows(keys)
-    index = _index_authority if record_type == AUTHORITY else _index_bib
-    label, heading_rows, entry_rows = index(record, deleted)
-    return Prepared(
-        record_type,
-        bare,
-        digest or content_digest(bare),
-        label[:LONGEST_LABEL],
-        deleted,
-        source_uuid,
-        uuid,
-        keys,
-        key_rows,
+    return prepare_all([(record, data, content_digest(data))], plan)[0]
+
+
+def prepare_all(sources: Sequence[tuple[Record, bytes, bytes]], plan: Plan) -> list[Prepared]:
+    """Takes records with their stored forms and `content_digest`s.
+
+    Each stage goes through them all, which keeps its code in the processor's cache and saves a fifth of the time.
+    """
+    bare = [_without_identifiers(record, data) for record, data, _ in sources]
+    typed = [(each[0], AUTHORITY if each[0].leader[6] == "z" else BIB) for each in bare]
+    all_keys = [match_keys(record, record_type, plan) for record, record_type in typed]
+    all_key_rows = map(rows.key_rows, all_keys)
+    indexed = [_index_authority(record) if its_type == AUTHORITY else _index_bib(record) for record, its_type in typed]
+    all_extras = [{name: function(*each) for name, function in plan.extensions} for each in typed]
+    signature = plan.signature
+    prepared = []
+    for source, (record, data, uuids), (_, record_type), keys, key_rows, (
+        label,
         heading_rows,
         entry_rows,
-        # Building an index adds keys without touching checksums, so the plan is part of this one.
-        rows.checksum(key_rows + plan.signature) + rows.checksum(heading_rows) + rows.checksum(entry_rows),
-        {name: function(record, record_type) for name, function in plan.extensions},
-        plan.signature,
-    )
+    ), extras in zip(sources, bare, typed, all_keys, all_key_rows, indexed, all_extras, strict=True):
+        # Building an index adds keys without touching checksums, so the plan is part of the first.
+        checksums = rows.checksums(key_rows + signature, heading_rows, entry_rows)
+        prepared.append(
+            Prepared(
+                record_type,
+                data,
+                source[2],
+                label[:LONGEST_LABEL],
+                is_deleted(record),
+                uuids[0],
+                uuids[1],
+                keys,
+                key_rows,
+                heading_rows,
+                entry_rows,
+                checksums,
+                extras,
+                signature,
+            )
+        )
+    return prepared
 
 
-def _match_keys(record: Record, record_type: str, plan: Plan) -> list[str]:
+def _without_identifiers(record: Record, data: bytes) -> tuple[Record, bytes, tuple[str, str]]:
+    bare = stored.remove_identifiers(data)
+    if bare is data:
+        return record, data, ("", "")
+    fields = [field for field in record.fields if not stored.is_identifiers(field)]
+    return Record(record.leader, fields), bare, brought_uuids(record)
+
+
+def match_keys(record: Record, record_type: str, plan: Plan) -> list[str]:
     specs = plan.specs_by_tag[record_type]
     keys = {}
     for tag, content in record.fields:
@@ -167,7 +181,7 @@ def _entry_start(
     )
 
 
-def _index_authority(record: Record, deleted: bool) -> tuple[str, bytes, bytes]:
+def _index_authority(record: Record) -> tuple[str, bytes, bytes]:
     """Its headings are folded in one call, which gives both their keys and the record's words."""
     fields = [field for field in record.fields if field[0] in _SEARCHED_IN_AUTHORITIES]
     plain = without_accents(headings.bare_headings([content for _, content in fields]))
@@ -175,6 +189,7 @@ def _index_authority(record: Record, deleted: bool) -> tuple[str, bytes, bytes]:
     if (with_other_forms := words.with_other_forms(plain)) is not plain:
         searched = without_punctuation(with_other_forms).split(SEPARATOR_BYTE)
     label = letter = ""
+    deleted = is_deleted(record)
     main: set[bytes] = set()
     heading_rows = {}
     for position, (tag, content) in enumerate(fields):
@@ -199,7 +214,7 @@ def _index_authority(record: Record, deleted: bool) -> tuple[str, bytes, bytes]:
     return label, b"".join(heading_rows.values()), rows.entry_row(start, vector)
 
 
-def _index_bib(record: Record, deleted: bool) -> tuple[str, bytes, bytes]:
+def _index_bib(record: Record) -> tuple[str, bytes, bytes]:
     texts: dict[str, list[str]] = {words.CONTRIBUTOR: [], words.OTHER: [], words.TITLE: []}
     searched = INSTANCE.searched
     for tag, content in record.fields:
@@ -207,7 +222,7 @@ def _index_bib(record: Record, deleted: bool) -> tuple[str, bytes, bytes]:
             for zone, find_texts in zones:
                 texts[zone] += find_texts(content)
     names, others, titles = words.zone_words([" ".join(parts) for parts in texts.values()])
-    start, filters = _entry_start(BIB, deleted)
+    start, filters = _entry_start(BIB, is_deleted(record))
     vector = words.tsvector(
         filters, [(words.CONTRIBUTOR, names), (words.OTHER, others - names - titles), (words.TITLE, titles)]
     )

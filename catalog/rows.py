@@ -5,7 +5,7 @@ Each row ends with a mark where the id will go. The process that holds the write
 """
 
 import struct
-from hashlib import sha256
+from zlib import adler32, crc32
 
 COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 COPY_TRAILER = b"\xff\xff"
@@ -19,6 +19,7 @@ ENTRY_COLUMNS = "record_type, deleted, heading_type, source_file, thesaurus, und
 ID_MARK = b"\xff" * 8
 _ID_COLUMN = b"\0\0\0\x08" + ID_MARK
 _start = struct.Struct("!hi").pack
+_sums = struct.Struct("!6I").pack
 _size = struct.Struct("!i").pack
 
 
@@ -41,5 +42,6 @@ def entry_row(start: bytes, words: bytes) -> bytes:
     return b"".join((start, _size(len(words)), words, _ID_COLUMN))
 
 
-def checksum(rows: bytes) -> bytes:
-    return sha256(rows).digest()[:CHECKSUM_SIZE]
+def checksums(keys: bytes, headings: bytes, entry: bytes) -> bytes:
+    """Two sums of each, which cost a fraction of a hash and need only tell a record's rows from its last ones."""
+    return _sums(crc32(keys), adler32(keys), crc32(headings), adler32(headings), crc32(entry), adler32(entry))

@@ -73,7 +73,7 @@ def write(changes: Sequence[Change], job_id: int | None) -> None:
             if change.undone:
                 change.prepared = replace(change.prepared, keys=[], key_rows=b"", entry_rows=b"", checksums=_NO_ROWS)
         with using_indexes():
-            written = Batch(job_id).apply(changes)
+            written = Batch(job_id, plan).apply(changes)
         if written:
             for extension in _extensions.values():
                 extension.write(written, job_id)

@@ -141,8 +141,8 @@ class Application:
         may_gain = action.write_identifiers and item.record_type == BIB and not deletes
         if not deletes and held.digest == item.digest and not may_gain:
             return UNCHANGED
-        if not deletes and held.digest != item.digest and entry.matched_on == IDENTICAL:
-            entry.reason = "The stored record had this content before authority control altered its headings."
+        if entry.matched_on == IDENTICAL and held.digest != item.digest and not held.deleted:
+            entry.reason = "The stored record had this content until an import or authority control changed it."
             return UNCHANGED
         if action.skip_older and is_older(self._record(item), self.records.content(held)):
             entry.reason = "Its 005 is older than that of the stored record."

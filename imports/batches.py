@@ -2,12 +2,13 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,12 +17,12 @@ from django.db import DEFAULT_DB_ALIAS, connections
 
 from catalog.marc.reading import Frame, frames, pack, unpack
 from catalog.preparation import Plan
-from imports.incoming import Incoming, Reader
+from imports.incoming import Incoming, Reader, from_rows, to_rows
 
-BATCH_RECORDS = 2_000
-BATCH_BYTES = 3 * 2**20
-# With no more batches than this, starting processes costs more than it saves.
-FEW_BATCHES = 2
+BATCH_RECORDS = 4_000
+BATCH_BYTES = 4 * 2**20
+# Read batches wait on disk. Enough of them keep the readers busy while PostgreSQL pauses to merge an index.
+BATCHES_AHEAD = 16
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,12 @@ class Batch:
         return unpack(self.path.read_bytes())
 
 
-def cut(upload: Path, folder: Path, done: int, progress: Callable[[float], object]) -> list[Batch]:
-    """Frame all that follows the first `done` records, so that a refused file changes nothing."""
-    batches = []
+def cut(upload: Path, folder: Path, done: int, progress: Callable[[float], object]) -> Iterator[Batch]:
+    """All that follows the first `done` records."""
     for group in _groups(frames(upload, done, progress)):
         batch = Batch(folder / f"batch-{group[0].position}", group[0].position, group[-1].position)
         batch.path.write_bytes(pack(group))
-        batches.append(batch)
-    return batches
+        yield batch
 
 
 def _groups(all_frames: Iterator[Frame]) -> Iterator[list[Frame]]:
@@ -59,34 +58,63 @@ def _groups(all_frames: Iterator[Frame]) -> Iterator[list[Frame]]:
         yield group
 
 
-def read_ahead(batches: list[Batch], reader: Reader, plan: Plan) -> Generator[tuple[Batch, list[Incoming]]]:
-    """Each batch with its records, in file order. Close the iterator to stop the processes."""
-    if len(batches) <= FEW_BATCHES or not settings.IMPORT_PROCESSES:
-        yield from ((batch, reader.read(batch.frames(), plan)) for batch in batches)
-        return
-    count = settings.IMPORT_PROCESSES
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start_reading, (os.getpid(),))
-    ahead: deque[tuple[Batch, Future[list[Incoming]]]] = deque()
+class ReadAhead:
+    """Batches are added as they are cut, and come out in order with their records."""
+
+    def __init__(self, pool: ProcessPoolExecutor, reader: Reader, plan: Plan) -> None:
+        self.pool = pool
+        self.reader = reader
+        self.plan = plan
+        self.batches: list[Batch] = []
+        self._reading: dict[int, Future[Path]] = {}
+
+    def add(self, batch: Batch) -> None:
+        self.batches.append(batch)
+        if len(self.batches) <= BATCHES_AHEAD + 1:
+            self._start(len(self.batches) - 1)
+
+    def __iter__(self) -> Iterator[tuple[Batch, list[Incoming]]]:
+        for number, batch in enumerate(self.batches):
+            yield batch, self._items(number)
+            batch.path.unlink()
+            self._start(number + BATCHES_AHEAD + 1)
+
+    def _start(self, number: int) -> None:
+        """The first batch is read here, so a small file starts no process."""
+        if settings.IMPORT_PROCESSES and 0 < number < len(self.batches):
+            self._reading[number] = self.pool.submit(_read, self.batches[number], self.reader, self.plan)
+
+    def _items(self, number: int) -> list[Incoming]:
+        if number not in self._reading:
+            return self.reader.read(self.batches[number].frames(), self.plan)
+        path = self._reading.pop(number).result()
+        rows = pickle.loads(path.read_bytes())
+        path.unlink()
+        return from_rows(rows)
+
+
+@contextmanager
+def reading_ahead(reader: Reader, plan: Plan) -> Iterator[ReadAhead]:
+    forking = multiprocessing.get_context("fork")
+    pool = ProcessPoolExecutor(settings.IMPORT_PROCESSES or 1, forking, _start_reading, (os.getpid(),))
     try:
-        for batch in batches:
-            ahead.append((batch, pool.submit(_read, batch, reader, plan)))
-            if len(ahead) > count + 1:
-                oldest, future = ahead.popleft()
-                yield oldest, future.result()
-        while ahead:
-            oldest, future = ahead.popleft()
-            yield oldest, future.result()
+        yield ReadAhead(pool, reader, plan)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _read(batch: Batch, reader: Reader, plan: Plan) -> list[Incoming]:
-    return reader.read(batch.frames(), plan)
+def _read(batch: Batch, reader: Reader, plan: Plan) -> Path:
+    path = batch.path.with_suffix(".read")
+    with path.open("wb") as out:
+        pickler = pickle.Pickler(out)
+        pickler.fast = True  # The rows have no cycles, and keeping track of every object would double the cost.
+        pickler.dump(to_rows(reader.read(batch.frames(), plan)))
+    return path
 
 
 def _start_reading(parent: int) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    os.nice(5)  # Everything waits for the process that writes, so it goes first.
+    os.nice(10)  # Everything waits for the process that writes, so it goes first.
     # The inherited connection is the parent's, and must be neither used nor closed.
     connections[DEFAULT_DB_ALIAS] = connections.create_connection(DEFAULT_DB_ALIAS)
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()

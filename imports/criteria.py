@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from operator import itemgetter
 
-from catalog.keys import AUTHORITY, BIB, LCCN, STOCK_SPECS, KeySpec
+from catalog.keys import BIB, LCCN, STOCK_SPECS, KeySpec
 from catalog.marc.record import Record
 from catalog.normalisers import uuid_in
 from catalog.preparation import Prepared
@@ -17,6 +17,8 @@ DIGEST = "="
 SOURCE_UUID = "$"
 ENTITY_UUID = "@"
 UUID_MARKS = SOURCE_UUID + ENTITY_UUID
+# The keys that stay with a record through an update.
+LASTING_MARKS = UUID_MARKS + DIGEST
 _PREFIX_SIZE = len(LCCN.key(BIB, ""))
 _SLOT, _KEY = itemgetter(0), itemgetter(1)
 
@@ -26,11 +28,6 @@ Keys = list[list[str]]
 
 def digest_key(digest: bytes) -> str:
     return DIGEST + digest.hex()
-
-
-def content_keys(prepared: Prepared) -> list[str]:
-    """The keys that come and go with a version."""
-    return [*prepared.keys, digest_key(prepared.digest)]
 
 
 def uuid_keys(prepared: Prepared) -> list[str]:
@@ -70,8 +67,10 @@ class Rule:
     def __init__(self, criterion: Criterion, record_type: str) -> None:
         self.label = criterion.label
         self.takes_deletes = criterion.deletes
-        self.checks_title = criterion.check_title and record_type == BIB
-        self.checks_lccn = record_type == AUTHORITY and not any(c.existing.uuid_column for c in criterion.comparisons)
+        # Whether its numbers may have been reused, so that a match needs bearing out.
+        self.is_doubted = criterion.check_title
+        self.is_ours = any(each.existing.uuid_column for each in criterion.comparisons)
+        self.is_lccn = any(each.existing.tag == LCCN.tag for each in criterion.comparisons)
         self.sides = [_Side(comparison, record_type) for comparison in criterion.comparisons]
         self.is_control_number = all(side.tag == "001" for side in self.sides)
 

@@ -20,7 +20,7 @@ from jobs.submit import submit
 class OptionsForm(forms.Form):
     """How to import a file. Profiles are named, and the library of them says whether they exist."""
 
-    profile = forms.CharField(label="Job profile", required=False, initial=DEFAULT, widget=forms.RadioSelect)
+    profile = forms.CharField(label="Job profile", required=False, widget=forms.RadioSelect)
     match_profile = forms.CharField(required=False, widget=forms.Select)
     action_profile = forms.CharField(required=False, widget=forms.Select)
     encoding = forms.ChoiceField(
@@ -68,7 +68,7 @@ class ImportForm(OptionsForm):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         saved = [
-            (spec.name, format_html("<span>{} <small>{}</small></span>", spec.name, spec.description))
+            (spec.name, format_html('<span>{} <small class="detail">{}</small></span>', spec.name, spec.description))
             for spec in library.job_specs()
         ]
         self.fields["profile"].widget.choices = [*saved, ("", "Choose a match profile and an action profile")]

@@ -1,8 +1,9 @@
 """The part of an import that needs no lock: reading, editing and preparing a batch of records."""
 
 import logging
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from catalog import lookups
@@ -10,7 +11,8 @@ from catalog.keys import AUTHORITY, BIB, RECORD_TYPES
 from catalog.marc import stored
 from catalog.marc.reading import Frame, RecordError, parse
 from catalog.marc.record import Record
-from catalog.preparation import Plan, Prepared, content_digest, is_deleted, prepare, record_type_of
+from catalog.preparation import Plan, Prepared, content_digest, is_deleted, prepare_all, record_type_of
+from common.bulk import batched
 from imports.criteria import Criteria, digest_key
 from imports.models import Outcome
 from imports.profiles.merging import edit
@@ -18,6 +20,9 @@ from imports.profiles.specs import JobSpec
 
 logger = logging.getLogger(__name__)
 
+# Few enough records to stay in the processor's cache from one stage to the next.
+CHUNK_SIZE = 250
+SAMPLE_SIZE = 300
 _MAYBE_IDENTIFIERS = stored.FIELD_END + stored.IDENTIFIERS_PREFIX.encode()
 _NO_REPAIRS: tuple[str, ...] = ()
 _OTHER_FORMAT = "Leader/06 is {}: this is a {} record, and only bibs and authorities are loaded."
@@ -35,24 +40,26 @@ class Incoming:
     # As `Criteria.keys` gives them, and then the digest's key if the profile matches identical content.
     keys: Sequence[str] = ()
     slots: bytes = b""
-    # Left out, with the keys of all rules but the first, when the catalogue seems to have this very content.
-    prepared: Prepared | None = None
     # The outcome and reason of a record that cannot be loaded whatever it matches.
     refusal: tuple[str, str] | None = None
+    # Left out, with the keys of all rules but the first, when the catalogue seems to have this very content.
+    prepared: Prepared | None = None
 
-    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        """Several times quicker than the default, and every record crosses between processes."""
-        return Incoming, (
-            self.position,
-            self.record_type,
-            self.digest,
-            self.is_delete,
-            self.warnings,
-            self.keys,
-            self.slots,
-            self.prepared,
-            self.refusal,
-        )
+
+_OWN_FIELDS = attrgetter(*list(Incoming.__annotations__)[:-1])
+_PREPARED_FIELDS = attrgetter(*Prepared.__annotations__)
+
+
+def to_rows(items: list[Incoming]) -> list[Any]:
+    """Plain tuples pass between processes several times faster than objects."""
+    return [(_OWN_FIELDS(item), item.prepared and _PREPARED_FIELDS(item.prepared)) for item in items]
+
+
+def from_rows(rows: list[Any]) -> list[Incoming]:
+    return [Incoming(*own + (prepared and Prepared(*prepared),)) for own, prepared in rows]  # noqa: RUF005 (faster)
+
+
+_Parsed = tuple[Incoming, Record, bytes]
 
 
 class Reader:
@@ -74,38 +81,32 @@ class Reader:
 
     def read(self, frames: list[Frame], plan: Plan) -> list[Incoming]:
         """Content that the catalogue already has is spared most of the work, since it will hardly be stored."""
-        digests = [self._digest_as_it_came(frame) for frame in frames]
-        held = self._held([digest for digest in digests if digest])
-        items, converted = [], []
-        for frame, digest in zip(frames, digests, strict=True):
-            item = Incoming(frame.position)
-            items.append(item)
-            try:
-                record, data, item.warnings = self.parse(frame, trusted=digest in held)
-                if not self._classify(item, record):
-                    continue
-                if digest and data is frame.data:
-                    item.digest = digest
-                    self._prepare(item, record, data, None if digest in held else plan)
-                else:
-                    item.digest = content_digest(data)
-                    converted.append((item, record, data))
-            except RecordError as error:
-                item.refusal = Outcome.FAILED, f"{error} {_place(frame)}"
-            except Exception:
-                _give_up(item)
-        held = self._held([item.digest for item, _, _ in converted])
-        for item, record, data in converted:
-            try:
-                self._prepare(item, record, data, None if item.digest in held else plan)
-            except Exception:
-                _give_up(item)
+        items = [Incoming(frame.position, digest=self._digest_as_it_came(frame)) for frame in frames]
+        held = self._held([item.digest for item in items if item.digest])
+        for chunk in batched(zip(items, frames, strict=True), CHUNK_SIZE):
+            parsed, converted = [], []
+            for item, frame in chunk:
+                try:
+                    record, data, item.warnings = self.parse(frame, trusted=item.digest in held)
+                    if not self._classify(item, record):
+                        continue
+                    if not item.digest or data is not frame.data:
+                        item.digest = content_digest(data)
+                        converted.append(item.digest)
+                    parsed.append((item, record, data))
+                except RecordError as error:
+                    item.refusal = Outcome.FAILED, f"{error} {_place(frame)}"
+                except Exception:
+                    _give_up(item)
+            held |= self._held(converted)
+            self._prepare_or_give_up([each for each in parsed if each[0].digest in held], None)
+            self._prepare_or_give_up([each for each in parsed if each[0].digest not in held], plan)
         return items
 
     def complete(self, item: Incoming, frame: Frame, plan: Plan) -> None:
         """Do the work that `read` spared this record."""
         record, data, _ = self.parse(frame)
-        self._prepare(item, record, data, plan)
+        self._prepare([(item, record, data)], plan)
 
     def parse(self, frame: Frame, *, trusted: bool = False) -> tuple[Record, bytes, tuple[str, ...]]:
         """The record after the profile's edits, its stored form, and its repairs."""
@@ -123,8 +124,13 @@ class Reader:
         is_plain = data[:1].isdigit() and _MAYBE_IDENTIFIERS not in data
         return content_digest(data) if is_plain and self.takes_bytes_as_they_are else b""
 
-    def _held(self, digests: list[bytes]) -> Container[bytes]:
-        return lookups.find_digests(digests) if digests and self.spares_work else ()
+    def _held(self, digests: list[bytes]) -> set[bytes]:
+        """Missing some costs only time, so a sample decides whether it is worth asking about them all."""
+        if not (digests and self.spares_work):
+            return set()
+        sample = digests[:: len(digests) // SAMPLE_SIZE + 1]
+        found = lookups.find_digests(sample)
+        return set(lookups.find_digests(digests) if found and len(sample) < len(digests) else found)
 
     def _classify(self, item: Incoming, record: Record) -> bool:
         """Whether it is a bib or an authority."""
@@ -139,14 +145,28 @@ class Reader:
             item.refusal = Outcome.SKIPPED, f"The match profile takes only {taken} records."
         return True
 
-    def _prepare(self, item: Incoming, record: Record, data: bytes, plan: Plan | None) -> None:
-        """With no plan, find only the first criterion that the record can be matched by."""
-        prepared = item.prepared = prepare(record, plan, data, item.digest) if plan else None
-        if not item.refusal:
-            keys, item.slots = self.criteria[item.record_type].keys(record, prepared)
-            if self.identical:
-                keys.append(digest_key(item.digest))
-            item.keys = keys
+    def _prepare_or_give_up(self, parsed: list[_Parsed], plan: Plan | None) -> None:
+        try:
+            self._prepare(parsed, plan)
+        except Exception:
+            if len(parsed) == 1:
+                _give_up(parsed[0][0])
+            else:
+                for each in parsed:
+                    self._prepare_or_give_up([each], plan)
+
+    def _prepare(self, parsed: list[_Parsed], plan: Plan | None) -> None:
+        """With no plan, find only the first criterion that each record can be matched by."""
+        if plan:
+            sources = [(record, data, item.digest) for item, record, data in parsed]
+            for (item, _, _), prepared in zip(parsed, prepare_all(sources, plan), strict=True):
+                item.prepared = prepared
+        for item, record, _ in parsed:
+            if not item.refusal:
+                keys, item.slots = self.criteria[item.record_type].keys(record, item.prepared)
+                if self.identical:
+                    keys.append(digest_key(item.digest))
+                item.keys = keys
 
 
 def _place(frame: Frame) -> str:

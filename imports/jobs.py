@@ -12,7 +12,7 @@ from catalog.marc.reading import ENCODINGS
 from common.bulk import execute
 from common.errors import InputError
 from imports import loading, reports, undo
-from imports.models import Draft, DraftKey, Outcome
+from imports.models import Draft, DraftKey, LogEntry, Outcome
 from imports.profiles.specs import JobSpec
 from jobs.kinds import JobKind, Params, register
 from jobs.models import Job
@@ -71,6 +71,12 @@ class ImportMarc(LoggedJob):
             "Encoding": ENCODINGS[params["encoding"]],
             "Repair double encoding": params["repair_double_encoding"] and "Yes",
         }
+
+    def record_ids(self, job: Job) -> QuerySet[LogEntry, dict[str, Any]]:
+        """The stored records that the file's records stand for, changed or not."""
+        loaded = (Outcome.CREATED, Outcome.UPDATED, Outcome.UNCHANGED, Outcome.DELETED)
+        entries = LogEntry.objects.filter(job=job, outcome__in=loaded)
+        return (entries.none() if job.params["dry_run"] else entries).values("record_id")
 
     def run(self, run: Run) -> None:
         loading.load(run)

@@ -1,7 +1,6 @@
 """An import from end to end: frame the file, then apply its batches in order, each with its checkpoint."""
 
 from collections import Counter
-from contextlib import closing
 
 from catalog.indexes import ensure_index
 from catalog.store import current_plan
@@ -25,19 +24,20 @@ def load(run: Run) -> None:
 
 def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:
     done = run.checkpoint.get("position", 0)
-    remaining = batches.cut(
-        run.open_upload(run.params["upload"]),
-        run.folder,
-        done,
-        lambda fraction: run.progress(stage=f"Checking the file, {fraction:.0%}"),
-    )
-    if not remaining:
-        return
     _build_indexes(run, reader)
     plan = current_plan()
-    run.progress(done, remaining[-1].last, "Trying records" if run.params["dry_run"] else "Loading records")
-    with closing(batches.read_ahead(remaining, reader, plan)) as read:
-        for batch, items in read:
+
+    def report(fraction: float) -> None:
+        run.progress(stage=f"Checking the file, {fraction:.0%}")
+
+    with batches.reading_ahead(reader, plan) as remaining:
+        # Nothing is written until the whole file is cut, so that one which is refused changes nothing.
+        last = done
+        for batch in batches.cut(run.open_upload(run.params["upload"]), run.folder, done, report):
+            remaining.add(batch)
+            last = batch.last
+        run.progress(done, last, "Trying records" if run.params["dry_run"] else "Loading records")
+        for batch, items in remaining:
             with run.step() as step:
                 entries = Application(batch, items, reader, plan, target).apply()
                 log.write(run.job.pk, entries)
@@ -45,7 +45,6 @@ def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:
                 warned, unmatched = sum([bool(e.warnings) for e in entries]), sum([e.unmatched for e in entries])
                 log.tally(run, step, warned=warned, unmatched=unmatched)
                 step.checkpoint["position"] = batch.last
-            batch.path.unlink()
             run.progress(batch.last)
 
 

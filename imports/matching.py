@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from catalog.keys import LCCN
+from catalog.keys import AUTHORITY, CANCELLED_LCCN, LCCN
 from catalog.marc import stored
 from catalog.preparation import Prepared
 from imports import titles
@@ -41,6 +41,7 @@ class Matcher:
         self.items = [item for item in items if not item.refusal]
         self.criteria = reader.criteria
         self.identical = reader.identical
+        self.deletes_all = reader.profile.action.on_match == "delete"
         self.prepared = prepared
         self.has_ands = any(each.has_ands for each in self.criteria.values())
         self.records = WorkingSet(target, MAX_TO_NARROW if self.has_ands else MAX_CANDIDATES)
@@ -87,7 +88,7 @@ class Matcher:
         doubts: tuple[str, ...] = ()
         has_every_key = item.prepared is not None or not item.slots
         for rule, sides in self.criteria[item.record_type].by_rule(item.keys, item.slots):
-            if item.is_delete and not rule.takes_deletes:
+            if self._deletes(item) and not rule.takes_deletes:
                 continue
             found = self._any(item, sides[0]) if len(sides) == 1 else self._all(item, sides)
             if not found:
@@ -96,23 +97,26 @@ class Matcher:
                 continue
             records = list(found)
             on = rule.describe(found[records[0]])
-            if rule.checks_title and not (len(records) == 1 and records[0].digest == item.digest):
-                related = self._related(item, records, rule, found[records[0]][0])
+            if not (len(records) == 1 and records[0].digest == item.digest):
+                related, doubt = self._borne_out(item, records, rule, found[records[0]][0])
                 if not related:
-                    doubts += (_doubt(on, records),)
+                    doubts += (f"Not matched on {on}. {doubt}",)
                     continue
-                records, on = related, rule.describe(found[related[0]])
-            if item.is_delete and rule.checks_lccn and not (records := self._same_lccn(item, records)):
-                doubts += (f"Not matched on {on}. The record with that number has another LCCN.",)
-                continue
+                if related is not records:
+                    records, on = related, rule.describe(found[related[0]])
             if len(records) > 1:
                 records = [held for held in records if not held.deleted] or records
             return Match(records[:MAX_CANDIDATES], on, doubts, len(sides) > 1 and self._is_too_common(sides))
         if not has_every_key:
             raise NotLookedUpError
         if self.identical and (records := self.records.holders(item.keys[-1])):
-            return Match(records[:1], IDENTICAL)
+            # One that has the content now comes before one that used to.
+            best = min(records, key=lambda held: (held.digest != item.digest, held.deleted, held.label))
+            return Match([best], IDENTICAL)
         return Match([], "", doubts) if doubts else NO_MATCH
+
+    def _deletes(self, item: Incoming) -> bool:
+        return item.is_delete or self.deletes_all
 
     def _any(self, item: Incoming, keys: list[str]) -> dict[Held, list[str]]:
         """The records that have one of the keys, each with the first that it has."""
@@ -135,26 +139,40 @@ class Matcher:
     def _is_too_common(self, sides: Keys) -> bool:
         return any(len(self.records.ids.get(key, ())) >= MAX_TO_NARROW for key in self._rarest(sides))
 
-    def _same_lccn(self, item: Incoming, records: list[Held]) -> list[Held]:
-        """A deleted authority's other numbers may have passed to its successor, which must stay live."""
-        wanted = set(LCCN.values(stored.decode(self.prepared(item).data)))
-        numbers = {held: LCCN.values(self.records.content(held)) for held in records}
-        return [held for held in records if not wanted or not numbers[held] or wanted.intersection(numbers[held])]
-
-    def _related(self, item: Incoming, records: list[Held], rule: Rule, key: str) -> list[Held]:
-        """The bibs whose titles bear out the match. The more a number looks reused, the more that takes."""
-        title = self.prepared(item).label
+    def _borne_out(self, item: Incoming, records: list[Held], rule: Rule, key: str) -> tuple[list[Held], str]:
+        """The records that are not plainly unrelated, whatever their numbers say, and if there are none, why."""
+        is_authority = item.record_type == AUTHORITY
+        checks_lccn = not rule.is_ours and (self._deletes(item) or (rule.is_doubted and not rule.is_lccn))
+        if is_authority and checks_lccn and not (records := self._same_lccn(item, records)):
+            return [], "The record with that number has another LCCN."
+        if not rule.is_doubted or (is_authority and rule.is_lccn):
+            return records, ""
+        label = self.prepared(item).label
         value = key.removeprefix(rule.sides[0].prefix).rpartition(")")[2]
         if len(records) >= MAX_CANDIDATES or (rule.is_control_number and not any(map(str.isdigit, value))):
-            return [held for held in records[:MAX_CANDIDATES] if titles.are_same(title, held.label)]
-        likeness = {held: titles.likeness(title, held.label) for held in records}
-        needed = 0 if all(likeness.values()) else 0.5
-        return [held for held in records if likeness[held] > needed]
+            related = [held for held in records[:MAX_CANDIDATES] if titles.are_same(label, held.label)]
+        elif is_authority:  # A heading may change beyond recognition.
+            return records, ""
+        else:
+            likeness = {held: titles.likeness(label, held.label) for held in records}
+            needed = 0 if all(likeness.values()) else 0.5
+            related = [held for held in records if likeness[held] > needed]
+        return related, "" if related else _reused(records, "heading" if is_authority else "title")
+
+    def _same_lccn(self, item: Incoming, records: list[Held]) -> list[Held]:
+        """A deleted authority's other numbers may have passed to its successor, which must stay live."""
+        incoming = stored.decode(self.prepared(item).data)
+        if not (wanted := set(LCCN.values(incoming))):
+            return records
+        if not self._deletes(item):
+            wanted.update(CANCELLED_LCCN.values(incoming))
+        numbers = {held: LCCN.values(self.records.content(held)) for held in records}
+        return [held for held in records if not numbers[held] or wanted.intersection(numbers[held])]
 
 
-def _doubt(on: str, records: list[Held]) -> str:
+def _reused(records: list[Held], name_of_label: str) -> str:
     others = f" and {len(records) - 1} or more others" if len(records) > 1 else ""
     return (
-        f"Not matched on {on}. That number is on a record with a different title, "
+        f"That number is on a record with a different {name_of_label}, "
         f"“{records[0].label}”{others}, so its supplier may have reused it."
     )

@@ -10,7 +10,7 @@ from catalog.lookups import Summary
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
 from catalog.store import Change
 from common.bulk import copy_rows, execute
-from imports.criteria import DIGEST, ENTITY_UUID, SOURCE_UUID, UUID_MARKS, content_keys, digest_key, uuid_keys
+from imports.criteria import DIGEST, ENTITY_UUID, LASTING_MARKS, SOURCE_UUID, UUID_MARKS, digest_key, uuid_keys
 
 _DRAFT_COLUMNS = {
     "job_id": "int8",
@@ -40,8 +40,9 @@ class Catalogue:
             by_mark.get(key[0], indexed).append(key)
         found = lookups.find_keys(indexed, limit) if indexed else {}
         if digests := [bytes.fromhex(key[1:]) for key in by_mark[DIGEST]]:
-            identical = find_originals(digests) | lookups.find_digests(digests)
-            found |= {digest_key(digest): sorted(ids)[:limit] for digest, ids in identical.items()}
+            for ids_by_digest in (lookups.find_digests(digests), find_originals(digests), _find_replaced(digests)):
+                for digest, record_ids in ids_by_digest.items():
+                    found.setdefault(digest_key(digest), []).extend(sorted(record_ids)[:limit])
         for mark in UUID_MARKS:
             if uuids := [key[1:] for key in by_mark[mark]]:
                 ids = lookups.find_uuids(uuids, "uuid" if mark == ENTITY_UUID else "source_uuid")
@@ -55,11 +56,29 @@ class Catalogue:
         return lookups.contents(ids)
 
     def keys_of(self, ids: Collection[int]) -> list[tuple[int, str]]:
-        statement = f"SELECT record_id, key FROM catalog_matchkey WHERE record_id = ANY({NUMBERS})"
-        return fetch(statement, numbers(ids))
+        return lookups.keys_of(self.contents(ids), store.current_plan())
 
     def write(self, changes: Sequence[Change]) -> None:
         store.write(changes, self.job_id)
+
+
+def _find_replaced(digests: list[bytes]) -> dict[bytes, list[int]]:
+    """The records that had this content until an import, which has not been undone, replaced it."""
+    statement = """
+        SELECT digest, array_agg(DISTINCT record_id) FROM (
+            SELECT digest, record_id, coalesce(
+                (SELECT job_id FROM catalog_recordversion WHERE (record_id, version) = (v.record_id, v.version + 1)),
+                (SELECT job_id FROM catalog_record WHERE (id, version) = (v.record_id, v.version + 1))
+            ) AS replaced_by
+            FROM catalog_recordversion AS v
+            WHERE digest = ANY(%b) AND NOT undone AND NOT (SELECT undone FROM catalog_record WHERE id = record_id)
+            OFFSET 0
+        ) AS old
+        WHERE (SELECT kind FROM jobs_job WHERE id = replaced_by) = 'import_marc'
+          AND replaced_by NOT IN (SELECT (params ->> 'job')::bigint FROM jobs_job WHERE kind = 'undo_import')
+        GROUP BY digest
+    """
+    return dict(fetch(statement, digests))
 
 
 class Rehearsal(Catalogue):
@@ -72,7 +91,7 @@ class Rehearsal(Catalogue):
         found = super().find(keys, limit)
         drafted = self._drafts({record_id for ids in found.values() for record_id in ids})
         for key, ids in found.items():
-            if key[0] not in UUID_MARKS:
+            if key[0] not in LASTING_MARKS:
                 found[key] = [record_id for record_id in ids if record_id not in drafted]
         statement = f"""
             SELECT wanted, record_id FROM unnest({TEXTS}) AS wanted, LATERAL (
@@ -89,11 +108,6 @@ class Rehearsal(Catalogue):
 
     def contents(self, ids: Collection[int]) -> dict[int, bytes]:
         return super().contents(ids) | dict(self._latest("record_id, marc", ids))
-
-    def keys_of(self, ids: Collection[int]) -> list[tuple[int, str]]:
-        statement = f"SELECT record_id, key FROM imports_draftkey WHERE job_id = %s AND record_id = ANY({NUMBERS})"
-        drafted = fetch(statement, self.job_id, numbers(ids))
-        return drafted + super().keys_of(set(ids) - {record_id for record_id, _ in drafted})
 
     def write(self, changes: Sequence[Change]) -> None:
         """Number the changes as the catalogue would, but with negative ids for new records."""
@@ -113,15 +127,25 @@ class Rehearsal(Catalogue):
             heads[change.record_id] = change.version, change.prepared.digest
         changed = [change for change in changes if change.changed]
         latest = {change.record_id: change.prepared for change in changed}
-        keys += [(self.job_id, key, record_id) for record_id in latest for key in content_keys(latest[record_id])]
+        keys += [(self.job_id, key, record_id) for record_id in latest for key in latest[record_id].keys]
+        digests = {(change.record_id, change.prepared.digest) for change in changed} - self._drafted_digests(existing)
+        keys += [(self.job_id, digest_key(digest), record_id) for record_id, digest in digests]
         authorities = [(key if key > 0 else None, new) for key, new in latest.items() if new.record_type == AUTHORITY]
         rehearse(self.job_id, authorities)
         execute(
             "DELETE FROM imports_draftkey WHERE job_id = %s AND record_id = ANY(%s) AND strpos(%s, left(key, 1)) = 0",
-            [self.job_id, list(existing & latest.keys()), UUID_MARKS],
+            [self.job_id, list(existing & latest.keys()), LASTING_MARKS],
         )
         copy_rows("imports_draftkey", {"job_id": "int8", "key": "text", "record_id": "int8"}, keys)
         copy_rows("imports_draft", _DRAFT_COLUMNS, map(self._draft_row, changed))
+
+    def _drafted_digests(self, ids: Collection[int]) -> set[tuple[int, bytes]]:
+        statement = f"""
+            SELECT wanted, digest FROM unnest({NUMBERS}) AS wanted, LATERAL (
+                SELECT DISTINCT digest FROM imports_draft WHERE job_id = %s AND record_id = wanted
+            ) AS drafted
+        """
+        return set(fetch(statement, numbers(ids), self.job_id))
 
     def _draft_row(self, change: Change) -> tuple[object, ...]:
         new = change.prepared

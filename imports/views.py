@@ -7,10 +7,11 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.roles import Role, requires, user_of
-from catalog.marc.mrk import field_line
+from catalog.display import marc_lines
 from imports import jobs, reports
 from imports.forms import ImportForm
 from imports.models import LogEntry
+from imports.profiles.stock import DEFAULT
 from jobs.filters import listed_jobs
 from jobs.models import Job
 
@@ -25,7 +26,10 @@ def logged_job(job_id: int) -> Job:
 @requires(Role.ADMIN)
 @require_http_methods(["GET", "POST"])
 def start(request: HttpRequest) -> HttpResponse:
-    form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
+    if request.method == "POST":
+        form = ImportForm(request.POST, request.FILES)
+    else:
+        form = ImportForm(initial={"profile": request.GET.get("profile", DEFAULT)})
     if form.is_valid():
         return redirect(form.submit(user_of(request)))
     recent = listed_jobs().filter(kind__in=KINDS).order_by("-pk")[:RECENT_JOBS]
@@ -50,8 +54,8 @@ def entry(request: HttpRequest, job_id: int, position: int) -> HttpResponse:
     job = logged_job(job_id)
     entry = get_object_or_404(LogEntry, job=job, position=position)
     [row] = reports.rows_of(job, [entry], with_created=True)
-    result = [field_line(*field) for field in row.after.fields] if row.after else []
-    return render(request, "imports/entry.html", {"job": job, "entry": entry, "row": row, "result": result})
+    lines = marc_lines(row.after) if row.after else []
+    return render(request, "imports/entry.html", {"job": job, "entry": entry, "row": row, "marc_lines": lines})
 
 
 @requires(Role.STAFF)

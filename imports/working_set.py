@@ -11,7 +11,7 @@ from catalog.marc import stored
 from catalog.marc.record import Record
 from catalog.preparation import Prepared
 from catalog.store import Change
-from imports.criteria import UUID_MARKS, content_keys, uuid_keys
+from imports.criteria import DIGEST, UUID_MARKS, digest_key, uuid_keys
 from imports.targets import Catalogue
 
 
@@ -76,6 +76,9 @@ class WorkingSet:
         if key[0] in UUID_MARKS:
             # A record keeps its UUIDs through every change, and nobody else can take them.
             return [self._held[ids[0]]] if ids else list(self._changed.get(key, ())[:1])
+        if key[0] == DIGEST:
+            # It is still known by the content that this batch has replaced.
+            return [*map(self._held.__getitem__, ids), *self._changed.get(key, ())]
         found = [held for record_id in ids if not (held := self._held[record_id]).change]
         if key in self._changed:
             found += self._changed[key][: self.limit]
@@ -111,7 +114,7 @@ class WorkingSet:
 
     def update(self, held: Held, prepared: Prepared) -> None:
         if held.change:
-            for key in content_keys(held.change.prepared):
+            for key in held.change.prepared.keys:
                 self._changed[key] = tuple([each for each in self._changed[key] if each is not held])
         held.digest, held.deleted, held.label = prepared.digest, prepared.deleted, prepared.label
         self._note(held, Change(prepared, held.change or held.id))
@@ -119,9 +122,12 @@ class WorkingSet:
     def _note(self, held: Held, change: Change) -> None:
         held.change = change
         self.changes.append(change)
-        self._index(held, content_keys(change.prepared))
+        self._index(held, [*change.prepared.keys, digest_key(held.digest)])
 
     def _index(self, held: Held, keys: list[str]) -> None:
         changed, alone = self._changed, (held,)
         for key in keys:
-            changed[key] = changed[key] + alone if key in changed else alone
+            if key not in changed:
+                changed[key] = alone
+            elif held not in changed[key]:
+                changed[key] += alone

@@ -4,7 +4,7 @@ from catalog.marc import stored
 from catalog.models import Record
 from imports import batches
 from tests.catalog.records import authority, bib, create, lines_of
-from tests.imports.support import live_records, log_of, on, outcomes, profile, run_import
+from tests.imports.support import live_records, log_of, on, outcomes, profile, run_import, run_undo
 
 SOURCE = "11111111-1111-4111-8111-111111111111"
 ENTITY = "22222222-2222-4222-8222-222222222222"
@@ -86,6 +86,42 @@ def test_a_placeholder_on_every_record_overlays_nothing():
     assert run_import(books).counts == {"unchanged": 25}
 
 
+def test_a_reused_number_does_not_overlay_another_authority():
+    names = [name(f"n{n}", f"Name {n}", "001 1001", "003 Vendor") for n in (1, 2)]
+    names += [authority("001 none", "003 Vendor", f"150   $a{topic}") for topic in ("Cats", "Dogs")]
+    job = run_import(names)
+    assert outcomes(job) == ["created"] * 4
+    assert [entry.warnings for entry in log_of(job)[1::2]] == [
+        "Not matched on 003+001: (Vendor)1001. The record with that number has another LCCN.",
+        "Not matched on 003+001: (Vendor)none. That number is on a record with a different heading, "
+        "“Cats”, so its supplier may have reused it.",
+    ]
+    renamed = [authority("001 7", "003 Local", f"150   $a{topic}") for topic in ("Aged", "Older people")]
+    assert outcomes(run_import(renamed)) == ["created", "updated"]
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [bib("035   $a(OCoLC)1", f"245 10$a{title}") for title in ("Red fox", "Fox hunt", "Hunt ball")],
+        [bib("035   $a(OCoLC)1"), bib("001 1", "003 X", "035   $a(OCoLC)1"), bib("001 1", "003 X")],
+        [name("n1", "Old"), name("n2$zn1", "New")],
+    ],
+    ids=["titles", "numbers", "LCCNs"],
+)
+def test_duplicates_that_drift_apart_create_nothing_the_second_time(records):
+    run_import(records)
+    assert "created" not in outcomes(run_import(records))
+    assert live_records() == [lines_of(records[-1])]
+
+
+def test_content_that_an_undone_import_brought_can_be_loaded_as_new():
+    run_import([bib("020   $a1", "245 10$aEmma")])
+    others = [bib("020   $a1", f"245 10$a{title}") for title in ("Dune", "Ulysses")]
+    run_undo(run_import(others, profile(on("020 a"))))
+    assert outcomes(run_import(others)) == ["created"] * 2
+
+
 def test_several_matches_change_nothing_and_list_the_candidates():
     ids = create(name("n1", "One"), name("n1", "Two"))
     before = live_records()
@@ -124,6 +160,13 @@ def test_a_delete_tied_to_a_live_record_by_010_z_leaves_it_live(order):
     live = name("n1$zn2", "Survivor", "035   $a(OCoLC)oca1")
     run_import([live, name("n2$zn1", "Duplicate", "035   $a(OCoLC)oca1", status="d")][::order])
     assert live_records() == [lines_of(live)]
+
+
+def test_a_profile_that_deletes_never_matches_through_010_z():
+    run_import([name("n1", "Kept")])
+    assert outcomes(run_import([name("n2$zn1", "Other")], profile(on_match="delete", on_no_match="skip"))) == [
+        "skipped"
+    ]
 
 
 def test_folio_uuids_are_kept_on_creation_and_matched_afterwards():

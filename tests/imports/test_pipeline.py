@@ -54,14 +54,15 @@ def test_a_killed_worker_resumes_with_the_same_counts_and_leaves_no_process(work
 
 
 def test_two_imports_at_once_neither_duplicate_nor_lose_an_update(workers):
+    count = batches.BATCH_RECORDS + 500
     with transaction.atomic():
-        jobs = [submit_import(names(2_500, note)) for note in ("a", "b")]
+        jobs = [submit_import(names(count, note)) for note in ("a", "b")]
     with transaction.atomic():
         lock_catalog()
         eventually(lambda: Job.objects.filter(stage="Loading records").count() == 2)
     counts = [wait(job).outcomes for job in jobs]
-    assert [sum(each[outcome] for each in counts) for outcome in ("created", "updated")] == [2_500, 2_500]
-    assert list(Record.objects.values_list("version", flat=True)) == [2] * 2_500
+    assert [sum(each[outcome] for each in counts) for outcome in ("created", "updated")] == [count, count]
+    assert list(Record.objects.values_list("version", flat=True)) == [2] * count
 
 
 def test_a_cancelled_import_can_be_undone(work, monkeypatch, settings):
