@@ -30,7 +30,7 @@ def texts(response, path):
 
 
 def names(response):
-    return texts(response, "//a[@class='name']")
+    return texts(response, "//td[1 = position() or preceding-sibling::td[1]/@class = 'tick']/a[1]")
 
 
 def errors(response):
