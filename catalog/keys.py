@@ -66,6 +66,11 @@ class KeySpec:
         return self.tag[-3:]
 
     @cached_property
+    def sign(self) -> str:
+        """Text that a field must hold to give any value."""
+        return DELIMITER + self.subfields if len(self.subfields) == 1 else ""
+
+    @cached_property
     def normalise(self) -> Callable[[str], str]:
         return NORMALISERS[self.normaliser].apply
 
@@ -108,7 +113,10 @@ class KeySpec:
 
     def field_values(self, content: str, record: Record) -> list[str]:
         texts = self._texts(content)
-        found = texts and [*filter(None, map(self.normalise, texts))]
+        if len(texts) == 1:  # Nearly always, and much the quicker way.
+            found = [value] if (value := self.normalise(texts[0])) else []
+        else:
+            found = [*filter(None, map(self.normalise, texts))]
         if found and self.tag == AGENCY_AND_NUMBER:
             agency = (record.first("003") or "").strip()
             return [f"({agency}){found[0]}"] if agency else []

@@ -160,8 +160,10 @@ def match_keys(record: Record, record_type: str, plan: Plan) -> list[str]:
     for tag, content in record.fields:
         if tag in specs:
             for spec in specs[tag]:
-                for value in spec.field_values(content, record):
-                    keys[spec.key(record_type, value)] = True
+                # Most fields lack the subfield for cancelled numbers, and this is the quickest way to see so.
+                if spec.sign in content:
+                    for value in spec.field_values(content, record):
+                        keys[spec.key(record_type, value)] = True
     return [*keys]
 
 

@@ -21,7 +21,7 @@ from imports.incoming import Incoming, Reader, from_rows, to_rows
 
 BATCH_RECORDS = 4_000
 BATCH_BYTES = 4 * 2**20
-# Read batches wait on disk. Enough of them keep the readers busy while PostgreSQL pauses to merge an index.
+# Read batches wait on disk. Enough of them keep the readers busy while the file is cut, or PostgreSQL pauses.
 BATCHES_AHEAD = 16
 
 
@@ -94,11 +94,12 @@ class ReadAhead:
 
 
 @contextmanager
-def reading_ahead(reader: Reader, plan: Plan) -> Iterator[ReadAhead]:
+def process_pool() -> Iterator[ProcessPoolExecutor]:
+    """Its processes start with the first task, and die with this one."""
     forking = multiprocessing.get_context("fork")
     pool = ProcessPoolExecutor(settings.IMPORT_PROCESSES or 1, forking, _start_reading, (os.getpid(),))
     try:
-        yield ReadAhead(pool, reader, plan)
+        yield pool
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -44,6 +44,7 @@ class _Side:
         self.incoming = comparison.incoming_key
         self.existing: KeySpec | None = comparison.existing_key
         self.tag = self.incoming.field_tag
+        self.is_from_uuid = bool(comparison.incoming.uuid_column and comparison.existing.uuid_column)
         self.prefix = comparison.existing_key.key(record_type, "")
         # How a prepared record's own keys begin, if they hold these values already.
         is_stock = self.incoming.indexed_as in STOCK_SPECS[record_type]
@@ -95,6 +96,7 @@ class Criteria:
         self._side_of = [number for rule in self.rules for number in range(len(rule.sides))]
         self._sides = list(enumerate(side for rule in self.rules for side in rule.sides))
         self._unprepared = [(slot, side) for slot, side in self._sides if not side.own_prefix]
+        self._unprepared_without_uuids = [(slot, side) for slot, side in self._unprepared if not side.is_from_uuid]
         self._by_prefix: dict[str, list[tuple[int, _Side]]] = {}
         for slot, side in self._sides:
             self._by_prefix.setdefault(side.own_prefix, []).append((slot, side))
@@ -108,8 +110,12 @@ class Criteria:
             for slot, side in self._by_prefix.get(own[:_PREFIX_SIZE], ()):
                 if not side.pick or side.pick(own[_PREFIX_SIZE:]):
                     found.append((slot, side.prefix + own[_PREFIX_SIZE:]))
-        tags = dict(record.fields)
-        for slot, side in self._unprepared if prepared else self._sides:
+        if not prepared:
+            sides = self._sides
+        else:
+            sides = self._unprepared if prepared.uuid or prepared.source_uuid else self._unprepared_without_uuids
+        tags = dict(record.fields) if sides else {}
+        for slot, side in sides:
             if found and not prepared and not self._side_of[slot]:
                 break
             if side.tag in tags:

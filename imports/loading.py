@@ -1,8 +1,12 @@
 """An import from end to end: frame the file, then apply its batches in order, each with its checkpoint."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
-from catalog.indexes import ensure_index
+from django.db import connection
+
+from catalog.indexes import ensure_index, merge_new_words
 from catalog.store import current_plan
 from imports import batches, log
 from imports.applying import Application
@@ -11,6 +15,9 @@ from imports.profiles.specs import JobSpec
 from imports.propagation import propagate
 from imports.targets import Catalogue, Rehearsal
 from jobs.run import Run
+
+# Their search words must fit in the index's pending list, whose size is set by a migration of the catalogue.
+BATCHES_IN_A_MERGE = 14
 
 
 def load(run: Run) -> None:
@@ -30,14 +37,15 @@ def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:
     def report(fraction: float) -> None:
         run.progress(stage=f"Checking the file, {fraction:.0%}")
 
-    with batches.reading_ahead(reader, plan) as remaining:
+    with batches.process_pool() as pool, ThreadPoolExecutor(1) as aside:
+        remaining = batches.ReadAhead(pool, reader, plan)
         # Nothing is written until the whole file is cut, so that one which is refused changes nothing.
         last = done
         for batch in batches.cut(run.open_upload(run.params["upload"]), run.folder, done, report):
             remaining.add(batch)
             last = batch.last
         run.progress(done, last, "Trying records" if run.params["dry_run"] else "Loading records")
-        for batch, items in remaining:
+        for number, (batch, items) in enumerate(remaining, 1):
             with run.step() as step:
                 entries = Application(batch, items, reader, plan, target).apply()
                 log.write(run.job.pk, entries)
@@ -46,6 +54,14 @@ def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:
                 log.tally(run, step, warned=warned, unmatched=unmatched)
                 step.checkpoint["position"] = batch.last
             run.progress(batch.last)
+            if number % BATCHES_IN_A_MERGE == 0:
+                aside.submit(_merge_words)
+
+
+def _merge_words() -> None:
+    """On a connection of its own, this uses another core. Left to itself, PostgreSQL would hold up a batch for it."""
+    with closing(connection):
+        merge_new_words()
 
 
 def _build_indexes(run: Run, reader: Reader) -> None:

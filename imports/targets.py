@@ -23,6 +23,30 @@ _DRAFT_COLUMNS = {
     "label": "text",
 }
 
+# The records that have a digest, and those that had it until an import, which has not been undone, replaced it.
+_WITH_CONTENT = f"""
+    WITH wanted AS (SELECT ARRAY(SELECT decode(substr(unnest({TEXTS}), 2), 'hex')) AS digests),
+    holders AS (
+        SELECT digest, array_agg(id ORDER BY id) AS ids FROM catalog_record
+        WHERE digest = ANY((SELECT digests FROM wanted)::bytea[]) AND NOT undone GROUP BY digest
+    ),
+    replaced AS MATERIALIZED (
+        SELECT digest, record_id, coalesce(
+            (SELECT job_id FROM catalog_recordversion WHERE (record_id, version) = (old.record_id, old.version + 1)),
+            (SELECT job_id FROM catalog_record WHERE (id, version) = (old.record_id, old.version + 1))
+        ) AS by_job
+        FROM catalog_recordversion AS old
+        WHERE digest = ANY((SELECT digests FROM wanted)::bytea[])
+          AND NOT undone AND NOT (SELECT undone FROM catalog_record WHERE id = record_id)
+    )
+    SELECT '{DIGEST}' || encode(digest, 'hex'), unnest(ids[:%s]) FROM holders
+    UNION ALL
+    SELECT '{DIGEST}' || encode(digest, 'hex'), unnest((array_agg(DISTINCT record_id))[:%s]) FROM replaced
+    WHERE (SELECT kind FROM jobs_job WHERE id = by_job) = 'import_marc'
+      AND by_job NOT IN (SELECT (params ->> 'job')::bigint FROM jobs_job WHERE kind = 'undo_import')
+    GROUP BY digest
+"""
+
 
 class Catalogue:
     def __init__(self, job_id: int) -> None:
@@ -39,10 +63,11 @@ class Catalogue:
         for key in keys:
             by_mark.get(key[0], indexed).append(key)
         found = lookups.find_keys(indexed, limit) if indexed else {}
-        if digests := [bytes.fromhex(key[1:]) for key in by_mark[DIGEST]]:
-            for ids_by_digest in (lookups.find_digests(digests), find_originals(digests), _find_replaced(digests)):
-                for digest, record_ids in ids_by_digest.items():
-                    found.setdefault(digest_key(digest), []).extend(sorted(record_ids)[:limit])
+        if digests := by_mark[DIGEST]:
+            for key, record_id in fetch(_WITH_CONTENT, texts(digests), limit, limit):
+                found.setdefault(key, []).append(record_id)
+            for digest, originals in find_originals(bytes.fromhex(key[1:]) for key in digests).items():
+                found.setdefault(digest_key(digest), []).extend(originals[:limit])
         for mark in UUID_MARKS:
             if uuids := [key[1:] for key in by_mark[mark]]:
                 ids = lookups.find_uuids(uuids, "uuid" if mark == ENTITY_UUID else "source_uuid")
@@ -60,25 +85,6 @@ class Catalogue:
 
     def write(self, changes: Sequence[Change]) -> None:
         store.write(changes, self.job_id)
-
-
-def _find_replaced(digests: list[bytes]) -> dict[bytes, list[int]]:
-    """The records that had this content until an import, which has not been undone, replaced it."""
-    statement = """
-        SELECT digest, array_agg(DISTINCT record_id) FROM (
-            SELECT digest, record_id, coalesce(
-                (SELECT job_id FROM catalog_recordversion WHERE (record_id, version) = (v.record_id, v.version + 1)),
-                (SELECT job_id FROM catalog_record WHERE (id, version) = (v.record_id, v.version + 1))
-            ) AS replaced_by
-            FROM catalog_recordversion AS v
-            WHERE digest = ANY(%b) AND NOT undone AND NOT (SELECT undone FROM catalog_record WHERE id = record_id)
-            OFFSET 0
-        ) AS old
-        WHERE (SELECT kind FROM jobs_job WHERE id = replaced_by) = 'import_marc'
-          AND replaced_by NOT IN (SELECT (params ->> 'job')::bigint FROM jobs_job WHERE kind = 'undo_import')
-        GROUP BY digest
-    """
-    return dict(fetch(statement, digests))
 
 
 class Rehearsal(Catalogue):

@@ -64,10 +64,10 @@ def test_other_kinds_of_record_are_skipped_with_a_reason():
 
 
 def test_a_fault_of_ours_costs_one_record(monkeypatch):
-    def prepare(record, *arguments, real=incoming.prepare):
-        return 1 / 0 if record.first("500") else real(record, *arguments)
+    def prepare_all(sources, plan, real=incoming.prepare_all):
+        return 1 / 0 if any(record.first("500") for record, _, _ in sources) else real(sources, plan)
 
-    monkeypatch.setattr(incoming, "prepare", prepare)
+    monkeypatch.setattr(incoming, "prepare_all", prepare_all)
     assert outcomes(run_import([book(1), book(2, "500   $aBad"), book(3)])) == ["created", "failed", "created"]
 
 
