@@ -60,7 +60,7 @@ def test_every_format_has_a_preview(post, format, heading, rows):
         ({"format": "pdf"}, "format", "pdf"),
         ({"fields": []}, "fields", "not permitted"),
         ({"packages": []}, "packages", "at least one package"),
-        ({"packages": [], "holding": 10**30}, "holding", "no such title"),
+        ({"packages": [], "holding": 10**12}, "holding", "no such title"),
         ({"packages": ["Nature"]}, None, "Nature"),
         ({"additional_fields": "all"}, None, "at least one package field or title field"),
     ],
