@@ -50,10 +50,8 @@ def marc_export(bench: Bench) -> None:
         measured = bench.command("export_marc", "--all", "--output", bench.folder / "marc")
         bench.report("MARC export, all", "command", size, measured, baseline=baseline, time_at_most=2)
         _check_and_discard(measured, size)
-        # The records repeat, so pymarc is timed on the first of them.
-        first = [frame.data for frame in islice(frames(min((bench.folder / "marc").glob("*.mrc"))), 20_000)]
-        (sample := bench.folder / "marc/sample").write_bytes(b"".join(first))
-        pymarc_seconds = pymarc_baseline(sample) * size / len(first)
+        first = min((bench.folder / "marc").glob("*.mrc"))
+        pymarc_seconds = pymarc_baseline(first) * size / sum(1 for _ in frames(first))
         shutil.rmtree(bench.folder / "marc")
 
         measured = _export(bench, size, ids, profile=profile.name)

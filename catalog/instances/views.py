@@ -37,11 +37,4 @@ def load(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         user = user_of(request)
         return redirect(start_load(uploads.store(form.cleaned_data["file"], user), user))
-    context = {
-        "title": "Load instances",
-        "intro": "For titles that have no MARC record. An instance that is already here, by its UUID, is updated.",
-        "form": form,
-        "button": "Load",
-        "back": reverse("catalog:bibs"),
-    }
-    return render(request, "common/form_page.html", context)
+    return render(request, "instances/load.html", {"form": form, "button": "Load", "back": reverse("catalog:bibs")})

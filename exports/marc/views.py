@@ -66,7 +66,7 @@ def edit_profile(request: HttpRequest, profile_id: int | None = None) -> HttpRes
         return redirect("marc_exports:profiles")
     title = "Edit export profile" if profile else "New export profile"
     context = {"title": title, "form": form, "back": reverse("marc_exports:profiles")}
-    return render(request, "common/form_page.html", context)
+    return render(request, "marc_exports/profile_form.html", context)
 
 
 @requires(Role.LIBRARIAN)

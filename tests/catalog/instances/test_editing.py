@@ -95,7 +95,7 @@ def test_imported_marc_takes_an_instance_over_until_it_is_reverted(api_for, libr
 
 
 def test_the_api_creates_reads_validates_and_deletes(api_for, staff, librarian):
-    api, instance = api_for(librarian), {"title": "Flow\0", "notes": [{"note": "Ours", "staff_only": True}]}
+    api, instance = api_for(librarian), {"title": "Flow\t", "notes": [{"note": "Ours", "staff_only": True}]}
     assert api_for(staff).post("/api/instances", instance, "application/json").status_code == 403
 
     created = api.post("/api/instances", instance, "application/json")

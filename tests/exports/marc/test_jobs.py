@@ -8,6 +8,7 @@ from catalog import store
 from catalog.marc.formats import FORMATS
 from catalog.marc.reading import frames, parse
 from catalog.marc.stored import decode
+from catalog.models import Record
 from exports.marc import id_lists, reports, selection, writing
 from exports.marc.forms import ExportForm, ProfileForm
 from exports.marc.jobs import ExportMarc
@@ -26,6 +27,7 @@ from tests.exports.marc.support import (
     stored,
     submitted,
 )
+from tests.imports.support import run_import
 from tests.support import files_of
 
 
@@ -102,6 +104,18 @@ def test_neighbouring_records_go_out_as_listed_and_no_others_with_them(work, sev
 
     assert record_files(job) == {".mrc": marc_of(*rows)}
     assert job.files.get(name__endswith=".mrc").rows == len(rows)
+
+
+def test_an_imports_records_include_those_that_it_left_unchanged(work):
+    run_import([bib("1", "Emma"), bib("2", "Not in the second file")])
+    second = run_import([bib("1", "Emma"), bib("3", "Sense")])
+    rehearsal = run_import([bib("1", "Emma")], dry_run=True)
+
+    job = work(submitted(source="import", import_job=second.pk))
+
+    assert counts_of(second) == {"created": 1, "unchanged": 1}
+    assert record_files(job) == {".mrc": marc_of(*Record.objects.filter(label__in=["Emma", "Sense"]).order_by("id"))}
+    assert not selection.has_records(rehearsal.pk)
 
 
 def test_each_source_takes_its_own_records(work):
