@@ -79,10 +79,6 @@ class JobCommand(BaseCommand):
         if status := EXIT_STATUS.get(job.status, 1):
             sys.exit(status)
 
-    def hand_over(self, job: Job, folder: Path | None) -> list[str]:
-        """Copy the job's files into the folder, if there is one, and list them."""
-        return [self._copy(file.key, folder / file.name) if folder else file.name for file in job.downloads]
-
     def _follow(self, job: Job) -> Job:
         logging.getLogger("jobs").setLevel(logging.WARNING)
         console = Console(stderr=True)

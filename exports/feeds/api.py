@@ -48,12 +48,9 @@ class ChangePaging(Schema):
     limit: int = Field(LARGEST_PAGE, ge=1, le=LARGEST_PAGE)
 
 
-class ChangesIn(Schema):
+class ChangePage(Schema):
     items: list[StreamChange] = Field(max_length=LARGEST_PAGE)
-
-
-class ChangesOut(ChangesIn):
-    next: int | None
+    next: int | None = None
 
 
 class PendingOut(Schema):
@@ -126,7 +123,7 @@ def pending_changes(request: HttpRequest, stream_id: int) -> dict[str, int]:
     return {change_type.lower(): count for change_type, count in counts.items()}
 
 
-@router.get("/streams/{int:stream_id}/changes", response=ChangesOut)
+@router.get("/streams/{int:stream_id}/changes", response=ChangePage)
 @api_requires(Role.STAFF)
 def collect_changes(request: HttpRequest, stream_id: int, paging: Query[ChangePaging]) -> dict[str, Any]:
     """A page of the pending changes, in the order of the items' ids. Nothing is consumed."""
@@ -136,7 +133,7 @@ def collect_changes(request: HttpRequest, stream_id: int, paging: Query[ChangePa
 
 @router.post("/streams/{int:stream_id}/consume", response={204: None})
 @api_requires(Role.LIBRARIAN)
-def consume_changes(request: HttpRequest, stream_id: int, body: ChangesIn) -> None:
+def consume_changes(request: HttpRequest, stream_id: int, body: ChangePage) -> None:
     """Mark exactly these changes as delivered: post back a collected page, or some of its items. Safe to repeat."""
     stream = get_object_or_404(Stream, pk=stream_id)
     # A marker from a collection that is yet to come could never be moved.
