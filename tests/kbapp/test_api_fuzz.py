@@ -4,7 +4,7 @@ import json
 import os
 import random
 import re
-from collections import Counter
+from copy import deepcopy
 from urllib.parse import quote
 
 import httpx
@@ -33,7 +33,6 @@ USUAL = {
     "items": ["holdings", "packages", "bibs", "records"],
     "source": ["all", "ids", "search", "import"],
     "type": ["", "E_HOLDINGS"],
-    "packages": [["Second"]],
     "tag": ["245", "9XX"],
     "code": ["a"],
     "new_password": ["short"],  # Hashing a good one is slow.
@@ -43,26 +42,41 @@ USUAL = {
 class Requests:
     def __init__(self, schema, known, seed):
         self.components, self.known, self.random = schema["components"]["schemas"], known, random.Random(seed)
+        self.fullness = 0.2  # The share of optional fields that are given.
 
-    def make(self, path, operation):
-        """A likely request, with one value in it made odd."""
-        pick = self.random.choice
+    def likely(self, path, operation):
         given = {"path": {}, "query": {}}
         for each in operation["parameters"]:
-            if each["required"] or self.random.random() < 0.25:
+            if each["required"] or self.random.random() < self.fullness:
                 given[each["in"]][each["name"]] = self.value(each["schema"], each["name"], path)
-        media, content = next(iter(operation.get("requestBody", {}).get("content", {None: None}).items()))
-        if content:
+        for content in operation.get("requestBody", {}).get("content", {}).values():
             given["body"] = self.value(content["schema"], "", path)
-        if (slots := list(self.slots(given))) and self.random.random() < 0.85:
-            holder, name = pick(slots)
-            holder[name] = pick(pick([ODD, NUMBERS if type(holder[name]) is int else TEXTS]))
+        return given
+
+    def odd(self, accepted, path, operation):
+        """An accepted request with one field, which it may not have had, made odd."""
+        pick = self.random.choice
+        given, self.fullness = deepcopy(accepted), 1
+        full = self.likely(path, operation)
+        fields = [(place, name) for place in full for name in full[place]]
+        place, name = pick([each for each in fields if each[0] != "path"] * 3 + fields)
+        holder = given[place]
+        holder[name] = full[place][name]
+        while isinstance(holder[name], dict | list) and holder[name] and self.random.random() < 0.8:
+            holder = holder[name]
+            name = pick(list(holder) if isinstance(holder, dict) else range(len(holder)))
+        holder[name] = pick(pick([ODD, *[NUMBERS if type(holder[name]) is int else TEXTS] * 2]))
+        if "name" in given.get("body", ()) and name != "name":
+            given["body"]["name"] = self.word()  # The accepted one is taken.
+        return given
+
+    def encoded(self, given, path, operation):
         url = re.sub(r"\{(\w+)\}", lambda name: _quoted(given["path"][name[1]]), path)
         url += "?" + "&".join(f"{name}={_quoted(value)}" for name, value in given["query"].items())
-        if media == "multipart/form-data":
+        if "multipart/form-data" in operation.get("requestBody", {}).get("content", ()):
             fields = {name: self.form_field(value) for name, value in given["body"].items()}
             return url, encode_multipart(BOUNDARY, fields), MULTIPART_CONTENT
-        return url, json.dumps(given["body"]) if content else "", "application/json"
+        return url, json.dumps(given["body"]) if "body" in given else "", "application/json"
 
     def value(self, shape, name, path):
         pick = self.random.choice
@@ -76,7 +90,9 @@ class Requests:
             case {"anyOf": options} | {"allOf": options} | {"oneOf": options}:
                 return self.value(pick(options), name, path)
             case {"properties": fields}:
-                wanted = [each for each in fields if each in shape.get("required", ()) or self.random.random() < 0.3]
+                wanted = [
+                    each for each in fields if each in shape.get("required", ()) or self.random.random() < self.fullness
+                ]
                 return {each: self.value(fields[each], each, path) for each in wanted}
             case {"format": "binary"}:
                 return pick([b"", b"title\nA\n", b"{}", b"=LDR  00000nam a2200000   4500\n", self.random.randbytes(99)])
@@ -91,20 +107,15 @@ class Requests:
             case {"format": "date"}:
                 return "2027-01-01"
             case {"format": "uuid"}:
-                return pick(self.known.uuids)
-        if name in ("key", "uuid"):
-            return pick(self.known.uuids)
+                return pick(self.known.uuids[Job if name == "job_id" else Record])
+        if name == "key":
+            return pick(self.known.uuids[Record])
+        if name == "profile_id":
+            return pick(self.known.ids(name, path))
         return pick([*re.findall("`(.+?)`", shape.get("description", "")), shape.get("default", self.word())])
 
     def word(self):
         return f"w{self.random.randrange(10**6)}"
-
-    def slots(self, holder, depth=0):
-        for name in holder if isinstance(holder, dict) else range(len(holder)):
-            if depth:
-                yield holder, name
-            if isinstance(holder[name], dict | list):
-                yield from self.slots(holder[name], depth + 1)
 
     def form_field(self, value):
         if isinstance(value, bytes):
@@ -121,7 +132,7 @@ class Known:
             model._meta.model_name: [*model._default_manager.values_list("pk", flat=True)] for model in models
         }
         self.by_model |= {"saved": self.by_model["schedule"], "user": [User.objects.create(username="other").pk]}
-        self.uuids = [str(each) for model in (Record, Job) for each in model.objects.values_list("uuid", flat=True)]
+        self.uuids = {model: [str(each.uuid) for each in model.objects.order_by("pk")] for model in (Record, Job)}
 
     def ids(self, name, path):
         for clue in (name.removesuffix("_id"), *reversed(re.findall(r"([a-z]+)/\{", path))):
@@ -143,7 +154,21 @@ def test_no_request_crashes_an_operation_or_its_job(api_for, admin, settings, mo
     script = Script(client)
     fill(script)
     script.send("connections", name="Vendor", url=USUAL["url"][0], customer_id="c", api_key="k")
-    known, crashes, statuses = Known(), {}, Counter()
+    script.send("tags", name="Tag")
+    for kind in ("match", "action"):
+        script.send(f"{kind}-profiles", **script.get(f"{kind}-profiles")[0]["profile"] | {"name": "Own"})
+    known, crashes, reached = Known(), {}, 0
+
+    def accepts(method, url, body, content_type):
+        try:
+            response = client.generic(method, url, body, content_type)
+            response.getvalue()
+            assert response.status_code < 400 or response.json()["errors"][0]["message"]
+        except Exception as error:
+            crashes[f"{method} {path}: {error!r:.150}"] = f"{url:.200} {body!s:.300}"
+            return False
+        return response.status_code < 400
+
     operations = [
         (method.upper(), path, operation, schema)
         for schema in (api.get_openapi_schema(), folio_api.get_openapi_schema())
@@ -153,15 +178,13 @@ def test_no_request_crashes_an_operation_or_its_job(api_for, admin, settings, mo
 
     for method, path, operation, schema in sorted(operations, key=lambda each: each[0] == "DELETE"):
         requests = Requests(schema, known, f"{SEED} {method} {path}")
-        for _ in range(ROUNDS):
-            url, body, content_type = requests.make(path, operation)
-            try:
-                response = client.generic(method, url, body, content_type)
-                response.getvalue()
-                statuses[response.status_code // 100] += 1
-                assert response.status_code < 400 or response.json()["errors"][0]["message"]
-            except Exception as error:
-                crashes[f"{method} {path}: {error!r:.150}"] = f"{url:.200} {body!s:.300}"
+        for _ in range(8):
+            given = requests.likely(path, operation)
+            if accepts(method, *requests.encoded(given, path, operation)):
+                reached += 1
+                break
+        for _ in range(ROUNDS if operation["parameters"] or "body" in given else 0):
+            accepts(method, *requests.encoded(requests.odd(given, path, operation), path, operation))
     while part := dispatch.due().first():
         runner.work(part.pk)
         assert not Part.objects.filter(state=Part.State.RUNNING), f"{part.job.kind} is stuck: {part.job.params}"
@@ -170,4 +193,4 @@ def test_no_request_crashes_an_operation_or_its_job(api_for, admin, settings, mo
     }
 
     assert not crashes, "\n".join(f"{what}\n    {how}" for what, how in crashes.items())
-    assert statuses[2] > statuses.total() / 5, "Too few requests got past validation to prove much."
+    assert reached > len(operations) * 0.7, "Too few operations accepted any request for this to prove much."
