@@ -18,20 +18,18 @@ from kbapp.api import api
 @requires(Role.STAFF)
 def home(request: HttpRequest) -> HttpResponse:
     jobs = listed_jobs().order_by("-pk")
+    mine = Q(by_scheduler=True) | Q(created_by=user_of(request))
+    failed = Job.objects.filter(mine, status=Status.FAILED, ended_at__gt=timezone.now() - timedelta(days=14))
     put_right = Job.objects.filter(
         Q(schedule=OuterRef("schedule")) | Q(description=OuterRef("description")),
+        # The fixed bound keeps years of older jobs out of the comparison.
+        Q(pk__gt=OuterRef("pk"), pk__gte=min(failed.values_list("pk", flat=True), default=0)),
         kind=OuterRef("kind"),
         status__in=COMPLETED,
-        pk__gt=OuterRef("pk"),
     )
-    failed = Q(
-        Q(by_scheduler=True) | Q(created_by=user_of(request)),
-        ~Exists(put_right),
-        status=Status.FAILED,
-        ended_at__gt=timezone.now() - timedelta(days=14),
-    )
+    still_failed = list(failed.exclude(Exists(put_right)).order_by("-pk").values_list("pk", flat=True)[:10])
     context = {
-        "attention": jobs.filter(failed | Q(status=Status.WAITING))[:10],
+        "attention": jobs.filter(Q(pk__in=still_failed) | Q(status=Status.WAITING))[:10],
         "running": jobs.filter(status__in=ACTIVE)[:10],
         "recent": jobs.filter(status__in=COMPLETED)[:6],
     }
