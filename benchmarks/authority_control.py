@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from statistics import median
 
 from benchmarks import marc_data
 from benchmarks.harness import Bench, benchmark
 from catalog.keys import AUTHORITY, BIB
 from catalog.linking.headings import HEADING_CODES
-from catalog.linking.models import Heading
+from catalog.linking.models import Heading, HeadingChange
 from catalog.linking.watching import authority_facts
 from catalog.marc import stored
 from catalog.marc.record import Record
@@ -66,6 +67,19 @@ def heading_change(bench: Bench) -> None:
     ):
         raise RuntimeError("Not every bib was updated and then corrected.")
     bench.report("Heading change", "command", count, measured, baseline=baseline.seconds, rate_at_least=0.5)
+    authority_id = HeadingChange.objects.get(job_id=measured.job.pk).authority_id
+    _time_pages(bench, count, f"/catalog/records/{authority_id}/", f"/authority-control/authorities/{authority_id}/")
+
+
+def _time_pages(bench: Bench, count: int, *of_authority: str) -> None:
+    """The slowest of the review list and the pages of an authority that every one of those bibs links to."""
+    review = ("/authority-control/", "/authority-control/?q=m", "/authority-control/?show=bare_name")
+    with bench.pages() as client:
+        seconds = [
+            median(client.get(path).raise_for_status().elapsed.total_seconds() for _ in range(5))
+            for path in (*review, *of_authority)
+        ]
+    bench.report("Authority control, slowest page", "page", count, max(seconds), seconds_at_most=0.2)
 
 
 def _citing_authorities(bench: Bench, count: int, start: int) -> Iterator[Record]:

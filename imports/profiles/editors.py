@@ -156,7 +156,8 @@ class ActionEditor(Editor):
             "Protected fields",
             "Add a protection",
             "Stored fields that no update removes or alters: 590, say, or tag XXX with subfield 5 and your library's "
-            "code as the value. In a value, * stands for any text.",
+            "code as the value. In a value, * stands for any text. When this profile loads authorities, such "
+            "fields in linked bibs keep their headings too.",
         ),
         Section(
             "removals",

@@ -146,11 +146,13 @@ class ComparisonRow(RowForm):
         super().__init__(*args, **kwargs)
         qualifiers = {"": "All values"} | {name: label.capitalize() for name, label in QUALIFIER_LABELS.items()}
         for side in SIDES:
+            # An empty stored side is the same as the incoming one, so its blanks do not always mean any.
+            tag, indicator, code = ("same", "", "") if side == "existing" else ("", "any", "all")
             self.fields |= {
-                f"{side}_tag": _short("Tag", "same" if side == "existing" else ""),
-                f"{side}_ind1": _short("Ind 1"),
-                f"{side}_ind2": _short("Ind 2"),
-                f"{side}_code": _short("Subfield", "all"),
+                f"{side}_tag": _short("Tag", tag),
+                f"{side}_ind1": _short("Ind 1", indicator),
+                f"{side}_ind2": _short("Ind 2", indicator),
+                f"{side}_code": _short("Subfield", code),
                 f"{side}_qualifier": forms.ChoiceField(label="Qualifier", choices=qualifiers, required=False),
                 f"{side}_text": _text("Qualifier text"),
             }
@@ -166,5 +168,7 @@ class ComparisonRow(RowForm):
     def rule(self, data: dict[str, Any]) -> Any:
         incoming, existing = ({name: data[f"{side}_{name}"] for name in Source.model_fields} for side in SIDES)
         source = build(self, Source.model_validate, incoming, "incoming_")
-        stored = build(self, Source.model_validate, existing, "existing_") if any(existing.values()) else source
+        stored = source
+        if source and any(existing.values()):
+            stored = build(self, Source.model_validate, existing | {"tag": existing["tag"] or source.tag}, "existing_")
         return {"incoming": source, "existing": stored, "normaliser": data["normaliser"]}

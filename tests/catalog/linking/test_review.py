@@ -67,7 +67,7 @@ def test_a_librarian_works_through_the_list(catalogue, site, librarian):
     expect(page.get_by_role("heading", name="Nothing to review")).to_be_visible()
     page.get_by_role("link", name="Reports").click()
     site.check_accessibility()
-    page.get_by_role("button", name="Run Unused authorities").click()
+    page.get_by_role("button", name="Run report: Unused authorities").click()
     expect(page.get_by_role("link", name="unused-authorities.csv").first).to_be_visible()
 
 
