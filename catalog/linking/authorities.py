@@ -142,16 +142,16 @@ class Index:
         found = defaultdict(list)
         for key, authority_id, tag, content, thesaurus, is_shared, deleted in fetch(
             f"""
-            SELECT wanted, v.*, {_FACTS}
-            FROM unnest({TEXTS}) AS wanted, LATERAL (
-                SELECT record_id, tag, content FROM catalog_heading WHERE key = wanted AND tag < '5'
+            WITH wanted AS (SELECT {TEXTS} AS keys)
+            SELECT v.*, {_FACTS} FROM (
+                SELECT key, record_id, tag, content FROM catalog_heading
+                WHERE key = ANY((TABLE wanted)::text[]) AND tag < '5'
                 UNION ALL
-                SELECT authority_id, '{FORMER}' || substr(old_tag, 2), old_content
-                FROM linking_headingchange WHERE old_key = wanted
-                OFFSET 0
+                SELECT old_key, authority_id, '{FORMER}' || substr(old_tag, 2), old_content
+                FROM linking_headingchange WHERE old_key = ANY((TABLE wanted)::text[])
             ) AS v, LATERAL (SELECT * FROM catalog_searchentry WHERE record_id = v.record_id LIMIT 1) AS e
             """,
-            texts(sorted(keys)),
+            texts(keys),
         ):
             found[key].append(Variant(authority_id, tag, content))
             if tag[0] == AUTHORISED:

@@ -67,14 +67,12 @@ def resolved(entries: Entries, index: Index) -> Entries:
 def register(headings: Mapping[int, str]) -> None:
     """Add and link the headings that no bib has had before."""
     statement = f"""
-        SELECT wanted, dormant FROM unnest({NUMBERS}) AS wanted
-        LEFT JOIN LATERAL (SELECT dormant FROM linking_heading WHERE id = wanted LIMIT 1) AS known ON true
-        WHERE dormant IS NOT false
+        SELECT array_agg(id), array_agg(id) FILTER (WHERE dormant) FROM linking_heading WHERE id = ANY({NUMBERS})
     """
-    rows = fetch(statement, numbers(sorted(headings)))
-    if back_in_use := [key for key, dormant in rows if dormant]:
+    [(known, back_in_use)] = fetch(statement, numbers(headings))
+    if back_in_use:
         Heading.objects.filter(id__in=back_in_use).update(dormant=False)
-    if unknown := {key: BibHeading(headings[key]) for key, dormant in rows if not dormant}:
+    if unknown := {key: BibHeading(headings[key]) for key in sorted(headings.keys() - (known or ()))}:
         index = Index(unknown.values())
         # Plain tuples, since every new heading of an import passes through here.
         _insert({key: (headings[key], each, resolve(each, UNLINKED, index)) for key, each in unknown.items()}, index)

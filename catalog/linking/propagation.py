@@ -85,7 +85,7 @@ def corrections(job_id: int, is_protected: FieldTest | None, after: int = 0, dry
     )
     if not rows:
         return Page([], None, 0)
-    records = {row[0]: stored.decode(row[-1]) for row in rows if not row[-2]}
+    records = {row[0]: stored.decode(stored.remove_identifiers(row[-1])) for row in rows if not row[-2]}
     headings = {bib_id: located_headings(record) for bib_id, record in records.items()}
     targets, causes = _due(job_id, {key for each in headings.values() for key, _ in each.values()})
     spared = {} if is_protected else _protected_before(list(records))

@@ -38,7 +38,8 @@ def mark_dormant(heading_ids: Collection[int]) -> None:
     """Take off the review list those of these headings that no bib has."""
     listed = f"id = ANY({NUMBERS}) AND state + 0 > {State.LINKED} AND NOT dormant"  # The sum keeps the plan on ids.
     if heading_ids and (rows := fetch(f"SELECT id FROM linking_heading WHERE {listed}", numbers(heading_ids))):
-        with by_index():
+        # For a few, reading the pending list is cheaper than flushing it.
+        with by_index() if len(rows) > 10 else using_indexes():
             statement = f"UPDATE linking_heading SET dormant = true WHERE {listed} AND NOT {IN_USE}"
             execute(statement, [numbers(key for (key,) in rows)])
 
