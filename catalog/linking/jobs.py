@@ -14,7 +14,6 @@ from catalog.linking.reports import REPORTS
 from catalog.linking.states import State
 from catalog.linking.watching import note_usage
 from catalog.models import Record
-from catalog.preparation import prepare
 from common.paging import paginate
 from jobs.kinds import JobKind, Params, register
 from jobs.models import Job
@@ -84,11 +83,7 @@ class CorrectingJob(JobKind):
             run.progress(run.checkpoint.get("seen", 0), total, "Correcting bibs")
             with run.step() as step:
                 page = propagation.corrections(run.job.pk, None, after)
-                plan = store.current_plan()
-                changes = [
-                    store.Change(prepare(each.record, plan), each.bib_id) for each in page.corrections if each.record
-                ]
-                store.write(changes, run.job.pk)
+                store.write(propagation.changes_for(page.corrections, store.current_plan()), run.job.pk)
                 held = sum(bool(each.reason) for each in page.corrections)
                 counts = {"corrected": len(page.corrections) - held, "not_corrected": held}
                 if as_counts:

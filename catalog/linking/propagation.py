@@ -17,16 +17,16 @@ from catalog.linking.usage import by_index, flush_usage_index, in_use
 from catalog.linking.watching import note_originals
 from catalog.marc import stored
 from catalog.marc.record import Record
+from catalog.preparation import Plan, content_digest, prepare_all
 from catalog.sql import NUMBERS, fetch, numbers, using_indexes
 from common.bulk import execute
 
-PAGE_SIZE = 1000
+PAGE_SIZE = 3000
 GENERATED = "The record is generated from an instance. Edit the instance."
 
 
 class Correction(NamedTuple):
     bib_id: int
-    version: int
     label: str
     # None if nothing could be corrected.
     record: Record | None
@@ -75,7 +75,7 @@ def corrections(job_id: int, is_protected: FieldTest | None, after: int = 0, dry
         SELECT bib_id, r.* FROM (
             SELECT bib_id FROM linking_duebib WHERE job_id = %s AND bib_id > %s ORDER BY bib_id LIMIT %s
         ) AS page, LATERAL (
-            SELECT version, label, digest, generated, deleted, marc FROM catalog_record WHERE id = bib_id LIMIT 1
+            SELECT label, digest, generated, deleted, marc FROM catalog_record WHERE id = bib_id LIMIT 1
         ) AS r
         ORDER BY bib_id
         """,
@@ -90,7 +90,7 @@ def corrections(job_id: int, is_protected: FieldTest | None, after: int = 0, dry
     targets, causes = _due(job_id, {key for each in headings.values() for key, _ in each.values()})
     spared = {} if is_protected else _protected_before(list(records))
     results, found, originals = {}, [], []
-    for bib_id, version, label, digest, generated, _, _ in rows:
+    for bib_id, label, digest, generated, _, _ in rows:
         if bib_id not in records:
             continue
         its_own = {key: targets[key] for key, _ in headings[bib_id].values() if key in targets}
@@ -105,12 +105,22 @@ def corrections(job_id: int, is_protected: FieldTest | None, after: int = 0, dry
         if result.record or result.held:
             results[bib_id] = result
             reasons = [f"{BibHeading(dict(headings[bib_id].values())[key])}: {why}" for key, why in result.held.items()]
-            found.append(Correction(bib_id, version, label, result.record, " ".join(reasons)))
+            if result.record and reasons:
+                reasons.insert(0, "Only in part.")
+            found.append(Correction(bib_id, label, result.record, " ".join(reasons)))
     if not dry_run:
         note_originals(originals)
         _note_results(results, causes)
         _carry_links(results, targets)
     return Page(found, rows[-1][0], len(rows))
+
+
+def changes_for(found: list[Correction], plan: Plan) -> list[store.Change]:
+    """What to store. This reads nothing from the database, so another process can do it."""
+    records = {each.bib_id: each.record for each in found if each.record}
+    encoded = [(record, stored.encode(record)) for record in records.values()]
+    prepared = prepare_all([(record, data, content_digest(data)) for record, data in encoded], plan)
+    return list(map(store.Change, prepared, records))
 
 
 def finish(job_id: int) -> None:

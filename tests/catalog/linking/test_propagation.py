@@ -210,11 +210,11 @@ def test_a_change_stream_sees_a_correction(db):
 
 
 def test_a_worker_killed_while_correcting_corrects_each_bib_once(workers):
-    count = 2 * propagation.PAGE_SIZE + 1
+    count = propagation.PAGE_SIZE + 1
     ids = records.create(KINGS, *(bib(number, AS_LOADED[0]) for number in range(count)))
     with transaction.atomic():
         # The second page waits for this row, with its other work half done.
-        Record.objects.select_for_update().get(id=ids[-2])
+        Record.objects.select_for_update().get(id=ids[-1])
         job = in_another_thread(lambda: submit_import([RULERS]))
         eventually(lambda: fetch("SELECT FROM pg_locks WHERE locktype = 'transactionid' AND NOT granted"))
         assert Job.objects.get(pk=job.pk).result["corrected"] == propagation.PAGE_SIZE
