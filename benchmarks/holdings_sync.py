@@ -69,10 +69,15 @@ def holdings_sync(bench: Bench) -> None:
     name = f"Benchmark {uuid4().hex[:6]}"
     given = {"name": name, "url": simulator.url, "customer_id": CUSTOMER_ID, "api_key": API_KEY}
     connection = valid(ConnectionForm.with_changes(given)).save_as(None)
-    with simulator, bench.api() as api:
+    with simulator, bench.api() as api, bench.pages() as pages:
+        pages.get("/holdingsiq/changes/").raise_for_status()  # Loads the templates.
         loaded = reports.begin_transaction()
         first = _checked(bench.command("sync_holdings", name), "Full transaction", added=size)
         bench.report("First holdings load", "command", size, first, baseline=baseline.seconds, time_at_most=5)
+
+        with bench.measure() as listed:
+            pages.get("/holdingsiq/changes/", params={"connection": connection.pk}).raise_for_status()
+        bench.report("Its changes, straight afterwards", "page", size, listed.seconds, seconds_at_most=0.2)
 
         before = vendor.freeze()
         vendor.drift(changed)

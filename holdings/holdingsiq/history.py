@@ -68,6 +68,7 @@ class History:
 
     def page(self, query: Mapping[str, Any], size: int = PAGE_SIZE) -> Page[HoldingChange]:
         """Newest first."""
-        changes = self.changes().select_related("holding", "package")
+        # A join would let the planner fetch the title of every change before choosing the page.
+        changes = self.changes().prefetch_related("holding", "package")
         page = paginate(changes, ["-job_id", "-holding_id"], query, size)
         return replace(page, counter=lambda: Total(self.count()))

@@ -87,7 +87,7 @@ class FetchDetails(JobKind):
         return f"Titles and details of {first or f'package {folio_id}'}{more}, from {connection}"
 
     def parameters(self, params: Params) -> dict[str, Any]:
-        return {"Packages": params["packages"]}
+        return {"Packages, by EBSCO's ids": params["packages"]}
 
     def run(self, run: Run) -> None:
         run_fetch(run, _connection(run.params))
