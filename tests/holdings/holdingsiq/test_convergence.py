@@ -69,6 +69,12 @@ def approved_sync(connection, fetching=None):
     return work_off(job)
 
 
+def unnamed(holdings, fetched):
+    """Without the fetched package's name, which the fetch may rightly have brought up to date."""
+    number = fetched and str(fetched.id)
+    return {(*key[:3], "" if key[2] == number else key[3], key[4]): rows for key, rows in holdings.items()}
+
+
 def test_every_route_leads_to_the_vendors_holdings(db, settings):
     settings.HOLDINGSIQ_PAGE_SIZE = 10
     # A snapshot left by a failed sync would rightly be reused, and be behind the vendor.
@@ -90,11 +96,14 @@ def converges(switches, rounds):
                 getattr(simulator.vendor, change)(place)
             simulator.reports.age(timedelta(days=days))
             simulator.faults[:] = faults
-            package = fetched and simulator.vendor.package(simulator.vendor.package_number(fetched))
+            package = None if fetched is None else simulator.vendor.package(simulator.vendor.package_number(fetched))
             for connection in followers:
                 before = held(connection)
                 job = approved_sync(connection, package)
-                assert held(connection) == (at_vendor(simulator) if job.status == "successful" else before)
+                if job.status == "successful":
+                    assert held(connection) == at_vendor(simulator)
+                else:
+                    assert unnamed(held(connection), package) == unnamed(before, package)
 
         simulator.faults.clear()
         simulator.switches.failing_snapshots = 0

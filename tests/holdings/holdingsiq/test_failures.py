@@ -184,6 +184,7 @@ def test_readers_see_the_old_holdings_and_transaction_until_the_commit(simulator
 def test_an_empty_or_none_status_is_polled_until_a_deadline(simulator, classic, settings, kind):
     simulator.faults.append(Fault(kind, "/status", times=4))
     assert sync(classic).status == "successful"
+    assert simulator.requests[2:7] == ["POST /holdings", *["GET /holdings/status"] * 4]
     settings.HOLDINGSIQ_WAIT_MINUTES = 0.2
     simulator.faults.append(Fault(kind, "/status", times=1000))
     assert_fails_and_changes_nothing(classic, "had not finished the snapshot after 0.2 minutes")
