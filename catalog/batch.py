@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from catalog import lookups, rows
+from catalog.keys import filed_keys
 from catalog.marc.stored import add_identifiers
 from catalog.preparation import Plan, Prepared
 from catalog.sql import NUMBERS, TEXTS, copy_rendered, numbers, texts
@@ -251,7 +252,8 @@ class Batch:
             execute(f"DELETE FROM {table} WHERE record_id = ANY({NUMBERS})", (numbers(ids),))
             return
         # Keys seldom change, so working the old ones out again costs less than an index by record would.
-        old = lookups.keys_of(lookups.contents(ids), self.plan)
+        keys = lookups.keys_of(lookups.contents(ids), self.plan)
+        old = [(record_id, key) for record_id in keys for key in filed_keys(keys[record_id])]
         execute(
             f"""
             DELETE FROM {table} WHERE ctid = ANY(ARRAY(

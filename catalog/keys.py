@@ -181,3 +181,24 @@ STOCK_SPECS = {
         KeySpec("028", "a", normaliser="alphanumerics"),
     ),
 }
+
+# 003+001 is filed as the 001 followed by this and the agency, so that one row of the index answers for both.
+_AGENCY_MARK = "\x01"
+# SQL for the rows of the index that answer for `wanted`, a key as `filed_as` gives it.
+ANSWERS_WANTED = "key >= wanted AND key < wanted || chr(2)"
+_AGENCY_PREFIXES = {AGENCY_NUMBER.key(each, ""): CONTROL_NUMBER.key(each, "") for each in RECORD_TYPES}
+PREFIX_SIZE = len(LCCN.key(BIB, ""))
+
+
+def filed_as(key: str) -> str:
+    if prefix := _AGENCY_PREFIXES.get(key[:PREFIX_SIZE]):
+        agency, _, number = key[PREFIX_SIZE:].partition(")")
+        return f"{prefix}{number}{_AGENCY_MARK}{agency}"
+    return key
+
+
+def filed_keys(keys: list[str]) -> list[str]:
+    """The rows of the index for a record with these keys."""
+    filed = [*map(filed_as, keys)]
+    # In all but a disordered record, these are the 001 and the 003+001.
+    return filed[1:] if len(filed) > 1 and filed[1].startswith(filed[0] + _AGENCY_MARK) else filed

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Literal, NamedTuple
 
-from catalog.keys import BIB
+from catalog.keys import ANSWERS_WANTED, BIB, filed_as
 from catalog.marc import stored
 from catalog.preparation import Plan, match_keys, record_type_of
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
@@ -20,19 +20,21 @@ class Summary(NamedTuple):
 
 
 def find_keys(keys: Iterable[str], limit: int = 20) -> dict[str, list[int]]:
-    """The oldest records that have each key. The limit tames a number that thousands share."""
+    """Records that have each key, up to a limit that tames a number which thousands share."""
+    wanted = {filed_as(key): key for key in keys}
     found: dict[str, list[int]] = {}
-    for key, record_id in fetch(
+    for filed, record_id in fetch(
         f"""
-        SELECT wanted, record_id
-        FROM unnest({TEXTS}) AS wanted, LATERAL (
-            SELECT record_id FROM catalog_matchkey WHERE key = wanted ORDER BY record_id LIMIT %s
+        SELECT wanted, record_id FROM unnest({TEXTS}) AS wanted, LATERAL (
+            SELECT record_id FROM catalog_matchkey WHERE {ANSWERS_WANTED} ORDER BY key, record_id LIMIT %s
         ) AS hits
         """,
-        texts(sorted(set(keys))),
+        texts(sorted(wanted)),
         limit,
     ):
-        found.setdefault(key, []).append(record_id)
+        ids = found.setdefault(wanted[filed], [])
+        if record_id not in ids:
+            ids.append(record_id)
     return found
 
 
@@ -69,14 +71,10 @@ def contents(ids: Iterable[int]) -> dict[int, bytes]:
     return dict(fetch(statement, numbers(ids)))
 
 
-def keys_of(records: Mapping[int, bytes], plan: Plan) -> list[tuple[int, str]]:
-    """The match keys of stored bytes, each with its record's id."""
-    parsed = {record_id: stored.decode(stored.remove_identifiers(data)) for record_id, data in records.items()}
-    return [
-        (record_id, key)
-        for record_id, record in parsed.items()
-        for key in match_keys(record, record_type_of(record) or BIB, plan)
-    ]
+def keys_of(records: Mapping[int, bytes], plan: Plan) -> dict[int, list[str]]:
+    """The match keys of stored bytes, by id."""
+    parsed = ((record_id, stored.decode(stored.remove_identifiers(data))) for record_id, data in records.items())
+    return {record_id: match_keys(record, record_type_of(record) or BIB, plan) for record_id, record in parsed}
 
 
 class Version(NamedTuple):

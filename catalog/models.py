@@ -134,7 +134,7 @@ class KeyIndex(models.Model):
 
 
 class MatchKey(models.Model):
-    """A string from `KeySpec.key`. Deleted records keep their keys, so that they can come back."""
+    """A string from `keys.filed_keys`. Deleted records keep their keys, so that they can come back."""
 
     pk = models.CompositePrimaryKey("key", "record_id")
     key = models.TextField(db_collation="C")

@@ -12,7 +12,7 @@ from typing import Any
 
 from catalog import headings, rows, words
 from catalog.folding import SEPARATOR_BYTE, without_accents, without_punctuation
-from catalog.keys import AUTHORITY, BIB, STOCK_SPECS, KeySpec
+from catalog.keys import AUTHORITY, BIB, STOCK_SPECS, KeySpec, filed_keys
 from catalog.mapping import ALTERNATE_SCRIPT, routed_tag, subfield_finder, tidy
 from catalog.marc import stored
 from catalog.marc.record import Record, first_value
@@ -113,7 +113,7 @@ def prepare_all(sources: Sequence[tuple[Record, bytes, bytes]], plan: Plan) -> l
     bare = [_without_identifiers(record, data) for record, data, _ in sources]
     typed = [(each[0], AUTHORITY if each[0].leader[6] == "z" else BIB) for each in bare]
     all_keys = [match_keys(record, record_type, plan) for record, record_type in typed]
-    all_key_rows = map(rows.key_rows, all_keys)
+    all_key_rows = [rows.key_rows(filed_keys(keys)) for keys in all_keys]
     indexed = [_index_authority(record) if its_type == AUTHORITY else _index_bib(record) for record, its_type in typed]
     all_extras = [{name: function(*each) for name, function in plan.extensions} for each in typed]
     signature = plan.signature

@@ -205,12 +205,14 @@ class Search:
         if keys.SYSTEM_NUMBER in specs and self.text.isdigit():
             wanted.append(keys.OCLC_NUMBER.key(self.record_type, f"(ocolc){self.text.lstrip('0')}"))
         return Condition(
-            """record_id IN (
-                SELECT record_id FROM catalog_matchkey WHERE key = ANY(%s::text[])
+            f"""record_id IN (
+                SELECT record_id FROM unnest(%s::text[]) AS wanted, LATERAL (
+                    SELECT record_id FROM catalog_matchkey WHERE {keys.ANSWERS_WANTED} OFFSET 0
+                ) AS hits
                 UNION ALL
                 SELECT id FROM catalog_record WHERE %s::uuid IN (uuid, source_uuid) AND record_type = %s
             )""",
-            (wanted, uuid_in(self.text) or None, self.record_type),
+            ([*map(keys.filed_as, wanted)], uuid_in(self.text) or None, self.record_type),
         )
 
 

@@ -115,7 +115,7 @@ def _read(batch: Batch, reader: Reader, plan: Plan) -> Path:
 
 def _start_reading(parent: int) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    os.nice(10)  # Everything waits for the process that writes, so it goes first.
+    os.nice(14)  # Everything waits for the process that writes, so it goes first.
     # The inherited connection is the parent's, and must be neither used nor closed.
     connections[DEFAULT_DB_ALIAS] = connections.create_connection(DEFAULT_DB_ALIAS)
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()

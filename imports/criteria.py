@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from operator import itemgetter
 
-from catalog.keys import BIB, LCCN, STOCK_SPECS, KeySpec
+from catalog.keys import LCCN, PREFIX_SIZE, STOCK_SPECS, KeySpec
 from catalog.marc.record import Record
 from catalog.normalisers import uuid_in
 from catalog.preparation import Prepared
@@ -19,7 +19,6 @@ ENTITY_UUID = "@"
 UUID_MARKS = SOURCE_UUID + ENTITY_UUID
 # The keys that stay with a record through an update.
 LASTING_MARKS = UUID_MARKS + DIGEST
-_PREFIX_SIZE = len(LCCN.key(BIB, ""))
 _SLOT, _KEY = itemgetter(0), itemgetter(1)
 
 # For each comparison of a criterion, the keys of which a stored record must have one.
@@ -107,9 +106,9 @@ class Criteria:
         """The keys and their slots, in order. For an unprepared record, those of the first rule that gives any."""
         found = []
         for own in prepared.keys if prepared else ():
-            for slot, side in self._by_prefix.get(own[:_PREFIX_SIZE], ()):
-                if not side.pick or side.pick(own[_PREFIX_SIZE:]):
-                    found.append((slot, side.prefix + own[_PREFIX_SIZE:]))
+            for slot, side in self._by_prefix.get(own[:PREFIX_SIZE], ()):
+                if not side.pick or side.pick(own[PREFIX_SIZE:]):
+                    found.append((slot, side.prefix + own[PREFIX_SIZE:]))
         if not prepared:
             sides = self._sides
         else:

@@ -57,7 +57,7 @@ class Catalogue:
         store.lock_catalog()
 
     def find(self, keys: Collection[str], limit: int) -> dict[str, list[int]]:
-        """The ids of the oldest records that have each key."""
+        """The ids of records that have each key."""
         by_mark: dict[str, list[str]] = {DIGEST: [], SOURCE_UUID: [], ENTITY_UUID: []}
         indexed: list[str] = []
         for key in keys:
@@ -80,7 +80,7 @@ class Catalogue:
     def contents(self, ids: Collection[int]) -> dict[int, bytes]:
         return lookups.contents(ids)
 
-    def keys_of(self, ids: Collection[int]) -> list[tuple[int, str]]:
+    def keys_of(self, ids: Collection[int]) -> dict[int, list[str]]:
         return lookups.keys_of(self.contents(ids), store.current_plan())
 
     def write(self, changes: Sequence[Change]) -> None:

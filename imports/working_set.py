@@ -49,7 +49,7 @@ class WorkingSet:
         self._held: dict[int, Held] = {}
         self._changed: dict[str, tuple[Held, ...]] = {}
         self._contents: dict[int, bytes] = {}
-        self._keys: dict[int, set[str]] = {}
+        self._keys: dict[int, list[str]] = {}
 
     def look_up(self, keys: Iterable[str]) -> None:
         if missing := set(keys) - self._looked_up:
@@ -91,10 +91,7 @@ class WorkingSet:
         if held.change:
             return key in held.change.prepared.keys
         if held.id not in self._keys:
-            missing = self._held.keys() - self._keys.keys()
-            self._keys |= {record_id: set() for record_id in missing}
-            for record_id, its_key in self.target.keys_of(missing):
-                self._keys[record_id].add(its_key)
+            self._keys |= self.target.keys_of(self._held.keys() - self._keys.keys())
         return key in self._keys[held.id]
 
     def content(self, held: Held) -> Record:

@@ -185,6 +185,17 @@ def test_a_second_writer_waits_for_the_first_to_commit(db):
     assert [row.label for row in Record.objects.order_by("id")] == ["First", "Second"]
 
 
+def test_one_row_answers_for_001_with_and_without_its_agency(db):
+    ours, theirs, bare, longer = create(
+        *(bib(*lines) for lines in (["001 7", "003 A"], ["001 7", "003 B"], ["001 7"], ["001 70", "003 A"]))
+    )
+    assert MatchKey.objects.count() == 4
+    assert sorted(found(keys.CONTROL_NUMBER, "7")) == [ours, theirs, bare]
+    assert [found(keys.AGENCY_NUMBER, value) for value in ("(A)7", "(A)70", "(C)7")] == [[ours], [longer], []]
+    update(ours, bib("001 8", "003 A"))
+    assert (found(keys.AGENCY_NUMBER, "(A)7"), MatchKey.objects.count()) == ([], 4)
+
+
 def test_any_other_field_is_indexed_when_first_needed_and_kept_current(db):
     old, _ = create(bib("907   $a.b12$a.i34"), authority("907   $a.b12"))
     prepared_too_early = change(bib("907   $a.b56"))
