@@ -39,6 +39,7 @@ _INDEX_TABLES = (
     ("catalog_heading", rows.HEADING_COLUMNS, "heading_rows"),
     ("catalog_searchentry", rows.ENTRY_COLUMNS, "entry_rows"),
 )
+_EXTRAS = slice(len(_INDEX_TABLES) * rows.CHECKSUM_SIZE, None)
 _COUNTS = [f"{number:03x}" for number in range(4096)]
 _SEQUENCE = "pg_get_serial_sequence('catalog_record', 'id')"
 
@@ -61,6 +62,8 @@ class Change:
     previous_version: int = 0
     # Whether this call brought the record into being, perhaps in the row of an undone creation.
     created: bool = False
+    # Whether `prepared.extras` is known to be what it was for the previous version.
+    same_extras: bool = False
 
 
 @dataclass(slots=True)
@@ -126,6 +129,8 @@ class Batch:
                 head.digest, head.undone = prepared.digest, change.undone
             change.record_id, change.uuid, change.version = head.id, head.uuid, head.version
             change.previous_version, change.created = head.stored_version, head.is_new
+            if not head.is_new and not change.undone:
+                change.same_extras = prepared.checksums[_EXTRAS] == head.stored_checksums[_EXTRAS]
         written = list(latest.values())
         if written:
             self._write_index_rows(written)  # First, since it reads the rows that are to be replaced.

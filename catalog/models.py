@@ -66,7 +66,7 @@ class Record(Content):
     source_uuid = models.UUIDField("source record UUID (999 ff $s)")
     # The title or the heading.
     label = models.TextField()
-    # Of the record's rows in the three index tables; see `Prepared`.
+    # Of the record's rows in the three index tables, and of its extras; see `Prepared`.
     checksums = models.BinaryField()
 
     objects = RecordQuerySet.as_manager()

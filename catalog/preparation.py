@@ -4,6 +4,7 @@ Nothing here touches Django, and plans can be pickled, so that an import can pre
 records in other processes while one of them writes.
 """
 
+import marshal
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -65,7 +66,7 @@ class Prepared:
     key_rows: bytes
     heading_rows: bytes
     entry_rows: bytes
-    checksums: bytes  # of those three, so that an update rewrites only the ones that changed
+    checksums: bytes  # of those three and the extras, so that an update rewrites only the ones that changed
     extras: dict[str, Any]  # by extension
     plan_signature: bytes
 
@@ -124,7 +125,7 @@ def prepare_all(sources: Sequence[tuple[Record, bytes, bytes]], plan: Plan) -> l
         entry_rows,
     ), extras in zip(sources, bare, typed, all_keys, all_key_rows, indexed, all_extras, strict=True):
         # Building an index adds keys without touching checksums, so the plan is part of the first.
-        checksums = rows.checksums(key_rows + signature, heading_rows, entry_rows)
+        checksums = rows.checksums(key_rows + signature, heading_rows, entry_rows, marshal.dumps(extras, 2))
         prepared.append(
             Prepared(
                 record_type,

@@ -19,7 +19,7 @@ ENTRY_COLUMNS = "record_type, deleted, heading_type, source_file, thesaurus, und
 ID_MARK = b"\xff" * 8
 _ID_COLUMN = b"\0\0\0\x08" + ID_MARK
 _start = struct.Struct("!hi").pack
-_sums = struct.Struct("!6I").pack
+_sums = struct.Struct("!8I").pack
 _size = struct.Struct("!i").pack
 
 
@@ -42,6 +42,15 @@ def entry_row(start: bytes, words: bytes) -> bytes:
     return b"".join((start, _size(len(words)), words, _ID_COLUMN))
 
 
-def checksums(keys: bytes, headings: bytes, entry: bytes) -> bytes:
-    """Two sums of each, which cost a fraction of a hash and need only tell a record's rows from its last ones."""
-    return _sums(crc32(keys), adler32(keys), crc32(headings), adler32(headings), crc32(entry), adler32(entry))
+def checksums(keys: bytes, headings: bytes, entry: bytes, extras: bytes) -> bytes:
+    """Two sums of each, which cost a fraction of a hash and need only tell a record's parts from its last ones."""
+    return _sums(
+        crc32(keys),
+        adler32(keys),
+        crc32(headings),
+        adler32(headings),
+        crc32(entry),
+        adler32(entry),
+        crc32(extras),
+        adler32(extras),
+    )

@@ -25,7 +25,7 @@ from common.bulk import execute
 __all__ = ["Change", "Extension", "current_plan", "lock_catalog", "register", "revert", "write"]
 
 _LOCK = int.from_bytes(b"catalog")
-_NO_ROWS = bytes(3 * rows.CHECKSUM_SIZE)
+_NO_ROWS = bytes(4 * rows.CHECKSUM_SIZE)
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Extension:
     name: str
     # Takes the last change of each record that changed, and the job's id.
     write: Callable[[list[Change], int | None], None]
-    # A module-level function of a record and its type. Its result is `prepared.extras[name]`.
+    # A module-level function of a record and its type. Its result, of built-in types, is `prepared.extras[name]`.
     prepare: Callable[[Record, str], Any] | None = None
 
 
