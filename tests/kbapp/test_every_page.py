@@ -17,6 +17,7 @@ from django.urls import resolve
 from lxml import html
 
 from catalog.models import Record
+from holdings.models import Note
 from jobs.models import Job
 from jobs.processes import Supervisor
 from kbapp import demo
@@ -25,6 +26,8 @@ QUERY_COUNTS = Path(__file__).with_name("query_counts.json")
 DESKTOP, PHONE = {"width": 1360, "height": 900}, {"width": 375, "height": 740}
 SCROLLS_SIDEWAYS = """[...document.querySelectorAll("html, .table-wrap:has(.stacks)")]
     .some((box) => box.scrollWidth > box.clientWidth)"""
+# Axe's time grows with the page, so it sees the menu on the home page alone, and the first ten rows of a table.
+DROP_REPEATS = """document.querySelectorAll(".sidebar, tbody tr:nth-child(n + 11)").forEach((each) => each.remove())"""
 
 
 def kind_of(url):
@@ -41,9 +44,9 @@ def kind_of(url):
     return " ".join(filter(None, [match.view_name, *details]))
 
 
-def crawl(client):
+def crawl(client, *urls):
     """{kind of page: (url, number of queries)} for the first of each kind that links lead to."""
-    pages, seen, queue = {}, set(), deque(["/"])
+    pages, seen, queue = {}, set(), deque(urls)
     while queue:
         url = queue.popleft()
         if (kind := kind_of(url)) in seen:
@@ -59,22 +62,13 @@ def crawl(client):
     return pages
 
 
-def test_every_page_is_accessible_fits_a_phone_and_makes_few_queries(site, admin, client_for):
+def test_every_page_makes_few_queries_is_accessible_and_fits_the_screen(site, admin, client_for):
     with Supervisor(demo.services()) as services:
         services.keep_running()
         demo.load(print)
-        Job.objects.update(description=Concat("description", Value(" from_a_long_file_name" + "_global" * 12)))
-        pages = crawl(client_for(admin))
-        page = site.sign_in(admin)
-        too_wide = []
-        for url, _ in pages.values():
-            print(url)  # Shown if axe finds a fault.
-            page.goto(url)
-            site.check_accessibility()
-            for size in (PHONE, DESKTOP):
-                page.set_viewport_size(size)
-                if page.evaluate(SCROLLS_SIDEWAYS):
-                    too_wide.append((url, size["width"]))
+    Job.objects.update(description=Concat("description", Value(" from_a_long_file_name" + "_global" * 12)))
+    note = Note.objects.earliest("pk").pk  # Few packages and titles have one to link to.
+    pages = crawl(client_for(admin), "/", f"/notes/{note}/", f"/notes/{note}/delete/")
 
     counts = {kind: queries for kind, (_, queries) in sorted(pages.items())}
     if os.environ.get("UPDATE_QUERY_COUNTS"):
@@ -82,4 +76,16 @@ def test_every_page_is_accessible_fits_a_phone_and_makes_few_queries(site, admin
     allowed = json.loads(QUERY_COUNTS.read_text())
     assert counts.keys() == allowed.keys()
     assert {kind: count for kind, count in counts.items() if count > allowed[kind]} == {}
+
+    page, too_wide = site.sign_in(admin), []
+    for url, _ in pages.values():
+        print(url)  # Shown if axe finds a fault.
+        page.goto(url)
+        for size in (PHONE, DESKTOP):
+            page.set_viewport_size(size)
+            if page.evaluate(SCROLLS_SIDEWAYS):
+                too_wide.append((url, size["width"]))
+        if url != "/":
+            page.evaluate(DROP_REPEATS)
+        site.check_accessibility()
     assert too_wide == []
