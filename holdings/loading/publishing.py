@@ -32,6 +32,8 @@ _CHANGE_COLUMNS = {
 }
 # After this many new titles the planner needs fresh statistics at once, not when autovacuum gets to it.
 _ANALYZE_FROM = 20_000
+# Without statistics a page of changes sorts them all, which is quick only up to about this many.
+_ANALYZE_CHANGES_FROM = 100_000
 _CONTENT_TYPES = {ResourceType.BOOK.label: "E-Book", ResourceType.JOURNAL.label: "E-Journal"}
 
 
@@ -56,6 +58,8 @@ class Publication:
             self._withdraw()
         if self.comparison.added >= _ANALYZE_FROM:
             execute("ANALYZE (SKIP_LOCKED) holdings_holding (package_id, held, withdrawn, sort_title, terms)")
+        if self.comparison.added + self.comparison.updated + self.comparison.withdrawn >= _ANALYZE_CHANGES_FROM:
+            execute("ANALYZE (SKIP_LOCKED) holdings_holdingchange (job_id, kind)")
         return self._finish_packages()
 
     def _create_packages(self) -> None:
