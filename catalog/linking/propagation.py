@@ -13,7 +13,7 @@ from catalog.linking.headings import BibHeading, located_headings, subdivided
 from catalog.linking.models import DueBib, DueHeading, Heading, Holdback, Rehearsed
 from catalog.linking.rehearsal import play_rehearsal
 from catalog.linking.rewriting import PROTECTED, FieldTest, Rewrite, rewrite
-from catalog.linking.usage import by_index, flush_usage_index, in_use
+from catalog.linking.usage import by_index, flush_usage_index, in_use, mark_dormant
 from catalog.linking.watching import note_originals
 from catalog.marc import stored
 from catalog.marc.record import Record
@@ -123,10 +123,15 @@ def changes_for(found: list[Correction], plan: Plan) -> list[store.Change]:
     return list(map(store.Change, prepared, records))
 
 
+@transaction.atomic
 def finish(job_id: int) -> None:
     """Drop the job's working rows. Headings that it did not get to stay in the review list as out of date."""
+    due = list(DueHeading.objects.filter(job_id=job_id, is_rehearsal=False).values_list("heading_id", flat=True))
+    if due:
+        store.lock_catalog()
     for model in (DueBib, DueHeading, Rehearsed):
         model.objects.filter(job_id=job_id).delete()
+    mark_dormant(due)
 
 
 def _due(job_id: int, heading_ids: set[int]) -> tuple[dict[int, Target], dict[int, int]]:

@@ -36,7 +36,11 @@ def in_use(headings: QuerySet[Heading]) -> QuerySet[Heading]:
 
 def mark_dormant(heading_ids: Collection[int]) -> None:
     """Take off the review list those of these headings that no bib has."""
-    listed = f"id = ANY({NUMBERS}) AND state + 0 > {State.LINKED} AND NOT dormant"  # The sum keeps the plan on ids.
+    # The sum keeps the plan on ids. A heading that a job is correcting is looked at once, when that job ends.
+    listed = f"""
+        id = ANY({NUMBERS}) AND state + 0 > {State.LINKED} AND NOT dormant
+        AND NOT EXISTS (SELECT FROM linking_dueheading WHERE heading_id = id AND NOT is_rehearsal OFFSET 0)
+    """
     if heading_ids and (rows := fetch(f"SELECT id FROM linking_heading WHERE {listed}", numbers(heading_ids))):
         # For a few, reading the pending list is cheaper than flushing it.
         with by_index() if len(rows) > 10 else using_indexes():

@@ -84,13 +84,14 @@ def note_usage(bibs: dict[int, dict[int, str]], known: list[int]) -> None:
     every_heading: dict[int, str] = {}
     for headings in altered.values():
         every_heading |= headings
-    links.register(every_heading)
+    had = {key for bib_id in before.keys() & altered.keys() for key in before[bib_id]}
+    links.register({key: every_heading[key] for key in every_heading.keys() - had} if had else every_heading)
     with using_indexes():
         if stale := before.keys() & altered.keys():
             execute(f"DELETE FROM linking_usage WHERE bib_id = ANY({NUMBERS})", [numbers(stale)])
         with connection.cursor() as cursor, cursor.copy("COPY linking_usage (bib_id, headings) FROM STDIN") as copy:
             copy.write("".join([f"{bib_id}\t{{{numbers(ids)}}}\n" for bib_id, ids in altered.items() if ids]))
-    mark_dormant({key for bib_id in stale for key in before[bib_id]} - every_heading.keys())
+    mark_dormant(had - every_heading.keys())
 
 
 def note_originals(pairs: Iterable[tuple[bytes, int]]) -> None:

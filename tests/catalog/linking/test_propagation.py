@@ -10,6 +10,7 @@ from django.db import connections, transaction
 from catalog import history, store
 from catalog.forms import search_for
 from catalog.linking import propagation
+from catalog.linking.templatetags.linking import bibs_are_left_behind
 from catalog.models import Record
 from common.bulk import fetch
 from imports import batches
@@ -37,7 +38,9 @@ def test_a_change_corrects_every_bib_in_the_same_job_and_undo_restores_them(db, 
     assert {(each.version, each.job_id) for each in bibs()} == {(2, job.pk)}
     assert search_for("bib", {"q": "rulers"}).records().count() == 5
     assert (standing()[0], to_review()) == (("linked", "Rulers"), [])
+    assert not bibs_are_left_behind()
     run_undo(job)
+    assert not bibs_are_left_behind()
     assert stored_bytes() == before
     assert (standing()[0], to_review()) == (("linked", "Kings"), [])
 
