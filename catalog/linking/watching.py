@@ -119,10 +119,11 @@ def _authorities_written(changes: list[Change], job_id: int | None) -> None:
 
 def _compare_with_earlier(updates: list[Change], job_id: int | None) -> tuple[set[int], set[int]]:
     """Notes heading changes. Returns the authorities whose 1XX changed, and those whose links surely still hold."""
-    if not updates:
-        return set(), set()
+    steady = {change.record_id for change in updates if change.same_extras}
+    if not (updates := [change for change in updates if not change.same_extras]):
+        return set(), steady
     earlier = lookups.version_contents((change.record_id, change.previous_version) for change in updates)
-    changed, steady, rows = set(), set(), []
+    changed, rows = set(), []
     for change in updates:
         was = authority_facts(stored.decode(earlier[change.record_id, change.previous_version]))
         now = change.prepared.extras[NAME]
