@@ -94,7 +94,7 @@ class Bench:
                     with suppress(psutil.Error):
                         if process.name() != "postgres":
                             measured.peak_mb = max(measured.peak_mb, process.memory_info().rss / 1024**2)
-                if finished.wait(0.25):
+                if finished.wait(1):
                     return
 
         sampler = threading.Thread(target=sample)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import psycopg
 from django.db import connection
+from psycopg.adapt import PyFormat
 
 T = TypeVar("T")
 
@@ -19,10 +20,13 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
 def copy_rows(table: str, columns: dict[str, str], rows: Iterable[Sequence[Any]]) -> None:
     """Binary COPY into a table. `columns` gives each column's PostgreSQL type: {"id": "int8", "title": "text"}."""
     statement = f"COPY {table} ({', '.join(columns)}) FROM STDIN (FORMAT BINARY)"
-    with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
-        copy.set_types(list(columns.values()))
-        for row in rows:
-            copy.write_row(row)
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        # `set_types` takes the dumper that was registered last, which for bytea is a slow one in Python.
+        cursor.adapters.register_dumper(bytes, cursor.adapters.get_dumper(bytes, PyFormat.BINARY))
+        with cursor.copy(statement) as copy:
+            copy.set_types(list(columns.values()))
+            for row in rows:
+                copy.write_row(row)
 
 
 def execute(sql: str, params: Any = None) -> int:

@@ -35,7 +35,7 @@ class LoggedJob(JobKind):
         if reports.count_of(run.job) >= LONG_LOG:
             # Until the planner knows that this log is long, it may read all of it to filter a page.
             execute("ANALYZE (SKIP_LOCKED) imports_logentry (job_id, position, outcome, unmatched)")
-            merge_new_words()
+        merge_new_words()
         if run.params["save_downloads"]:
             reports.save_downloads(run)
 
@@ -74,7 +74,7 @@ class ImportMarc(LoggedJob):
             "Repair double encoding": params["repair_double_encoding"] and "Yes",
         }
 
-    def record_ids(self, job: Job) -> QuerySet[LogEntry, dict[str, Any]]:
+    def record_ids(self, job: Job) -> QuerySet[LogEntry, Any]:
         """The stored records that the file's records stand for, changed or not."""
         loaded = (Outcome.CREATED, Outcome.UPDATED, Outcome.UNCHANGED, Outcome.DELETED)
         entries = LogEntry.objects.filter(job=job, outcome__in=loaded)

@@ -17,7 +17,7 @@ from imports.targets import Catalogue, Rehearsal
 from jobs.run import Run
 
 # Their search words must fit in the index's pending list, whose size is set by a migration of the catalogue.
-BATCHES_IN_A_MERGE = 14
+BATCHES_IN_A_MERGE = 26
 
 
 def load(run: Run) -> None:

@@ -17,4 +17,4 @@ UNCOMPRESSED = [
 class Migration(migrations.Migration):
     dependencies = [("catalog", "0001_initial")]
 
-    operations = [migrations.RunSQL(UNCOMPRESSED, migrations.RunSQL.noop)]
+    operations = [migrations.RunSQL([*UNCOMPRESSED], migrations.RunSQL.noop)]

@@ -19,4 +19,4 @@ TUNING = [
 class Migration(migrations.Migration):
     dependencies = [("catalog", "0002_storage")]
 
-    operations = [migrations.RunSQL(TUNING, migrations.RunSQL.noop)]
+    operations = [migrations.RunSQL([*TUNING], migrations.RunSQL.noop)]

@@ -1,7 +1,7 @@
 from django.db import migrations
 
-# A large import merges the list itself, on another connection, before it is this long.
-LIMIT = "ALTER INDEX catalog_searchentry_words SET (gin_pending_list_limit = 32768)"
+# An import merges the list itself: on another connection before it is this long, and again at the end.
+LIMIT = "ALTER INDEX catalog_searchentry_words SET (gin_pending_list_limit = 65536)"
 
 
 class Migration(migrations.Migration):

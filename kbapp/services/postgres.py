@@ -83,6 +83,7 @@ def stop() -> None:
 
 def _options() -> dict[str, str]:
     memory = psutil.virtual_memory().total // 1024**2
+    free_disk = shutil.disk_usage(home.POSTGRES.parent).free // 1024**2
     return {
         "listen_addresses": "",
         "unix_socket_directories": str(home.SOCKETS),
@@ -91,7 +92,8 @@ def _options() -> dict[str, str]:
         "effective_cache_size": f"{memory // 2}MB",
         "work_mem": f"{min(memory // 128, 128)}MB",
         "maintenance_work_mem": f"{min(memory // 32, 512)}MB",
-        "max_wal_size": "4GB",
+        "max_wal_size": f"{max(min(free_disk // 8, 8192), 128)}MB",
+        "wal_writer_delay": "20ms",  # So that a large batch is mostly on disk before its commit waits for it.
         "checkpoint_timeout": "15min",
         "log_checkpoints": "off",
         "random_page_cost": "1.1",
