@@ -21,6 +21,7 @@ if __name__ == "__main__":
     needed = {
         install.Package("Chromium", "chromium", "google-chrome"): find_chromium(),
         install.Package("yaz", "yaz", "yaz"): shutil.which("yaz-marcdump"),
+        **{install.Package(name, name, name): shutil.which(name) for name in ("curl", "jq")},
     }
     try:
         install.servers(allowed=True, also=tuple(package for package, found in needed.items() if not found))

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 from kbapp.services import system
@@ -63,7 +64,7 @@ def test_commands_work_without_serve_and_leave_nothing_running(tmp_path):
     sockets = subprocess.check_output(
         [sys.executable, "-c", "from kbapp import home; print(home.SOCKETS.name)"], **kbapp.options
     )
-    assert sockets.strip() not in subprocess.check_output(["ps", "axww"], text=True)
+    assert sockets.strip() not in str([process.info for process in psutil.process_iter(["cmdline"])])
 
 
 def test_a_taken_port_is_named(tmp_path):
