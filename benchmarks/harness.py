@@ -133,7 +133,7 @@ class Bench:
         output = self.folder / "psql.out"
         command = [postgres.programs() / "psql", "-h", home.SOCKETS, "-U", "kbapp", "-Xq", "-o", output, "-c", sql]
         with self.measure() as measured:
-            subprocess.run(command, check=True, env={"PATH": os.defpath})
+            subprocess.run([*map(str, command)], check=True, env={"PATH": os.defpath})
         output.unlink()
         return measured.seconds
 
