@@ -244,27 +244,41 @@ class Batch:
                 for change in old
                 if change.prepared.checksums[part] != self.heads[change.record_id].stored_checksums[part]
             ]
-            if stale:
-                self._delete_index_rows(table, [change.record_id for change in stale])
-            rendered = [
-                getattr(change.prepared, attribute).replace(rows.ID_MARK, change.record_id.to_bytes(8))
-                for change in stale + new
-            ]
+            fresh = {change.record_id: getattr(change.prepared, attribute) for change in stale + new}
+            if ids := [change.record_id for change in stale]:
+                if table == "catalog_matchkey":
+                    self._delete_keys(ids)
+                elif table == "catalog_heading":
+                    _delete_changed_headings(ids, fresh)
+                else:
+                    execute(f"DELETE FROM {table} WHERE record_id = ANY({NUMBERS})", (numbers(ids),))
+            rendered = [its_rows.replace(rows.ID_MARK, record_id.to_bytes(8)) for record_id, its_rows in fresh.items()]
             copy_rendered(table, columns, rendered)
 
-    def _delete_index_rows(self, table: str, ids: list[int]) -> None:
-        if table != "catalog_matchkey":
-            execute(f"DELETE FROM {table} WHERE record_id = ANY({NUMBERS})", (numbers(ids),))
-            return
-        # Keys seldom change, so working the old ones out again costs less than an index by record would.
+    def _delete_keys(self, ids: list[int]) -> None:
+        """Keys seldom change, so working the old ones out again costs less than an index by record would."""
         keys = lookups.keys_of(lookups.contents(ids), self.plan)
         old = [(record_id, key) for record_id in keys for key in filed_keys(keys[record_id])]
         execute(
             f"""
-            DELETE FROM {table} WHERE ctid = ANY(ARRAY(
-                SELECT (SELECT ctid FROM {table} WHERE key = old.key AND record_id = old.id)
+            DELETE FROM catalog_matchkey WHERE ctid = ANY(ARRAY(
+                SELECT (SELECT ctid FROM catalog_matchkey WHERE key = old.key AND record_id = old.id)
                 FROM unnest({NUMBERS}, {TEXTS}) AS old (id, key)
             ))
             """,
             (numbers(record_id for record_id, _ in old), texts(key for _, key in old)),
         )
+
+
+def _delete_changed_headings(ids: list[int], fresh: dict[int, bytes]) -> None:
+    """An update keeps most of a record's headings. Their rows stay, and are taken out of the `fresh` ones."""
+    statement = f"SELECT ctid::text, record_id, key, tag, content FROM catalog_heading WHERE record_id = ANY({NUMBERS})"
+    gone = []
+    for place, record_id, key, tag, content in fetch(statement, (numbers(ids),)):
+        before, kept, after = fresh[record_id].partition(rows.heading_row(key.encode(), tag, content))
+        if kept:
+            fresh[record_id] = before + after
+        else:
+            gone.append(place)
+    if gone:
+        execute(f"DELETE FROM catalog_heading WHERE ctid = ANY({TEXTS}::tid[])", (texts(gone),))

@@ -185,6 +185,14 @@ def test_a_second_writer_waits_for_the_first_to_commit(db):
     assert [row.label for row in Record.objects.order_by("id")] == ["First", "Second"]
 
 
+def test_an_update_rewrites_only_the_headings_that_changed(db):
+    [record_id] = create(authority("100 1 $aTwain", "400 1 $aClemens", "400 1 $aSnodgrass"))
+    [(place,)] = fetch("SELECT ctid::text FROM catalog_heading WHERE tag = '100'")
+    update(record_id, authority("100 1 $aTwain", "400 1 $aClémens", "400 1 $aConte"))
+    assert [str(each) for each in Heading.objects.order_by("key")] == ["Clémens", "Conte", "Twain"]
+    assert fetch("SELECT ctid::text FROM catalog_heading WHERE tag = '100'") == [(place,)]
+
+
 def test_one_row_answers_for_001_with_and_without_its_agency(db):
     ours, theirs, bare, longer = create(
         *(bib(*lines) for lines in (["001 7", "003 A"], ["001 7", "003 B"], ["001 7"], ["001 70", "003 A"]))
