@@ -111,3 +111,8 @@ def kbapp(db):
         return result
 
     return run
+
+
+def pytest_make_parametrize_id(val, argname):
+    """A file's bytes make a useless name, and a gzip's hold the time, on which parallel workers would disagree."""
+    return argname if isinstance(val, bytes) else None
