@@ -113,6 +113,6 @@ def thesaurus(record: Record, fixed_field: str) -> str:
     return THESAURI.get(code, "")
 
 
-def is_undifferentiated(fixed_field: str) -> bool:
-    """Whether 008/32 says that several people share the name."""
-    return fixed_field[32:33] == "b"
+def is_doubtful(fixed_field: str) -> bool:
+    """Whether several people share the name (008/32), or the 1XX is only a reference or a node label (008/09)."""
+    return fixed_field[32:33] == "b" or fixed_field[9:10] in ("b", "c", "e", "g")

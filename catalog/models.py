@@ -173,7 +173,8 @@ class SearchEntry(models.Model):
     heading_type = models.TextField(choices=HEADING_TYPES, blank=True)
     source_file = models.TextField(blank=True)
     thesaurus = models.TextField(blank=True)
-    undifferentiated = models.BooleanField()
+    # Its heading alone is no ground for a link; see `headings.is_doubtful`.
+    doubtful = models.BooleanField()
     # From `catalog.words`, with a word for each filter, so that one index serves every search.
     words = SearchVectorField()
 

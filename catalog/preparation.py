@@ -175,11 +175,11 @@ def _entry_start(
     heading_type: str = "",
     source_file: str = "",
     thesaurus: str = "",
-    undifferentiated: bool = False,
+    doubtful: bool = False,
 ) -> tuple[bytes, bytes]:
     """A search entry's first columns, and its filter words."""
     return (
-        rows.entry_start(record_type, deleted, heading_type, source_file, thesaurus, undifferentiated),
+        rows.entry_start(record_type, deleted, heading_type, source_file, thesaurus, doubtful),
         words.filter_words(heading_type, source_file, record_type if deleted else ""),
     )
 
@@ -211,7 +211,7 @@ def _index_authority(record: Record) -> tuple[str, bytes, bytes]:
         letter,
         source_and_number(record)[0],
         headings.thesaurus(record, fixed_field),
-        headings.is_undifferentiated(fixed_field),
+        headings.is_doubtful(fixed_field),
     )
     vector = words.tsvector(filters, [(words.HEADING, main), (words.REFERENCE, others - main)])
     return label, b"".join(heading_rows.values()), rows.entry_row(start, vector)

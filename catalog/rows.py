@@ -13,7 +13,7 @@ CHECKSUM_SIZE = 8
 
 KEY_COLUMNS = "key, record_id"
 HEADING_COLUMNS = "key, tag, content, record_id"
-ENTRY_COLUMNS = "record_type, deleted, heading_type, source_file, thesaurus, undifferentiated, words, record_id"
+ENTRY_COLUMNS = "record_type, deleted, heading_type, source_file, thesaurus, doubtful, words, record_id"
 
 # UTF-8 never has this byte, and no length has eight of them.
 ID_MARK = b"\xff" * 8

@@ -23,7 +23,7 @@ FORMER = "0"  # In place of the first digit of a tag, for a heading that an auth
 _has_only_death_date = re.compile(r"\x1fd\s*-").search
 
 # A name file is no vocabulary of subjects, but any other source file stands in for a missing 008/11.
-_FACTS = "coalesce(nullif(e.thesaurus, ''), nullif(e.source_file, 'naf'), ''), e.undifferentiated, e.deleted"
+_FACTS = "coalesce(nullif(e.thesaurus, ''), nullif(e.source_file, 'naf'), ''), e.doubtful, e.deleted"
 
 
 class Authority(NamedTuple):
@@ -32,7 +32,7 @@ class Authority(NamedTuple):
     tag: str
     content: str
     thesaurus: str
-    undifferentiated: bool
+    doubtful: bool
     deleted: bool
 
     @property

@@ -37,7 +37,7 @@ def _by_identifier(heading: BibHeading, rejected: list[int], index: Index) -> Li
         return _suggest(State.SEVERAL, [each.id for each in (authority, *rivals) if not each.deleted], depth)
     if doubt := _moved_on(authority, heading.kind, depth, rejected, index):
         return doubt
-    if authority.undifferentiated:
+    if authority.doubtful:
         return _suggest(State.UNDIFFERENTIATED, [authority.id], depth)
     return _linked(heading, depth, authority)
 
@@ -61,7 +61,7 @@ def _by_text(heading: BibHeading, rejected: list[int], index: Index) -> Link:
             if len(holders) > 1 or has_namesake:
                 return _suggest(State.SEVERAL, sorted(holders), depth)
             authority = index.authorities[holders[0]]
-            if authority.undifferentiated:
+            if authority.doubtful:
                 return Link(State.UNDIFFERENTIATED, authority.id, None, depth)
             if heading.is_bare_name:
                 return Link(State.BARE_NAME, authority.id, None, depth)
@@ -106,7 +106,7 @@ def _following(heading: BibHeading, previous: Link, afresh: Link, index: Index) 
         heir = index.authorities[link.authority_id]
         if afresh.linked_to == heir.id:
             return afresh
-        if heir.kind == kind and heir.thesaurus == anchor.thesaurus and not heir.undifferentiated:
+        if heir.kind == kind and heir.thesaurus == anchor.thesaurus and not heir.doubtful:
             link = _linked(heading, depth, heir)
     elif not link.authority_id and afresh.depth >= depth:
         link = _suggest(link.state, afresh.candidates, depth)

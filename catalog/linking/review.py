@@ -30,7 +30,7 @@ ADVICE = {
     State.SEVERAL: "More than one authority has, or had, this text.",
     State.FORMER: "An authority once had this heading.",
     State.SEE_FROM: "An authority has this text as a see-from reference.",
-    State.UNDIFFERENTIATED: "The authority record stands for several people of this name.",
+    State.UNDIFFERENTIATED: "The authority stands for several people, or only refers to other headings.",
     State.BARE_NAME: "With no dates or qualifier, this could be someone else of the same name.",
 }
 

@@ -16,7 +16,7 @@ class State(IntegerChoices):
     SEVERAL = 7, "Several candidates"
     FORMER = 8, "Former heading"
     SEE_FROM = 9, "See-from reference"
-    UNDIFFERENTIATED = 10, "Undifferentiated name"
+    UNDIFFERENTIATED = 10, "Undifferentiated name, or reference record"
     BARE_NAME = 11, "Name with no dates or qualifier"
 
 

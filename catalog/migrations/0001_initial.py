@@ -152,7 +152,7 @@ class Migration(migrations.Migration):
                 ),
                 ("source_file", models.TextField(blank=True)),
                 ("thesaurus", models.TextField(blank=True)),
-                ("undifferentiated", models.BooleanField()),
+                ("doubtful", models.BooleanField()),
                 ("words", django.contrib.postgres.search.SearchVectorField()),
             ],
         ),

@@ -119,7 +119,7 @@ class Migration(migrations.Migration):
                             (7, "Several candidates"),
                             (8, "Former heading"),
                             (9, "See-from reference"),
-                            (10, "Undifferentiated name"),
+                            (10, "Undifferentiated name, or reference record"),
                             (11, "Name with no dates or qualifier"),
                         ]
                     ),

@@ -4,8 +4,8 @@ from catalog.models import Record
 from tests.catalog import records
 
 
-def authority(number, *lines, thesaurus="a", shared_name=False, status="n"):
-    fixed = f"240115n| az{thesaurus}nnaabn          |a a{'b' if shared_name else 'a'}a      "
+def authority(number, *lines, thesaurus="a", shared_name=False, status="n", kind="a"):
+    fixed = f"240115n| {kind}z{thesaurus}nnaabn          |a a{'b' if shared_name else 'a'}a      "
     return records.authority(f"008 {fixed}", f"010   $a{number}", *lines, status=status)
 
 
