@@ -26,9 +26,10 @@ HELP = ("help", "--help", "-h")
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "kbapp.settings"
-    for stop in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(stop) != signal.SIG_IGN:  # As nohup has it.
-            signal.signal(stop, signal.default_int_handler)  # Leaves by way of the clean-up, as Ctrl-C does.
+    # Each leaves by way of the clean-up. SIGINT is named because a script's background commands start deaf to it.
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if not (stop == signal.SIGHUP and signal.getsignal(stop) == signal.SIG_IGN):  # As nohup has it.
+            signal.signal(stop, signal.default_int_handler)
     try:
         _set_up()
         _run(*sys.argv[1:])
