@@ -47,8 +47,8 @@ def review_list(request: HttpRequest) -> HttpResponse:
 
 
 @requires(Role.STAFF)
-def heading(request: HttpRequest, heading_id: str) -> HttpResponse:
-    [row] = review.rows_of([get_object_or_404(Heading, id=int(heading_id))], counted=False)
+def heading(request: HttpRequest, heading_id: int) -> HttpResponse:
+    [row] = review.rows_of([get_object_or_404(Heading, id=heading_id)], counted=False)
     page = _bibs(request, Heading.objects.filter(id=row.heading.id))
     note = " ".join(row.predecessor.parsed().values("682", "ai0")) if row.predecessor else ""
     return render(request, "linking/heading.html", {"row": row, "page": page, "note": note, **_may(request)})

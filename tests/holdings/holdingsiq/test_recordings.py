@@ -4,7 +4,7 @@ import json
 import threading
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
@@ -19,7 +19,11 @@ from holdings.holdingsiq.client.transport import Transport
 class Replay(BaseHTTPRequestHandler):
     def do_GET(self):
         status, body = self.server.reply
-        self.server.asked = urlsplit(self.path).path
+        address = urlsplit(self.path)
+        self.server.asked, query = address.path, dict(parse_qsl(address.query))
+        # A stub is one whole list, so there is nothing past its last row.
+        if "format" in query and int(query["offset"]) > len(json.loads(body)["holdings"]):
+            body = b'{"holdings": []}'
         self.send_response(status)
         self.end_headers()
         self.wfile.write(body)
