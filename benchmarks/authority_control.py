@@ -15,7 +15,7 @@ from catalog.marc.record import Record
 
 MOST_BIBS = 100_000
 # Far from the numbers of the records that other benchmarks load.
-UNLINKED_START, LINKED_START, CHANGED_START = 30_000_000, 40_000_000, 50_000_000
+UNLINKED_START, LINKED_START, CHANGED_START = 20_000_000, 30_000_000, 40_000_000
 # Indexed for search like any other subject, but never linked.
 UNLINKABLE_TAG = "688"
 
