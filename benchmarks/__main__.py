@@ -7,12 +7,24 @@ import socket
 import subprocess
 import sys
 import tempfile
-import traceback
+import time
 from importlib import import_module
 from pathlib import Path
 
 import django
 import psutil
+
+from benchmarks.table import HEADER
+
+# In this order each finds the data that it needs already there. Any other benchmark runs only when it is named.
+DEFAULT = """
+    import_authorities linking heading_change import_bibs marc_export
+    kbart_load kbart_load_large package_export package_export_other_formats package_export_click
+    change_streams change_streams_marc overlap_export small_packages holdings_sync sync_interfaces
+    holdings_pages catalogue_pages export_manager pages_during_import export_during_large_jobs
+    authority_reports import_interfaces instance_load import_untuned import_against_catmandu
+    writing_beside_streams match_on_local_field undo_large
+""".split()  # noqa: SIM905 (a line for each stage reads better than a line for each name)
 
 
 def main() -> int:
@@ -22,7 +34,7 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, help="Work in this folder, and leave it for another run or a look.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="kbapp-bench-") as temporary:
-        return run(options.names, options.size, (options.keep or Path(temporary)).resolve())
+        return run(options.names or DEFAULT, options.size, (options.keep or Path(temporary)).resolve())
 
 
 def run(names: list[str], size: int, folder: Path) -> int:
@@ -42,38 +54,23 @@ def run(names: list[str], size: int, folder: Path) -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     serve = [sys.executable, "-m", "kbapp", "serve", "--port", str(port)]
-    failed = False
     with subprocess.Popen(serve, cwd=harness.ROOT, stdout=subprocess.PIPE, text=True) as server:
         try:
             if not any("is running" in line for line in server.stdout or ()):
                 return 1
             bench = harness.Bench(size, folder, f"http://127.0.0.1:{port}", psutil.Process(server.pid))
-            for name in names or [name for name in harness.registry if name not in harness.only_by_name]:
-                try:
+            for name in names:
+                start = time.monotonic()
+                with bench.attempt(name):
                     harness.registry[name](bench)
-                except harness.Skip as reason:
-                    print(f"Skipped {name}: {reason}.", file=sys.stderr)
-                except Exception:
-                    failed = True
-                    traceback.print_exc()
+                print(f"{name} took {time.monotonic() - start:.0f} s.", file=sys.stderr)
         finally:
             server.terminate()
 
-    print("| Work | Through | Size | Seconds | Baseline | Ratio | Target | Peak MB |")
-    print("| --- | --- | ---: | ---: | ---: | ---: | --- | ---: |")
-    for each in bench.results:
-        cells = [
-            each.feature,
-            each.interface,
-            f"{each.size:,}",
-            f"{each.measured.seconds:.2f}",
-            f"{each.baseline:.2f}" if each.baseline else "",
-            each.ratio,
-            each.target + (" **missed**" if each.met is False else ""),
-            f"{each.measured.peak_mb:.0f}" if each.measured.peak_mb else "",
-        ]
-        print(f"| {' | '.join(cells)} |")
-    return int(failed)
+    print(HEADER, *bench.rows, sep="\n")
+    if bench.failures:
+        print(f"Failed: {'; '.join(bench.failures)}.", file=sys.stderr)
+    return int(bool(bench.failures))
 
 
 if __name__ == "__main__":

@@ -2,61 +2,107 @@
 
 import json
 import os
-import re
+import shutil
 import subprocess
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 import httpx
 import psutil
+from django.db.models import Max
 from django.test import Client
 
 from accounts.models import Token, User
+from benchmarks.table import Row
 from common import bulk
+from jobs import storage
 from jobs.models import Job
 from jobs.waiting import wait
 from kbapp import home
 from kbapp.services import postgres
 
 ROOT = Path(__file__).parent.parent
+PAGE, COMMAND, API = "page", "command", "API"
+SMALL = 100
 
 
 class Skip(Exception):
     """The benchmark cannot run here, for this reason."""
 
 
+class Post:
+    """A request that submits a job. A field that is a `Path` is uploaded."""
+
+    def __init__(self, url: str, **fields: Any) -> None:
+        self.url = url
+        self.files = {name: value for name, value in fields.items() if isinstance(value, Path)}
+        self.fields = {name: value for name, value in fields.items() if name not in self.files}
+
+
+class Ways(NamedTuple):
+    """How each interface submits the same job."""
+
+    page: Post
+    api: Post
+    command: tuple[object, ...] = ()
+
+
 @dataclass
 class Measured:
     seconds: float = 0
     peak_mb: float = 0
-    job: Job | None = None
 
 
-@dataclass
-class Result:
-    feature: str
-    interface: str
-    size: int
-    measured: Measured
-    baseline: float | None
-    ratio: str
-    target: str
-    met: bool | None
+@dataclass(kw_only=True)
+class MeasuredJob(Measured):
+    job: Job
 
 
-@dataclass
+def each_interface(large: int, interfaces: tuple[str, ...] = (PAGE, COMMAND, API)) -> Iterator[tuple[int, str]]:
+    """Each interface at a small size, and then each at this one."""
+    return product((SMALL, large), interfaces)
+
+
+def checked(job: Job, **expected: object) -> Job:
+    """Wait for the job to complete with these outcomes, values in its result, or `total`."""
+    if not wait(job).is_completed:
+        raise RuntimeError(f"{job} ended as {job.status}: {job.error or job.question}")
+    found = job.result | job.outcomes | {"total": job.total}
+    if found != found | expected:
+        raise RuntimeError(f"{job} gave {found}, not {expected}.")
+    return job
+
+
+def discard_files(job: Job) -> None:
+    job.files.all().delete()
+    storage.remove_folder(storage.folder_of(job.pk))
+
+
+@dataclass(eq=False)
 class Bench:
     size: int
     folder: Path  # For input files. It lasts for the whole run, as does the database.
     url: str
     server: psutil.Process
-    results: list[Result] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+
+    def part(self, divisor: int) -> int:
+        """A fraction of the size, for work that does not need all of it."""
+        return max(self.size // divisor, 2 * SMALL)
+
+    @property
+    def output(self) -> Path:
+        """For a command's `--output`. It is emptied when the command ends."""
+        return self.folder / "output"
 
     @property
     def shared_data(self) -> Path:
@@ -89,13 +135,16 @@ class Bench:
         measured, finished = Measured(), threading.Event()
 
         def sample() -> None:
+            # Often enough to see a short job, and then seldom enough to cost a long one nothing.
+            pause = 0.05
             while True:
                 for process in self.server.children(recursive=True):
                     with suppress(psutil.Error):
                         if process.name() != "postgres":
                             measured.peak_mb = max(measured.peak_mb, process.memory_info().rss / 1024**2)
-                if finished.wait(1):
+                if finished.wait(pause):
                     return
+                pause = min(2 * pause, 1)
 
         sampler = threading.Thread(target=sample)
         sampler.start()
@@ -107,26 +156,38 @@ class Bench:
             finished.set()
             sampler.join()
 
-    def command(self, *arguments: object) -> Measured:
-        """Run a job command. Its time is the one that it prints: from submission to the end."""
+    def run(self, interface: str, ways: Ways, **expected: object) -> MeasuredJob:
+        """Time a job from the start of its request to its end, and check its counts."""
+        if interface == COMMAND:
+            return self.command(*ways.command, **expected)
+        with self.pages() if interface == PAGE else self.api() as client, self.measure() as measured:
+            start = time.time()
+            job = checked(self.submit(client, ways.page if interface == PAGE else ways.api), **expected)
+        assert job.ended_at
+        return MeasuredJob(job.ended_at.timestamp() - start, measured.peak_mb, job=job)
+
+    def submit(self, client: httpx.Client, post: Post) -> Job:
+        last = Job.objects.aggregate(last=Max("pk", default=0))["last"]
+        with ExitStack() as stack:
+            files = {name: stack.enter_context(path.open("rb")) for name, path in post.files.items()}
+            if post.url.startswith("/api/") and not files:
+                response = client.post(post.url, json=post.fields)
+            else:
+                response = client.post(post.url, data=post.fields, files=files)
+        job = Job.objects.filter(pk__gt=last, created_by__isnull=False).order_by("pk").first()
+        if response.is_error or not job:
+            raise RuntimeError(f"{post.url} submitted no job: {response.status_code} {response.text[:500]}")
+        return job
+
+    def command(self, *arguments: object, **expected: object) -> MeasuredJob:
+        """Run a job command, and check its counts. Its time is the one that it prints: from submission to the end."""
         with self.measure() as measured:
             command = [sys.executable, "-m", "kbapp", *map(str, arguments), "--json"]
             output = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=False).stdout
+        shutil.rmtree(self.output, ignore_errors=True)
         printed = json.loads(output)
-        measured.job, measured.seconds = _completed(Job.objects.get(pk=printed["job"])), printed["seconds"]
-        return measured
-
-    def job(self, request: Callable[[], httpx.Response]) -> Measured:
-        """From the start of a request to a page or the API, to the end of the job that it submits."""
-        with self.measure() as measured:
-            response = request()
-            if response.is_error:
-                raise RuntimeError(f"{response.url}: {response.status_code} {response.text[:500]}")
-            named = re.search(r'/jobs/(\d+)/|^\{"id": (\d+)', response.headers.get("Location", "") or response.text)
-            if not named:
-                raise RuntimeError(f"{response.url} submitted no job: {response.text[:500]}")
-            measured.job = _completed(wait(Job.objects.get(pk=named[1] or named[2])))
-        return measured
+        job = checked(Job.objects.get(pk=printed["job"]), **expected)
+        return MeasuredJob(printed["seconds"], measured.peak_mb, job=job)
 
     def psql(self, sql: str) -> float:
         """The seconds that psql takes to run `sql` with its output going to a file, for baselines."""
@@ -137,52 +198,27 @@ class Bench:
         output.unlink()
         return measured.seconds
 
-    def report(
-        self,
-        feature: str,
-        interface: str,
-        size: int,
-        measured: Measured | float,
-        *,
-        baseline: float | None = None,
-        time_at_most: float | None = None,
-        rate_at_least: float | None = None,
-        seconds_at_most: float | None = None,
-    ) -> None:
-        """Add a row. `baseline` is its seconds for the same size; the first two targets are multiples of it."""
+    def report(self, work: str, interface: str, size: int, measured: Measured | float, **against: float | None) -> None:
+        """Add a row. `against` is its baseline, target and floor, named as in `Row`."""
         measured = measured if isinstance(measured, Measured) else Measured(measured)
-        ratio, target, met = "", "", None
-        if baseline and rate_at_least:
-            rate = baseline / measured.seconds
-            ratio, target, met = f"{rate:.2f}× rate", f"≥ {rate_at_least}×", rate >= rate_at_least
-        elif baseline:
-            ratio = f"{measured.seconds / baseline:.2f}× time"
-            if time_at_most:
-                target, met = f"≤ {time_at_most}×", measured.seconds <= time_at_most * baseline
-        if seconds_at_most:
-            target, met = f"≤ {seconds_at_most} s", measured.seconds <= seconds_at_most
-        self.results.append(Result(feature, interface, size, measured, baseline, ratio, target, met))
-        print(f"{feature} ({interface}, {size:,}): {measured.seconds:.2f} s {ratio}", file=sys.stderr, flush=True)
+        self.rows.append(Row(work, interface, size, measured.seconds, measured.peak_mb, **against))
+        print(self.rows[-1], file=sys.stderr, flush=True)
+
+    @contextmanager
+    def attempt(self, name: str) -> Iterator[None]:
+        """A failure in the block is noted, and loses no other rows."""
+        try:
+            yield
+        except Skip as reason:
+            print(f"Skipped {name}: {reason}.", file=sys.stderr)
+        except Exception:
+            self.failures.append(name)
+            traceback.print_exc()
 
 
-def _completed(job: Job) -> Job:
-    if not job.is_completed:
-        raise RuntimeError(f"{job} ended as {job.status}: {job.error or job.question}")
-    return job
+registry: dict[str, Callable[[Bench], None]] = {}
 
 
-Function = TypeVar("Function", bound=Callable[[Bench], Any])
-
-registry: dict[str, Callable[[Bench], Any]] = {}
-only_by_name: set[str] = set()
-
-
-def benchmark(function: Function) -> Function:
+def benchmark(function: Callable[[Bench], None]) -> Callable[[Bench], None]:
     registry[function.__name__] = function
     return function
-
-
-def on_request(function: Function) -> Function:
-    """A benchmark too large to run unless it is named."""
-    only_by_name.add(function.__name__)
-    return benchmark(function)

@@ -9,22 +9,24 @@ import re
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from statistics import median
 
 import pymarc
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
-from benchmarks.harness import Bench, Measured
+from benchmarks.harness import Bench, MeasuredJob, Post, Ways
 from catalog.keys import AUTHORITY, BIB
 from catalog.marc import stored
+from catalog.marc.formats import MARC, Format
 from catalog.marc.reading import frames, parse
 from catalog.marc.record import DELIMITER, Record
+from catalog.models import Record as Stored
 from catalog.preparation import is_deleted, record_type_of
 from jobs.models import Job, Status
 
@@ -35,12 +37,17 @@ SOURCES = {
         *("bib/uva-2000.marc8.mrc", "bib/jazz-1000.marc8.mrc", "bib/print-246.marc8.mrc"),
     ),
 }
-BASELINE_RECORDS = 50_000
+BASELINE_LAPS, LAP_RECORDS = 10, 5_000
+# The records numbered from here are in none of the files that benchmarks share.
+UNSEEN = 50_000_000
 _VARIED_TAGS = {AUTHORITY: ("1", "4"), BIB: ("245",)}
 _FIRST_A = re.compile(f"({DELIMITER}a[^{DELIMITER}]*?)([ ,.:;/=]*(?:{DELIMITER}|$))")
 # A template has these where each copy's own text goes. That is of the same length, so the directory stays right.
 _SERIAL = "\1" * 8
 _WORD_MARKS = "\2\3\4"
+
+# Samples of the time and of how many records had been committed.
+Progress = list[tuple[float, int]]
 
 
 @cache
@@ -133,37 +140,46 @@ def file_of(bench: Bench, record_type: str, count: int, *, start: int = 0, revis
     return path
 
 
-class Load(NamedTuple):
-    measured: Measured
-    # Samples of the time and of how many records had been committed.
-    progress: list[tuple[float, int]]
+def unseen() -> int:
+    """The number from which no record has been imported: the ids rise with each that is, and never fall."""
+    return UNSEEN + Stored.objects.aggregate(last=Max("id", default=0))["last"]
 
 
-_loads: dict[Path, Load] = {}
+def write(bench: Bench, name: str, records: Iterable[Record], format: Format = MARC) -> Path:
+    path = bench.folder / f"{name}.{format.extension}"
+    with path.open("wb") as out:
+        out.write(format.header)
+        out.writelines(map(format.write or stored.encode, records))
+        out.write(format.footer)
+    return path
 
 
-def load(bench: Bench, record_type: str) -> Load:
-    """The import of the first `bench.size` records of this type, which is run if no benchmark has yet."""
-    path = file_of(bench, record_type, bench.size)
-    if path not in _loads:
-        imports = Job.objects.filter(kind="import_marc", params__file=path.name, params__dry_run=False)
-        if kept := imports.filter(status=Status.SUCCESSFUL).order_by("pk").first():
-            _loads[path] = Load(Measured(kept.seconds or 0, job=kept), [])
-        else:
-            with _progress(imports) as samples:
-                _loads[path] = Load(bench.command("import_marc", path), samples)
-    return _loads[path]
+def importing(path: Path, **options: str) -> Ways:
+    fields = {"file": path, **options}
+    flags = (f"--{name}={value}" for name, value in options.items())
+    return Ways(Post("/imports/", **fields), Post("/api/imports", **fields), ("import_marc", path, *flags))
 
 
-def loaded(bench: Bench, record_type: str) -> Job:
-    job = load(bench, record_type).measured.job
-    assert job
-    return job
+@cache
+def load(bench: Bench, record_type: str, revision: int) -> tuple[MeasuredJob, Progress]:
+    """The import of the first `bench.size` records of this type, or of their revision. It is run only once."""
+    path = file_of(bench, record_type, bench.size, revision=revision)
+    imports = Job.objects.filter(kind="import_marc", params__file=path.name, params__dry_run=False)
+    if kept := imports.filter(status=Status.SUCCESSFUL).order_by("pk").first():
+        return MeasuredJob(kept.seconds or 0, job=kept), []
+    with _progress(imports) as samples:
+        return bench.command("import_marc", path, **{"updated" if revision else "created": bench.size}), samples
+
+
+def loaded(bench: Bench, record_type: str, revision: int = 0) -> Job:
+    if revision:
+        loaded(bench, record_type)
+    return load(bench, record_type, revision)[0].job
 
 
 @contextmanager
-def _progress(jobs: QuerySet[Job]) -> Iterator[list[tuple[float, int]]]:
-    samples: list[tuple[float, int]] = []
+def _progress(jobs: QuerySet[Job]) -> Iterator[Progress]:
+    samples: Progress = []
     finished = threading.Event()
 
     def sample() -> None:
@@ -185,10 +201,15 @@ def _progress(jobs: QuerySet[Job]) -> Iterator[list[tuple[float, int]]]:
 def pymarc_baseline(path: Path) -> float:
     """The import baseline: the seconds that pymarc takes merely to read the file and write it back.
 
-    Its rate is steady, so it is timed on the first `BASELINE_RECORDS` and scaled by their share of the bytes.
+    It is timed in laps over the file's first records, and the median lap is scaled by its share of the bytes.
+    The clock is the processor's, so that neither a busy machine nor a slow disk makes the baseline easier.
     """
-    start = time.perf_counter()
+    laps = []
     with path.open("rb") as source, tempfile.TemporaryFile(dir=path.parent) as out:
-        for record in islice(pymarc.MARCReader(source), BASELINE_RECORDS):
-            out.write(record.as_marc())
-        return (time.perf_counter() - start) * path.stat().st_size / source.tell()
+        reader, size = pymarc.MARCReader(source), path.stat().st_size
+        while len(laps) < BASELINE_LAPS and (offset := source.tell()) < size:
+            start = time.thread_time()
+            for record in islice(reader, LAP_RECORDS):
+                out.write(record.as_marc())
+            laps.append((time.thread_time() - start) / (source.tell() - offset))
+    return median(laps) * size

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from django.db import connection, transaction
 
-from benchmarks.harness import Bench, Measured, Skip, benchmark, on_request
+from benchmarks.harness import PAGE, Bench, Measured, Post, Skip, Ways, benchmark
 from benchmarks.marc_data import pymarc_baseline
 from catalog.instances.generator import generate
 from catalog.marc import stored
@@ -63,7 +63,7 @@ def marc_export(bench: Bench) -> None:
         bench.report("MARC export, no MARC source", "page", generated, measured)
 
 
-@on_request
+@benchmark
 def marc_export_full(bench: Bench) -> None:
     """Eight times --size, so 8,000,000 IDs by default, or as many as the disk has room for."""
     size = min(8 * bench.size, shutil.disk_usage(bench.folder).free // DISK_BYTES_A_RECORD)
@@ -77,9 +77,9 @@ def marc_export_full(bench: Bench) -> None:
 
 def _export(bench: Bench, size: int, ids: Path, **options: str) -> Measured:
     """From the start of the upload to the last stored part."""
-    with bench.pages() as pages, ids.open("rb") as file:
-        data = {"source": "ids", "record_type": "bib", **options}
-        measured = bench.job(lambda: pages.post("/exports/marc/", data=data, files={"id_file": file}))
+    fields = {"id_file": ids, "record_type": "bib", **options}
+    ways = Ways(Post("/exports/marc/", source="ids", **fields), Post("/api/marc-exports/id-file", **fields))
+    measured = bench.run(PAGE, ways)
     _check_and_discard(measured, size)
     return measured
 
