@@ -24,8 +24,10 @@ def validate(expression: str) -> None:
 
 
 def next_run(expression: str, after: datetime) -> datetime:
-    """A time that the clock skips runs an hour later, and one that it repeats runs the first time only."""
+    """A time that the clock skips runs an hour later. One that it repeats runs once, unless every hour has a run."""
     zone = timezone.get_default_timezone()
+    if expression.split()[1] == "*":
+        return croniter(expression, after.astimezone(zone)).get_next(datetime).astimezone(UTC)
     times = croniter(expression, timezone.make_naive(after, zone))
     while True:
         moment: datetime = times.get_next(datetime).replace(tzinfo=zone, fold=0).astimezone(UTC)

@@ -1,6 +1,7 @@
 """Keeps Redis in step with PostgreSQL. A part delivered twice does no harm, so this errs towards sending."""
 
 import logging
+from functools import cache
 from uuid import uuid4
 
 import django_rq
@@ -17,7 +18,9 @@ logger = logging.getLogger(__name__)
 SMALL, LARGE = "small", "large"
 
 
+@cache
 def queue(name: str) -> Queue:
+    """Kept, with its connections, since every page and every submission uses it."""
     found: Queue = django_rq.get_queue(name)
     return found
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from django.http import HttpRequest
 
 from accounts.models import Role
+from common.errors import InputError
 
 if TYPE_CHECKING:
     from jobs.models import Job
@@ -61,6 +62,21 @@ class JobKind:
         return {}
 
 
+class UnknownKind(JobKind):
+    """Stands in for a kind that another release submitted, so that its job fails once and can still be listed."""
+
+    label = "Unknown"
+    message = "This release of kbapp does not know that kind of job. Every host must run the same release."
+
+    def describe(self, params: Params) -> str:
+        raise InputError(self.message)
+
+    def run(self, run: "Run") -> None:
+        raise InputError(self.message)
+
+    run_part = run
+
+
 registry: dict[str, JobKind] = {}
 
 Kind = TypeVar("Kind", bound=type[JobKind])
@@ -72,4 +88,4 @@ def register(kind: Kind) -> Kind:
 
 
 def get(name: str) -> JobKind:
-    return registry[name]
+    return registry.get(name) or UnknownKind()

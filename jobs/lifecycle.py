@@ -17,6 +17,8 @@ logger = logging.getLogger(__name__)
 
 # A part whose worker dies this often without saving any progress would go on killing workers.
 MOST_LAPSES = 5
+# Notified whenever a job ends, so that whoever waits for one need not look often.
+ENDED_CHANNEL = "kbapp_job_ended"
 
 
 def lock(job_id: int) -> Job:
@@ -79,6 +81,7 @@ def end(job: Job) -> None:
     job.ended_at, job.stage, job.question = timezone.now(), "", ""
     job.save(update_fields=["status", "ended_at", "stage", "question"])
     job.parts.update(state=Part.State.DONE, checkpoint={})
+    bulk.execute(f"NOTIFY {ENDED_CHANNEL}")
     dispatch.send_after_commit()
 
 

@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 def run() -> None:
     # Apart, so that a slow bucket or mail server never delays recovery.
-    for task, seconds in ((fire_schedules, 5), (purge, 600)):
+    for task, seconds in ((fire_schedules, 5), (follow_time_zone, 600), (purge, 600)):
         threading.Thread(target=repeat, args=(task, seconds), daemon=True).start()
     keep_recovering()
 
@@ -63,6 +63,14 @@ def fire_schedules(now: datetime | None = None) -> None:
             Schedule.objects.filter(pk=schedule.pk).update(next_run_at=cron.next_run(schedule.cron, now))
             job = _start(schedule)
         notices.mail_if_failed(job)
+
+
+def follow_time_zone() -> None:
+    """Work out each coming run again, in case the time zone or its rules have changed. A missed run stays due."""
+    now = timezone.now()
+    for row in Schedule.objects.filter(next_run_at__gt=now).values("pk", "cron", "next_run_at"):
+        if (moment := cron.next_run(row["cron"], now)) != row["next_run_at"]:
+            Schedule.objects.filter(**row).update(next_run_at=moment)  # Unless it has fired or changed meanwhile.
 
 
 def _start(schedule: Schedule) -> Job:

@@ -20,12 +20,13 @@ def submit(
     schedule: Schedule | None = None,
     by_scheduler: bool = False,
 ) -> Job:
-    handler = kinds.get(kind if isinstance(kind, str) else kind.name)
+    name = kind if isinstance(kind, str) else kind.name
+    handler = kinds.get(name)
     limit = settings.MAX_JOBS_PER_USER
     if user and not by_scheduler and user.jobs.filter(status__in=UNFINISHED).count() >= limit:
         raise InputError(f"You have {limit} unfinished jobs, which is the limit. Wait for one to end, or cancel one.")
     job = Job.objects.create(
-        kind=handler.name,
+        kind=name,
         params=params,
         description=storable(handler.describe(params)),
         is_large=handler.is_large(params),

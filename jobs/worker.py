@@ -10,6 +10,7 @@ from typing import Any
 from uuid import uuid4
 
 import rq
+from django.core.files.storage import storages
 from django.db import Error, connections
 from redis import RedisError
 from rq.exceptions import InvalidJobOperation
@@ -32,9 +33,8 @@ class Worker(rq.Worker):
 
     def main_work_horse(self, job: Delivery, queue: rq.Queue) -> Any:
         if queue.name == dispatch.LARGE:
-            os.nice(5)  # Pages and small jobs come first.
+            os.nice(10)  # Pages and small jobs come first.
         # Jobs make millions of short-lived objects with no cycles, which the collector would scan again and again.
-        gc.freeze()
         gc.set_threshold(50_000)
         return super().main_work_horse(job, queue)
 
@@ -80,6 +80,9 @@ class Worker(rq.Worker):
 def work(*, small_only: bool = False) -> None:
     names = [dispatch.SMALL] if small_only else [dispatch.SMALL, dispatch.LARGE]
     queues = [dispatch.queue(name) for name in names]
+    # Done once here, or each work-horse would load the storage's library and scan all that is loaded.
+    storages["default"]
+    gc.freeze()
     connections.close_all()
     name = dispatch.worker_prefix() + uuid4().hex
     Worker(queues, name, connection=queues[0].connection, serializer=JSONSerializer).work(logging_level="WARNING")

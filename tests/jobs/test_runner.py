@@ -6,7 +6,8 @@ import pytest
 from accounts.models import AuditEntry
 from common.errors import InputError
 from jobs import dispatch, lifecycle, runner
-from jobs.models import Part
+from jobs.kinds import UnknownKind
+from jobs.models import Job, Part
 from jobs.submit import cancel, decide, run_again, submit
 from kbapp import home
 from tests.jobs.sample import Sample, applied
@@ -47,6 +48,17 @@ def test_a_failure_gives_a_reason_and_leaves_no_file(work, then, error):
     assert (job.status, job.error) == ("failed", error.format(job.pk))
     assert stored_files() == []
     assert applied(job, "cleaned") == ["failed"]
+
+
+def test_a_job_of_an_unknown_kind_fails_once_and_can_be_seen(work, client_for, admin):
+    job = submit(Sample, {}, None)
+    Job.objects.update(kind="from_a_later_release")
+    client = client_for(admin)
+
+    assert (work(job).status, job.error, job.parts.get().attempt) == ("failed", UnknownKind.message, 1)
+    assert job.description in client.get("/jobs/").text
+    assert job.error in client.get(job.get_absolute_url()).text
+    assert client.post(f"/jobs/{job.pk}/run-again/").status_code == 400
 
 
 def test_a_part_delivered_twice_runs_once(work):

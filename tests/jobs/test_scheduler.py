@@ -31,6 +31,30 @@ def test_a_time_that_the_clock_repeats_runs_once():
 
 
 @pytest.mark.parametrize(
+    ("expression", "after", "runs"),
+    [
+        ("0 * * * *", "2027-11-07T00:30-04:00", ["07 01:00 EDT", "07 01:00 EST", "07 02:00 EST"]),
+        ("*/30 * * * 0", "2027-11-07T01:10-04:00", ["07 01:30 EDT", "07 01:00 EST", "07 01:30 EST"]),
+        ("15 * * * *", "2027-03-14T00:30-05:00", ["14 01:15 EST", "14 03:15 EDT", "14 04:15 EDT"]),
+    ],
+)
+def test_an_hourly_schedule_runs_in_every_hour_that_passes(expression, after, runs):
+    assert local_runs(expression, after, 3) == runs
+
+
+def test_coming_runs_follow_a_new_time_zone_and_a_missed_one_stays_due(db, settings):
+    coming, missed = (Schedule.objects.create(name=name, kind="sample", cron="0 6 * * *") for name in "ab")
+    yesterday = missed.next_run_at - timedelta(days=2)
+    Schedule.objects.filter(pk=missed.pk).update(next_run_at=yesterday)
+    settings.TIME_ZONE = "Asia/Tokyo"
+
+    scheduler.follow_time_zone()
+
+    coming, missed = Schedule.objects.all()
+    assert (timezone.localtime(coming.next_run_at).strftime("%H:%M %Z"), missed.next_run_at) == ("06:00 JST", yesterday)
+
+
+@pytest.mark.parametrize(
     ("data", "expression", "described"),
     [
         ({"repeat": ""}, "", "Only on request"),
