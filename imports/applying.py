@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from catalog.keys import AUTHORITY, BIB
-from catalog.linking.pipeline import correct_incoming
+from catalog.linking.incoming import correct_incoming
 from catalog.marc import stored
 from catalog.marc.reading import Frame, pack
 from catalog.marc.record import Record
@@ -13,7 +13,7 @@ from imports.incoming import Incoming, Reader
 from imports.log import Entry
 from imports.matching import IDENTICAL, MAX_TO_NARROW, Match, Matcher
 from imports.models import Outcome
-from imports.profiles.merging import is_older, merge
+from imports.profiles.merging import is_older, merge, protector
 from imports.targets import Catalogue
 from imports.working_set import Held
 
@@ -86,7 +86,7 @@ class Application:
             if e.record_type == BIB and e.outcome in outcomes and e.held and e.change
         ]
         given = [(held.id if held.id > 0 else None, change.prepared) for held, change in bibs]
-        for number, prepared in correct_incoming(given, self.plan, writes_identifiers).items():
+        for number, prepared in correct_incoming(given, self.plan, writes_identifiers, protector(self.action)).items():
             bibs[number][1].prepared = prepared
 
     def _decide(self, item: Incoming, entry: Entry) -> str:

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from catalog.indexes import merge_new_words
-from catalog.linking import pipeline
+from catalog.linking import propagation
 from catalog.marc.reading import ENCODINGS
 from common.bulk import execute
 from common.errors import InputError
@@ -40,7 +40,7 @@ class LoggedJob(JobKind):
             reports.save_downloads(run)
 
     def clean_up(self, job: Job) -> None:
-        pipeline.finish(job.pk)
+        propagation.finish(job.pk)
 
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
         return {

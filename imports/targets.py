@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from catalog import lookups, store
-from catalog.keys import AUTHORITY
-from catalog.linking.pipeline import find_originals, rehearse
+from catalog.linking.incoming import find_originals
+from catalog.linking.rehearsal import rehearse
 from catalog.lookups import Summary
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
 from catalog.store import Change
@@ -136,8 +136,7 @@ class Rehearsal(Catalogue):
         keys += [(self.job_id, key, record_id) for record_id in latest for key in latest[record_id].keys]
         digests = {(change.record_id, change.prepared.digest) for change in changed} - self._drafted_digests(existing)
         keys += [(self.job_id, digest_key(digest), record_id) for record_id, digest in digests]
-        authorities = [(key if key > 0 else None, new) for key, new in latest.items() if new.record_type == AUTHORITY]
-        rehearse(self.job_id, authorities)
+        rehearse(self.job_id, latest)
         execute(
             "DELETE FROM imports_draftkey WHERE job_id = %s AND record_id = ANY(%s) AND strpos(%s, left(key, 1)) = 0",
             [self.job_id, list(existing & latest.keys()), LASTING_MARKS],

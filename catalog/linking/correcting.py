@@ -11,7 +11,7 @@ from unicodedata import normalize
 
 from catalog.folding import without_accents
 from catalog.linking.headings import END_PUNCTUATION, HEADING_CODES, SUBDIVISIONS, UNIFORM_TITLE, kind_of, subdivided
-from catalog.marc.record import Field, Subfield, data_content, subfields
+from catalog.marc.record import Field, Subfield, data_content, subfields, values
 
 _NAME_ENDINGS = ("00", "10", "11")
 _CLOSING_MARKS = tuple('.?!)]-"\N{RIGHT DOUBLE QUOTATION MARK}\N{IDEOGRAPHIC FULL STOP}\N{FULLWIDTH RIGHT PARENTHESIS}')
@@ -19,7 +19,7 @@ _ends_abbreviated = re.compile(r"\b(?:[^\W\d]|[js]r|mrs?|dr|co|corp|inc|ltd|bros
 
 
 class Target(NamedTuple):
-    """An authority's 1XX, as it applies to one bib heading."""
+    """An authority's 1XX, as it applies to one bib heading. With no tag, the field only gains the $0."""
 
     tag: str
     content: str
@@ -30,6 +30,10 @@ class Target(NamedTuple):
     stale: tuple[str, ...] = ()
     # Whether the field gains that $0 even if it has no stale one.
     adds_identifier: bool = False
+
+    @classmethod
+    def identifier_only(cls, identifier: str) -> "Target":
+        return cls("", "", 0, identifier, adds_identifier=True)
 
 
 class CannotCorrect(Exception):
@@ -49,13 +53,30 @@ def same_text(first: list[Subfield], second: list[Subfield]) -> bool:
     )
 
 
+def has_same_heading(first: Field, second: Field) -> bool:
+    return same_text(controlled(first[1]), controlled(second[1]))
+
+
 @lru_cache(maxsize=4096)
-def corrected(field: Field, target: Target, punctuate: bool = True) -> Field:
-    """Without `punctuate`, no new mark follows the heading: the bib's leader/18 says that it omits them."""
+def corrected(field: Field, target: Target, punctuate: bool = True, name_only: bool = False) -> Field:
+    """Without `punctuate`, no new mark follows the heading: the bib's leader/18 says that it omits them.
+
+    With `name_only`, the target is for the name in a name and title field, whose title stays.
+    """
     tag, content = field
+    # A $0 at the end of a name and title would stand for both.
+    pairs = _with_identifier(subfields(content), target._replace(adds_identifier=False) if name_only else target)
+    if not target.tag:
+        return tag, data_content(content[:2], pairs)
     new_tag, new = _fitted(tag, target)
-    pairs = _with_identifier(subfields(content), target)
-    positions = _controlled_positions(tag, pairs, target.depth)
+    end = len(pairs)
+    if name_only:
+        if kind_of(target.tag, target.content) not in _NAME_ENDINGS or len(subdivided(target.content)) > 1:
+            raise CannotCorrect("The heading is no longer a name that a title can follow.")
+        end = [code for code, _ in pairs].index("t")
+    elif kind_of(tag, content).endswith("t") and kind_of(target.tag, target.content) in _NAME_ENDINGS:
+        raise CannotCorrect("The authority is for a name alone, so the field would lose its title.")
+    positions = _controlled_positions(tag, pairs[:end], target.depth)
     old = [pairs[position] for position in positions]
     is_same = new_tag == tag and same_text(old, new)
     indicators = content[:2] if is_same and tag == UNIFORM_TITLE else _indicators(field, new_tag, target)
@@ -75,6 +96,24 @@ def corrected(field: Field, target: Target, punctuate: bool = True) -> Field:
     if punctuate or (following and old_ending.endswith((",", ";"))):
         new[-1] = code, _ended(value, old_ending, (new_tag, indicators), following, relator)
     return new_tag, data_content(indicators, before + new + after)
+
+
+def in_other_script(content: str, old: Field, new: Field) -> tuple[str, bool]:
+    """An 880's content after its field is corrected, and whether that carried the whole change over.
+
+    It stays paired, and shares new dates if it shared the old ones. An authority's 1XX has no more to give it.
+    """
+    if new[0] != old[0]:
+        # A subject's second indicator is its thesaurus, which is often another in an 880.
+        indicators = new[1][0] + (content if old[0][0] == "6" else new[1])[1]
+        content = indicators + content[2:].replace(f"\x1f6{old[0]}", f"\x1f6{new[0]}", 1)
+    before, after = ([pair for pair in controlled(each[1]) if pair[0] != "d"] for each in (old, new))
+    theirs, was, now = (values(each, "d") for each in (content, old[1], new[1]))
+    if len(theirs) == len(was) == len(now) == 1 and _trimmed(theirs[0]) == _trimmed(was[0]):
+        dates = now[0] if theirs == was else theirs[0].replace(was[0].strip(END_PUNCTUATION), _trimmed(now[0]))
+        content = content.replace(f"\x1fd{theirs[0]}", f"\x1fd{dates}", 1)
+        return content, same_text(before, after)
+    return content, False
 
 
 def _put_back(new: list[Subfield], own: list[Subfield], positions: list[int], relator: str) -> list[Subfield]:
@@ -170,6 +209,8 @@ def _ended(value: str, old: str, field: Field, following: str, relator: str) -> 
         return f"{value.rstrip(' ;')} ;"
     if following and old.endswith(","):
         return _with_comma(value)
+    if following == "t":
+        return value if value.endswith((".", "?", "!", "-")) else value.rstrip(",") + "."
     # Outside LC's own vocabularies, a heading that had no full stop follows a practice of having none.
     goes_without = tag[0] == "6" and indicators[1] not in "01" and old[-1:].isalnum()
     return value if goes_without or value.endswith(_CLOSING_MARKS) else value.rstrip(",") + "."

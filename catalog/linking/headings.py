@@ -30,6 +30,7 @@ HEADING_CODES = {
     **{"6" + ending: codes + SUBDIVISIONS for ending, codes in (_NAME_CODES | _TERM_CODES).items()},
     UNIFORM_TITLE: "adfgklmnoprs",
 }
+_NAME_TAGS = frozenset(tag for tag in HEADING_CODES if tag[1:] in ("00", "10", "11"))
 _HEADING_PIECES = {tag: re.compile(f"\x1f[{codes}][^\x1f]+").findall for tag, codes in HEADING_CODES.items()}
 _BY_SECOND_INDICATOR = {"0": "lcsh", "1": "lcshac", "2": "mesh", "3": "nal", "4": "", "5": "cash", "6": "rvm"}
 _BY_SOURCE = {"naf": NAMES, "lcnaf": NAMES, "local": ""}
@@ -73,8 +74,20 @@ def located_headings(record: Record) -> dict[int, Identified]:
     return found
 
 
+def names_before_titles(record: Record) -> dict[int, Identified]:
+    """The name in each name and title field, by position. It is a heading too, which links and is corrected alone."""
+    found = {}
+    for position, (tag, content) in enumerate(record.fields):
+        if tag in _NAME_TAGS and "\x1ft" in content:
+            name, _, title = content.partition("\x1ft")
+            source = first_value(title, "2")
+            if heading := identify(tag, name if source is None else f"{name}\x1f2{source}"):
+                found[position] = heading
+    return found
+
+
 def headings_of(record: Record) -> dict[int, str]:
-    return dict(located_headings(record).values())
+    return dict([*located_headings(record).values(), *names_before_titles(record).values()])
 
 
 def _name_and_title(record: Record, title: str) -> Identified | None:

@@ -1,35 +1,57 @@
 """What authority control does to bibs on their way in."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from django.db import transaction
+
+from catalog import lookups, store
 from catalog.linking import links
 from catalog.linking.authorities import identifiers_of
 from catalog.linking.correcting import Target
-from catalog.linking.headings import headings_of, located_headings
-from catalog.linking.models import Original
-from catalog.linking.rewriting import rewrite
-from catalog.linking.states import Link, State
+from catalog.linking.headings import headings_of
+from catalog.linking.models import DueHeading, Original
+from catalog.linking.rewriting import FieldTest, rewrite
+from catalog.linking.states import LINKED_STATES, Link, State
 from catalog.linking.watching import NAME, ORIGINAL, usage_of
 from catalog.marc import stored
 from catalog.marc.record import Record
 from catalog.preparation import Plan, Prepared, prepare
-from catalog.sql import fetch
+from catalog.sql import fetch, numbers
+from common.bulk import batched
 
 Bibs = Sequence[tuple[int | None, Prepared]]
 _SUPERSEDED = (State.OUT_OF_DATE, State.FORMER, State.SEE_FROM, State.TYPE_CHANGED, State.SPLIT, State.SEVERAL)
 
 
-def correct_incoming(bibs: Bibs, plan: Plan, write_identifiers: bool = False) -> dict[int, Prepared]:
+def correct_incoming(bibs: Bibs, plan: Plan, write_identifiers: bool, is_protected: FieldTest) -> dict[int, Prepared]:
     """Replacements, by position, for bibs given with the id of the record that each would update. Writes nothing."""
     if not bibs:
         return {}
-    records = _without_old_headings(bibs)
+    records: dict[int, Record] = {}
+    current: dict[int, bytes] = {}
+
+    def apply(number: int, targets: Mapping[int, Target]) -> None:
+        bib_id, bib = bibs[number]
+
+        def stays(tag: str, content: str) -> bool:
+            """Protection is for stored fields, and not for those that arrive."""
+            if not (bib_id and is_protected(tag, content)):
+                return False
+            if not current:
+                current.update(lookups.contents(each for each, _ in bibs if each))
+            return bib_id in current and (tag, content) in stored.decode(current[bib_id]).fields
+
+        if record := rewrite(records.get(number) or stored.decode(bib.data), targets, stays).record:
+            records[number] = record
+
+    for number, targets in _old_headings(bibs).items():
+        apply(number, targets)
     if write_identifiers:
         headings = [headings_of(records[n]) if n in records else bib.extras[NAME] for n, (_, bib) in enumerate(bibs)]
         identifiers = _missing_identifiers({key: text for each in headings for key, text in each.items()})
-        for number, (_, bib) in enumerate(bibs):
-            if headings[number].keys() & identifiers.keys():
-                records[number] = _with_identifiers(records.get(number) or stored.decode(bib.data), identifiers)
+        for number, its_own in enumerate(headings):
+            if not identifiers.keys().isdisjoint(its_own):
+                apply(number, identifiers)
     replacements = {}
     for number, record in records.items():
         original = bibs[number][1]
@@ -38,6 +60,27 @@ def correct_incoming(bibs: Bibs, plan: Plan, write_identifiers: bool = False) ->
         replacement.extras[ORIGINAL] = original.digest
         replacements[number] = replacement
     return replacements
+
+
+@transaction.atomic
+def make_identifiers_due(job_id: int) -> None:
+    """A job's bibs could not gain a $0 on the way in for the authorities that came with them, or after them."""
+    store.lock_catalog()
+    statement = f"""
+        WITH written (id) AS (SELECT unnest(record_ids) FROM catalog_jobwrite WHERE job_id = %s)
+        SELECT id FROM linking_heading
+        WHERE id IN (SELECT unnest(headings) FROM linking_usage WHERE bib_id IN (TABLE written))
+          AND authority_id IN (TABLE written) AND state IN ({numbers(LINKED_STATES)})
+    """
+    for ids in batched((key for (key,) in fetch(statement, job_id)), links.BATCH_SIZE):
+        targets = _missing_identifiers({key: entry.text for key, entry in links.load(ids).items()})
+        DueHeading.objects.bulk_create(
+            (
+                DueHeading(job_id=job_id, is_rehearsal=False, heading_id=key, cause_id=0, target=target)
+                for key, target in targets.items()
+            ),
+            ignore_conflicts=True,
+        )
 
 
 def find_originals(digests: Iterable[bytes]) -> dict[bytes, list[int]]:
@@ -54,8 +97,8 @@ def find_originals(digests: Iterable[bytes]) -> dict[bytes, list[int]]:
     return found
 
 
-def _without_old_headings(bibs: Bibs) -> dict[int, Record]:
-    """Correct each arriving heading that is an older form of one that the stored bib has."""
+def _old_headings(bibs: Bibs) -> dict[int, dict[int, Target]]:
+    """By position, the correction of each arriving heading that is an older form of one that the stored bib has."""
     usage = usage_of(bib_id for bib_id, _ in bibs if bib_id)
     swaps = {}
     for number, (bib_id, bib) in enumerate(bibs):
@@ -80,12 +123,7 @@ def _without_old_headings(bibs: Bibs) -> dict[int, Record]:
     targets: dict[int, dict[int, Target]] = {}
     for (number, key), target in index.targets(wanted, divided).items():
         targets.setdefault(number, {})[key] = target
-    records = {}
-    for number, its_own in targets.items():
-        record = stored.decode(bibs[number][1].data)
-        if result := rewrite(record, located_headings(record), its_own).record:
-            records[number] = result
-    return records
+    return targets
 
 
 def _superseded_by(link: Link, known: list[Link]) -> int | None:
@@ -97,7 +135,7 @@ def _superseded_by(link: Link, known: list[Link]) -> int | None:
     return shared.pop() if len(shared) == 1 else None
 
 
-def _missing_identifiers(headings: dict[int, str]) -> dict[int, str]:
+def _missing_identifiers(headings: dict[int, str]) -> dict[int, Target]:
     """The $0 for each linked heading that has none for its authority."""
     entries, index = links.look_up(headings)
     lacking = {
@@ -107,16 +145,7 @@ def _missing_identifiers(headings: dict[int, str]) -> dict[int, str]:
     }
     identifiers = identifiers_of(set(lacking.values()))
     return {
-        key: identifiers[authority_id]
+        key: Target.identifier_only(identifiers[authority_id])
         for key, authority_id in lacking.items()
         if identifiers[authority_id] not in ("", *entries[key].heading.identifiers)
     }
-
-
-def _with_identifiers(record: Record, identifiers: dict[int, str]) -> Record:
-    fields = list(record.fields)
-    for position, (heading_id, _) in located_headings(record).items():
-        if heading_id in identifiers:
-            tag, content = fields[position]
-            fields[position] = tag, f"{content}\x1f0{identifiers[heading_id]}"
-    return Record(record.leader, fields)

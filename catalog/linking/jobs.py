@@ -82,10 +82,13 @@ class CorrectingJob(JobKind):
         while total and (after := run.checkpoint.get("bib", 0)) is not None:
             run.progress(run.checkpoint.get("seen", 0), total, "Correcting bibs")
             with run.step() as step:
-                page = propagation.corrections(run.job.pk, None, after)
-                store.write(propagation.changes_for(page.corrections, store.current_plan()), run.job.pk)
-                held = sum(bool(each.reason) for each in page.corrections)
-                counts = {"corrected": len(page.corrections) - held, "not_corrected": held}
+                store.lock_catalog()
+                page = propagation.read_page(run.job.pk, after)
+                found = propagation.corrections(page)
+                propagation.note_results(page, found)
+                store.write([store.Change(each.prepared, each.bib_id) for each in found if each.prepared], run.job.pk)
+                held = sum(bool(each.reason) for each in found)
+                counts = {"corrected": len(found) - held, "not_corrected": held}
                 if as_counts:
                     step.count(**counts)
                 else:

@@ -137,7 +137,7 @@ class DueBib(models.Model):
 
 
 class Rehearsed(models.Model):
-    """An authority that a dry run would write."""
+    """An authority that a dry run would write or, with `bib_ids`, the end of a batch."""
 
     job_id = models.BigIntegerField(db_index=True)
     record_id = models.BigIntegerField(null=True)
@@ -147,6 +147,8 @@ class Rehearsed(models.Model):
     # Whether it can affect bibs by itself. If so, any other with one of the keys that it awaits may too.
     is_cause = models.BooleanField(db_default=False)
     awaits = ArrayField(models.TextField(), null=True)
+    # The bibs that the batch would write.
+    bib_ids = ArrayField(models.BigIntegerField(), null=True)
 
     def __str__(self) -> str:
         return f"Authority in job {self.job_id}"
@@ -159,6 +161,8 @@ class Holdback(models.Model):
     bib_id = models.BigIntegerField()
     heading_id = models.BigIntegerField()
     reason = models.TextField()
+    # In place of a reason: the heading is the corrected one, and this is the content of an 880 that did not follow it.
+    paired_field = models.TextField(db_default="")
 
     def __str__(self) -> str:
         return self.reason

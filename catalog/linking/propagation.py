@@ -1,6 +1,11 @@
-"""Carrying a job's heading changes into the bibs, a page at a time. The caller stores each corrected record."""
+"""Carrying a job's heading changes into the bibs, a page at a time.
+
+A job calls `gather` once. For each page, in one transaction and under the catalogue's lock, it calls `read_page`,
+`corrections` and `note_results`, and stores the corrected records. However it ends, it calls `finish`.
+"""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
 import orjson
@@ -9,43 +14,66 @@ from django.db import transaction
 from catalog import store
 from catalog.linking import links
 from catalog.linking.correcting import Target
-from catalog.linking.headings import BibHeading, located_headings, subdivided
+from catalog.linking.headings import headings_of, subdivided
 from catalog.linking.models import DueBib, DueHeading, Heading, Holdback, Rehearsed
-from catalog.linking.rehearsal import play_rehearsal
 from catalog.linking.rewriting import PROTECTED, FieldTest, Rewrite, rewrite
 from catalog.linking.usage import by_index, flush_usage_index, in_use, mark_dormant
-from catalog.linking.watching import note_originals
+from catalog.linking.watching import note_originals, usage_of
 from catalog.marc import stored
-from catalog.marc.record import Record
-from catalog.preparation import Plan, content_digest, prepare_all
+from catalog.preparation import Plan, Prepared, content_digest, prepare_all
 from catalog.sql import NUMBERS, fetch, numbers, using_indexes
 from common.bulk import execute
 
 PAGE_SIZE = 3000
 GENERATED = "The record is generated from an instance. Edit the instance."
 
+# Each of these finds, for those of some bibs that have protected fields, a test that can be pickled.
+protection_finders: list[Callable[[Collection[int]], Mapping[int, FieldTest]]] = []
 
-class Correction(NamedTuple):
-    bib_id: int
+
+class Bib(NamedTuple):
+    id: int
     label: str
-    # None if nothing could be corrected.
-    record: Record | None
-    # Why some heading was not; "" if all were.
-    reason: str
+    digest: bytes
+    marc: bytes
+    generated: bool
+    deleted: bool
+    # The job that wrote it last.
+    job_id: int | None
 
 
 class Page(NamedTuple):
-    corrections: list[Correction]
+    """Some bibs, and all that correcting them depends on: equal pages have equal corrections."""
+
+    job_id: int
+    plan: Plan
+    bibs: list[Bib]
+    # These three are by heading id.
+    targets: dict[int, Target]
+    causes: dict[int, int]
+    with_authority: set[int]
+    # By bib: tests for protected fields, and the headings that an earlier job found in such fields.
+    protections: dict[int, list[FieldTest]]
+    spared: dict[int, set[int]]
     # The `after` of the next page, or None if this is the last, which is empty.
     last_id: int | None
     # How many of the gathered bibs it covers, those that need nothing included.
     seen: int
 
 
-def gather(job_id: int, dry_run: bool = False) -> int:
+class Correction(NamedTuple):
+    bib_id: int
+    label: str
+    old_digest: bytes
+    # None if nothing could be corrected.
+    prepared: Prepared | None
+    # What was left undone and why; "" if nothing was.
+    reason: str
+    result: Rewrite
+
+
+def gather(job_id: int) -> int:
     """Find the bibs that have the job's due headings, and return their number."""
-    if dry_run:
-        play_rehearsal(job_id)
     flush_usage_index()  # Even with nothing due, so that no page has to after a large import.
     if not DueHeading.objects.filter(job_id=job_id).exists():
         return 0
@@ -63,82 +91,51 @@ def gather(job_id: int, dry_run: bool = False) -> int:
     return DueBib.objects.filter(job_id=job_id).count()
 
 
-@transaction.atomic(savepoint=False)
-def corrections(job_id: int, is_protected: FieldTest | None, after: int = 0, dry_run: bool = False) -> Page:
-    """Store the page's records in the same transaction.
+def read_page(
+    job_id: int,
+    after: int,
+    is_protected: FieldTest | None = None,
+    drafts: Callable[[list[int]], dict[int, Bib]] | None = None,
+) -> Page:
+    """A job with no profile passes no `is_protected`, and spares the fields that an import found protected.
 
-    A job with no profile passes no `is_protected`, and spares the fields that an import found protected.
+    A dry run passes `drafts`, which gives the bibs that it would have written in place of the stored ones.
     """
-    store.lock_catalog()
-    rows = fetch(
-        """
-        SELECT bib_id, r.* FROM (
-            SELECT bib_id FROM linking_duebib WHERE job_id = %s AND bib_id > %s ORDER BY bib_id LIMIT %s
-        ) AS page, LATERAL (
-            SELECT label, digest, generated, deleted, marc FROM catalog_record WHERE id = bib_id LIMIT 1
-        ) AS r
-        ORDER BY bib_id
-        """,
+    statement = "SELECT bib_id FROM linking_duebib WHERE job_id = %s AND bib_id > %s ORDER BY bib_id LIMIT %s"
+    ids = [bib_id for (bib_id,) in fetch(statement, job_id, after, PAGE_SIZE)]
+    drafted = drafts(ids) if drafts else {}
+    stored_ids = [bib_id for bib_id in ids if bib_id not in drafted]
+    statement = f"SELECT {', '.join(Bib._fields)} FROM catalog_record WHERE id = ANY({NUMBERS})"
+    found = {row[0]: Bib._make(row) for row in fetch(statement, numbers(stored_ids))} | drafted
+    bibs = [found[bib_id] for bib_id in ids if bib_id in found and not found[bib_id].deleted]
+
+    heading_ids = set[int]().union(*usage_of(stored_ids).values())
+    heading_ids.update(*(headings_of(stored.decode(bib.marc)) for bib in drafted.values()))
+    targets, causes = _due(job_id, heading_ids)
+    changes_names = any(target.tag in ("100", "110", "111") for target in targets.values())
+
+    protections = {bib.id: [is_protected] for bib in bibs} if is_protected else {}
+    for find in protection_finders:
+        for bib_id, test in find(stored_ids).items():
+            protections.setdefault(bib_id, []).append(test)
+    return Page(
         job_id,
-        after,
-        PAGE_SIZE,
+        store.current_plan(),
+        bibs,
+        targets,
+        causes,
+        with_authority=_with_authority(heading_ids) if changes_names else set(),
+        protections=protections,
+        spared={} if is_protected else _protected_before(stored_ids),
+        last_id=ids[-1] if ids else None,
+        seen=len(ids),
     )
-    if not rows:
-        return Page([], None, 0)
-    records = {row[0]: stored.decode(stored.remove_identifiers(row[-1])) for row in rows if not row[-2]}
-    headings = {bib_id: located_headings(record) for bib_id, record in records.items()}
-    targets, causes = _due(job_id, {key for each in headings.values() for key, _ in each.values()})
-    spared = {} if is_protected else _protected_before(list(records))
-    results, found, originals = {}, [], []
-    for bib_id, label, digest, generated, _, _ in rows:
-        if bib_id not in records:
-            continue
-        its_own = {key: targets[key] for key, _ in headings[bib_id].values() if key in targets}
-        kept = spared.get(bib_id, set()) & its_own.keys()
-        wanted = {key: target for key, target in its_own.items() if key not in kept}
-        result = rewrite(records[bib_id], headings[bib_id], wanted, is_protected)
-        result.held |= dict.fromkeys(kept, PROTECTED)
-        if generated:
-            result = Rewrite(held=dict.fromkeys([*result.done, *result.held], GENERATED))
-        if result.record:
-            originals.append((digest, bib_id))
-        if result.record or result.held:
-            results[bib_id] = result
-            reasons = [f"{BibHeading(dict(headings[bib_id].values())[key])}: {why}" for key, why in result.held.items()]
-            if result.record and reasons:
-                reasons.insert(0, "Only in part.")
-            found.append(Correction(bib_id, label, result.record, " ".join(reasons)))
-    if not dry_run:
-        note_originals(originals)
-        _note_results(results, causes)
-        _carry_links(results, targets)
-    return Page(found, rows[-1][0], len(rows))
-
-
-def changes_for(found: list[Correction], plan: Plan) -> list[store.Change]:
-    """What to store. This reads nothing from the database, so another process can do it."""
-    records = {each.bib_id: each.record for each in found if each.record}
-    encoded = [(record, stored.encode(record)) for record in records.values()]
-    prepared = prepare_all([(record, data, content_digest(data)) for record, data in encoded], plan)
-    return list(map(store.Change, prepared, records))
-
-
-@transaction.atomic
-def finish(job_id: int) -> None:
-    """Drop the job's working rows. Headings that it did not get to stay in the review list as out of date."""
-    due = list(DueHeading.objects.filter(job_id=job_id, is_rehearsal=False).values_list("heading_id", flat=True))
-    if due:
-        store.lock_catalog()
-    for model in (DueBib, DueHeading, Rehearsed):
-        model.objects.filter(job_id=job_id).delete()
-    mark_dormant(due)
 
 
 def _due(job_id: int, heading_ids: set[int]) -> tuple[dict[int, Target], dict[int, int]]:
     statement = f"""
-        SELECT heading_id, cause_id, target FROM unnest({NUMBERS}) AS wanted, LATERAL (
-            SELECT heading_id, cause_id, target::text, job_id FROM linking_dueheading WHERE heading_id = wanted OFFSET 0
-        ) AS due WHERE job_id = %s
+        SELECT heading_id, cause_id, target::text FROM linking_dueheading
+        WHERE heading_id = ANY({NUMBERS}) AND job_id + 0 = %s
     """
     targets, causes = {}, {}
     for heading_id, cause_id, target in fetch(statement, numbers(heading_ids), job_id):
@@ -148,6 +145,11 @@ def _due(job_id: int, heading_ids: set[int]) -> tuple[dict[int, Target], dict[in
     return targets, causes
 
 
+def _with_authority(heading_ids: set[int]) -> set[int]:
+    statement = f"SELECT id FROM linking_heading WHERE id = ANY({NUMBERS}) AND anchor_id IS NOT NULL"
+    return {heading_id for (heading_id,) in fetch(statement, numbers(heading_ids))}
+
+
 def _protected_before(bib_ids: list[int]) -> dict[int, set[int]]:
     found = defaultdict(set)
     for row in Holdback.objects.filter(bib_id__in=bib_ids, reason=PROTECTED):
@@ -155,18 +157,62 @@ def _protected_before(bib_ids: list[int]) -> dict[int, set[int]]:
     return found
 
 
-def _note_results(results: dict[int, Rewrite], causes: dict[int, int]) -> None:
+def corrections(page: Page) -> list[Correction]:
+    """For the bibs that need any. This reads nothing from the database, so another process can do it."""
+    # A $0 alone is written only into the job's own bibs.
+    for_others = {key: target for key, target in page.targets.items() if target.tag}
+    results = {
+        bib: _rewritten(bib, page.targets if bib.job_id == page.job_id else for_others, page) for bib in page.bibs
+    }
+    records = [(each.record, stored.encode(each.record)) for each in results.values() if each.record]
+    prepared = iter(prepare_all([(record, data, content_digest(data)) for record, data in records], page.plan))
+    found = []
+    for bib, result in results.items():
+        if result.record or result.held:
+            new = next(prepared) if result.record else None
+            found.append(Correction(bib.id, bib.label, bib.digest, new, result.reason, result))
+            result.record = None  # It would be most of the cost of sending this back.
+    return found
+
+
+def _rewritten(bib: Bib, targets: dict[int, Target], page: Page) -> Rewrite:
+    record, tests = stored.decode(stored.remove_identifiers(bib.marc)), page.protections.get(bib.id, ())
+    held = {}
+    if bib.generated or bib.id in page.spared:
+        headings = headings_of(record)
+        kept = headings.keys() & targets.keys() & (headings.keys() if bib.generated else page.spared[bib.id])
+        held = {(key, headings[key]): GENERATED if bib.generated else PROTECTED for key in headings if key in kept}
+        targets = {key: targets[key] for key in headings if key in targets and key not in kept}
+    result = rewrite(record, targets, lambda *field: any(test(*field) for test in tests), page.with_authority)
+    result.held |= held
+    return result
+
+
+def note_results(page: Page, found: list[Correction]) -> None:
+    """Call this before the corrected records are stored, and not in a dry run."""
+    note_originals((each.old_digest, each.bib_id) for each in found if each.prepared)
+    _note_holdbacks(found)
+    _count(Counter(cause for each in found for cause in {page.causes[key] for key in each.result.done}))
+    _carry_links({old: new for each in found for old, new in each.result.moved.items()}, page.targets)
+
+
+def _note_holdbacks(found: Iterable[Correction]) -> None:
+    rows = {}
+    for each in found:
+        for (key, _), content in each.result.unpaired.items():
+            rows[each.bib_id, key] = Holdback(bib_id=each.bib_id, heading_id=key, paired_field=content)
+        for (key, _), reason in each.result.held.items():
+            rows[each.bib_id, key] = Holdback(bib_id=each.bib_id, heading_id=key, reason=reason)
     Holdback.objects.bulk_create(
-        [
-            Holdback(bib_id=bib_id, heading_id=heading_id, reason=reason)
-            for bib_id, result in results.items()
-            for heading_id, reason in result.held.items()
-        ],
+        rows.values(),
         update_conflicts=True,
         unique_fields=["bib_id", "heading_id"],
-        update_fields=["reason"],
+        update_fields=["reason", "paired_field"],
     )
-    bibs = Counter(cause for result in results.values() for cause in {causes[key] for key in result.done})
+
+
+def _count(bibs: Counter[int]) -> None:
+    """Add to the number of bibs that each authority's latest change has corrected."""
     with using_indexes():
         execute(
             f"""
@@ -181,32 +227,44 @@ def _note_results(results: dict[int, Rewrite], causes: dict[int, int]) -> None:
         )
 
 
-def _carry_links(results: dict[int, Rewrite], targets: dict[int, Target]) -> None:
+def _carry_links(moved: dict[int, tuple[int, str]], targets: dict[int, Target]) -> None:
     """A corrected heading stays linked, even if its new text alone would be only a suggestion.
 
     Not so if other bibs have that text already, since the link would take them along.
     """
-    moved = {old: new for result in results.values() for old, new in result.moved.items()}
     if not moved:
         return
     links.register(dict(moved.values()))
     doubtful = {
         key: entry for key, entry in links.load(key for key, _ in moved.values()).items() if not entry.link.linked_to
     }
-    if not doubtful:
+    sources = {old: entry.link for old, entry in links.load(old for old in moved if moved[old][0] in doubtful).items()}
+    sources = {old: link for old, link in sources.items() if link.linked_to}
+    if not sources:
         return
     with by_index():
-        for key in in_use(Heading.objects.filter(id__in=doubtful)).values_list("id", flat=True):
-            del doubtful[key]
-    sources = links.load(old for old, (new, _) in moved.items() if new in doubtful)
+        taken = set(
+            in_use(Heading.objects.filter(id__in=[moved[old][0] for old in sources])).values_list("id", flat=True)
+        )
     carried = {}
-    for old, (_, _, link) in sources.items():
+    for old, link in sources.items():
         key = moved[old][0]
         entry = doubtful[key]
-        if link.linked_to and link.linked_to not in (entry.link.rejected or ()):
-            depth = len(subdivided(targets[old].content)) - 1 if old in targets else link.depth
+        if key not in taken and link.linked_to not in (entry.link.rejected or ()):
+            depth = len(subdivided(targets[old].content)) - 1 if old in targets and targets[old].tag else link.depth
             decided = entry.link._replace(anchor_id=link.linked_to, decided_kind=entry.heading.kind, depth=depth)
             carried[key] = entry._replace(link=decided)
     if carried:
         index = links.index_for(carried)
         links.save(links.resolved(carried, index), index)
+
+
+@transaction.atomic
+def finish(job_id: int) -> None:
+    """Drop the job's working rows. Headings that it did not get to stay in the review list as out of date."""
+    due = list(DueHeading.objects.filter(job_id=job_id, is_rehearsal=False).values_list("heading_id", flat=True))
+    if due:
+        store.lock_catalog()
+    for model in (DueBib, DueHeading, Rehearsed):
+        model.objects.filter(job_id=job_id).delete()
+    mark_dormant(due)

@@ -1,15 +1,17 @@
-"""A dry run learns which headings would change by really writing its authorities, then rolling back."""
+"""A dry run learns which headings would change by really writing its records, batch by batch, then rolling back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import chain
 
 from django.db import transaction
+from django.db.models import Count, Q, QuerySet
 
 from catalog import lookups, store
 from catalog.headings import heading_key
 from catalog.keys import AUTHORITY, CANCELLED_LCCN
 from catalog.linking.authorities import successor_keys
-from catalog.linking.models import DueHeading, Heading, Rehearsed
+from catalog.linking.incoming import make_identifiers_due
+from catalog.linking.models import DueHeading, Rehearsed
 from catalog.linking.states import GONE
 from catalog.linking.watching import NAME, authority_facts
 from catalog.marc import stored
@@ -25,59 +27,65 @@ _COLUMNS = {
     "keys": "text[]",
     "is_cause": "bool",
     "awaits": "text[]",
+    "bib_ids": "int8[]",
 }
+# The stored forms of some of the dry run's bibs, by id.
+Drafts = Callable[[Collection[int]], Mapping[int, bytes]]
 
 
-def rehearse(job_id: int, authorities: Sequence[tuple[int | None, Prepared]]) -> None:
-    """Keep a batch's authorities, each given with the id of the record that it would replace."""
-    if not authorities or not Heading.objects.exists():
-        return
+def rehearse(job_id: int, records: Mapping[int, Prepared]) -> None:
+    """Keep what a batch would write, by record id. Those of new records are negative."""
+    authorities = {key: each for key, each in records.items() if each.record_type == AUTHORITY}
     statement = f"SELECT DISTINCT authority_id FROM linking_heading WHERE authority_id = ANY({NUMBERS})"
-    linked = [key for (key,) in fetch(statement, numbers(record_id for record_id, _ in authorities if record_id))]
+    linked = [key for (key,) in fetch(statement, numbers(key for key in authorities if key > 0))]
     current = {key: authority_facts(stored.decode(data))[0] for key, data in lookups.contents(linked).items()}
     absorbing = CANCELLED_LCCN.key(AUTHORITY, "")
-    rows = []
-    for record_id, prepared in authorities:
+    rows: list[tuple[object, ...]] = []
+    for record_id, prepared in authorities.items():
         new = prepared.extras[NAME][0]
-        old = current.get(record_id or 0, new)
+        old = current.get(record_id, new)
         # A record with the old heading contests the link, and so does a successor that the delete names.
         awaits = [heading_key(*old), heading_key(*new)] if old != new else None
         if awaits and prepared.deleted:
             awaits = [awaits[0], *chain(*successor_keys(stored.decode(prepared.data)))]
         is_cause = bool(awaits) or any(key.startswith(absorbing) for key in prepared.keys)
-        rows.append((job_id, record_id, prepared.data, [*prepared.keys, heading_key(*new)], is_cause, awaits))
+        rows.append((job_id, record_id, prepared.data, [*prepared.keys, heading_key(*new)], is_cause, awaits, None))
+    rows.append((job_id, None, b"", [], False, None, [key for key in records if key not in authorities]))
     bulk.copy_rows("linking_rehearsed", _COLUMNS, rows)
 
 
-def _relevant(job_id: int) -> list[int]:
-    """The kept authorities that could alter a bib, wherever in the file they and their predecessors are."""
-    statement = f"""
-        WITH awaited (key) AS (
-            SELECT unnest(awaits) FROM linking_rehearsed WHERE job_id = %(job)s
-            UNION SELECT cue.key FROM linking_heading JOIN linking_cue AS cue ON heading_id = id
-            WHERE state IN ({numbers(GONE)}) AND NOT dormant
-        )
-        SELECT id FROM linking_rehearsed WHERE job_id = %(job)s AND is_cause
-        UNION SELECT id FROM linking_rehearsed, unnest(keys) AS key JOIN awaited USING (key) WHERE job_id = %(job)s
-        ORDER BY id
-    """
-    bulk.execute("ANALYZE (SKIP_LOCKED) linking_rehearsed (job_id)")
-    return [key for (key,) in bulk.fetch(statement, {"job": job_id})]
-
-
 @transaction.atomic
-def play_rehearsal(job_id: int) -> None:
+def play_rehearsal(job_id: int, drafts: Drafts, write_identifiers: bool) -> None:
     """Leave the due headings that the real import would."""
     kept = Rehearsed.objects.filter(job_id=job_id)
-    if not kept.exists():
-        return
+    bulk.execute("ANALYZE (SKIP_LOCKED) linking_rehearsed (job_id)")
+    authorities = kept.filter(bib_ids=None)
+    repeated = set(
+        authorities.values("record_id").annotate(n=Count("id")).filter(n__gt=1).values_list("record_id", flat=True)
+    )
     relevant = _relevant(job_id)
+    has_bibs = kept.filter(bib_ids__len__gt=0).exists()
+    if has_bibs and (
+        relevant or repeated or authorities.filter(Q() if write_identifiers else Q(record_id__gt=0)).exists()
+    ):
+        played = kept  # The file's own bibs may link to any of its authorities.
+    elif relevant or repeated:
+        played = kept.filter(Q(id__in=relevant) | Q(record_id__in=repeated) | Q(bib_ids__isnull=False))
+    else:
+        return
     store.lock_catalog()
     with transaction.atomic():
         plan = store.current_plan()
-        for ids in bulk.batched(relevant, BATCH_SIZE):
-            rows = kept.filter(id__in=ids).order_by("id").values_list("marc", "record_id")
-            store.write([store.Change(prepare(stored.decode(bytes(marc)), plan), to) for marc, to in rows], job_id)
+        created: dict[int, int] = {}
+        for batch in _batches(played, drafts):
+            changes = {
+                key: store.Change(prepare(stored.decode(marc), plan, marc), key if key > 0 else created.get(key))
+                for key, marc in batch.items()
+            }
+            store.write(list(changes.values()), job_id)
+            created |= {key: changes[key].record_id for key in changes.keys() & repeated}
+        if has_bibs and write_identifiers:
+            make_identifiers_due(job_id)
         due = list(DueHeading.objects.filter(job_id=job_id).values_list("heading_id", "cause_id", "target"))
         transaction.set_rollback(True)
     kept.delete()
@@ -88,3 +96,27 @@ def play_rehearsal(job_id: int) -> None:
         ),
         batch_size=BATCH_SIZE,
     )
+
+
+def _relevant(job_id: int) -> list[int]:
+    """The kept authorities that could alter a stored bib, wherever in the file they and their predecessors are."""
+    statement = f"""
+        WITH awaited (key) AS (
+            SELECT unnest(awaits) FROM linking_rehearsed WHERE job_id = %(job)s
+            UNION SELECT cue.key FROM linking_heading JOIN linking_cue AS cue ON heading_id = id
+            WHERE state IN ({numbers(GONE)}) AND NOT dormant
+        )
+        SELECT id FROM linking_rehearsed WHERE job_id = %(job)s AND is_cause
+        UNION SELECT id FROM linking_rehearsed, unnest(keys) AS key JOIN awaited USING (key) WHERE job_id = %(job)s
+    """
+    return [key for (key,) in bulk.fetch(statement, {"job": job_id})]
+
+
+def _batches(rows: QuerySet[Rehearsed], drafts: Drafts) -> Iterator[dict[int, bytes]]:
+    batch: dict[int, bytes] = {}
+    for row in rows.order_by("id").only("record_id", "marc", "bib_ids").iterator(BATCH_SIZE):
+        if row.record_id:
+            batch[row.record_id] = bytes(row.marc)
+        elif row.bib_ids is not None:
+            yield batch | dict(drafts(row.bib_ids))
+            batch = {}

@@ -9,7 +9,9 @@ from django.utils import timezone
 
 from accounts.roles import Role
 from catalog.headings import HEADING_TYPES, heading_text
+from catalog.linking import places
 from catalog.linking.headings import BibHeading, kind_of
+from catalog.linking.rewriting import about_880
 from catalog.linking.states import LEFT_BEHIND, LINKED_STATES, State
 from catalog.linking.usage import flush_usage_index
 from catalog.sql import numbers
@@ -18,11 +20,9 @@ from jobs.kinds import JobKind, Params
 from jobs.run import Run
 
 BATCH_SIZE = 2000
+_BIBS = "LATERAL (SELECT bib_id FROM linking_usage WHERE headings @> ARRAY[h.id] OFFSET 0) AS bibs"
 _LEFT_BEHIND = f"""
-    SELECT h.*, bib_id FROM linking_heading AS h, LATERAL (
-        SELECT bib_id FROM linking_usage WHERE headings @> ARRAY[h.id] OFFSET 0
-    ) AS bibs
-    WHERE h.state IN ({numbers(LEFT_BEHIND)}) AND NOT h.dormant
+    SELECT h.*, bib_id FROM linking_heading AS h, {_BIBS} WHERE h.state IN ({numbers(LEFT_BEHIND)}) AND NOT h.dormant
 """
 _FREQUENCIES = "SELECT id, count(*) AS bibs FROM (SELECT unnest(headings) AS id FROM linking_usage) AS u GROUP BY id"
 
@@ -125,20 +125,39 @@ class ChangedHeadings(Report):
 class BibsNotUpdated(Report):
     name = "bibs_not_updated"
     label = "Bibs that could not be updated"
-    about = "Bibs that still have a heading which its authority has left behind, each with the reason."
+    about = "Bibs that still have an authority’s old heading, in a field, an 880 or a $z, each with the reason."
     columns = ("Title", "Bib UUID", "Heading in the bib", "Authority's heading", "Reason")
     query = f"""
-        SELECT bib.label, bib.uuid, text, CASE WHEN others IS NULL THEN authority.label END, state, reason
-        FROM ({_LEFT_BEHIND}) AS b
-        JOIN catalog_record AS bib ON bib.id = b.bib_id
-        LEFT JOIN catalog_record AS authority ON authority.id = b.authority_id
-        LEFT JOIN linking_holdback AS held ON (held.bib_id, held.heading_id) = (b.bib_id, b.id)
-        ORDER BY key, b.id, b.bib_id
+        WITH behind AS (
+            SELECT b.bib_id, b.id, key, text, CASE WHEN others IS NULL THEN authority_id END AS authority_id,
+                   state, reason, '' AS paired_field
+            FROM ({_LEFT_BEHIND}) AS b
+            LEFT JOIN linking_holdback AS held ON (held.bib_id, held.heading_id) = (b.bib_id, b.id)
+            UNION ALL
+            SELECT bib_id, id, key, text, authority_id, state, '', paired_field
+            FROM linking_holdback JOIN linking_usage USING (bib_id) JOIN linking_heading ON id = heading_id
+            WHERE paired_field <> '' AND id = ANY(headings)
+            UNION ALL
+            SELECT bib_id, id, key, text, place_id, NULL, '', '' FROM ({places.HEADINGS_WITH_OLD_PLACES}) AS h, {_BIBS}
+        )
+        SELECT bib.label, bib.uuid, text, authority.label, state, reason, paired_field
+        FROM behind JOIN catalog_record AS bib ON bib.id = bib_id
+        LEFT JOIN catalog_record AS authority ON authority.id = authority_id AND NOT authority.deleted
+        WHERE paired_field = '' OR position(convert_to(paired_field, 'UTF8') || '\\x1e'::bytea IN bib.marc) > 0
+        ORDER BY key, behind.id, bib_id
     """
 
+    def arguments(self, run: Run) -> dict[str, Any]:
+        return places.old_places()
+
     def cells(self, *row: Any) -> Cells:
-        title, uuid, text, authorised, state, held_back = row
-        reason = held_back if held_back and state == State.OUT_OF_DATE else f"{State(state).label}: awaits review."
+        title, uuid, text, authorised, state, reason, paired_field = row
+        if paired_field:
+            reason = about_880(paired_field)
+        elif state is None:
+            reason = "A $z has the old name of the place. Subdivisions are never corrected."
+        elif not (reason and state == State.OUT_OF_DATE):
+            reason = f"{State(state).label}: awaits review."
         return title, str(uuid), str(BibHeading(text)), authorised, reason
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from catalog.linking import propagation
-from imports import log
+from imports import batches, log
 from imports.jobs import run_for_real
 from jobs.run import Postpone
 from tests.catalog.records import authority, bib
@@ -75,3 +75,34 @@ def test_a_profile_can_write_0_into_new_and_identical_bibs_once():
     assert outcomes(run_import(books, spec)) == ["updated", "created"]
     assert added_entries() == ["700 1 $aLee, Stan,$d1922-$eauthor.$0http://id.loc.gov/authorities/names/n79000001"] * 2
     assert outcomes(run_import(books, spec)) == ["unchanged", "unchanged"]
+
+
+@pytest.mark.parametrize("batch_size", [1, 100])
+def test_a_dry_run_shows_corrections_of_the_files_own_bibs(monkeypatch, batch_size):
+    run_import([lee("1922-"), book("Stored"), book("Revised", "035   $a(OCoLC)1")])
+    monkeypatch.setattr(batches, "BATCH_RECORDS", batch_size)
+    mixed = [book("Before"), book("Revised", "020   $a1", "035   $a(OCoLC)1"), lee("1922-2018"), book("After")]
+    dry, real = run_import(mixed, dry_run=True), run_import(mixed)
+    assert story_of(dry) == story_of(real)
+    assert added_entries() == ["700 1 $aLee, Stan,$d1922-2018,$eauthor."] * 4
+
+
+def test_a_dry_run_follows_an_authority_that_the_file_creates_and_then_changes(monkeypatch):
+    run_import([book("Stored")])
+    monkeypatch.setattr(batches, "BATCH_RECORDS", 1)
+    twice = [lee("1922-"), lee("1922-2018")]
+    dry, real = run_import(twice, dry_run=True), run_import(twice)
+    assert (story_of(dry), outcomes(real)) == (story_of(real), ["created", "updated", "corrected"])
+
+
+def test_a_files_bibs_gain_the_0_of_its_own_authorities_as_the_dry_run_said():
+    run_import([book("Stored")])
+    mixed, spec = [book("New"), lee("1922-")], profile(write_identifiers=True)
+    dry, real = run_import(mixed, spec, dry_run=True), run_import(mixed, spec)
+    assert story_of(dry) == story_of(real)
+    plain = "700 1 $aLee, Stan,$d1922-$eauthor."
+    assert [lines[-1] for lines in live_records()[:2]] == [
+        plain,
+        f"{plain}$0http://id.loc.gov/authorities/names/n79000001",
+    ]
+    assert outcomes(run_import(mixed, spec)) == ["unchanged", "unchanged"]

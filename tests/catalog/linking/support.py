@@ -1,7 +1,12 @@
+import csv
+import io
+
 from catalog.linking import review
 from catalog.linking.states import State
 from catalog.models import Record
+from jobs.submit import submit
 from tests.catalog import records
+from tests.support import files_of, work_off
 
 
 def authority(number, *lines, thesaurus="a", shared_name=False, status="n", kind="a"):
@@ -32,3 +37,8 @@ def standing():
 
 def to_review(show="", q=""):
     return [(str(row.heading), State(row.heading.state).name.lower()) for row in review.page_of(show, q, {})]
+
+
+def report_rows(name):
+    [content] = files_of(work_off(submit(name, {}, None))).values()
+    return list(csv.reader(io.StringIO(content.decode("utf-8-sig"))))[1:]
