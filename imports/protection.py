@@ -1,7 +1,7 @@
 """The fields of stored bibs that authority control must leave alone."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from catalog.sql import NUMBERS, fetch, numbers
 from imports.models import Outcome
@@ -27,7 +27,8 @@ _LOADED_BY = f"""
 """
 
 
-class Protection(NamedTuple):
+@dataclass(frozen=True)
+class Protection:
     """A profile's test for protected fields, in a form that can be compared, and sent to another process."""
 
     action: ActionSpec
