@@ -86,8 +86,8 @@ class RecordOut(RecordBrief):
 
 class FieldChangeOut(Schema):
     tag: str
-    old: str
-    new: str
+    old: str = Field(description="Empty for a field that was added.")
+    new: str = Field(description="Empty for a field that was removed, and the same as `old` for one that only moved.")
 
 
 class VersionOut(Schema):

@@ -1,9 +1,8 @@
-"""Field-level differences between two versions of a record, for `catalog/diff.html`."""
+"""Field-level differences between two versions of a record."""
 
-import re
+from collections import Counter, defaultdict
 from difflib import SequenceMatcher
-from itertools import takewhile
-from operator import eq
+from itertools import zip_longest
 from typing import NamedTuple
 
 from catalog.mapping import LEADER
@@ -11,65 +10,64 @@ from catalog.marc import stored
 from catalog.marc.mrk import field_line
 from catalog.marc.record import Field, Record
 
-_WORDS = re.compile(r"\$.|[^\s$]+|.", re.DOTALL).findall
-
 
 class FieldChange(NamedTuple):
-    """A field in MARCMaker notation; `old` is "" for one that was added, `new` for one removed."""
+    """A field that was added has no `before`, one that was removed no `after`, and one that moved has both alike."""
 
-    tag: str
-    old: str
-    new: str
-
-    @property
-    def action(self) -> str:
-        return "Changed" if self.old and self.new else "Added" if self.new else "Removed"
+    before: Field | None
+    after: Field | None
 
     @property
-    def parts(self) -> dict[str, str]:
-        """The words with which both lines start and end, and what each has between them."""
-        old, new = _WORDS(self.old), _WORDS(self.new)
-        start = _shared(old, new)
-        end = _shared(old[start:][::-1], new[start:][::-1])
-        parts = {
-            "start": old[:start],
-            "old": old[start : len(old) - end],
-            "new": new[start : len(new) - end],
-            "end": old[len(old) - end :],
-        }
-        return {name: "".join(words) for name, words in parts.items()}
+    def tag(self) -> str:
+        return (self.after or self.before or ("", ""))[0]
+
+    @property
+    def is_move(self) -> bool:
+        return self.before == self.after
+
+    @property
+    def old(self) -> str:
+        """In MARCMaker notation, as is `new`."""
+        return field_line(*self.before) if self.before else ""
+
+    @property
+    def new(self) -> str:
+        return field_line(*self.after) if self.after else ""
 
 
-def _shared(one: list[str], other: list[str]) -> int:
-    """How many items two lists begin with in common."""
-    return sum(takewhile(bool, map(eq, one, other)))
+def diff_records(old: Record, new: Record) -> list[FieldChange]:
+    """What differs, apart from 999 ff and the leader's lengths, in the order of the tags."""
+    before, after = _compared_fields(old), _compared_fields(new)
+    kept_before, removed = _sorted_out(before, after)
+    kept_after, added = _sorted_out(after, before)
+    changes = [FieldChange(*pair) for place in removed | added for pair in zip_longest(removed[place], added[place])]
+    if kept_before != kept_after:
+        for action, _, _, start, end in SequenceMatcher(None, kept_before, kept_after).get_opcodes():
+            if action != "equal":
+                changes += [FieldChange(field, field) for field in kept_after[start:end]]
+    return sorted(changes, key=lambda change: (change.tag != LEADER, change.tag))
 
 
-def _compared_fields(record: Record | None) -> list[Field]:
-    if record is None:
-        return []
+def _compared_fields(record: Record) -> list[Field]:
     fields = [field for field in record.fields if not stored.is_identifiers(field)]
     return [(LEADER, stored.standard_leader(record.leader)), *fields]
 
 
-def diff_records(old: Record | None, new: Record | None) -> list[FieldChange]:
-    """What differs, apart from 999 ff and the leader's lengths, in the order of the tags."""
-    before, after = _compared_fields(old), _compared_fields(new)
-    changes = []
-    for action, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
-        if action != "equal":
-            changes += _pair_by_tag(before[start:end], after[new_start:new_end])
-    return sorted(changes, key=lambda change: (change.tag != LEADER, change.tag))
+def _sorted_out(fields: list[Field], others: list[Field]) -> tuple[list[Field], dict[tuple[str, int], list[Field]]]:
+    """The fields that are among the others, and the rest by their place.
 
-
-def _pair_by_tag(removed: list[Field], added: list[Field]) -> list[FieldChange]:
-    """A field that gives way to another with its tag has changed."""
-    waiting: dict[str, list[str]] = {}
-    for tag, content in reversed(added):
-        waiting.setdefault(tag, []).append(field_line(tag, content))
-    changes = [
-        FieldChange(tag, field_line(tag, content), waiting[tag].pop() if waiting.get(tag) else "")
-        for tag, content in removed
-    ]
-    changes += [FieldChange(tag, "", line) for tag in waiting for line in reversed(waiting[tag])]
-    return [change for change in changes if change.old != change.new]
+    A place is a tag and how many of the shared fields with that tag come first. A field that gives way
+    to another in the same place has changed. Every 1XX has the same place, since a record has only one.
+    """
+    shared, rest = [], defaultdict(list)
+    unclaimed = Counter(others)
+    seen: dict[str, int] = defaultdict(int)
+    for field in fields:
+        tag = field[0]
+        if unclaimed[field]:
+            unclaimed[field] -= 1
+            seen[tag] += 1
+            shared.append(field)
+        else:
+            rest["1XX" if tag[0] == "1" else tag, seen[tag]].append(field)
+    return shared, rest

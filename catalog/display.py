@@ -1,41 +1,11 @@
 """Records as the pages show them."""
 
-import html
-from typing import NamedTuple
-
-from django.utils.html import escape
-from django.utils.safestring import mark_safe
-
 from catalog import words
-from catalog.mapping import LEADER, Mapped, Value
-from catalog.marc.record import Record as MarcRecord
-from catalog.marc.record import is_control, subfields
+from catalog.mapping import Mapped, Value
 from catalog.models import Record
 from catalog.rules import map_record
 
 _LISTED_IDENTIFIERS = ("ISSN", "ISBN", "OCLC", "LCCN", "Control number")
-
-
-class MarcLine(NamedTuple):
-    tag: str
-    indicators: str
-    html: str
-
-
-def marc_lines(record: MarcRecord) -> list[MarcLine]:
-    """Marked up here, because a template takes seconds over the subfields of a very large record."""
-    return [
-        MarcLine(tag, "", escape(content))
-        if tag == LEADER or is_control(tag)
-        else MarcLine(tag, content[:2].replace(" ", "#"), _subfields_html(content))
-        for tag, content in [(LEADER, record.leader), *record.fields]
-    ]
-
-
-def _subfields_html(content: str) -> str:
-    return mark_safe(
-        " ".join(f"<b>${html.escape(code)}</b> <bdi>{html.escape(text)}</bdi>" for code, text in subfields(content))
-    )
 
 
 def web_addresses(mapped: Mapped) -> set[str]:

@@ -52,7 +52,7 @@ def record(request: HttpRequest, record_id: int) -> HttpResponse:
         "formats": FORMATS.values(),
         "mapped": mapped,
         "web_addresses": display.web_addresses(mapped),
-        "marc_lines": display.marc_lines(parsed),
+        "marc": parsed,
     }
     return render(request, "catalog/record.html", context)
 

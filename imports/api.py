@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponseBase
 from ninja import Field, File, Form, Query, Router, Schema, UploadedFile
 
 from accounts.roles import Role, api_requires, user_of
+from catalog.api import FieldChangeOut
 from common.api import Listing, Paging, listing_of, valid
 from imports import jobs, reports, views
 from imports.forms import ImportForm
@@ -26,12 +27,6 @@ class LogFilter(Schema):
     show: str = Field("", description=f"One of: {', '.join(reports.FILTERS)}.")
 
 
-class LoggedFieldChangeOut(Schema):
-    tag: str
-    old: str
-    new: str
-
-
 class LogEntryOut(Schema):
     position: int | None = Field(description="Null for a bib that authority control reached.")
     outcome: str
@@ -42,7 +37,7 @@ class LogEntryOut(Schema):
     warnings: list[str]
     record_id: int | None
     candidates: list[int] = Field(description="Negative for a record that a dry run would create.")
-    changes: list[LoggedFieldChangeOut]
+    changes: list[FieldChangeOut]
 
 
 def _entry_out(row: reports.Row) -> LogEntryOut:
@@ -57,7 +52,7 @@ def _entry_out(row: reports.Row) -> LogEntryOut:
         warnings=entry.warning_list,
         record_id=entry.stored_id,
         candidates=entry.candidates or [],
-        changes=[LoggedFieldChangeOut(**change._asdict()) for change in row.changes],
+        changes=[FieldChangeOut.from_orm(change) for change in row.changes],
     )
 
 

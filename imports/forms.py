@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,11 @@ from catalog.marc.reading import ENCODINGS
 from common.errors import InputError
 from imports.jobs import ImportMarc
 from imports.profiles import library
+from imports.profiles.models import Kind
 from imports.profiles.specs import JobSpec
 from imports.profiles.stock import DEFAULT
 from jobs import uploads
-from jobs.models import Job
+from jobs.models import Job, Upload
 from jobs.submit import submit
 
 
@@ -48,7 +50,9 @@ class OptionsForm(forms.Form):
         return library.pair(match, action)
 
     def submit_file(self, file: Path | File[Any], user: User | None, *, save_downloads: bool = False) -> Job:
-        upload = uploads.store(file, user)
+        return self.submit_upload(uploads.store(file, user), user, save_downloads=save_downloads)
+
+    def submit_upload(self, upload: Upload, user: User | None, *, save_downloads: bool = False) -> Job:
         params = {
             "upload": upload.pk,
             "file": upload.name,
@@ -65,15 +69,37 @@ class ImportForm(OptionsForm):
         label="MARC file", help_text="ISO 2709 (.mrc), MARCXML, MARC-in-JSON or .mrk, as it is or in a .gz or .zip."
     )
 
-    def __init__(self, *args: Any, **options: Any) -> None:
+    def __init__(self, *args: Any, like: Job | None = None, **options: Any) -> None:
+        """With no file, the form takes that of the job `like`, for as long as it is kept."""
         super().__init__(*args, **options)
+        self.earlier_upload = Upload.objects.filter(pk=like.params["upload"]).first() if like else None
+        if self.earlier_upload:
+            self.fields["file"].required = False
+            self.fields["file"].help_text = format_html("Choose none to use {} again.", self.earlier_upload.name)
         saved = [
             (spec.name, format_html('<span>{} <small class="detail">{}</small></span>', spec.name, spec.description))
-            for spec in library.job_specs()
+            for spec in (entry.spec for entry in library.entries(Kind.JOB))
         ]
         self.fields["profile"].widget.choices = [*saved, ("", "Choose a match profile and an action profile")]
-        self.fields["match_profile"].widget.choices = [(spec.name, spec.name) for spec in library.match_specs()]
-        self.fields["action_profile"].widget.choices = [(spec.name, spec.name) for spec in library.action_specs()]
+        for name, kind in (("match_profile", Kind.MATCH), ("action_profile", Kind.ACTION)):
+            # Starting blank, a list cannot stand in silently for a profile that has been renamed or deleted.
+            self.fields[name].widget.choices = [("", "Choose…"), *library.choices(kind)]
 
     def submit(self, user: User) -> Job:
+        if self.earlier_upload and not self.cleaned_data["file"]:
+            return self.submit_upload(self.earlier_upload, user)
         return self.submit_file(self.cleaned_data["file"], user)
+
+
+def initial_options(query: Mapping[str, Any], like: Job | None) -> dict[str, Any]:
+    """The options of an earlier import, or else the profiles that the query string names."""
+    if like is None:
+        parts = {name: query[name] for name in ("match_profile", "action_profile") if name in query}
+        return {"profile": query.get("profile", "" if parts else DEFAULT), **parts}
+    used = JobSpec.model_validate(like.params["profile"])
+    return {
+        "profile": used.name if used.name in dict(library.choices(Kind.JOB)) else "",
+        "match_profile": used.match.name,
+        "action_profile": used.action.name,
+        **{name: like.params[name] for name in ("encoding", "repair_double_encoding")},
+    }

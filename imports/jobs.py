@@ -14,7 +14,6 @@ from common.bulk import execute
 from common.errors import InputError
 from imports import loading, reports, undo
 from imports.models import Draft, DraftKey, LogEntry, Outcome
-from imports.profiles.specs import JobSpec
 from jobs.kinds import JobKind, Params, register
 from jobs.models import Job
 from jobs.run import Run
@@ -43,11 +42,7 @@ class LoggedJob(JobKind):
         propagation.finish(job.pk)
 
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
-        return {
-            **reports.log_page(job, request.GET),
-            "profile": JobSpec.model_validate(job.params["profile"]) if "profile" in job.params else None,
-            "latest_undo": undos_of(job).last(),
-        }
+        return {**reports.log_page(job, request.GET), "profile": reports.profile_of(job)}
 
 
 @register
@@ -71,8 +66,16 @@ class ImportMarc(LoggedJob):
             "Match profile": params["profile"]["match"]["name"],
             "Action profile": params["profile"]["action"]["name"],
             "Encoding": ENCODINGS[params["encoding"]],
-            "Repair double encoding": params["repair_double_encoding"] and "Yes",
+            "Repair double encoding": params["repair_double_encoding"],
         }
+
+    def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
+        later = Job.objects.filter(pk__gt=job.pk).order_by("pk")
+        context = super().detail_context(job, request)
+        if job.params["dry_run"]:
+            imports = later.filter(kind=self.name, params__upload=job.params["upload"], params__dry_run=False)
+            return context | {"real_run": imports.first()}
+        return context | {"latest_undo": later.filter(kind=UndoImport.name, params__job=job.pk).last()}
 
     def record_ids(self, job: Job) -> QuerySet[LogEntry, Any]:
         """The stored records that the file's records stand for, changed or not."""
@@ -114,10 +117,6 @@ class UndoImport(LoggedJob):
     def run(self, run: Run) -> None:
         undo.undo(run)
         self.finish(run)
-
-
-def undos_of(job: Job) -> QuerySet[Job]:
-    return Job.objects.filter(kind=UndoImport.name, params__job=job.pk).order_by("pk")
 
 
 def start_undo(job: Job, user: User | None, *, save_downloads: bool = False) -> Job:

@@ -4,28 +4,34 @@ import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import IO, Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import BinaryField, Q, QuerySet
+from django.db.models.functions import Substr
 
 from catalog import lookups
 from catalog.diffs import FieldChange, diff_records
-from catalog.marc import stored
+from catalog.marc import rejects, stored
 from catalog.marc.reading import unpack
 from catalog.marc.record import Record
-from catalog.marc.rejects import write_frames
 from catalog.sql import NUMBERS, fetch, numbers
 from common.bulk import execute
 from common.errors import InputError
 from common.paging import PAGE_SIZE, Page, Total, paginate
 from common.spreadsheet import CsvWriter
 from imports.models import LogEntry, Outcome
+from imports.profiles.merging import protector
+from imports.profiles.specs import JobSpec
 from jobs.models import Job
 from jobs.run import Run
 
 CHUNK_SIZE = 500
+EXCERPT_LENGTH = 220
+# Enough of a record to get past its directory or its markup.
+EXCERPT_BYTES = 8_000
 CSV_HEADINGS = (
     *("Position", "Outcome", "Record type", "Heading or title", "Matched on"),
     *("Reason", "Warnings", "Record ID", "Candidates", "Changes"),
@@ -55,8 +61,11 @@ class Row:
     entry: LogEntry
     before: Record | None = None
     after: Record | None = None
+    # These two are for pages; see `shown_rows`.
+    protected_tags: Sequence[str] = ()
+    excerpt: str = ""
 
-    @property
+    @cached_property
     def changes(self) -> list[FieldChange]:
         return diff_records(self.before, self.after) if self.before and self.after else []
 
@@ -95,6 +104,26 @@ def rows_of(job: Job, entries: Sequence[LogEntry], *, with_created: bool = False
     return [Row(entry, version(entry, entry.old_version), version(entry, entry.new_version)) for entry in entries]
 
 
+def shown_rows(job: Job, entries: Sequence[LogEntry], *, with_created: bool = False) -> list[Row]:
+    """Rows that also name the fields which the profile protected, and quote a record that could not be read."""
+    rows = rows_of(job, entries, with_created=with_created)
+    if profile := profile_of(job):
+        is_protected = protector(profile.action)
+        for row in rows:
+            if row.before and row.entry.outcome == Outcome.UPDATED:
+                row.protected_tags = sorted({field[0] for field in row.before.fields if is_protected(*field)})
+    failed = {row.entry.position: row for row in rows if row.entry.outcome == Outcome.FAILED}
+    start = Substr("original", 1, EXCERPT_BYTES, output_field=BinaryField())
+    for position, packed in entries_of(job).filter(position__in=failed).values_list("position", start):
+        failed[position].excerpt = rejects.excerpt(unpack(bytes(packed))[0], EXCERPT_LENGTH)
+    return rows
+
+
+def profile_of(job: Job) -> JobSpec | None:
+    """The copy that an import ran with. An undo has none."""
+    return JobSpec.model_validate(job.params["profile"]) if "profile" in job.params else None
+
+
 def _drafts(job: Job, wanted: list[tuple[int, int]]) -> dict[tuple[int, int], bytes]:
     statement = f"""
         SELECT wanted.id, wanted.version, marc FROM unnest({NUMBERS}, {NUMBERS}) AS wanted (id, version), LATERAL (
@@ -118,7 +147,7 @@ def log_page(job: Job, query: Mapping[str, Any]) -> dict[str, Any]:
     page = page_of(job, show, query)
     return {
         "page": page,
-        "rows": rows_of(job, page.rows),
+        "rows": shown_rows(job, page.rows),
         "show": show,
         "logged": count_of(job),
         "tabs": [(name, each, count) for name, each in FILTERS.items() if (count := count_of(job, name))],
@@ -158,12 +187,10 @@ def csv_pieces(job: Job, entries: QuerySet[LogEntry]) -> Iterator[bytes]:
 
 def _cells(row: Row) -> tuple[object, ...]:
     entry = row.entry
-    changes = [
-        f"{word}: {line}"
-        for change in row.changes
-        for word, line in (("Before", change.old), ("After", change.new))
-        if line
-    ]
+    changes = []
+    for change in row.changes:
+        lines = [("Moved", change.new)] if change.is_move else [("Before", change.old), ("After", change.new)]
+        changes += [f"{word}: {line}" for word, line in lines if line]
     return (
         *(row.position, entry.outcome, entry.record_type, entry.label, entry.matched_on),
         *(entry.reason, entry.warnings, entry.stored_id),
@@ -175,7 +202,7 @@ def _cells(row: Row) -> tuple[object, ...]:
 def write_originals(entries: QuerySet[LogEntry], out: IO[bytes]) -> str:
     """Write the records as they came, to be corrected and loaded again. Returns the file's extension."""
     packed = (entry.original for chunk in _chunks(entries.defer(None)) for entry in chunk)
-    return write_frames((frame for each in packed if each for frame in unpack(bytes(each))), out)
+    return rejects.write_frames((frame for each in packed if each for frame in unpack(bytes(each))), out)
 
 
 def save_downloads(run: Run) -> None:

@@ -7,11 +7,11 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.roles import Role, requires, user_of
-from catalog.display import marc_lines
+from catalog.marc import rejects
+from catalog.marc.reading import parse, unpack
 from imports import jobs, reports
-from imports.forms import ImportForm
-from imports.models import LogEntry
-from imports.profiles.stock import DEFAULT
+from imports.forms import ImportForm, initial_options
+from imports.models import LogEntry, Outcome
 from jobs.filters import listed_jobs
 from jobs.models import Job
 
@@ -26,10 +26,13 @@ def logged_job(job_id: int) -> Job:
 @requires(Role.ADMIN)
 @require_http_methods(["GET", "POST"])
 def start(request: HttpRequest) -> HttpResponse:
+    """`like` in the query names an import whose options, and file, the form starts from."""
+    like = request.GET.get("like", "")
+    earlier = get_object_or_404(Job, pk=like, kind=jobs.ImportMarc.name) if like.isdecimal() else None
     if request.method == "POST":
-        form = ImportForm(request.POST, request.FILES)
+        form = ImportForm(request.POST, request.FILES, like=earlier)
     else:
-        form = ImportForm(initial={"profile": request.GET.get("profile", DEFAULT)})
+        form = ImportForm(initial=initial_options(request.GET, earlier), like=earlier)
     if form.is_valid():
         return redirect(form.submit(user_of(request)))
     recent = listed_jobs().filter(kind__in=KINDS).order_by("-pk")[:RECENT_JOBS]
@@ -53,9 +56,15 @@ def undo(request: HttpRequest, job_id: int) -> HttpResponse:
 def entry(request: HttpRequest, job_id: int, position: int) -> HttpResponse:
     job = logged_job(job_id)
     entry = get_object_or_404(LogEntry, job=job, position=position)
-    [row] = reports.rows_of(job, [entry], with_created=True)
-    lines = marc_lines(row.after) if row.after else []
-    return render(request, "imports/entry.html", {"job": job, "entry": entry, "row": row, "marc_lines": lines})
+    [row] = reports.shown_rows(job, [entry], with_created=True)
+    context: dict[str, object] = {"job": job, "entry": entry, "row": row}
+    if entry.original and not row.after:
+        [frame] = unpack(bytes(entry.original))
+        if entry.outcome == Outcome.FAILED:
+            context["unreadable"] = rejects.as_text(frame)
+        else:
+            context["incoming"] = parse(frame, job.params["encoding"], job.params["repair_double_encoding"]).record
+    return render(request, "imports/entry.html", context)
 
 
 @requires(Role.STAFF)

@@ -1,5 +1,6 @@
-"""Write records back out as they came, in a file that can be corrected and loaded again."""
+"""Records as they came: as text to look at, and in a file that can be corrected and loaded again."""
 
+import re
 import shutil
 import tempfile
 import zipfile
@@ -10,7 +11,22 @@ from typing import IO
 from catalog.marc import marcxml
 from catalog.marc.formats import FORMATS
 from catalog.marc.framing import Frame
-from catalog.marc.stored import RECORD_END
+from catalog.marc.stored import FIELD_END, RECORD_END
+
+_VISIBLE = str.maketrans({"\x1f": "$", "\x1e": "\n", "\x1d": None, "\x00": None})
+_MARKUP = re.compile(r'<[^<>]*>|"(?:leader|fields|subfields|ind[12])":|[{}\[\]"]')
+
+
+def as_text(frame: Frame) -> str:
+    """Whatever the frame holds, with a line for each field of ISO 2709."""
+    return frame.data.decode(errors="replace").translate(_VISIBLE)
+
+
+def excerpt(frame: Frame, length: int) -> str:
+    """The first text of a record that cannot be read, by which a person may yet know it."""
+    if frame.format == "marc" and FIELD_END in frame.data:
+        frame = frame._replace(data=frame.data.partition(FIELD_END)[2])
+    return " ".join(_MARKUP.sub(" ", as_text(frame)).split())[:length]
 
 
 def write_frames(frames: Iterable[Frame], out: IO[bytes]) -> str:

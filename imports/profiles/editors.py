@@ -144,13 +144,6 @@ class ActionEditor(Editor):
     form_class = ActionForm
     sections = (
         Section(
-            "only_fields",
-            FieldRow,
-            "Update only these fields",
-            "Add a field to update",
-            "With none listed, an update replaces the whole record. X in a tag stands for any digit, as in 6XX.",
-        ),
-        Section(
             "protections",
             PatternRow,
             "Protected fields",
@@ -158,6 +151,13 @@ class ActionEditor(Editor):
             "Stored fields that no update removes or alters: 590, say, or tag XXX with subfield 5 and your library's "
             "code as the value. In a value, * stands for any text. When this profile loads authorities, such "
             "fields in linked bibs keep their headings too.",
+        ),
+        Section(
+            "only_fields",
+            FieldRow,
+            "Update only these fields",
+            "Add a field to update",
+            "With none listed, an update replaces the whole record. X in a tag stands for any digit, as in 6XX.",
         ),
         Section(
             "removals",

@@ -10,6 +10,7 @@ from catalog.normalisers import NORMALISERS
 from imports.profiles import library
 from imports.profiles.actions import Addition, Prefix
 from imports.profiles.matches import QUALIFIER_LABELS, Source
+from imports.profiles.models import Kind
 from imports.profiles.patterns import ANY, MAX_NAME, MAX_TEXT, FieldPattern, Place, Spec
 
 RECORD_TYPES = {"any": "Bibs and authorities", "bib": "Bibs", "authority": "Authorities"}
@@ -57,16 +58,14 @@ class NamedForm(forms.Form):
 
 
 class JobForm(NamedForm):
-    match = forms.ChoiceField(
-        label="Match profile", choices=lambda: [(spec.name, spec.name) for spec in library.match_specs()]
-    )
-    action = forms.ChoiceField(
-        label="Action profile", choices=lambda: [(spec.name, spec.name) for spec in library.action_specs()]
-    )
+    match = forms.ChoiceField(label="Match profile", choices=lambda: library.choices(Kind.MATCH))
+    action = forms.ChoiceField(label="Action profile", choices=lambda: library.choices(Kind.ACTION))
 
 
 class MatchForm(NamedForm):
-    record_type = forms.ChoiceField(label="Takes", choices=RECORD_TYPES, help_text="Other records are skipped.")
+    record_type = forms.ChoiceField(
+        label="Record type", choices=RECORD_TYPES, help_text="Records of another type are skipped."
+    )
     identical = forms.BooleanField(
         label="If no criterion matches, a stored record with identical content counts as unchanged",
         required=False,
@@ -137,7 +136,7 @@ class ComparisonRow(RowForm):
         label="Step", choices={"or": "Otherwise try", "and": "And also require"}, initial="or", required=False
     )
     normaliser = forms.ChoiceField(label="Compare as", choices={name: each.label for name, each in NORMALISERS.items()})
-    record_type = forms.ChoiceField(label="For", choices=RECORD_TYPES)
+    record_type = forms.ChoiceField(label="Try it for", choices=RECORD_TYPES)
     check_title = forms.BooleanField(
         label="Do not overlay a bib whose title has nothing in common", required=False, initial=True
     )

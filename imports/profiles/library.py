@@ -59,27 +59,15 @@ def named(kind: Kind, name: str) -> Entry:
     raise InputError(f"There is no {kind.label.lower()} named “{name}”. There are: {names}.")
 
 
-def match_specs() -> list[MatchSpec]:
-    return [entry.spec for entry in entries(Kind.MATCH) if isinstance(entry.spec, MatchSpec)]
-
-
-def action_specs() -> list[ActionSpec]:
-    return [entry.spec for entry in entries(Kind.ACTION) if isinstance(entry.spec, ActionSpec)]
-
-
-def job_specs() -> list[JobSpec]:
-    matches = {spec.name: spec for spec in match_specs()}
-    actions = {spec.name: spec for spec in action_specs()}
-    return [
-        JobSpec(name=job.name, description=job.description, match=matches[job.match], action=actions[job.action])
-        for entry in entries(Kind.JOB)
-        if isinstance(job := entry.spec, Pairing)
-    ]
+def choices(kind: Kind) -> list[tuple[str, str]]:
+    return [(entry.spec.name, entry.spec.name) for entry in entries(kind)]
 
 
 def job_spec(name: str) -> JobSpec:
-    exact = named(Kind.JOB, name).spec.name
-    return next(spec for spec in job_specs() if spec.name == exact)
+    """A job profile with its two parts as they are now."""
+    job = named(Kind.JOB, name).spec
+    assert isinstance(job, Pairing)
+    return pair(job.match, job.action).model_copy(update={"name": job.name, "description": job.description})
 
 
 def pair(match_name: str, action_name: str) -> JobSpec:

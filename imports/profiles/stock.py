@@ -56,14 +56,21 @@ STOCK_MATCHES = (
     NO_MATCHING,
 )
 
-CREATE_OR_UPDATE = ActionSpec(name="Update, or else create")
-UPDATE_ONLY = ActionSpec(name="Update, or else skip", on_no_match="skip")
-CREATE_ONLY = ActionSpec(name="Create only new records", on_match="skip")
+CREATE_OR_UPDATE = ActionSpec(name="Update, or else create", description="Replaces a matched record whole.")
+UPDATE_ONLY = ActionSpec(
+    name="Update, or else skip", description="Replaces a matched record whole, and adds none.", on_no_match="skip"
+)
+CREATE_ONLY = ActionSpec(name="Create only new records", description="Leaves matched records alone.", on_match="skip")
 STOCK_ACTIONS = (
     CREATE_OR_UPDATE,
     UPDATE_ONLY,
     CREATE_ONLY,
-    ActionSpec(name="Delete matched records", on_match="delete", on_no_match="skip"),
+    ActionSpec(
+        name="Delete matched records",
+        description="For a supplier's file of withdrawals.",
+        on_match="delete",
+        on_no_match="skip",
+    ),
 )
 
 STOCK = {

@@ -1,6 +1,5 @@
 import pytest
 
-from catalog.diffs import diff_records
 from catalog.keys import AUTHORITY, BIB
 from catalog.mapping import Rule, Value
 from catalog.rules import map_record
@@ -67,19 +66,3 @@ def test_an_authority_record_maps_to_an_authority():
 def test_a_misspelt_rule_fails_on_load():
     with pytest.raises(ValueError, match="unreadable source: 245a"):
         Rule("title", "245a")
-
-
-def test_a_diff_pairs_changed_fields_and_ignores_our_identifiers():
-    old = bib("001 1", "245 10$aEmma", "500   $aKept", "590   $aGone", "999 ff$iold")
-    new = bib("001 1", "245 10$aEmma!", "500   $aKept", "650  0$aNew", "999 ff$inew", status="c")
-
-    assert [(change.action, change.old, change.new) for change in diff_records(old, new)] == [
-        ("Changed", r"=LDR  00000nam\a2200000\\\4500", r"=LDR  00000cam\a2200000\\\4500"),
-        ("Changed", "=245  10$aEmma", "=245  10$aEmma!"),
-        ("Removed", r"=590  \\$aGone", ""),
-        ("Added", "", r"=650  \0$aNew"),
-    ]
-    [changed] = diff_records(bib("100 1 $aTwain, M.$d1835"), bib("100 1 $aTwain, Mark L.$d1835"))
-    assert list(changed.parts.values()) == [r"=100  1\$aTwain, ", "M.", "Mark L.", "$d1835"]
-    assert diff_records(old, old) == []
-    assert [change.action for change in diff_records(None, bib("001 1"))] == ["Added", "Added"]

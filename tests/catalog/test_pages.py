@@ -34,7 +34,7 @@ def test_a_cataloguer_finds_a_record_reads_its_history_and_restores_it(site, adm
     site.check_accessibility()
 
     page.get_by_role("link", name="Versions (2)").click()
-    expect(page.locator(".marc td")).to_have_text([r"=150  \\$aKings", r"=150  \\$aMonarchs"])
+    expect(page.locator(".marc td:last-child")).to_have_text(["$a Kings", "$a Monarchs"])
     site.check_accessibility()
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Restore version 1").click()

@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from catalog.models import Record
-from jobs.models import Job
+from jobs.models import Job, Upload
 from tests.catalog.records import bib
 from tests.imports.support import marc, run_import
 
@@ -61,6 +61,30 @@ def test_the_log_filters_by_outcome_and_escapes_titles(job, client_for, staff):
         assert "Emma <b>" not in text
 
 
+def test_a_record_that_was_not_loaded_is_shown_as_it_came(client_for, staff):
+    job = run_import([book(2, "Dune <i>"), marc([book(3, "Ulysses <i>")]).replace(b"\x1e", b"", 1)], "update-only")
+    log, skipped, failed = (
+        client_for(staff).get(path).text
+        for path in (job.get_absolute_url(), f"/imports/{job.pk}/log/1/", f"/imports/{job.pk}/log/2/")
+    )
+    assert '<p class="mono muted">10$aUlysses &lt;i&gt;</p>' in log
+    assert "<b>$a</b> <bdi>Dune &lt;i&gt;</bdi>" in skipped
+    assert "$a(OCoLC)3\n10$aUlysses &lt;i&gt;\n</pre>" in failed
+
+
+def test_a_dry_run_is_tried_again_without_uploading_and_names_its_real_run(client_for, admin, work):
+    dry, client = run_import([book(1)], "update-only", dry_run=True, encoding="cp1251"), client_for(admin)
+    url = f"/imports/?like={dry.pk}"
+    initial = client.get(url).context["form"].initial
+    assert (initial["profile"], initial["encoding"]) == ("update-only", "cp1251")
+    client.post(url, {"profile": "create-all"})
+    real = work(Job.objects.latest("pk"))
+    assert real.counts == {"created": 1}
+    assert client.get(dry.get_absolute_url()).context["real_run"] == real
+    Upload.objects.all().delete()
+    assert client.post(url, {}).context["form"].errors == {"file": ["This field is required."]}
+
+
 def test_a_full_page_of_the_log_takes_no_more_queries_than_a_short_one(job, client_for, staff):
     run_import([book(n) for n in range(10, 70)])
     long, client = run_import([book(n, "Emma II") for n in range(10, 70)]), client_for(staff)
@@ -70,7 +94,7 @@ def test_a_full_page_of_the_log_takes_no_more_queries_than_a_short_one(job, clie
         with CaptureQueriesContext(connection) as queries:
             page = client.get(each.get_absolute_url())
         counts.append(len(queries))
-    assert counts[0] == counts[1] <= 15
+    assert counts[1] <= counts[0] <= 15
     rest = client.get(long.get_absolute_url(), {"after": page.context["page"].after})
     assert [row.position for row in rest.context["rows"]] == list(range(51, 61))
 

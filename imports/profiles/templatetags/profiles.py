@@ -22,7 +22,7 @@ def _match_facts(spec: MatchSpec) -> Facts:
     steps = [_criterion(criterion, spec) for criterion in spec.criteria]
     steps += ["Identical content, which counts as unchanged"] if spec.identical else []
     return {
-        "Takes": [RECORD_TYPES[spec.record_type]],
+        "Record type": [RECORD_TYPES[spec.record_type]],
         "Tries in order": [f"{number}. {step}" for number, step in enumerate(steps, 1)] or ["Nothing"],
     }
 

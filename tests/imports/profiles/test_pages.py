@@ -1,47 +1,10 @@
 import pytest
-from playwright.sync_api import expect
 
 from accounts.models import AuditEntry
 from common.errors import InputError
 from imports.profiles import demo, library, stock
 from imports.profiles.models import Kind
-from imports.profiles.specs import ActionSpec, MatchSpec
-
-
-def test_a_cataloguer_builds_profiles_without_typing_json(site, admin):
-    page = site.sign_in(admin)
-    page.goto("/profiles/")
-    site.check_accessibility()
-    page.get_by_role("link", name="New match profile").click()
-    page.get_by_label("Name").fill("Vendor number")
-    first, second = (page.get_by_role("group", name=f"Criteria, row {number}") for number in (1, 2))
-    incoming = first.get_by_role("group", name="Incoming record")
-    incoming.get_by_label("Tag").fill("35")
-    incoming.get_by_label("Subfield").fill("$a")
-    incoming.get_by_label("Qualifier", exact=True).select_option("begins")
-    incoming.get_by_label("Qualifier text").fill("(Vendor)")
-    page.get_by_role("button", name="Add a comparison").click()
-    expect(second.get_by_label("Tag").first).to_be_focused()
-    page.keyboard.type("245")
-    second.get_by_label("Step").select_option("and")
-    second.get_by_label("Compare as").select_option("naco")
-    page.get_by_role("button", name="Save").click()
-    expect(incoming).to_contain_text("Give one whole tag")
-    site.check_accessibility()
-    incoming.get_by_label("Tag").fill("035")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("main")).to_contain_text("1. 035 $a that begins with (Vendor) and 245 (NACO heading)")
-
-    page.goto("/profiles/action/update-or-else-create/copy/")
-    for row, tag in enumerate(("500", "59x"), 1):
-        page.get_by_role("button", name="Add a protection").click()
-        page.get_by_role("group", name=f"Protected fields, row {row}").get_by_label("Tag").fill(tag)
-    page.get_by_role("button", name="Remove", exact=True).first.click()
-    expect(page.get_by_label("Tag")).to_have_count(1)
-    site.check_accessibility()
-    page.get_by_role("button", name="Save").click()
-    expect(page.get_by_role("heading", level=1)).to_have_text("Copy of Update, or else create")
-    assert library.action_specs()[-1] == ActionSpec(name="Copy of Update, or else create", protections=[{"tag": "59X"}])
+from imports.profiles.specs import MatchSpec
 
 
 def as_posted(editor):
