@@ -11,7 +11,7 @@ from typing import IO
 from catalog.marc import marcxml
 from catalog.marc.formats import FORMATS
 from catalog.marc.framing import Frame
-from catalog.marc.stored import FIELD_END, RECORD_END
+from catalog.marc.stored import RECORD_END
 
 _VISIBLE = str.maketrans({"\x1f": "$", "\x1e": "\n", "\x1d": None, "\x00": None})
 _MARKUP = re.compile(r'<[^<>]*>|"(?:leader|fields|subfields|ind[12])":|[{}\[\]"]')
@@ -24,9 +24,12 @@ def as_text(frame: Frame) -> str:
 
 def excerpt(frame: Frame, length: int) -> str:
     """The first text of a record that cannot be read, by which a person may yet know it."""
-    if frame.format == "marc" and FIELD_END in frame.data:
-        frame = frame._replace(data=frame.data.partition(FIELD_END)[2])
-    return " ".join(_MARKUP.sub(" ", as_text(frame)).split())[:length]
+    text = as_text(frame)
+    if frame.format == "marc":
+        text = text.partition("\n")[2] or text  # The first line is the leader and the directory.
+    elif frame.format != "mrk":
+        text = _MARKUP.sub(" ", text)
+    return " ".join(text.split())[:length]
 
 
 def write_frames(frames: Iterable[Frame], out: IO[bytes]) -> str:
