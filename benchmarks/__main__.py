@@ -55,15 +55,17 @@ def run(names: list[str], size: int, folder: Path) -> int:
         port = probe.getsockname()[1]
     serve = [sys.executable, "-m", "kbapp", "serve", "--port", str(port)]
     with subprocess.Popen(serve, cwd=harness.ROOT, stdout=subprocess.PIPE, text=True) as server:
+        bench = harness.Bench(size, folder, f"http://127.0.0.1:{port}", psutil.Process(server.pid))
         try:
             if not any("is running" in line for line in server.stdout or ()):
                 return 1
-            bench = harness.Bench(size, folder, f"http://127.0.0.1:{port}", psutil.Process(server.pid))
             for name in names:
                 start = time.monotonic()
                 with bench.attempt(name):
                     harness.registry[name](bench)
                 print(f"{name} took {time.monotonic() - start:.0f} s.", file=sys.stderr)
+        except KeyboardInterrupt:
+            bench.failures.append("interrupted")
         finally:
             server.terminate()
 

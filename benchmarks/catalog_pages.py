@@ -1,89 +1,60 @@
-"""Search, browse and record pages over the imported bibs and authorities, and loading instances."""
+"""The catalogue's searches, browse and records, the import log, and the review list."""
 
-import time
-from statistics import quantiles
-from uuid import UUID
+from urllib.parse import quote_plus
 
-import httpx
-import orjson
-
-from benchmarks import marc_data
 from benchmarks.harness import Bench, benchmark
+from benchmarks.marc_data import loaded
+from benchmarks.pages import Groups, after, report_idle
 from catalog.keys import AUTHORITY, BIB, LCCN
 from catalog.models import Record
-from catalog.rules import map_record
-from common import bulk
-
-REPEATS = 5
-TARGET_SECONDS = 0.2
+from imports.models import LogEntry
+from jobs.models import Job
 
 
 @benchmark
 def catalogue_pages(bench: Bench) -> None:
-    for record_type in (AUTHORITY, BIB):
-        marc_data.loaded(bench, record_type)
-    bulk.execute("ANALYZE")
-    bib, authority = (_middle(bench, record_type) for record_type in (BIB, AUTHORITY))
+    report_idle(bench, bench.size, groups(bench))
+
+
+def groups(bench: Bench) -> Groups:
+    imports = [loaded(bench, AUTHORITY), loaded(bench, BIB), loaded(bench, AUTHORITY, revision=1)]
+    middle = bench.size // 2
+    authority, bib = (
+        Record.objects.get(id=LogEntry.objects.get(job=job, position=middle).record_id or 0) for job in imports[:2]
+    )
     numbers = LCCN.values(authority.parsed()) or [str(authority.uuid)]
-    searches = {
-        "Bib search, common words": ("bibs", ["", "the", "of the and", "history", "united states", "the*"]),
-        "Bib search, rare words": ("bibs", [bib.label[:200], "zzyzx", "jazz economics", "電子", "sympho*"]),
-        "Authority search, common words": ("authorities", ["", "john", "of", "united states", "mar*"]),
-        "Authority search, rare words and numbers": ("authorities", [authority.label[:200], "dvorak", *numbers]),
-    }
-    groups = {
-        name: [str(httpx.URL(path, params={"q": text})) for text in texts] for name, (path, texts) in searches.items()
-    }
-    groups["Search, filters and deep pages"] = [
-        f"bibs?after=older-{bib.id}",
-        f"bibs?q=the&after=older-{bib.id}",
-        "bibs?status=deleted",
-        f"authorities?q=john&after=older-{authority.id}",
-        *(f"authorities?{each}" for each in ("heading_type=g", "heading_type=f", "source_file=lcsh&q=smith")),
-    ]
-    lists = {name: [path.replace("?", "/?", 1) for path in paths] for name, paths in groups.items()}
     browses = ["q=", "q=m", "q=zzz", "q=m&heading_type=m", "q=united+states&references=none"]
-    groups["Browse"] = [f"headings?{query}" for query in browses]
-    lists["Browse"] = [f"browse/?{query}" for query in browses]
-    groups["Record and versions"] = [
-        f"records/{each.id}{tab}" for each in (bib, authority) for tab in ("", "/versions")
-    ]
-    lists["Record and versions"] = [f"{path}/" for path in groups["Record and versions"]]
-    with bench.pages() as pages, bench.api() as api:
-        for name in groups:
-            for interface, client, root, paths in (("page", pages, "catalog", lists), ("API", api, "api", groups)):
-                seconds = _slow_end(client, [f"/{root}/{path}" for path in paths[name]])
-                bench.report(f"{name}, 95th percentile", interface, bench.size, seconds, seconds_at_most=TARGET_SECONDS)
+    reviews = ["", "q=m", "show=bare_name", "show=decided"]
+    records = [f"records/{each.id}{tab}" for each in (bib, authority) for tab in ("", "/versions")]
+    return {
+        "Bib search, common words": _search("bibs", "", "the", "of the and", "history", "united states", "the*"),
+        "Bib search, rare words": _search("bibs", bib.label[:200], "zzyzx", "jazz economics", "電子", "sympho*"),
+        "Authority search, common words": _search("authorities", "", "john", "of", "united states", "mar*"),
+        "Authority search, rare words and numbers": _search("authorities", authority.label[:200], "dvorak", *numbers),
+        "Search, filters and deep pages": [
+            *_lists("bibs", f"after=older-{bib.id}", f"q=the&after=older-{bib.id}", "status=deleted"),
+            *_lists("authorities", f"q=john&after=older-{authority.id}", "source_file=lcsh&q=smith"),
+            *_lists("authorities", "heading_type=g", "heading_type=f"),
+        ],
+        "Browse": [f"{path}?{query}" for path in ("/catalog/browse/", "/api/headings") for query in browses],
+        "A record and its versions": [url for path in records for url in (f"/catalog/{path}/", f"/api/{path}")],
+        "Import log": ["/imports/", *(url for job in imports[1:] for url in _log(job, middle))],
+        "Headings to review": [
+            f"{path}?{query}" for path in ("/authority-control/", "/api/authority-control/review") for query in reviews
+        ],
+    }
 
 
-def _middle(bench: Bench, record_type: str) -> Record:
-    ids = Record.objects.filter(entry__record_type=record_type).order_by("id").values_list("id", flat=True)
-    return Record.objects.get(id=ids[bench.size // 2])
+def _lists(name: str, *queries: str) -> list[str]:
+    return [f"{path}?{query}" for path in (f"/catalog/{name}/", f"/api/{name}") for query in queries]
 
 
-def _slow_end(client: httpx.Client, urls: list[str]) -> float:
-    seconds = []
-    for url in urls * REPEATS:
-        start = time.perf_counter()
-        client.get(url).raise_for_status()
-        seconds.append(time.perf_counter() - start)
-    return quantiles(seconds, n=20, method="inclusive")[-1]
+def _search(name: str, *texts: str) -> list[str]:
+    return _lists(name, *(f"q={quote_plus(text)}" for text in texts))
 
 
-@benchmark
-def instance_load(bench: Bench) -> None:
-    """Instances for 3% of the size, with the words of real bibs, each continuing the one before."""
-    count = max(bench.size * 3 // 100, 1)
-    path = bench.folder / "instances.jsonl"
-    with path.open("wb") as out:
-        for number, record in enumerate(marc_data.records(bench.shared_data, BIB, count), 1):
-            texts = {name: [value.text for value in values] for name, values in map_record(record, BIB).items()}
-            instance = {
-                "id": UUID(int=number),
-                "title": texts.get("title", ["Untitled"])[0],
-                "contributors": [{"name": name} for name in texts.get("contributors", ())],
-                "subjects": texts.get("subjects", []),
-                "precedingTitles": [{"precedingInstanceId": UUID(int=number - 1)}],
-            }
-            out.write(orjson.dumps(instance) + b"\n")
-    bench.report("Instance load", "command", count, bench.command("load_instances", path))
+def _log(job: Job, position: int) -> list[str]:
+    deep = after(LogEntry.objects.filter(job=job, position__gte=position), "position")
+    queries = ["", deep, f"show=updated&{deep}", "show=failed", "show=warned"]
+    lists = [f"{path}?{query}" for path in (job.get_absolute_url(), f"/api/imports/{job.pk}/log") for query in queries]
+    return [*lists, f"/imports/{job.pk}/log/{position}/"]

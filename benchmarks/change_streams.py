@@ -2,18 +2,19 @@
 
 import time
 
-from benchmarks import marc_data
-from benchmarks.harness import Bench, Measured, benchmark
-from benchmarks.holdings_data import large_package
+from benchmarks.harness import API, COMMAND, Bench, Measured, Post, Ways, benchmark, discard_files, each_interface
+from benchmarks.holdings_data import package_of
+from benchmarks.holdings_sync import connect
+from benchmarks.marc_data import file_of, loaded, unseen
+from benchmarks.pages import report_idle
+from catalog.keys import AUTHORITY
 from changes import service
 from changes.collectors import MemoryCollector
 from changes.delivery import Delivery
 from changes.models import Stream
 from common import bulk
-from common.api import valid
 from holdings.annotating import tag_holdings
-from holdings.holdingsiq.forms import ConnectionForm
-from holdings.holdingsiq.simulator import API_KEY, CUSTOMER_ID, Simulator
+from holdings.holdingsiq.simulator import Simulator
 
 CHANGED = 1000
 STREAMS = 10
@@ -23,24 +24,38 @@ def _stream(items: str, filter_: str = "") -> Stream:
     return Stream.objects.create(name=f"Benchmark {time.time_ns()}", items=items, filter=filter_)
 
 
-def _run(bench: Bench, *command: object, **counts: int) -> Measured:
-    """Run a command, check its counts, and remove its copy of any files."""
-    folder = bench.folder / "changes"
-    measured = bench.command(*command, "--output", folder)
-    assert measured.job
-    assert counts.items() <= measured.job.counts.items(), measured.job.counts
-    for file in folder.iterdir():
-        file.unlink()
-    return measured
+def _delivering(bench: Bench, stream: Stream) -> Ways:
+    page, api = Post(f"/feeds/streams/{stream.pk}/export/"), Post(f"/api/streams/{stream.pk}/exports")
+    return Ways(page, api, ("export_changes", stream.name, "--output", bench.output))
+
+
+def _first_delivery(
+    bench: Bench, interface: str, stream: Stream, size: int, full_export: Post, target: float | None
+) -> float:
+    """Returns the baseline: the seconds of a full export of the same items."""
+    full = bench.run(API, Ways(full_export, full_export), exported=size)
+    first = bench.run(interface, _delivering(bench, stream), new=size)
+    work = f"First delivery of {stream.items}"
+    bench.report(work, interface, size, first, baseline=full.seconds, time_at_most=target)
+    discard_files(full.job)
+    discard_files(first.job)
+    return full.seconds
+
+
+def _deliver_package(bench: Bench, interface: str, size: int, target: float | None = None) -> tuple[Stream, float]:
+    pk = package_of(bench, size).pk
+    stream = _stream("holdings", f"package={pk}")
+    return stream, _first_delivery(
+        bench, interface, stream, size, Post("/api/exports/eholdings", packages=[pk]), target
+    )
 
 
 @benchmark
 def change_streams(bench: Bench) -> None:
-    size, package = bench.size, large_package(bench.size)
-    stream = _stream("holdings", f"package={package.pk}")
-    full = _run(bench, "export_package", package.pk, exported=size).seconds
-    first = _run(bench, "export_changes", stream.name, new=size)
-    bench.report("First delivery of holdings", "command", size, first, baseline=full, time_at_most=3)
+    for size, interface in each_interface(bench.part(10)):
+        _deliver_package(bench, interface, size)[0].delete()
+    size, package = bench.size, package_of(bench, bench.size)
+    stream, full = _deliver_package(bench, COMMAND, size, target=3)
 
     ids = list(package.holdings.order_by("pk").values_list("pk", flat=True))
     changed = tag_holdings(ids[:: max(size // CHANGED, 1)][:CHANGED], add=[stream.name])
@@ -54,48 +69,50 @@ def change_streams(bench: Bench) -> None:
     with bench.measure() as finding:
         service.collect_changes(stream.pk, found := MemoryCollector())
     assert [change.type for change in found.changes] == ["MODIFIED"] * changed
-    bench.report(f"Find {changed:,} changes", "Python", size, finding, baseline=baseline, time_at_most=2)
-    few = _run(bench, "export_changes", stream.name, modified=changed)
-    bench.report(f"Find, export and consume {changed:,} changes", "command", size, few, baseline=baseline)
+    bench.report(f"Find {changed:,} changes", "Python", size, finding.seconds, baseline=baseline, time_at_most=2)
+    here = f"/feeds/streams/{stream.pk}/"
+    pages = {
+        "Streams and saved exports": ["/feeds/streams/", here, "/feeds/saved/", "/api/streams"],
+        "A stream's pending changes, fetched after its page": [f"{here}preview/"],
+    }
+    report_idle(bench, size, pages)
+    few = bench.run(COMMAND, _delivering(bench, stream), modified=changed, total=changed)
+    bench.report(f"Find, export and consume {changed:,} changes", COMMAND, size, few, baseline=baseline)
 
     service.delete_markers(stream.pk)
     bulk.execute("VACUUM changes_marker")
     with bench.measure() as whole:
         service.collect_changes(stream.pk, service.consume_changes)
     assert stream.markers.count() == size
-    bench.report("First collect and consume", "Python", size, whole, baseline=full, time_at_most=3)
+    bench.report("First collect and consume", "Python", size, whole.seconds, baseline=full, time_at_most=3)
     stream.delete()
 
 
 @benchmark
 def change_streams_marc(bench: Bench) -> None:
-    marc_data.loaded(bench, "authority")
+    loaded(bench, AUTHORITY)
     stream = _stream("authorities")
     size = stream.kind.current(stream.kind.all_items(), "").count()
-    full = _run(bench, "export_marc", "--all", "--type", "authority", exported=size).seconds
-    first = _run(bench, "export_changes", stream.name, new=size)
-    bench.report("First delivery of authorities", "command", size, first, baseline=full, time_at_most=3)
+    _first_delivery(bench, API, stream, size, Post("/api/marc-exports", source="all", record_type=AUTHORITY), 3)
     stream.delete()
 
 
 @benchmark
 def writing_beside_streams(bench: Bench) -> None:
     """An import and a sync that change every item, without streams and then with ten that have consumed them."""
-    size = max(bench.size // 50, 1)
-    name = f"Beside {time.time_ns()}"
+    size, start = bench.part(50), unseen()
     with Simulator(size) as simulator:
-        given = {"name": name, "url": simulator.url, "customer_id": CUSTOMER_ID, "api_key": API_KEY}
-        connection = valid(ConnectionForm.with_changes(given)).save_as(None)
+        connection = connect(simulator)
 
         def write(revision: int) -> dict[str, Measured]:
-            counts = {"updated": size} if revision else {}
-            records = marc_data.file_of(bench, "authority", size, start=30 * bench.size, revision=revision)
+            counts = {"updated" if revision else "total": size}
+            records = file_of(bench, AUTHORITY, size, start=start, revision=revision)
             for place in simulator.vendor.selected():
                 simulator.vendor.move_url(place)
             simulator.reports.begin_transaction()
             return {
-                "Import authorities": _run(bench, "import_marc", records, **counts),
-                "Sync holdings": _run(bench, "sync_holdings", name, "--full", **counts),
+                "Import authorities": bench.command("import_marc", records, **counts),
+                "Sync holdings": bench.command("sync_holdings", connection.name, "--full", **counts),
             }
 
         write(0)
@@ -106,6 +123,6 @@ def writing_beside_streams(bench: Bench) -> None:
             with Delivery(stream.pk) as delivery:
                 delivery.consume()
         for work, measured in write(2).items():
-            bench.report(f"{work} with {STREAMS} streams", "command", size, measured, baseline=alone[work].seconds)
+            bench.report(f"{work} with {STREAMS} streams", COMMAND, size, measured, baseline=alone[work].seconds)
     for stream in streams:
         stream.delete()

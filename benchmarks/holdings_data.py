@@ -3,14 +3,18 @@
 import random
 from collections.abc import Iterator
 from functools import cache
-from itertools import accumulate
-from typing import TYPE_CHECKING
+from itertools import accumulate, chain
+from pathlib import Path
 
+from django.db import transaction
+
+from benchmarks.harness import API, Bench, MeasuredJob, Post, Ways
 from holdings.columns import KBART_COLUMNS
+from holdings.loading import Load, Scope
+from holdings.models import Package
+from jobs.models import COMPLETED, Job
 
-if TYPE_CHECKING:
-    from holdings.models import Package
-
+MUCH_HELD = "Journal of Everywhere"
 PROVIDER = "Benchmark Press"
 # In a large share of titles, as in real lists.
 COMMON_WORD = "journal"
@@ -90,23 +94,50 @@ def kbart_rows(titles: int, seed: int = 0) -> Iterator[tuple[str, ...]]:
         yield tuple(row.values())
 
 
-def large_package(titles: int, seed: int = 0) -> "Package":
-    """A package of this many titles, loaded the first time that any benchmark asks for it."""
-    # Imported here so that kbart_rows can be used without Django.
-    from django.db import transaction
+def list_of(bench: Bench, titles: int) -> Path:
+    """A KBART file, written once for each run. A shorter list is the beginning of a longer one."""
+    path = bench.folder / f"titles-{titles}.txt"
+    if not path.exists():
+        draft = path.with_suffix(".part")
+        with draft.open("w", encoding="utf-8") as out:
+            out.writelines("\t".join(cells) + "\n" for cells in chain([KBART_COLUMNS], kbart_rows(titles)))
+        draft.replace(path)
+    return path
 
-    from holdings.loading import Load, Scope
 
-    name = ("", PROVIDER, "", f"Benchmark {titles} titles, seed {seed}")
-    if package := Load.find_package(name):
-        return package
-    key = KBART_COLUMNS.index("title_id")
-    # No job has number 0.
-    load = Load(0)
-    with transaction.atomic():
-        load.stage((line, name, cells[key], cells, None) for line, cells in enumerate(kbart_rows(titles, seed)))
-        load.publish(load.compare(Scope()))
-        load.discard()
-    package = Load.find_package(name)
-    assert package is not None
-    return package
+def loading(path: Path, package: str) -> Ways:
+    fields = {"file": path, "provider": PROVIDER, "package": package}
+    command = ("load_kbart", path, "--provider", PROVIDER, "--package", package)
+    return Ways(Post("/kbart/", **fields), Post("/api/kbart-loads", **fields), command)
+
+
+@cache
+def load(bench: Bench, titles: int) -> MeasuredJob:
+    """The load of `list_of` that many titles. It is run only once."""
+    name = f"Benchmark {titles} titles"
+    if kept := Job.objects.filter(kind="load_kbart", params__package=name, status__in=COMPLETED).order_by("pk").first():
+        return MeasuredJob(kept.seconds or 0, job=kept)
+    return bench.run(API, loading(list_of(bench, titles), name), added=titles, failed=0)
+
+
+def package_of(bench: Bench, titles: int) -> Package:
+    return Package.objects.get(pk=load(bench, titles).job.result["package"])
+
+
+def small_packages(count: int) -> list[Package]:
+    """Packages of ten titles, loaded together as a sync would. One journal is also in every tenth of them."""
+    provider = f"Benchmark {count} packages"
+    packages = Package.objects.filter(provider__name=provider).order_by("pk")
+    if not packages.exists():
+        rows = list(kbart_rows(10 * count, seed=count))
+        journal = next(cells for cells in rows if cells[0].startswith("Journal of"))
+        journal = (MUCH_HELD, *journal[1:])
+        placed = [(n % count, cells) for n, cells in enumerate(rows) if cells[1:] != journal[1:]]
+        placed += [(n, journal) for n in range(0, count, 10)]
+        names = [("", provider, "", f"{word} Collection") for word in vocabulary()[:count]]
+        load, key = Load(0), KBART_COLUMNS.index("title_id")  # No job has number 0.
+        with transaction.atomic():
+            load.stage((line, names[n], cells[key], cells, None) for line, (n, cells) in enumerate(placed))
+            load.publish(load.compare(Scope()))
+            load.discard()
+    return list(packages)

@@ -1,20 +1,22 @@
 """HoldingsIQ syncs against the simulator, which serves pages that are already encoded."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from multiprocessing import get_context
-from uuid import uuid4
 
 import httpx
 import orjson
 
-from benchmarks.harness import Bench, Measured, benchmark
+from benchmarks.harness import API, COMMAND, Bench, Post, Ways, benchmark, each_interface
+from benchmarks.pages import report_idle
 from common import bulk
 from common.api import valid
 from holdings.holdingsiq.forms import ConnectionForm
+from holdings.holdingsiq.models import Connection
 from holdings.holdingsiq.simulator import API_KEY, CUSTOMER_ID, Simulator
 
-PAGE = 4000
+PAGE_ROWS = 4000
 
 
 @contextmanager
@@ -35,65 +37,75 @@ def _fetch_and_copy(url: str) -> None:
     with httpx.Client(base_url=account, headers={"x-api-key": API_KEY}, timeout=None, trust_env=False) as http:
         offset = 1
         while True:
-            page = http.get("/holdings", params={"format": "kbart2", "count": PAGE, "offset": offset})
+            page = http.get("/holdings", params={"format": "kbart2", "count": PAGE_ROWS, "offset": offset})
             if not (rows := orjson.loads(page.content)["holdings"]):
                 return
             columns = {name: "int8" if name == "vendor_id" else "text" for name in rows[0]}
             if offset == 1:
                 bulk.execute(f"CREATE TABLE sync_baseline ({', '.join(map(' '.join, columns.items()))})")
             bulk.copy_rows("sync_baseline", columns, (tuple(row.values()) for row in rows))
-            offset += PAGE
+            offset += PAGE_ROWS
 
 
-def _checked(measured: Measured, method: str, **counts: int) -> Measured:
-    job = measured.job
-    if not job or job.result["method"] != method or any(job.counts[name] != counts[name] for name in counts):
-        raise RuntimeError(f"{job} is not the sync that was to be measured: {method}, with {counts}.")
-    return measured
+def _baseline(bench: Bench, simulator: Simulator) -> float:
+    simulator.reports.restage()
+    with _served_apart(simulator), bench.measure() as baseline:
+        _fetch_and_copy(simulator.url)
+    [(copied,)] = bulk.fetch("SELECT count(*) FROM sync_baseline")
+    bulk.execute("DROP TABLE sync_baseline")
+    if copied != len(simulator.vendor.freeze().rows):
+        raise RuntimeError(f"The baseline copied {copied:,} rows, which is not what the vendor has.")
+    return baseline.seconds
+
+
+def connect(simulator: Simulator) -> Connection:
+    given = {"name": f"Benchmark {time.time_ns()}", "url": simulator.url, "customer_id": CUSTOMER_ID}
+    return valid(ConnectionForm.with_changes(given | {"api_key": API_KEY})).save_as(None)
+
+
+def _syncing(connection: Connection) -> Ways:
+    page, api = Post(f"/holdingsiq/{connection.pk}/sync/"), Post(f"/api/connections/{connection.pk}/syncs")
+    return Ways(page, api, ("sync_holdings", connection.name))
 
 
 @benchmark
 def holdings_sync(bench: Bench) -> None:
     """The vendor builds each snapshot and delta before the clock starts, as it does for the baseline."""
-    size, changed = bench.size, max(bench.size // 100, 4)
-    simulator = Simulator(size)
+    size, simulator = bench.size, Simulator(bench.size)
     vendor, reports = simulator.vendor, simulator.reports
-    reports.restage()
-    with _served_apart(simulator), bench.measure() as baseline:
-        _fetch_and_copy(simulator.url)
-    [(copied,)] = bulk.fetch("SELECT count(*) FROM sync_baseline")
-    bulk.execute("DROP TABLE sync_baseline")
-    if copied != len(vendor.freeze().rows):
-        raise RuntimeError(f"The baseline copied {copied:,} rows, which is not what the vendor has.")
-
-    name = f"Benchmark {uuid4().hex[:6]}"
-    given = {"name": name, "url": simulator.url, "customer_id": CUSTOMER_ID, "api_key": API_KEY}
-    connection = valid(ConnectionForm.with_changes(given)).save_as(None)
-    with simulator, bench.api() as api, bench.pages() as pages:
-        pages.get("/holdingsiq/changes/").raise_for_status()  # Loads the templates.
+    baseline, connection = _baseline(bench, simulator), connect(simulator)
+    ways = _syncing(connection)
+    with simulator:
         loaded = reports.begin_transaction()
-        first = _checked(bench.command("sync_holdings", name), "Full transaction", added=size)
-        bench.report("First holdings load", "command", size, first, baseline=baseline.seconds, time_at_most=5)
-
-        with bench.measure() as listed:
-            pages.get("/holdingsiq/changes/", params={"connection": connection.pk}).raise_for_status()
-        bench.report("Its changes, straight afterwards", "page", size, listed.seconds, seconds_at_most=0.2)
+        first = bench.run(COMMAND, ways, method="Full transaction", added=size)
+        bench.report("First holdings load", COMMAND, size, first, baseline=baseline, time_at_most=5, floor=8)
+        changes = ["/holdingsiq/changes/", f"/holdingsiq/changes/?connection={connection.pk}", "/api/sync-changes"]
+        pages = ["/holdingsiq/", connection.get_absolute_url(), first.job.get_absolute_url(), *changes]
+        report_idle(bench, size, {"A sync and its changes, straight after it": pages})
 
         before = vendor.freeze()
-        vendor.drift(changed)
+        vendor.drift(bench.size // 100)
         reports.work_out_delta(loaded, reports.begin_transaction())
-        delta = bench.job(lambda: api.post(f"/api/connections/{connection.pk}/syncs", json={}))
         counts = list(zip(before.count, vendor.freeze().count, strict=True))
-        added, removed = (
-            sum(not old and new > 0 for old, new in counts),
-            sum(old > 0 and not new for old, new in counts),
-        )
-        _checked(delta, "Delta", added=added, removed=removed)
-        bench.report("1% delta, against the first load", "API", size, delta, baseline=first.seconds, time_at_most=0.1)
+        added = sum(not old and new > 0 for old, new in counts)
+        removed = sum(old > 0 and not new for old, new in counts)
+        delta = bench.run(API, ways, method="Delta", added=added, removed=removed)
+        bench.report("1% delta, against the first load", API, size, delta, baseline=first.seconds, time_at_most=0.1)
 
         connection.note(strategy="classic")
         reports.restage()
         # That it finds nothing to change also proves the delta's updates.
-        again = bench.command("sync_holdings", name)
-        _checked(again, "Classic snapshot", added=0, updated=0, removed=0, unchanged=size + added - removed)
-        bench.report("Unchanged holdings reload", "command", size, again, baseline=baseline.seconds, time_at_most=2.5)
+        same = {"added": 0, "updated": 0, "removed": 0, "unchanged": size + added - removed}
+        again = bench.run(COMMAND, ways, method="Classic snapshot", **same)
+        bench.report("Unchanged holdings reload", COMMAND, size, again, baseline=baseline, time_at_most=2.5)
+
+
+@benchmark
+def sync_interfaces(bench: Bench) -> None:
+    for size, interface in each_interface(bench.part(50)):
+        simulator = Simulator(size)
+        baseline = _baseline(bench, simulator)
+        with simulator:
+            simulator.reports.begin_transaction()
+            measured = bench.run(interface, _syncing(connect(simulator)), added=size)
+        bench.report("First holdings load", interface, size, measured, baseline=baseline)

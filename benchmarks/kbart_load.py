@@ -1,41 +1,53 @@
 """Loading KBART lists, against the sync baseline: JSON pages decoded and copied into a bare table."""
 
 import time
-from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import orjson
 
-from benchmarks.harness import Bench, Measured, benchmark
-from benchmarks.holdings_data import kbart_rows
+from benchmarks.harness import API, COMMAND, SMALL, Bench, benchmark, each_interface
+from benchmarks.holdings_data import list_of, load, loading
 from common import bulk, tables
-from holdings.columns import KBART_COLUMNS
 
-REAL_LIST = "kbart/span_library_holdings_kbart.txt.gz"
+REAL_LIST, REAL_ROWS = "kbart/span_library_holdings_kbart.txt.gz", 72_056
 PAGE_ROWS = 5000
+BASELINE_ROWS = 100_000
 
 
-def write_list(path: Path, titles: int, seed: int) -> Path:
-    with path.open("w", encoding="utf-8") as out:
-        out.write("\t".join(KBART_COLUMNS) + "\n")
-        out.writelines("\t".join(cells) + "\n" for cells in kbart_rows(titles, seed))
-    return path
+@benchmark
+def kbart_load(bench: Bench) -> None:
+    for size, interface in each_interface(REAL_ROWS):
+        path, target = (list_of(bench, size), None) if size == SMALL else (bench.shared_data / REAL_LIST, 12)
+        ways, baseline = loading(path, f"List {time.time_ns()}"), _sync_baseline(path, size)
+        measured = bench.run(interface, ways, failed=0, **{"added" if size == SMALL else "total": size})
+        work = "Load a KBART list" if size == SMALL else "Load a real KBART list"
+        bench.report(work, interface, size, measured, baseline=baseline, time_at_most=target)
+    again = bench.run(COMMAND, ways, total=size, added=0, updated=0, withdrawn=0, failed=0)
+    bench.report("Load it again, unchanged", COMMAND, size, again, baseline=baseline)
 
 
-def load(bench: Bench, path: Path, package: str, **expected: int) -> Measured:
-    """`expected` is the job's `total` of rows, or its titles `added`, `updated` and so on."""
-    measured = bench.command("load_kbart", path, "--provider", "Benchmark Lists", "--package", package)
-    assert measured.job
-    found = measured.job.result | measured.job.outcomes | {"total": measured.job.total}
-    assert found == found | expected | {"failed": 0}, found
-    return measured
+@benchmark
+def kbart_load_large(bench: Bench) -> None:
+    """These are the packages that later benchmarks read."""
+    for size in (bench.part(10), bench.size):
+        baseline = _sync_baseline(list_of(bench, size), size)
+        bench.report("Load a KBART list", API, size, load(bench, size), baseline=baseline)
 
 
-def sync_baseline(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> float:
+@cache
+def _sync_baseline(path: Path, size: int) -> float:
+    """The better of two timings of the list's first rows, scaled to the size."""
+    columns, *rows = (cells for _, cells in islice(tables.rows(path), BASELINE_ROWS + 1))
     pages = [
         orjson.dumps([dict(zip(columns, cells, strict=True)) for cells in page])
         for page in bulk.batched(rows, PAGE_ROWS)
     ]
+    return min(_decode_and_copy(columns, pages) for _ in range(2)) * size / len(rows)
+
+
+def _decode_and_copy(columns: list[str], pages: list[bytes]) -> float:
     bulk.execute(f"CREATE TABLE kbart_baseline ({', '.join(f'{name} text' for name in columns)})")
     start = time.perf_counter()
     decoded = ([row[name] for name in columns] for page in pages for row in orjson.loads(page))
@@ -43,24 +55,3 @@ def sync_baseline(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> floa
     seconds = time.perf_counter() - start
     bulk.execute("DROP TABLE kbart_baseline")
     return seconds
-
-
-@benchmark
-def kbart_load(bench: Bench) -> None:
-    path = bench.shared_data / REAL_LIST
-    columns, *rows = (cells for _, cells in tables.rows(path))
-    baseline = min(sync_baseline(columns, rows) for _ in range(2))
-    package = f"Real list {time.time_ns()}"
-    first = load(bench, path, package, total=len(rows))
-    bench.report("Load a real KBART list", "command", len(rows), first, baseline=baseline, time_at_most=12)
-    again = load(bench, path, package, total=len(rows), added=0, updated=0, withdrawn=0)
-    bench.report("Load it again, unchanged", "command", len(rows), again, baseline=baseline)
-
-
-@benchmark
-def kbart_load_large(bench: Bench) -> None:
-    """Shows that memory does not grow with the list."""
-    path = write_list(bench.folder / "large.txt", bench.size, seed=7)
-    measured = load(bench, path, f"Large {time.time_ns()}", added=bench.size)
-    bench.report("Load a large KBART list", "command", bench.size, measured)
-    path.unlink()
