@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Subquery
 
 from common.bulk import execute
 from common.paging import PAGE_SIZE, Page, Total, paginate
@@ -44,18 +44,31 @@ def title_page(
     search: TitleSearch, package: Package | None, cursors: Mapping[str, Any], size: int = PAGE_SIZE
 ) -> Page[int]:
     """The ids on the page that `cursors` names by `after` or `before`, in one package or in all."""
-    found = search.filter(package.holdings.all() if package else Holding.objects.all()).values(*_ORDER)
+    holdings = package.holdings.all() if package else Holding.objects.all()
+    found = search.filter(holdings).values(*_ORDER)
+    criteria = search.criteria()
+    # A filter or a publisher can match most of a million titles, which no word of a title does.
+    is_broad = "q" not in criteria or criteria.get("field") == "publisher"
+    is_large = not package or package.title_count > 2 * MANY
     with _planned(_COLLECT):
-        if package and not search.criteria():
+        total: Total = MoreThan(MANY, exact=False)
+        if package and not criteria:
             total = Total(package.title_count)
-        elif len(ids := list(found.values_list("id", flat=True)[: MANY + 1])) > MANY:
-            total = MoreThan(MANY, exact=False)
-        else:
-            total, found = Total(len(ids)), Holding.objects.filter(pk__in=ids).values(*_ORDER)
+        elif not (is_broad and is_large and _plentiful(found, holdings)):
+            ids = list(found.values_list("id", flat=True)[: MANY + 1])
+            if len(ids) <= MANY:
+                total, found = Total(len(ids)), Holding.objects.filter(pk__in=ids).values(*_ORDER)
         page = _walk(found, cursors, size) if total.number >= MANY else None
         if page is None:
             page = paginate(found, _ORDER, cursors, size)
     return Page([row["id"] for row in page], page.before, page.after, lambda: total)
+
+
+def _plentiful(found: QuerySet[Holding, Any], holdings: QuerySet[Holding]) -> bool:
+    """Whether one run of ids alone has over MANY matches. A search's index would list them all before giving one."""
+    middle = Subquery(holdings.order_by("package", "key").values("pk")[:1])
+    with _planned(_WALK):
+        return found.filter(pk__range=(middle - 3 * MANY, middle + 3 * MANY))[MANY:].exists()
 
 
 def _walk(found: QuerySet[Holding, Any], cursors: Mapping[str, Any], size: int) -> Page[Any] | None:

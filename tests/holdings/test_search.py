@@ -151,6 +151,17 @@ def test_paging_gives_every_match_once_in_both_directions(db, monkeypatch, many,
     assert str(pages[0].total) == ("more than 3" if query and many == 3 else str(len(ids)))
 
 
+@pytest.mark.parametrize(("journals", "total"), [(3, "3"), (4, "more than 3")])
+def test_a_filter_of_a_large_package_is_counted_exactly_up_to_the_limit(db, monkeypatch, journals, total):
+    monkeypatch.setattr(listing, "MANY", 3)
+    make_package("Other", [journal(f"Elsewhere {n}") for n in range(5)])
+    package = make_package(rows=[*"ABCDE", *(journal(f"Journal {n}") for n in range(journals))])
+
+    page = title_page(TitleSearch("type=journal"), package, {}, 2)
+
+    assert (str(page.total), [entry.title for entry in entries_by_id(page.rows)]) == (total, ["Journal 0", "Journal 1"])
+
+
 def test_packages_and_holdings_are_found_by_name_or_id(db):
     vendor = make_package("Nature", [row("A", title_id="333")], folio_id="19-3964")
     local = make_package("Nature", [row("B", key="digest", title_id="b-1")], provider="Other")
