@@ -1,4 +1,4 @@
-"""The CSV and XLSX writers behind every export and report. No cell that they write can run as a formula.
+"""The CSV writer behind every export and report. No cell that it writes can run as a formula.
 
 with run.file("report.csv") as file:
     write_csv(file.out, ["Line", "Reason"], [(3, "=1+1 is not an ISSN")])
@@ -8,20 +8,16 @@ import csv
 import io
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import IO
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import IO, Any
 
-import xlsxwriter
-from xlsxwriter.format import Format
-from xlsxwriter.utility import xl_rowcol_to_cell
+from django.db import connection
 
 Row = Sequence[object]
 
-SHEET_ROWS = 1_048_576
-CELL_CHARACTERS = 32_767
-LONG_CELLS_SHEET = "Long cells"
-_PIECE = CELL_CHARACTERS // 2  # always fits, though Excel counts some characters as two
+BLOCK_ROWS = 500
 
 csv.field_size_limit(2**31 - 1)  # a title's notes, joined in one cell, can pass the default of 128 KB
 
@@ -58,14 +54,14 @@ class CsvWriter:
         self._out.write(self._encode(row) + self._line_end)
 
     def write_encoded(self, lines: Sequence[bytes]) -> None:
-        """Write rows that are CSV already, one an item and without line ends, such as those from PostgreSQL's COPY.
+        """Write rows that are CSV already, one an item and without line ends, such as those from `csv_blocks`.
 
         One pass over the block finds the few rows that might hold a formula, and only those are taken apart.
         """
         if not lines:
             return
         if _may_hold_formula(b",".join(lines)):
-            lines = [self._encode(decode_line(line)) if _may_hold_formula(line) else line for line in lines]
+            lines = [self._encode(_decode_line(line)) if _may_hold_formula(line) else line for line in lines]
         self._out.write(self._line_end.join(lines))
         self._out.write(self._line_end)
 
@@ -85,7 +81,7 @@ def _may_hold_formula(data: bytes) -> bool:
     return outline.startswith(b"=") or b",=" in outline
 
 
-def decode_line(line: bytes) -> list[str]:
+def _decode_line(line: bytes) -> list[str]:
     """The cells of one CSV row."""
     return next(csv.reader([line.decode()])) or [""]
 
@@ -101,75 +97,17 @@ def write_csv(out: IO[bytes], headings: Row, rows: Iterable[Row]) -> int:
     return count
 
 
-class XlsxWriter:
-    """A workbook of text cells, so that ISBNs and dates stay as they are. Rows wait in `scratch`, not in memory.
+@contextmanager
+def csv_blocks(select: str, params: Sequence[Any], *, null: str = r"\N") -> Iterator[Iterator[list[bytes]]]:
+    """A query's rows as blocks of CSV lines, written by PostgreSQL. The connection can do nothing else meanwhile.
 
-    A table past Excel's row limit continues on further sheets. A cell past its length limit points to the
-    sheet "Long cells", which holds the rest.
+    No cell may be null. COPY quotes whatever looks like its `null`, so this default leaves empty cells bare.
     """
-
-    def __init__(self, out: IO[bytes], scratch: Path, *, sheet_rows: int = SHEET_ROWS) -> None:
-        self._book = xlsxwriter.Workbook(out, {"constant_memory": True, "tmpdir": str(scratch), "use_zip64": True})
-        self._text = self._book.add_format({"num_format": "@"})
-        self._bold = self._book.add_format({"num_format": "@", "bold": True})
-        self._sheet_rows = sheet_rows
-        self._long_cells: _Table | None = None
-
-    def write_table(self, name: str, headings: Sequence[str], rows: Iterable[Row]) -> int:
-        """Write a table on sheets called `name`, `name 2` and so on, and return its number of rows."""
-        table = _Table(self, name, headings)
-        count = 0
-        for row in rows:
-            table.append(row)
-            count += 1
-        return count
-
-    def close(self) -> None:
-        self._book.close()
-
-    def _spill(self, text: str, place: str) -> str:
-        """Move the end of a text that is too long to the sheet for long cells, and return what stays."""
-        notice = f' [continued on the sheet "{LONG_CELLS_SHEET}"]'
-        kept = _PIECE - len(notice)
-        self._long_cells = self._long_cells or _Table(self, LONG_CELLS_SHEET, ["Cell", "Continuation"])
-        for start in range(kept, len(text), _PIECE):
-            self._long_cells.append([place, text[start : start + _PIECE]])
-        return text[:kept] + notice
-
-
-class _Table:
-    def __init__(self, workbook: XlsxWriter, name: str, headings: Sequence[str]) -> None:
-        self._workbook = workbook
-        self._name = name
-        self._headings = headings
-        self._sheets = 0
-        self._add_sheet()
-
-    def append(self, row: Row) -> None:
-        if self._row == self._workbook._sheet_rows:
-            self._add_sheet()
-        self._write(row, self._workbook._text)
-
-    def _add_sheet(self) -> None:
-        self._sheets += 1
-        self._sheet = self._workbook._book.add_worksheet(
-            self._name if self._sheets == 1 else f"{self._name} {self._sheets}"
-        )
-        self._sheet.freeze_panes(1, 0)
-        self._sheet.set_column(0, len(self._headings) - 1, 22)
-        self._row = 0
-        self._write(self._headings, self._workbook._bold)
-
-    def _write(self, row: Row, style: Format) -> None:
-        for column, cell in enumerate(row):
-            if cell is None or cell == "":
-                continue
-            text = str(cell)
-            if len(text) > _PIECE and len(text.encode("utf-16-le")) > 2 * CELL_CHARACTERS:
-                text = self._workbook._spill(text, f"{self._sheet.name}!{xl_rowcol_to_cell(self._row, column)}")
-            if text.startswith("<r>"):
-                # XlsxWriter would take this for its own rich-text markup and copy it into the sheet unescaped.
-                self._sheet.write_rich_string(self._row, column, text[0], text[1], text[2:], style)
-            else:
-                self._sheet.write_string(self._row, column, text, style)
-        self._row += 1
+    statement = f"COPY ({select}) TO STDOUT (FORMAT csv, NULL '{null}')"
+    with (
+        connection.cursor() as cursor,
+        connection.wrap_database_errors,
+        cursor.copy(cursor.mogrify(statement, params)) as copy,
+    ):
+        received = iter(copy)
+        yield iter(lambda: [bytes(line[:-1]) for line in islice(received, BLOCK_ROWS)], [])

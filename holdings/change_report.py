@@ -1,42 +1,55 @@
 """What loads and syncs added, changed and withdrew, as CSV."""
 
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable
 from typing import IO
 
+import orjson
+from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from common.spreadsheet import write_csv
+from common.spreadsheet import CsvWriter, csv_blocks
 from holdings.models import HoldingChange, PackageLoad
 
-_TITLE = {
-    "Provider": "package__provider__name",
-    "Package": "package__name",
-    "Title": "holding__publication_title",
-    "Title Id": "holding__title_id",
-    "Print identifier": "holding__print_identifier",
-    "Online identifier": "holding__online_identifier",
+_COLUMNS = {
+    "Job": "change.job_id",
+    "Date": "%s::jsonb ->> change.job_id::text",
+    "Change": "%s::jsonb ->> change.kind",
+    "Provider": "provider.name",
+    "Package": "package.name",
+    "Title": "holding.publication_title",
+    "Title Id": "holding.title_id",
+    "Print identifier": "holding.print_identifier",
+    "Online identifier": "holding.online_identifier",
+    "Column": "coalesce(was.name, '')",
+    "Was": "coalesce(was.value, '')",
+    "Now": "coalesce(change.new ->> was.name, '')",
 }
+_ROWS = f"""
+    SELECT {", ".join(_COLUMNS.values())}
+    FROM ({{changes}}) change
+    JOIN holdings_holding holding ON holding.id = change.holding_id
+    JOIN holdings_package package ON package.id = change.package_id
+    JOIN holdings_provider provider ON provider.id = package.provider_id
+    LEFT JOIN jsonb_each_text(change.old) WITH ORDINALITY was (name, value, place) ON true
+    ORDER BY change.job_id, change.package_id, change.kind COLLATE "C", holding.sort_title, holding.id, was.place
+"""
 
 
 def write_changes(
     out: IO[bytes], changes: QuerySet[HoldingChange], progress: Callable[[int], None] = lambda done: None
 ) -> int:
     """A row for each title, or for each column that changed in it. Returns the number of rows."""
-    return write_csv(out, ("Job", "Date", "Change", *_TITLE, "Column", "Was", "Now"), _rows(changes, progress))
-
-
-def _rows(changes: QuerySet[HoldingChange], progress: Callable[[int], None]) -> Iterator[tuple[object, ...]]:
-    labels, date_of = dict(HoldingChange.Kind.choices), cache(_date_of)
-    ordered = changes.order_by("job_id", "package_id", "kind", "holding__sort_title", "holding_id")
-    values = ordered.values_list("job_id", "kind", "old", "new", *_TITLE.values())
-    for done, (job, kind, old, new, *title) in enumerate(values.iterator()):
-        if done % 10_000 == 0:
-            progress(done)
-        for difference in [(name, was, new[name]) for name, was in (old or {}).items()] or [("", "", "")]:
-            yield job, date_of(job), labels[kind], *title, *difference
-
-
-def _date_of(job_id: int) -> str:
-    return f"{timezone.localtime(PackageLoad.objects.filter(job_id=job_id)[0].loaded_at):%Y-%m-%d %H:%M}"
+    loads = PackageLoad.objects.filter(job_id__in=changes.order_by().values("job_id")).distinct("job_id")
+    dates = {str(load.job_id): f"{timezone.localtime(load.loaded_at):%Y-%m-%d %H:%M}" for load in loads}
+    words = [orjson.dumps(each).decode() for each in (dates, dict(HoldingChange.Kind.choices))]
+    select, params = changes.order_by().query.get_compiler(connection=connection, elide_empty=False).as_sql()
+    writer = CsvWriter(out)
+    writer.write_row(list(_COLUMNS))
+    count = 0
+    with csv_blocks(_ROWS.format(changes=select), [*words, *params]) as blocks:
+        for lines in blocks:
+            writer.write_encoded(lines)
+            count += len(lines)
+            progress(count)
+    return count

@@ -9,7 +9,7 @@ from pydantic import ConfigDict
 from accounts.roles import Role, api_requires, user_of
 from common.api import valid
 from exports.eholdings.fields import GROUPS
-from exports.eholdings.formats import FORMATS
+from exports.eholdings.formats import DEFAULT_FORMAT, FORMATS
 from exports.eholdings.forms import MOST_PACKAGES, Choice, FieldSetForm, picker_data, scripted_form
 from exports.eholdings.jobs import ExportHoldings
 from exports.eholdings.models import FieldSet
@@ -37,7 +37,7 @@ class ExportIn(Choices):
     packages: list[int | str] = Field([], description="Ids or names.", max_length=MOST_PACKAGES)
     holding: int | None = Field(None, description="The id of one title in a package, in place of `packages`.")
     search: str = Field("", description="A title search, such as `q=biology&type=journal`.")
-    format: str = Field("csv", description=", ".join(FORMATS))
+    format: str = Field(DEFAULT_FORMAT, description=", ".join(FORMATS))
     field_set: str = Field("", description="The name of a saved field set.")
 
     def selection(self) -> Selection:

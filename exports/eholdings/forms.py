@@ -144,7 +144,7 @@ class SubjectForm(forms.Form):
 
 
 class ExportForm(SubjectForm, PickerForm):
-    format = forms.ChoiceField(choices=[(name, each.label) for name, each in FORMATS.items()])
+    format = forms.ChoiceField(choices=lambda: [(name, each.label) for name, each in FORMATS.items()])
 
     def uses_fields(self) -> bool:
         return "format" in self.cleaned_data and not FORMATS[self.cleaned_data["format"]].fixed_fields

@@ -17,10 +17,6 @@ from jobs.kinds import JobKind, Params, register
 from jobs.models import Job
 from jobs.run import Run
 
-# Up to these many titles, an export takes a few seconds at most.
-SMALL_CSV = 200_000
-SMALL_OTHER = 20_000
-
 
 @contextmanager
 def snapshot() -> Iterator[None]:
@@ -68,7 +64,7 @@ class ExportHoldings(JobKind):
 
     def is_large(self, params: Params) -> bool:
         selection = Selection.from_params(params)
-        limit = SMALL_CSV if FORMATS[selection.format].extension == "csv" else SMALL_OTHER
+        limit = FORMATS[selection.format].quick_titles
         return has_titles(selection) and selection.most_titles() > limit and selection.count_titles() > limit
 
     def parameters(self, params: Params) -> dict[str, Any]:

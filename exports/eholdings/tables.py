@@ -2,19 +2,17 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Any, Self
 
 from django.db import connection
 from django.db.models import QuerySet, Value
 
+from common.spreadsheet import csv_blocks
 from exports.eholdings.expressions import Sql, first
 from exports.eholdings.fields import HOLDING_FIELDS, PACKAGE_FIELDS, Field
 from holdings.models import Holding
-
-BLOCK_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -45,28 +43,16 @@ class Table:
     def only(self, ids: list[int]) -> Self:
         return replace(self, rows=self.rows.filter(pk__in=ids))
 
-    @contextmanager
-    def lines(self) -> Iterator[Iterator[list[bytes]]]:
+    def lines(self) -> AbstractContextManager[Iterator[list[bytes]]]:
         """Blocks of CSV lines, without line ends. The connection can do nothing else meanwhile."""
-        with (
-            connection.cursor() as cursor,
-            connection.wrap_database_errors,
-            cursor.copy(cursor.mogrify(*self._copy())) as copy,
-        ):
-            received = iter(copy)
-            yield iter(lambda: [bytes(line[:-1]) for line in islice(received, BLOCK_ROWS)], [])
+        cells = {f"cell_{n}": first(field.value, Value("")) for n, field in enumerate(self.fields)}
+        query = self.rows.annotate(**cells).values_list(*cells).query
+        select = query.get_compiler(connection=connection, elide_empty=False).as_sql()
+        # Without quotes, the row of a lone empty cell would be a blank line.
+        return csv_blocks(*select, null="") if len(cells) == 1 else csv_blocks(*select)
 
     @contextmanager
     def cells(self) -> Iterator[Iterator[list[list[str]]]]:
         """The same blocks, with each line as its cells."""
         with self.lines() as blocks:
             yield (list(csv.reader(map(bytes.decode, block))) for block in blocks)
-
-    def _copy(self) -> tuple[str, Sequence[Any]]:
-        cells = {f"cell_{n}": first(field.value, Value("")) for n, field in enumerate(self.fields)}
-        query = self.rows.annotate(**cells).values_list(*cells).query
-        select, parameters = query.get_compiler(connection=connection, elide_empty=False).as_sql()
-        # COPY quotes whatever looks like its null, and no cell is null. So only a lone empty cell gets
-        # quotes, without which its row would be a blank line.
-        null = "" if len(cells) == 1 else r"\N"
-        return f"COPY ({select}) TO STDOUT (FORMAT csv, NULL '{null}')", parameters

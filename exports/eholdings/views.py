@@ -11,7 +11,7 @@ from django_htmx.http import reswap, retarget, trigger_client_event
 from accounts.roles import Role, requires, user_of
 from common.errors import InputError
 from common.tags import duration
-from exports.eholdings.formats import FORMATS
+from exports.eholdings.formats import DEFAULT_FORMAT, FORMATS
 from exports.eholdings.forms import ExportForm, FieldSetForm, PickerForm, SubjectForm, picker_data
 from exports.eholdings.jobs import ExportHoldings, count_rows, planned_files
 from exports.eholdings.models import FieldSet
@@ -48,7 +48,7 @@ def modal(request: HttpRequest) -> HttpResponse:
     if not subject.is_valid():
         raise InputError(_problems(subject))
     context = {
-        **_picker_context(ExportForm(initial=data | picker_data({}))),
+        **_picker_context(ExportForm(initial=data | {"format": DEFAULT_FORMAT} | picker_data({}))),
         "packages": subject.cleaned_data["packages"],
         "holding": subject.cleaned_data["holding"],
         "search": search.describe(),

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from django.conf import settings
-from django.db.models import Q, Value
 
 from catalog.marc import formats as marc_formats
 from catalog.marc import stored
@@ -12,34 +11,37 @@ from changes.delivery import Delivery
 from changes.types import ChangeType
 from common.bulk import fetch
 from exports.eholdings import formats as table_formats
-from exports.eholdings.expressions import Sql, sql, when
+from exports.eholdings.expressions import Sql, sql
 from exports.eholdings.fields import PACKAGE_FIELDS, TITLE_FIELDS
-from exports.eholdings.formats.marc import Marc
 from exports.eholdings.jobs import snapshot
 from exports.eholdings.tables import Table
 from exports.feeds.items import Holdings, Packages
 from exports.marc.dropping import dropper
 from exports.marc.writing import RecordWriter, stored_records
-from holdings.kbart.header import CHANGE_COLUMN
 from holdings.models import Holding, Package
 from jobs.run import Run
 
-# The formats that can say what became of an item. The first is the default.
-TABLE_FORMATS = {Holdings.name: ("csv", "kbart", "xlsx", "marc"), Packages.name: ("csv", "xlsx")}
+TABLES: dict[str, type[Holding | Package]] = {Holdings.name: Holding, Packages.name: Package}
 # The package fields whose change raises the version of each title.
 PACKAGE_COLUMNS = ("providerName", "packageId", "packageName")
 ID_BATCH = 100_000
 
 
 def formats_for(items: str) -> dict[str, str]:
-    if items in TABLE_FORMATS:
-        return {name: table_formats.FORMATS[name].label for name in TABLE_FORMATS[items]}
-    return {name: format_.label for name, format_ in marc_formats.FORMATS.items()}
+    """The labels of the formats that can say what became of such items, by name. The first is the default."""
+    if items not in TABLES:
+        return {name: each.label for name, each in marc_formats.FORMATS.items()}
+    formats = sorted(table_formats.FORMATS.values(), key=lambda each: each.name != table_formats.DEFAULT_FORMAT)
+    return {
+        each.name: each.label
+        for each in formats
+        if each.marks_changes and (items == Holdings.name or not each.fixed_fields)
+    }
 
 
 def write_changes(run: Run, items: str, stem: str) -> None:
     """Store the files for the open Delivery."""
-    if items in TABLE_FORMATS:
+    if items in TABLES:
         _write_table(run, _table(items, run.params["format"], run.params.get("fields")), stem)
     else:
         _write_records(run, stem)
@@ -52,11 +54,9 @@ def _table(items: str, format_name: str, fields: list[str] | None) -> Table:
         fields = [*PACKAGE_COLUMNS, *(fields or TITLE_FIELDS)]
     else:
         fields = fields or list(PACKAGE_FIELDS)
-    rows = (Holding if items == Holdings.name else Package).objects.filter(delivered__isnull=False)
+    rows = TABLES[items].objects.filter(delivered__isnull=False)
     # The id is what a consumer finds its copy by, since a title's name and identifiers can change.
-    leading: dict[str, Sql] = {CHANGE_COLUMN: "delivered__type", "Item Id": sql("%(expressions)s::text", "pk")}
-    if format_name == Marc.name:  # One that has merely left the filter is not withdrawn.
-        leading = {"withdrawn": when(Q(delivered__type=ChangeType.DELETED), Value("yes"))}
+    leading: dict[str, Sql] = {table_formats.CHANGE: "delivered__type", "Item Id": sql("%(expressions)s::text", "pk")}
     return Table.of(rows.order_by("pk"), fields, leading)
 
 

@@ -1,16 +1,15 @@
-"""The formats that packages and titles can be exported in, one a module.
+"""The formats that packages and titles can be exported in. Each module here registers one.
 
 sink = Sink(out, scratch)
 FORMATS["csv"].write([Table.of(holdings, ["titleName", "url"])], sink)
 """
 
-from exports.eholdings.formats.base import Format, Sink
-from exports.eholdings.formats.csv import Csv
-from exports.eholdings.formats.folio import Folio
-from exports.eholdings.formats.kbart import Kbart
-from exports.eholdings.formats.marc import Marc
-from exports.eholdings.formats.xlsx import Xlsx
+from importlib import import_module
+from pkgutil import iter_modules
 
-__all__ = ["FORMATS", "Format", "Sink"]
+from exports.eholdings.formats.base import CHANGE, DEFAULT_FORMAT, FORMATS, Format, Sink
 
-FORMATS: dict[str, Format] = {each.name: each() for each in (Csv, Xlsx, Kbart, Folio, Marc)}
+__all__ = ["CHANGE", "DEFAULT_FORMAT", "FORMATS", "Format", "Sink"]
+
+for module in iter_modules(__path__):
+    import_module(f"{__name__}.{module.name}")

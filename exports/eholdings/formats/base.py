@@ -9,6 +9,11 @@ from typing import IO, ClassVar
 from common.text import file_name_part
 from exports.eholdings.selection import Selection
 from exports.eholdings.tables import Table
+from holdings.kbart.header import CHANGE_COLUMN
+
+DEFAULT_FORMAT = "csv"
+# The key of the field with which a table of changes begins: NEW, MODIFIED or DELETED.
+CHANGE = CHANGE_COLUMN
 
 
 @dataclass
@@ -38,6 +43,11 @@ class Format:
     extension: ClassVar[str]
     # Why the field picker does not apply, for a format whose columns are fixed.
     fixed_fields: ClassVar[str] = ""
+    file_per_package: ClassVar[bool] = False
+    # Whether it can say what became of an item, and so serve a change stream.
+    marks_changes: ClassVar[bool] = True
+    # How many titles it writes in a few seconds. More make a large job.
+    quick_titles: ClassVar[int] = 20_000
 
     def write(self, tables: Sequence[Table], sink: Sink) -> None:
         raise NotImplementedError
@@ -65,8 +75,21 @@ class Format:
 class FixedFormat(Format):
     """A standard's own layout of titles, with a file for each package."""
 
+    file_per_package = True
+
     def files(self, selection: Selection, moment: datetime) -> dict[str, list[Table]]:
         return {
             self.file_name(moment, name, self.name): [Table.of(part.holding_rows())]
             for name, part in selection.per_package().items()
         }
+
+
+FORMATS: dict[str, Format] = {}
+
+
+def register(kind: type[Format]) -> type[Format]:
+    """Offer a format in the dialog, the command, the API and change streams, which list them by label."""
+    formats = sorted([*FORMATS.values(), kind()], key=lambda each: each.label)
+    FORMATS.clear()
+    FORMATS.update({each.name: each for each in formats})
+    return kind

@@ -11,16 +11,20 @@ from common.spreadsheet import CsvWriter
 from common.text import file_name_part
 from exports.eholdings.expressions import OF_HOLDING, OF_PACKAGE
 from exports.eholdings.fields import Field
-from exports.eholdings.formats.base import Format, Sink
+from exports.eholdings.formats.base import Format, Sink, register
 from exports.eholdings.selection import Selection
 from exports.eholdings.tables import Table
 from holdings.models import Note
 
 
+@register
 class Folio(Format):
     name = "folio"
-    label = "CSV in FOLIO's layout"
+    label = "FOLIO's layout (CSV)"
     extension = "csv"
+    file_per_package = True
+    marks_changes = False
+    quick_titles = 200_000
 
     def files(self, selection: Selection, moment: datetime) -> dict[str, list[Table]]:
         files = {}

@@ -8,7 +8,7 @@ from django.db.models import Q, Value
 
 from common.spreadsheet import guard
 from exports.eholdings.expressions import sql
-from exports.eholdings.formats.base import FixedFormat, Sink
+from exports.eholdings.formats.base import FixedFormat, Sink, register
 from exports.eholdings.tables import Table
 from holdings.columns import KBART_COLUMNS
 
@@ -17,6 +17,7 @@ _SOURCE_ROWS = {name: name for name in KBART_COLUMNS} | {
 }
 
 
+@register
 class Kbart(FixedFormat):
     name = "kbart"
     label = "KBART title list"

@@ -10,8 +10,9 @@ from catalog.instances.generator import generate
 from catalog.marc import mrk, stored
 from catalog.marc.formats import MARCXML
 from catalog.marc.record import Record
+from changes.types import ChangeType
 from exports.eholdings.expressions import Sql, either, sql
-from exports.eholdings.formats.base import FixedFormat, Sink
+from exports.eholdings.formats.base import CHANGE, FixedFormat, Sink, register
 from exports.eholdings.tables import Table
 from holdings.columns import RECORD_SEPARATOR, VALUE_SEPARATOR
 from holdings.coverage import format_ranges
@@ -44,10 +45,11 @@ _VALUES: dict[str, Sql] = {
     **{name: name for name in _PLAIN},
     **{name: EFFECTIVE[name] for name in _MERGED},
     **{name: sql("%(expressions)s::text", name) for name in ("id", "further_rows")},
-    "withdrawn": either("withdrawn", "yes", ""),
+    CHANGE: either("withdrawn", ChangeType.DELETED, ""),
 }
 
 
+@register
 class Marc(FixedFormat):
     name = "marc"
     label = "MARC records"
@@ -56,8 +58,8 @@ class Marc(FixedFormat):
 
     def write(self, tables: Sequence[Table], sink: Sink) -> None:
         [table] = tables
-        # A feed of changes passes its own "withdrawn", for titles that have left its search.
-        values = _VALUES | {field.key: field.value for field in table.fields if field.key in _VALUES}
+        # To a stream, a title that has merely left its search is deleted too.
+        values = _VALUES | {field.key: field.value for field in table.fields if field.key == CHANGE}
         with Table.of(table.rows, leading=values).cells() as blocks:
             for block in blocks:
                 for cells in block:
@@ -93,7 +95,7 @@ def _record(cells: list[str]) -> Record:
         {
             "hrid": f"kb{title['id']:0>9}",
             "agency": AGENCY,
-            "deleted": bool(title["withdrawn"]),
+            "deleted": title[CHANGE] == ChangeType.DELETED,
             "title": title["publication_title"],
             "mode_of_issuance": _LEVEL_BY_LABEL.get(title["resource_type"], ""),
             "identifiers": [{"type": kind, "value": value} for kind, value in dict.fromkeys(identifiers)],

@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 from django.db.models import Value
 
-from exports.eholdings import tables
+from common import spreadsheet
 from exports.eholdings.formats import FORMATS, Sink
 from exports.eholdings.jobs import planned_files
 from exports.eholdings.tables import Table
@@ -215,7 +215,7 @@ def test_all_files_show_one_moment(monkeypatch):
 
 def test_stopping_between_blocks_leaves_the_connection_usable(monkeypatch, tmp_path):
     package = make_package(rows=["A", "B", "C"])
-    monkeypatch.setattr(tables, "BLOCK_ROWS", 1)
+    monkeypatch.setattr(spreadsheet, "BLOCK_ROWS", 1)
 
     def stop(count):
         raise Stopped

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from exports.eholdings.fields import GROUPS
-from exports.eholdings.formats import FORMATS
+from exports.eholdings.formats import DEFAULT_FORMAT, FORMATS
 from exports.eholdings.forms import Choice, scripted_form
 from exports.eholdings.jobs import ExportHoldings
 from jobs.commands import JobCommand, cleaned
@@ -21,7 +21,7 @@ class Command(JobCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("packages", nargs="+", metavar="NAME_OR_ID")
-        parser.add_argument("--format", choices=list(FORMATS), default="csv")
+        parser.add_argument("--format", choices=list(FORMATS), default=DEFAULT_FORMAT)
         parser.add_argument("--search", default="", help="A title search, as in the address of a package's page.")
         parser.add_argument("--field-set", metavar="NAME", help="A saved field set.")
         for group in GROUPS:

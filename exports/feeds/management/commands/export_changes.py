@@ -2,9 +2,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from changes.kinds import ITEM_KINDS
 from common.errors import InputError
 from exports.feeds import streams
 from exports.feeds.forms import ExportChangesForm
+from exports.feeds.writing import formats_for
 from jobs.commands import JobCommand, cleaned
 from jobs.models import Job
 
@@ -17,9 +19,8 @@ class Command(JobCommand):
         super().add_arguments(parser)
         parser.add_argument("name", metavar="NAME")
         parser.add_argument("--peek", action="store_true", help="Leave the changes pending.")
-        parser.add_argument(
-            "--format", help="csv (default), kbart, xlsx or marc; for records, marc (default), marcxml, json or mrk."
-        )
+        formats = [f"For {items}: {', '.join(formats_for(items))}." for items in ITEM_KINDS]
+        parser.add_argument("--format", help=" ".join([*formats, "The first is the default."]))
 
     def submit(self, **options: Any) -> Job:
         form = ExportChangesForm(streams.named(options["name"]), options)
