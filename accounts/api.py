@@ -2,17 +2,18 @@ from datetime import datetime
 from typing import Any, Literal
 
 from django.forms import model_to_dict
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.utils.cache import add_never_cache_headers
 from ninja import Field, PatchDict, Query, Router, Schema
 
-from accounts import audit
-from accounts.forms import UserForm
-from accounts.models import AuditEntry, User
+from accounts import audit, tokens
+from accounts.forms import TokenForm, UserForm
+from accounts.models import AuditEntry, Token, User
 from accounts.roles import Role, api_requires, user_of
 from common.api import Listing, Paging, listing, valid
 
-router = Router(tags=["Users and the audit trail"])
+router = Router(tags=["Users, tokens and the audit trail"])
 
 
 class UserFields(Schema):
@@ -35,6 +36,21 @@ class UserOut(UserFields):
         return Role(user.role).name.lower()
 
 
+class TokenIn(Schema):
+    name: str = Field(description="What will use it.")
+
+
+class TokenOut(TokenIn):
+    id: int
+    created_at: datetime
+    last_used_at: datetime | None
+
+
+class NewToken(TokenIn):
+    id: int
+    token: str = Field(description="Shown only this once.")
+
+
 class AuditEntryOut(Schema):
     at: datetime
     user: str | None = Field(description="Null for the command line.")
@@ -51,6 +67,35 @@ class AuditEntryOut(Schema):
 def get_own_user(request: HttpRequest) -> User:
     """The token's owner."""
     return user_of(request)
+
+
+@router.get("/tokens", response=Listing[TokenOut])
+@api_requires(Role.STAFF)
+def list_own_tokens(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
+    return listing(user_of(request).tokens.all(), ["-id"], paging)
+
+
+@router.post("/tokens", response={201: NewToken})
+@api_requires(Role.STAFF)
+def make_token(request: HttpRequest, response: HttpResponse, fields: TokenIn) -> NewToken:
+    """Another token for the same user."""
+    name = valid(TokenForm(fields.dict())).cleaned_data["name"]
+    secret = tokens.make(user_of(request), name)
+    add_never_cache_headers(response)
+    return NewToken(id=Token.objects.get(digest=Token.digest_of(secret)).pk, name=name, token=secret)
+
+
+@router.delete("/tokens/{int:token_id}", response={204: None})
+@api_requires(Role.STAFF)
+def revoke_token(request: HttpRequest, token_id: int) -> None:
+    """One of your own or, for an admin, anyone's."""
+    tokens.revoke(user_of(request), token_id)
+
+
+@router.get("/users/{int:user_id}/tokens", response=Listing[TokenOut])
+@api_requires(Role.ADMIN)
+def list_tokens(request: HttpRequest, user_id: int, paging: Query[Paging]) -> dict[str, Any]:
+    return listing(get_object_or_404(User, pk=user_id).tokens.all(), ["-id"], paging)
 
 
 @router.get("/users", response=Listing[UserOut])

@@ -10,6 +10,7 @@ from accounts.models import AnsweredRequest
 from common.middleware import is_api, refusal
 
 LONGEST_KEY = 200
+SECRET_NOT_KEPT = "That request was carried out. Its answer held a secret, and so was not kept."
 
 
 class IdempotencyMiddleware:
@@ -33,7 +34,9 @@ class IdempotencyMiddleware:
                 if response.status_code >= 400:
                     transaction.set_rollback(True)
                 else:
-                    answer.status, answer.body = response.status_code, response.content
+                    is_secret = "no-store" in response.get("Cache-Control", "")
+                    kept = refusal(request, SECRET_NOT_KEPT, 409) if is_secret else response
+                    answer.status, answer.body = kept.status_code, kept.content
                     answer.save()
                 return response
         if answer.fingerprint != fingerprint:

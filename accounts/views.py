@@ -9,9 +9,9 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from accounts import audit
+from accounts import audit, tokens
 from accounts.forms import TokenForm, UserForm
-from accounts.models import Token, User
+from accounts.models import User
 from accounts.roles import Role, public, requires, user_of
 from common.paging import paginate
 
@@ -34,8 +34,7 @@ def account(request: HttpRequest) -> HttpResponse:
     user, secret = user_of(request), None
     form = TokenForm(request.POST or None)
     if form.is_valid():
-        secret = Token.issue(user, form.cleaned_data["name"])
-        audit.record(user, "Made a token", form.cleaned_data["name"])
+        secret = tokens.make(user, form.cleaned_data["name"])
         form = TokenForm()
     return render(request, "accounts/account.html", {"form": form, "secret": secret, "tokens": user.tokens.all()})
 
@@ -44,9 +43,7 @@ def account(request: HttpRequest) -> HttpResponse:
 @require_POST
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
     user = user_of(request)
-    token = get_object_or_404(Token.objects.all() if user.is_admin else user.tokens.all(), pk=token_id)
-    token.delete()
-    audit.record(user, "Revoked a token", f"{token.name} ({token.user.username})")
+    token = tokens.revoke(user, token_id)
     messages.success(request, f"Revoked “{token}”.")
     return redirect("accounts:account") if token.user == user else redirect("accounts:edit_user", token.user_id)
 

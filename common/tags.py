@@ -2,7 +2,7 @@
 
 from django import template
 from django.template.loader_tags import BLOCK_CONTEXT_KEY
-from django.utils.html import strip_tags
+from django.utils.html import escape, strip_tags
 from django.utils.safestring import SafeString, mark_safe
 
 from common import slots
@@ -39,3 +39,9 @@ def duration(seconds: float) -> str:
 def words(key: str) -> str:
     """`not_found` as `Not found`."""
     return key.replace("_", " ").capitalize()
+
+
+@register.filter
+def breakable(name: str) -> SafeString:
+    """A file name that wraps after an underscore, rather than in the middle of a word."""
+    return mark_safe(escape(name).replace("_", "_<wbr>"))

@@ -71,7 +71,7 @@ class JobOut(Schema):
 
 
 class JobSearch(Schema):
-    q: str = Field("", description="A job's id, or part of its description.")
+    q: str = Field("", description="A job's id, or words from its description, schedule or file names.")
     status: str = Field("", description=", ".join(Status.values))
     type: str = Field("", description="Such as `eHoldings`.")
     user: str = Field("", description="A username.")

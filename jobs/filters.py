@@ -1,22 +1,40 @@
+from datetime import date, datetime, time, timedelta
+
 import django_filters as filters
-from django.db.models import Exists, OuterRef, QuerySet
+from django import forms
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import dateformat, timezone
 
 from accounts.models import User
 from common.forms import DateInput
 from jobs import kinds
-from jobs.models import Job, JobFile, Status
+from jobs.models import Job, JobFile, Schedule, Status
+
+DAYS_OFFERED = 31
 
 
 def listed_jobs() -> QuerySet[Job]:
-    return Job.objects.select_related("created_by").prefetch_related("files")
+    return Job.objects.select_related("created_by", "schedule").prefetch_related("files")
 
 
 def _types() -> list[tuple[str, str]]:
     return [(label, label) for label in sorted({kind.label for kind in kinds.registry.values()}, key=str.lower)]
 
 
+def recent_days() -> list[tuple[str, str]]:
+    """Each label opens with its weekday, so that typing “tu” in the list chooses last Tuesday."""
+    today = timezone.localdate()
+    earlier = [today - timedelta(days=back) for back in range(1, DAYS_OFFERED)]
+    return [("", "Any day"), (str(today), "Today"), *((str(day), dateformat.format(day, "l j F")) for day in earlier)]
+
+
+def _at(day: date, moment: time) -> datetime:
+    return datetime.combine(day, moment, timezone.get_current_timezone())
+
+
 class JobFilter(filters.FilterSet):  # type: ignore[misc]
-    q = filters.CharFilter(label="Job ID or description", method="search")
+    q = filters.CharFilter(label="Description, file name or job ID", method="search", widget=forms.SearchInput)
+    day = filters.DateFilter(label="Day", method="on_day", widget=forms.Select(choices=recent_days))
     status = filters.ChoiceFilter(label="Status", choices=Status.choices, empty_label="Any")
     type = filters.ChoiceFilter(label="Type", choices=_types, method="of_type", empty_label="Any")
     user = filters.ModelChoiceFilter(
@@ -29,16 +47,38 @@ class JobFilter(filters.FilterSet):  # type: ignore[misc]
         empty_label="Either way",
     )
     files = filters.ChoiceFilter(label="Files", choices=[("yes", "Has files")], method="with_files", empty_label="Any")
-    since = filters.DateFilter("created_at", "date__gte", label="From", widget=DateInput)
-    until = filters.DateFilter("created_at", "date__lte", label="To", widget=DateInput)
+    since = filters.DateFilter(label="From", method="from_day", widget=DateInput)
+    until = filters.DateFilter(label="To", method="to_day", widget=DateInput)
+
+    @property
+    def more(self) -> list[forms.BoundField]:
+        """The fields that the page folds away until one is used."""
+        return [field for field in self.form if field.name not in ("q", "day", "files")]
+
+    @property
+    def uses_more(self) -> bool:
+        return any(field.data for field in self.more)
 
     def search(self, jobs: QuerySet[Job], _: str, text: str) -> QuerySet[Job]:
         number = text.removeprefix("#")
-        return (
-            jobs.filter(pk=int(number))
-            if number.isdecimal() and len(number) < 19
-            else jobs.filter(description__icontains=text)
-        )
+        if number.isdecimal() and len(number) < 19:
+            return jobs.filter(pk=int(number))
+        for word in text.split()[:10]:
+            jobs = jobs.filter(
+                Q(description__icontains=word)
+                | Q(schedule__in=Schedule.objects.filter(name__icontains=word))
+                | Q(pk__in=JobFile.objects.filter(name__icontains=word).values("job"))
+            )
+        return jobs
+
+    def on_day(self, jobs: QuerySet[Job], name: str, day: date) -> QuerySet[Job]:
+        return self.to_day(self.from_day(jobs, name, day), name, day)
+
+    def from_day(self, jobs: QuerySet[Job], _: str, day: date) -> QuerySet[Job]:
+        return jobs.filter(created_at__gte=_at(day, time.min))
+
+    def to_day(self, jobs: QuerySet[Job], _: str, day: date) -> QuerySet[Job]:
+        return jobs.filter(created_at__lte=_at(day, time.max.replace(fold=1)))
 
     def of_type(self, jobs: QuerySet[Job], _: str, label: str) -> QuerySet[Job]:
         return jobs.filter(kind__in=[kind.name for kind in kinds.registry.values() if kind.label == label])

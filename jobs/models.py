@@ -1,3 +1,4 @@
+import re
 import uuid
 from datetime import datetime, timedelta
 from typing import Any
@@ -163,6 +164,20 @@ class Job(models.Model):
         return (self.ended_at - self.created_at).total_seconds() if self.ended_at else None
 
     @property
+    def times(self) -> str:
+        """Start and end, for a list that gives the day of submission: `09:15`, or `23:50 – 4 Mar 00:20`."""
+        day = timezone.localdate(self.created_at)
+        moments = [timezone.localtime(moment) for moment in (self.started_at, self.ended_at) if moment]
+        shown = (f"{each:%H:%M}" if each.date() == day else f"{each.day} {each:%b %H:%M}" for each in moments)
+        return " – ".join(dict.fromkeys(shown))
+
+    @property
+    def poll_milliseconds(self) -> int:
+        """How soon a page looks again: most jobs end within a second, and the rest are in no hurry."""
+        age = (timezone.now() - self.created_at).total_seconds()
+        return round(1000 * min(max(age / 4, 0.15), 1))
+
+    @property
     def percent(self) -> int | None:
         return min(100 * self.progress_done // self.progress_total, 100) if self.progress_total else None
 
@@ -228,6 +243,11 @@ class JobFile(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("jobs:download", args=[self.job_id, self.pk])
+
+    @property
+    def short_name(self) -> str:
+        """Without the time that many names open with, for lists that show the time anyway."""
+        return re.sub(r"^\d{4}(_\d\d){5}_", "", self.name)
 
 
 class Upload(models.Model):

@@ -17,8 +17,7 @@ from jobs.models import Job
 def job_list(request: HttpRequest) -> HttpResponse:
     found = JobFilter(request.GET, listed_jobs())
     page = paginate(found.qs if found.is_valid() else found.qs.none(), ["-id"], request.GET)
-    context = {"form": found.form, "page": page}
-    return render(request, "jobs/list.html", context)
+    return render(request, "jobs/list.html", {"filter": found, "form": found.form, "page": page})
 
 
 @requires(Role.STAFF)

@@ -80,9 +80,7 @@ class Worker(rq.Worker):
 def work(*, small_only: bool = False) -> None:
     names = [dispatch.SMALL] if small_only else [dispatch.SMALL, dispatch.LARGE]
     queues = [dispatch.queue(name) for name in names]
-    # Done once here, or each work-horse would load the storage's library and scan all that is loaded.
-    storages["default"]
-    gc.freeze()
+    storages["default"]  # Loaded once, and not in every work-horse.
     connections.close_all()
     name = dispatch.worker_prefix() + uuid4().hex
     Worker(queues, name, connection=queues[0].connection, serializer=JSONSerializer).work(logging_level="WARNING")

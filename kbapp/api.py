@@ -13,6 +13,7 @@ from ninja.security import HttpBearer
 from accounts.roles import public
 from common.errors import InputError
 from common.middleware import refusal
+from kbapp import status
 from kbapp.api_input import StorableParser, refuse_unknown_names
 
 
@@ -75,5 +76,6 @@ api = _build(
     "kbapp API",
     [app for app in settings.PROJECT_APPS if app not in ("kbapp", "common", "exports.folio")],
 )
+api.add_router("", status.router)
 refuse_unknown_names(api)
 folio_api = _build("folio", "FOLIO's export job API", ["exports.folio"])

@@ -1,5 +1,6 @@
 """The `kbapp` command: Django's manage.py, with the database and queue running for whatever needs them."""
 
+import gc
 import os
 import signal
 import sys
@@ -53,10 +54,14 @@ def _set_up() -> None:
         home.create()
     except OSError as error:
         raise CommandError(f"The data folder cannot be used: {error}. Set KBAPP_HOME to another.") from None
+    # What is loaded now stays for good, so collecting it, meanwhile or later, would only take time.
+    gc.disable()
     try:
         django.setup()
     except ImproperlyConfigured as error:
         raise CommandError(error) from None
+    gc.freeze()
+    gc.enable()
 
 
 def _run(name: str = "help", *arguments: str) -> None:

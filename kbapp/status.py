@@ -1,19 +1,46 @@
 """How the installation is doing."""
 
 import shutil
-from typing import Any
+from datetime import datetime
 
 from django.conf import settings
 from django.db import Error
 from django.db.models import Count, Q, Sum
+from django.http import HttpRequest
+from django.template.defaultfilters import filesizeformat, pluralize
+from django.urls import reverse
+from ninja import Field, Router, Schema
 from redis import RedisError
 
-from accounts.models import AuditEntry
+from accounts.models import AuditEntry, User
+from accounts.roles import Role, api_requires
 from common import bulk
 from jobs import dispatch
 from jobs.models import JobFile, Part, Upload
 
 BACKED_UP = "Made a backup"
+LITTLE_DISK = 1024**3
+
+router = Router(tags=["System status"])
+
+
+class QueueLength(Schema):
+    running: int
+    waiting: int
+
+
+class SystemStatus(Schema):
+    workers: int
+    redis_is_up: bool
+    queues: dict[str, QueueLength] = Field(description="Parts of jobs, under `small` and `large`.")
+    disk_free: int = Field(description="Of the host that answers. Like every size here, in bytes.")
+    disk_total: int
+    database_size: int
+    files_size: int
+    postgres_version: str
+    last_backup_at: datetime | None
+    last_backup_file: str | None
+    time_zone: str
 
 
 def readiness() -> dict[str, bool]:
@@ -29,23 +56,44 @@ def readiness() -> dict[str, bool]:
     return checks
 
 
-def overview() -> dict[str, Any]:
-    open_parts = Part.objects.filter(state__in=[Part.State.PENDING, Part.State.RUNNING])
-    states = {state: Count("pk", filter=Q(state=state)) for state in ("pending", "running")}
+def warnings() -> dict[str, str]:
+    """What an admin should see to, each with the address to do it at."""
+    found = {}
+    if (free := shutil.disk_usage(settings.SCRATCH_FOLDER).free) < LITTLE_DISK:
+        found[f"The server's disk has only {filesizeformat(free)} free."] = reverse("status")
+    if count := User.objects.filter(role=Role.NONE, is_active=True).count():
+        found[f"{count} {pluralize(count, 'user is,users are')} waiting for a role."] = reverse("accounts:users")
+    return found
+
+
+@router.get("/status", response=SystemStatus)
+@api_requires(Role.ADMIN)
+def get_system_status(request: HttpRequest) -> SystemStatus:
+    return overview()
+
+
+def overview() -> SystemStatus:
     [(database_size, version)] = bulk.fetch(
         "SELECT pg_database_size(current_database()), current_setting('server_version')"
     )
-    return {
-        "checks": readiness(),
-        "workers": dispatch.live_workers(),
-        "queues": {
-            label: open_parts.filter(job__is_large=is_large).aggregate(**states)
-            for label, is_large in (("Small jobs", False), ("Large jobs", True))
-        },
-        "disk": shutil.disk_usage(settings.SCRATCH_FOLDER),
-        "database_size": database_size,
-        "postgres_version": version,
-        "files_size": sum(model.objects.aggregate(size=Sum("size", default=0))["size"] for model in (JobFile, Upload)),
-        "last_backup": AuditEntry.objects.filter(action=BACKED_UP).order_by("pk").last(),
-        "time_zone": settings.TIME_ZONE,
-    }
+    disk = shutil.disk_usage(settings.SCRATCH_FOLDER)
+    backup = AuditEntry.objects.filter(action=BACKED_UP).order_by("pk").last()
+    return SystemStatus(
+        workers=dispatch.live_workers(),
+        redis_is_up=readiness()["queue"],
+        queues={name: _queue_length(name) for name in (dispatch.SMALL, dispatch.LARGE)},
+        disk_free=disk.free,
+        disk_total=disk.total,
+        database_size=database_size,
+        files_size=sum(model.objects.aggregate(size=Sum("size", default=0))["size"] for model in (JobFile, Upload)),
+        postgres_version=version,
+        last_backup_at=backup.at if backup else None,
+        last_backup_file=backup.subject if backup else None,
+        time_zone=settings.TIME_ZONE,
+    )
+
+
+def _queue_length(name: str) -> QueueLength:
+    running, waiting = Q(state=Part.State.RUNNING), Q(state=Part.State.PENDING)
+    parts = Part.objects.filter(running | waiting, job__is_large=name == dispatch.LARGE)
+    return QueueLength(**parts.aggregate(running=Count("pk", filter=running), waiting=Count("pk", filter=waiting)))

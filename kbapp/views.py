@@ -1,37 +1,26 @@
-from datetime import timedelta
-
 from django.conf import settings
 from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFieldsSent
-from django.db.models import Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
-from django.utils import timezone
 
 from accounts.roles import Role, public, requires, user_of
 from common.middleware import is_api, refusal
-from jobs.filters import listed_jobs
-from jobs.models import ACTIVE, COMPLETED, Job, Status
+from jobs import attention
+from jobs.filters import listed_jobs, recent_days
+from jobs.models import ACTIVE, COMPLETED
 from kbapp import api_reference, status
 from kbapp.api import api
 
 
 @requires(Role.STAFF)
 def home(request: HttpRequest) -> HttpResponse:
-    jobs = listed_jobs().order_by("-pk")
-    mine = Q(by_scheduler=True) | Q(created_by=user_of(request))
-    failed = Job.objects.filter(mine, status=Status.FAILED, ended_at__gt=timezone.now() - timedelta(days=14))
-    put_right = Job.objects.filter(
-        Q(schedule=OuterRef("schedule")) | Q(description=OuterRef("description")),
-        # The fixed bound keeps years of older jobs out of the comparison.
-        Q(pk__gt=OuterRef("pk"), pk__gte=min(failed.values_list("pk", flat=True), default=0)),
-        kind=OuterRef("kind"),
-        status__in=COMPLETED,
-    )
-    still_failed = list(failed.exclude(Exists(put_right)).order_by("-pk").values_list("pk", flat=True)[:10])
+    user, jobs = user_of(request), listed_jobs().order_by("-pk")
     context = {
-        "attention": jobs.filter(Q(pk__in=still_failed) | Q(status=Status.WAITING))[:10],
+        "attention": attention.jobs_for(user),
+        "warnings": status.warnings() if user.is_admin else {},
         "running": jobs.filter(status__in=ACTIVE)[:10],
         "recent": jobs.filter(status__in=COMPLETED)[:6],
+        "days": recent_days(),
     }
     return render(request, "kbapp/home.html", context)
 
@@ -49,7 +38,7 @@ def ready(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.ADMIN)
 def system_status(request: HttpRequest) -> HttpResponse:
-    return render(request, "kbapp/status.html", status.overview())
+    return render(request, "kbapp/status.html", dict(status.overview()))
 
 
 @requires(Role.STAFF)

@@ -1,13 +1,13 @@
 import io
 import zipfile
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.utils import timezone
 
 from accounts.models import AuditEntry
 from jobs import estimates
-from jobs.models import Job
+from jobs.models import Job, Schedule
 from jobs.submit import submit
 from tests.jobs.sample import Sample
 
@@ -17,7 +17,9 @@ def test_the_list_filters_by_status_type_user_date_and_id(work, client_for, staf
     work()
     # Late on the 5th in the library, though already the 6th in UTC.
     Job.objects.filter(pk=mine.pk).update(
-        created_at=datetime.fromisoformat("2021-01-05T23:30-05:00"), by_scheduler=True
+        created_at=datetime.fromisoformat("2021-01-05T23:30-05:00"),
+        by_scheduler=True,
+        schedule=Schedule.objects.create(name="Weekly", kind="sample"),
     )
 
     def found(**query):
@@ -26,8 +28,18 @@ def test_the_list_filters_by_status_type_user_date_and_id(work, client_for, staf
     assert found() == found(type="Sample") == [failed, mine]
     assert found(status="failed") == found(q=f"00{failed.pk}") == found(since="2021-01-06") == [failed]
     assert found(user="librarian") == found(q="wiley") == found(started_by="schedule") == found(files="yes") == [mine]
-    assert found(since="2021-01-05", until="2021-01-05") == [mine]
+    assert found(since="2021-01-05", until="2021-01-05") == found(day="2021-01-05") == [mine]
+    assert found(q="numbers.txt wil") == found(q="weekly") == [mine]
     assert found(status="no such status") == []
+
+
+@pytest.mark.parametrize(
+    ("end", "times"), [("03T23:50:40", "23:50"), ("03T23:58", "23:50 – 23:58"), ("04T00:20", "23:50 – 4 Mar 00:20")]
+)
+def test_the_list_gives_the_end_only_where_it_differs(end, times):
+    start, end = (datetime.fromisoformat(f"2027-03-{moment}-05:00").astimezone(UTC) for moment in ("03T23:50", end))
+
+    assert Job(created_at=start, started_at=start, ended_at=end).times == times
 
 
 @pytest.mark.parametrize(

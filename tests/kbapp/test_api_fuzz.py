@@ -12,7 +12,7 @@ from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
-from accounts.models import User
+from accounts.models import Token, User
 from catalog.models import Record
 from jobs import dispatch, runner
 from jobs.models import Job, Part
@@ -132,6 +132,7 @@ class Known:
             model._meta.model_name: [*model._default_manager.values_list("pk", flat=True)] for model in models
         }
         self.by_model |= {"saved": self.by_model["schedule"], "user": [User.objects.create(username="other").pk]}
+        self.by_model["token"] = [Token.objects.create(user_id=self.by_model["user"][0]).pk]  # Not the caller's own.
         self.uuids = {model: [str(each.uuid) for each in model.objects.order_by("pk")] for model in (Record, Job)}
 
     def ids(self, name, path):

@@ -24,7 +24,7 @@ from kbapp import demo
 
 QUERY_COUNTS = Path(__file__).with_name("query_counts.json")
 DESKTOP, PHONE = {"width": 1360, "height": 900}, {"width": 375, "height": 740}
-SCROLLS_SIDEWAYS = """[...document.querySelectorAll("html, .table-wrap:has(.stacks)")]
+SCROLLS_SIDEWAYS = """[...document.querySelectorAll("html, .table-wrap:has(.stacks, .jobs)")]
     .some((box) => box.scrollWidth > box.clientWidth)"""
 # Axe's time grows with the page, so it sees the menu on the home page alone, and the first ten rows of a table.
 DROP_REPEATS = """document.querySelectorAll("#menu, tbody tr:nth-child(n + 11)").forEach((each) => each.remove())"""

@@ -6,6 +6,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, call_command
 
 from accounts.models import User
+from common import slots
 from common.env import HOME
 from jobs import processes, scheduler
 from kbapp import demo, schema, services, web
@@ -35,17 +36,20 @@ class Command(BaseCommand):
                 self._serve(options["port"], with_demo=options["demo"])
 
     def _serve(self, port: int, *, with_demo: bool) -> None:
-        programs = {
-            "web server": web.Server(web.LOOPBACK, port).run,
-            **processes.workers(),
-            "scheduler": scheduler.run,
-        }
         if not User.objects.exists():
             call_command("add_admin", "admin", stdout=self.stdout)
-        with processes.Supervisor(programs | (demo.services() if with_demo else {})) as supervisor:
-            supervisor.keep_running()
+        with processes.Supervisor(demo.services() if with_demo else {}) as supervisor:
             if with_demo:
+                supervisor.keep_running()
                 demo.load(self.stdout.write)
+                slots.fill("home_tour", "kbapp/tour.html")
+                self.stdout.write("The home page lists things to try.")
+            supervisor.programs |= {
+                "web server": web.Server(web.LOOPBACK, port).run,
+                **processes.workers(),
+                "scheduler": scheduler.run,
+            }
+            supervisor.keep_running()
             while not web.is_listening(port):
                 time.sleep(0.05)
                 supervisor.keep_running()

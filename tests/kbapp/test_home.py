@@ -1,0 +1,49 @@
+from lxml import html
+
+from accounts.models import User
+from jobs.submit import submit
+from kbapp import status
+from tests.jobs.sample import Sample
+
+
+def links_under(heading, client):
+    return html.fromstring(client.get("/").text).xpath(f"//section[h2='{heading}']//a/text()")
+
+
+def test_each_role_sees_what_is_running_and_what_it_should_see_to(
+    work, client_for, staff, librarian, admin, monkeypatch
+):
+    nightly = submit(Sample, {"description": "Nightly", "then": "refuse"}, None, by_scheduler=True)
+    own = submit(Sample, {"description": "Own", "then": "refuse"}, librarian)
+    command = submit(Sample, {"description": "Command", "then": "refuse"}, None)
+    asking = submit(Sample, {"description": "Asking", "ask": "Really?"}, admin)
+    work()
+    submit(Sample, {"description": "Queued"}, admin)
+    User.objects.create(username="newcomer")
+    monkeypatch.setattr(status, "LITTLE_DISK", 0)
+
+    for user, jobs, warnings in [
+        (staff, [nightly], []),
+        (librarian, [asking, own, nightly], []),
+        (admin, [asking, command, nightly], ["1 user is waiting for a role."]),
+    ]:
+        client = client_for(user)
+        assert links_under("Needs attention", client) == [*(f"{job}: {job.description}" for job in jobs), *warnings]
+        assert links_under("Running now", client) == ["Queued"]
+
+
+def test_an_admin_is_warned_of_a_full_disk(client_for, admin, monkeypatch):
+    monkeypatch.setattr(status, "LITTLE_DISK", 2**60)
+
+    [warning] = links_under("Needs attention", client_for(admin))
+
+    assert warning.startswith("The server's disk has only")
+
+
+def test_a_script_reads_the_status(api_for, admin):
+    submit(Sample, {"large": True}, None)
+
+    found = api_for(admin).get("/api/status").json()
+
+    assert found["queues"] == {"small": {"running": 0, "waiting": 0}, "large": {"running": 0, "waiting": 1}}
+    assert (found["redis_is_up"], found["last_backup_at"], found["time_zone"]) == (True, None, "America/New_York")
