@@ -69,14 +69,13 @@ def find_header(table: Table) -> Header | None:
 def read_header(cells: list[str]) -> Header | None:
     names = [tidy(cell.strip()) for cell in cells[:MAX_COLUMNS]]
     plain = list(map(_plain, names))
-    positions = {}
-    for column in KBART_COLUMNS:
-        for name in map(_plain, (column, *ALIASES.get(column, ()))):
-            if name in plain:
-                positions[column] = plain.index(name)
-                break
+    positions = {
+        column: plain.index(found[0])
+        for column, spellings in _SPELLINGS.items()
+        if (found := [name for name in spellings if name in plain])
+    }
     # Any spreadsheet may have a title and a URL, so aliases alone do not make a title list.
-    proper = {column for column in positions if _plain(column) in plain} - {"notes"}
+    proper = {column for column in positions if _SPELLINGS[column][0] in plain} - {"notes"}
     if "publication_title" not in positions or len(positions) < 2 or not proper:
         return None
     taken = set(KBART_COLUMNS)
@@ -92,3 +91,6 @@ def read_header(cells: list[str]) -> Header | None:
 def _plain(name: str) -> str:
     """`Publication Title` and `publication_title` are one name."""
     return "".join(filter(str.isalnum, name.lower()))
+
+
+_SPELLINGS = {column: [_plain(name) for name in (column, *ALIASES.get(column, ()))] for column in KBART_COLUMNS}

@@ -102,7 +102,7 @@ class _Loading:
         if self.problems.counts or comparison.duplicates:
             with self.run.file(f"job_{load.job_id}_problems.csv") as file:
                 file.rows = self.problems.write(file.out, load.duplicates() if comparison.duplicates else ())
-        if before and comparison.added + comparison.updated + comparison.withdrawn:
+        if before and comparison.changes:
             with self.run.file(f"job_{load.job_id}_changes.csv") as file:
                 file.rows = write_changes(file.out, HoldingChange.objects.filter(job_id=load.job_id))
         load.discard()

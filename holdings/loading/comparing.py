@@ -78,6 +78,10 @@ class Comparison:
         return sum(counts.unchanged for counts in self.packages)
 
     @property
+    def changes(self) -> int:
+        return sum(counts.changes for counts in self.packages)
+
+    @property
     def duplicates(self) -> int:
         return self.rows - sum(counts.distinct_rows for counts in self.packages)
 

@@ -69,7 +69,8 @@ class Load:
             cursor.execute(f"""
                 SELECT * FROM (
                     SELECT position, min(position) OVER (PARTITION BY package_ref, key, digest) AS first
-                    FROM {self.table} WHERE digest IS NOT NULL
+                    FROM {self.table}
+                    WHERE digest IN (SELECT digest FROM {self.table} GROUP BY digest HAVING count(*) > 1)
                 ) repeats WHERE position <> first ORDER BY position
             """)
             yield from cursor

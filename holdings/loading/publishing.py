@@ -13,6 +13,7 @@ from holdings.loading.deriving import COLUMNS, derive, extra_of, split_rows
 from holdings.loading.packages import create_packages, update_providers
 from holdings.loading.staging import ROW_SEPARATOR
 from holdings.loading.stored import Row, differences, read_rows
+from holdings.loading.word_index import WordIndex
 from holdings.models import Package, PackageLoad, ResourceType
 from holdings.versions import apply_to_package, spare_unaffected_titles
 
@@ -45,21 +46,22 @@ class Publication:
         self.scope = comparison.scope
         self.progress = progress
         self.written = 0
+        self.words = WordIndex()
         self.package_ids: dict[int, int] = {}
 
     def run(self) -> list[Package]:
         self._create_packages()
-        if self.comparison.added or self.comparison.updated:
-            self._insert_new()
-            self._update_stored()
-            # Searches read the index's list of pending entries from end to end.
-            execute("SELECT gin_clean_pending_list('holding_terms')")
-        if self.comparison.withdrawn:
-            self._withdraw()
-        if self.comparison.added >= _ANALYZE_FROM:
-            execute("ANALYZE (SKIP_LOCKED) holdings_holding (package_id, held, withdrawn, sort_title, terms)")
-        if self.comparison.added + self.comparison.updated + self.comparison.withdrawn >= _ANALYZE_CHANGES_FROM:
-            execute("ANALYZE (SKIP_LOCKED) holdings_holdingchange (job_id, kind)")
+        with self.words:
+            if self.comparison.added:
+                self._insert_new()
+            if self.comparison.added or self.comparison.updated:
+                self._update_stored()
+            if self.comparison.withdrawn:
+                self._withdraw()
+            if self.comparison.added >= _ANALYZE_FROM:
+                execute("ANALYZE (SKIP_LOCKED) holdings_holding (package_id, held, withdrawn, sort_title, terms)")
+            if self.comparison.changes >= _ANALYZE_CHANGES_FROM:
+                execute("ANALYZE (SKIP_LOCKED) holdings_holdingchange (job_id, kind)")
         return self._finish_packages()
 
     def _create_packages(self) -> None:
@@ -92,6 +94,7 @@ class Publication:
         while batch := fetch(f"FETCH {_BATCH} FROM planned"):
             yield batch
             self.written += len(batch)
+            self.words.added(len(batch))
             self.progress(self.written)
         execute("CLOSE planned")
 
