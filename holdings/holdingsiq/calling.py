@@ -46,6 +46,10 @@ OUTAGE = Backoff("outage", first=2, growth=2, longest=60)
 QUOTA = Backoff("quota", first=2, growth=2, longest=3600)
 
 
+def outage_goes_on(run: Run) -> bool:
+    return OUTAGE.waited(run) >= LONGEST_OUTAGE_SECONDS
+
+
 @contextmanager
 def _counted(connection: Connection, timeout: float, attempts: int) -> Iterator[Transport]:
     key = decrypt(connection.encrypted_key)
@@ -74,7 +78,7 @@ def for_job(run: Run, connection: Connection) -> Iterator[Transport]:
     except QuotaSpentError as error:
         QUOTA.pause(run, f"Paused, and will resume by itself. {error}")
     except (UnavailableError, BusyError) as error:
-        if OUTAGE.waited(run) < LONGEST_OUTAGE_SECONDS:
+        if not outage_goes_on(run):
             OUTAGE.pause(run, f"Trying again shortly. {error}")
         raise JobError(f"{error} Trying again for two minutes did not help.") from None
     except VendorError as error:

@@ -20,6 +20,8 @@ TIME = re.compile(
     r"(?:T|,? +)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[AP]M)?\s*(?:Z|UTC|GMT|[+-]\d\d:?(?:\d\d)?)?$",
     re.IGNORECASE,
 )
+# Needs no closer look: it is a real day, and too late to be a year that a spreadsheet showed as a date.
+ORDINARY_DATE = re.compile(r"(?:19[1-9]|20[0-9])[0-9](?:-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|1[0-9]|2[0-8]))?)?")
 YEAR_FIRST = re.compile(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?")
 COMPACT = re.compile(r"([12][0-9]{3})([0-9]{2})([0-9]{2})?")
 MONTH_YEAR = re.compile(r"([0-9]{1,2})[-/.]([0-9]{4})")

@@ -1,14 +1,15 @@
 from collections.abc import Iterator
 from tempfile import TemporaryFile
+from textwrap import shorten
 from typing import Any
 
 from django.http import HttpRequest
 
 from holdings.change_report import write_changes
-from holdings.kbart import continuity, reports
-from holdings.kbart.problems import Outcome
+from holdings.kbart import continuity
+from holdings.kbart.problems import SHOWN, Outcome, ProblemLog
 from holdings.kbart.reading import TitleList
-from holdings.loading import Load, PackageName, Scope, SourceRow
+from holdings.loading import Load, PackageName, Scope, SourceRow, package_named
 from holdings.models import HoldingChange, Package
 from jobs.kinds import JobKind, Params, register
 from jobs.models import Job
@@ -16,6 +17,8 @@ from jobs.run import JobError, Run, Step
 
 MAX_FAILED_ROWS = 10_000
 LARGE_BYTES = 1_000_000
+# A list that withdraws more than this share of its package may have been cut short.
+DOUBTFUL_LOSS = 0.1
 # Progress is in hundredths of the whole, of which reading takes about this many.
 READING_SHARE = 40
 TITLE_OUTCOMES = dict(HoldingChange.Kind.choices) | {"unchanged": "Unchanged"}
@@ -51,7 +54,7 @@ class LoadKbart(JobKind):
             return
         # One transaction, reports included: whatever stops the job leaves the package as it was.
         with run.step() as step, TemporaryFile(dir=run.folder) as scratch:
-            _Loading(run, reports.ProblemLog(scratch)).load(step)
+            _Loading(run, ProblemLog(scratch)).load(step)
             step.irreversible = step.checkpoint["published"] = True
 
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
@@ -62,7 +65,7 @@ class LoadKbart(JobKind):
             "package": Package.objects.filter(pk=job.result["package"]).first(),
             "title_counts": {label: job.result[kind] for kind, label in TITLE_OUTCOMES.items()},
             "change_groups": [
-                (label, job.result[kind], changes.filter(kind=kind)[: reports.SHOWN])
+                (label, job.result[kind], changes.filter(kind=kind)[:SHOWN])
                 for kind, label in HoldingChange.Kind.choices
                 if job.result[kind] and not job.result["is_new_package"]
             ],
@@ -75,12 +78,13 @@ class LoadKbart(JobKind):
 
 
 class _Loading:
-    def __init__(self, run: Run, problems: reports.ProblemLog) -> None:
+    def __init__(self, run: Run, problems: ProblemLog) -> None:
         self.run = run
         self.problems = problems
         self.name: PackageName = ("", run.params["provider"], "", run.params["package"])
         self.staged = 0
         self.failed: list[str] = []
+        self.last_row = ""
 
     def load(self, step: Step) -> None:
         load = Load(self.run.job.pk)
@@ -91,7 +95,7 @@ class _Loading:
             raise self._refusal("No row could be read")
 
         self.run.progress(READING_SHARE, stage="Updating the package")
-        if before := load.find_package(self.name):
+        if before := package_named(self.name):
             continuity.follow_changed_keys(load, before)
             if self.failed:
                 continuity.spare_failed_titles(load, before, self.name, self.failed)
@@ -113,6 +117,7 @@ class _Loading:
             package=package.pk,
             is_new_package=before is None,
             remarks=title_list.remarks,
+            warning=self._warning(title_list, before, comparison.withdrawn) if before else "",
             problems=self.problems.counts,
             first_problems=self.problems.first,
         )
@@ -126,7 +131,19 @@ class _Loading:
                 raise self._refusal(f"More than {MAX_FAILED_ROWS:,} rows could not be read")
             for line, key, cells, extra in batch.rows:
                 yield line, self.name, key, cells, extra
+            if batch.rows:
+                self.last_row = f"line {line:,}, with “{shorten(cells[0], 100)}”"
             self.run.progress(int(batch.fraction_read * READING_SHARE))
+
+    def _warning(self, title_list: TitleList, before: Package, withdrawn: int) -> str:
+        """Text that was cut at a row's end, or in its last cell, is a valid list. Only a person can tell."""
+        if not withdrawn or not (title_list.ends_mid_line or withdrawn > before.title_count * DOUBTFUL_LOSS):
+            return ""
+        return (
+            f"This list withdrew {withdrawn:,} of the package's {before.title_count:,} titles. It ends at "
+            f"{self.last_row}. If the vendor's list goes on, the file was cut short: load the whole of it, "
+            "and the titles return with their notes and tags."
+        )
 
     def _refusal(self, summary: str) -> JobError:
         examples = "".join(

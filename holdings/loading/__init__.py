@@ -10,7 +10,7 @@ load.discard()
 
 from holdings.loading.comparing import Comparison, PackageCounts, Scope
 from holdings.loading.load import Load
-from holdings.loading.packages import PackageName
+from holdings.loading.packages import PackageName, package_named
 from holdings.loading.staging import SourceRow
 from holdings.loading.stored import stored_rows
 
@@ -21,5 +21,6 @@ __all__ = [
     "PackageName",
     "Scope",
     "SourceRow",
+    "package_named",
     "stored_rows",
 ]

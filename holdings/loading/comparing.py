@@ -139,7 +139,7 @@ _COUNTS = f"""
 
 def compare(staging: str, staged: dict[int, PackageName], scope: Scope) -> Comparison:
     """Fill the plan table with what is to become of each title, and count it."""
-    stored = stored_packages(scope.source, staged if scope.whole == "packages" else None)
+    stored = stored_packages(scope.source, None if scope.whole == "source" else staged.values())
     counts = {ref: PackageCounts(ref, name, stored.get(ref), staged=True) for ref, name in staged.items()}
     if scope.whole == "source":
         for ref in stored.keys() - staged.keys():

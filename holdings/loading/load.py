@@ -5,10 +5,10 @@ from django.db import connection
 from common.bulk import execute
 from holdings.loading import comparing, staging
 from holdings.loading.comparing import Comparison, Scope
-from holdings.loading.packages import PackageName, package_ref, stored_packages
+from holdings.loading.packages import PackageName, package_ref
 from holdings.loading.publishing import Progress, Publication
 from holdings.loading.staging import SourceRow
-from holdings.models import Package, Source, StagedPackage
+from holdings.models import Package, StagedPackage
 
 # For this transaction only. A long pending list lets the word index take its entries in bulk.
 _TUNING = """
@@ -78,8 +78,3 @@ class Load:
     def discard(self) -> None:
         execute(f"DROP TABLE IF EXISTS {self.table}")
         execute("DELETE FROM holdings_stagedpackage WHERE job_id = %s", [self.job_id])
-
-    @staticmethod
-    def find_package(name: PackageName, source: Source | None = None) -> Package | None:
-        ref = package_ref(name)
-        return stored_packages(source, [ref]).get(ref)

@@ -1,6 +1,6 @@
 """Finding, creating and updating the packages that source rows name."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Iterable
 from hashlib import blake2b
 
 from django.db.models import CharField, F, QuerySet
@@ -25,20 +25,27 @@ def package_ref(name: PackageName) -> int:
 
 def name_of(package: Package) -> PackageName:
     provider = package.provider
-    return _named(provider.source_id, provider.number, provider.name, package.number, package.name)
+    if provider.source_id:
+        return provider.number, provider.name, package.number, package.name
+    return "", provider.name, "", package.name
 
 
-def _named(source: object, provider_number: str, provider_name: str, number: str, name: str) -> PackageName:
-    return (provider_number, provider_name, number, name) if source else ("", provider_name, "", name)
+def stored_packages(source: Source | None, names: Collection[PackageName] | None = None) -> dict[int, Package]:
+    """The source's packages by ref: all of them, or at least the named ones."""
+    packages = Package.objects.filter(provider__source=source)
+    if names is not None and source:
+        packages = packages.filter(number__in={number for _, _, number, _ in names})
+    elif names is not None:
+        wanted = {name.casefold() for *_, name in names}  # as PostgreSQL cannot
+        packages = packages.filter(
+            pk__in=[pk for pk, name in packages.values_list("pk", "name") if name.casefold() in wanted]
+        )
+    return {package_ref(name_of(package)): package for package in packages.select_related("provider")}
 
 
-def stored_packages(source: Source | None, refs: Container[int] | None = None) -> dict[int, Package]:
-    """The source's packages by ref: all of them, or those among `refs`."""
-    packages = Package.objects.filter(provider__source=source).select_related("provider")
-    if refs is not None:
-        names = packages.values_list("pk", "provider__number", "provider__name", "number", "name")
-        packages = packages.filter(pk__in=[pk for pk, *name in names if package_ref(_named(source, *name)) in refs])
-    return {package_ref(name_of(package)): package for package in packages}
+def package_named(name: PackageName) -> Package | None:
+    """The package that a file of this provider and name would update."""
+    return stored_packages(None, [name]).get(package_ref(name))
 
 
 def update_providers(source: Source | None, names: Iterable[PackageName]) -> dict[str, Provider]:

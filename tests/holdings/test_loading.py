@@ -5,12 +5,14 @@ from django.db import connection, transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from common.bulk import execute, fetch
 from common.errors import InputError
 from holdings import annotating
 from holdings.columns import KBART_COLUMNS
 from holdings.details import save_details
 from holdings.loading import Load, Scope, stored_rows
 from holdings.models import Holding, HoldingChange, HoldingDetails, Note, Package, PackageLoad, Source
+from holdings.terms import matches
 from tests.holdings.factories import holding, job_ids, journal, make_package, publish, row
 
 pytestmark = pytest.mark.usefixtures("db")
@@ -201,6 +203,17 @@ def test_simultaneous_first_loads_make_one_package():
         list(pool.map(load, "ABC"))
 
     assert (Package.objects.get().title_count, len(listed()), Holding.objects.count()) == (2, 2, 4)
+
+
+def test_a_large_load_leaves_its_words_merged_into_the_search_index(monkeypatch):
+    monkeypatch.setattr("holdings.loading.publishing._BATCH", 2)
+    monkeypatch.setattr("holdings.loading.word_index.MERGE_EVERY", 2)
+    make_package(rows=["Acta", "Brain", "Cell", "Daedalus", "Ethics"])
+
+    assert fetch("SELECT gin_clean_pending_list('holding_terms')") == [(0,)]
+    with transaction.atomic():
+        execute("SET LOCAL enable_seqscan = off")
+        assert Holding.objects.filter(matches("terms", "acta | cell | ethics")).count() == 3
 
 
 def test_awkward_text_is_stored_as_text():

@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, Field, TypeAdapter
 
 from holdings.holdingsiq.client.transport import Transport, decode
 
@@ -33,6 +33,7 @@ Moment = Annotated[datetime, AfterValidator(lambda at: at.replace(tzinfo=at.tzin
 BlankIsNone = BeforeValidator(lambda value: None if value == "" else value)
 # Ids go into paths, so nothing that could change a path is accepted as one.
 Id = Annotated[str, Field(pattern=r"^[\w-]{1,100}$")]
+_checked_id = TypeAdapter[str](Id).validate_python
 
 
 class Status(BaseModel):
@@ -70,10 +71,6 @@ def _read_transactions(body: bytes) -> list[Transaction]:
 
 def _read_status(body: bytes) -> Status:
     return Status.model_validate(decode(body.strip() or b"{}") or {})
-
-
-def _checked_id(text: Any) -> str:
-    return Transaction.model_validate({"transactionId": text}).id
 
 
 def check_credentials(http: Transport) -> None:

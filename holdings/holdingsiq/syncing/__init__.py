@@ -16,6 +16,7 @@ from holdings.holdingsiq.client.errors import (
     BadRequestError,
     BusyError,
     NotFoundError,
+    UnavailableError,
 )
 from holdings.holdingsiq.models import Connection
 from holdings.holdingsiq.syncing import downloading, preparing, publishing
@@ -46,8 +47,9 @@ def run_sync(run: Run, connection: Connection) -> None:
                 _PHASES[sync.state.phase](sync)
             except BadDownloadError as error:
                 _recover(sync, error)
-            except (AccessRefusedError, BadRequestError, BusyError, NotFoundError) as error:
-                if not sync.state.phase.endswith("_delta"):
+            except (AccessRefusedError, BadRequestError, BusyError, NotFoundError, UnavailableError) as error:
+                may_pass = isinstance(error, UnavailableError) and not calling.outage_goes_on(run)
+                if may_pass or not sync.state.phase.endswith("_delta"):
                     raise
                 _recover(sync, BadDownloadError(f"The delta was not to be had. {error}"))
 

@@ -223,6 +223,19 @@ def test_a_delta_that_cannot_be_downloaded_leads_to_a_full_load(simulator, loade
     assert held(loaded) == at_vendor(simulator)
 
 
+@pytest.mark.parametrize("call", ["POST /reports/holdings/deltas", "/deltas/.*/status", DELTA_PAGE])
+def test_a_delta_that_stays_out_of_order_leads_to_a_full_load(simulator, loaded, call):
+    simulator.vendor.drift(5)
+    simulator.faults.append(Fault("502", call, times=4))
+    assert sync(loaded).result["method"] == "Delta"
+    simulator.vendor.drift(5)
+    simulator.faults.append(Fault("502", call, times=1000))
+    job = sync(loaded)
+    assert job.result["method"] == "Full transaction"
+    assert job.result["notes"][0].startswith("The delta was not to be had. HoldingsIQ is not working (HTTP 502")
+    assert held(loaded) == at_vendor(simulator)
+
+
 @pytest.mark.parametrize(("dropped", "full"), [(9, False), (9, True), (40, False), (40, True)])
 def test_a_large_drop_waits_for_approval(simulator, loaded, work, dropped, full):
     before = held(loaded)

@@ -162,11 +162,29 @@ def test_bad_file_changes_nothing(load, content, error):
     assert (listed(), Package.objects.count()) == (["Nature"], 1)
 
 
-def test_command(kbapp, tmp_path):
+@pytest.mark.parametrize(
+    ("kept", "cut", "is_doubted"),
+    [(11, 0, False), (11, 1, False), (10, 0, False), (10, 2, True), (9, 0, True)],
+    ids=["whole", "no final line break", "one title fewer", "cut in the last cell", "cut at a row's end"],
+)
+def test_list_that_may_be_cut_short_says_where_it_ends(load, client_for, staff, kept, cut, is_doubted):
+    lines = [line(f"Title {number}", access_type="P") for number in range(1, 12)]
+    load(title_list(*lines))
+    job = load(title_list(*lines[:kept])[: -cut or None])
+    start = (
+        f"This list withdrew {11 - kept} of the package's 11 titles. It ends at line {kept + 1}, with “Title {kept}”"
+    )
+    assert job.result["warning"].partition(". If")[0] == (start if is_doubted else "")
+    assert ("the file was cut short" in client_for(staff).get(job.get_absolute_url()).text) == is_doubted
+
+
+def test_command(kbapp, load, tmp_path):
+    load(title_list(BRAIN))
     (tmp_path / "list.txt").write_text(title_list(NATURE, NATURE, CELL))
     result = kbapp("load_kbart", tmp_path / "list.txt", "--provider", "Example", "--package", "Journals", "--json")
     assert (result.returncode, result.json["total"]) == (0, 3)
     assert result.json["counts"] == {"loaded": 2, "duplicate": 1, "failed": 0}
+    assert "This list withdrew 1 of the package's 1 titles. It ends at line 4" in result.stderr
     assert listed() == ["Cell", "Nature"]
 
 

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from holdings.kbart import values
+from holdings.kbart.cleaning import READERS
 from holdings.kbart.dates import evident_order, read_date
 from holdings.kbart.problems import Outcome
-from holdings.kbart.reading import READERS
 
 KEPT, REPAIRED = Outcome.KEPT, Outcome.REPAIRED
 

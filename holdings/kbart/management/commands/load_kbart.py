@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from holdings.kbart.forms import DATE_ORDERS, LoadOptionsForm
@@ -24,3 +25,8 @@ class Command(JobCommand):
         form = LoadOptionsForm(options)
         cleaned(form)
         return form.start(options["file"], None)
+
+    def hand_over(self, job: Job, folder: Path | None) -> list[str]:
+        if warning := job.result.get("warning"):
+            self.stderr.write(warning)
+        return super().hand_over(job, folder)
