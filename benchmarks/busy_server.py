@@ -2,7 +2,8 @@
 
 import random
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from statistics import mean
 
 import httpx
 
@@ -30,10 +31,12 @@ def pages_during_import(bench: Bench) -> None:
 
     def browse(client: httpx.Client, chance: random.Random) -> None:
         with client:
-            time.sleep(chance.uniform(0, READING_SECONDS[0]))
-            while not ended.done():
+            # They arrive at the rate at which they go on. Each asks at least once, however short the import.
+            time.sleep(chance.uniform(0, mean(READING_SECONDS)))
+            while True:
                 seconds.append(seconds_for(client, chance.choice(urls)))
-                time.sleep(chance.uniform(*READING_SECONDS))
+                if wait([ended], chance.uniform(*READING_SECONDS)).done:
+                    return
 
     with bench.api() as api, bench.measure() as measured, ThreadPoolExecutor(USERS + 1) as pool:
         ended = pool.submit(checked, bench.submit(api, importing(path).api), created=size)
