@@ -1,8 +1,9 @@
-"""Removes files that have expired, and those that a kill or a failure left behind."""
+"""Removes what has expired, and files that a kill or a failure left behind."""
 
 from datetime import datetime, timedelta
 
 from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
@@ -17,6 +18,7 @@ HAS_FILES = Exists(JobFile.objects.filter(job=OuterRef("pk")))
 def purge() -> None:
     now = timezone.now()
     AnsweredRequest.objects.filter(created_at__lt=now - timedelta(days=KEEP_IDEMPOTENCY_KEYS_DAYS)).delete()
+    SessionStore.clear_expired()
     cutoff = now - timedelta(days=settings.KEEP_FILES_DAYS)
     _expire_job_files(cutoff)
     _expire_uploads(cutoff)

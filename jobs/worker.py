@@ -35,7 +35,7 @@ class Worker(rq.Worker):
         if queue.name == dispatch.LARGE:
             os.nice(10)  # Pages and small jobs come first.
         # Jobs make millions of short-lived objects with no cycles, which the collector would scan again and again.
-        gc.set_threshold(50_000)
+        gc.set_threshold(250_000)
         return super().main_work_horse(job, queue)
 
     def wait_for_horse(self) -> Any:

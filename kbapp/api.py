@@ -1,13 +1,11 @@
 """The API's root: every app's router, and errors that name the field."""
 
 from collections.abc import Iterable
-from importlib import import_module
-from importlib.util import find_spec
 
 from django.conf import settings
 from django.core.exceptions import NON_FIELD_ERRORS, PermissionDenied, ValidationError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from ninja import NinjaAPI, errors
+from ninja import NinjaAPI, Router, errors
 from ninja.security import HttpBearer
 
 from accounts.roles import public
@@ -15,6 +13,7 @@ from common.errors import InputError
 from common.middleware import refusal
 from kbapp import status
 from kbapp.api_input import StorableParser, refuse_unknown_names
+from kbapp.discovery import modules_named
 
 
 class PersonalToken(HttpBearer):
@@ -54,7 +53,7 @@ def _explain(request: HttpRequest, error: Exception) -> HttpResponse:
     return refusal(request, str(error), 400)
 
 
-def _build(name: str, title: str, apps: Iterable[str]) -> NinjaAPI:
+def _build(name: str, title: str, routers: Iterable[Router]) -> NinjaAPI:
     built = NinjaAPI(
         title=title,
         urls_namespace=name,
@@ -65,17 +64,14 @@ def _build(name: str, title: str, apps: Iterable[str]) -> NinjaAPI:
     )
     for kind in (errors.ValidationError, ValidationError, errors.HttpError, Http404, PermissionDenied, InputError):
         built.add_exception_handler(kind, _explain)  # type: ignore[arg-type]
-    for app in apps:
-        if find_spec(f"{app}.api"):
-            built.add_router("", import_module(f"{app}.api").router)
+    for router in routers:
+        built.add_router("", router)
     return built
 
 
-api = _build(
-    "api",
-    "kbapp API",
-    [app for app in settings.PROJECT_APPS if app not in ("kbapp", "common", "exports.folio")],
-)
-api.add_router("", status.router)
+_routers = {
+    app: module.router for app, module in modules_named("api", settings.PROJECT_APPS).items() if app != "common"
+}
+folio_api = _build("folio", "FOLIO's export job API", [_routers.pop("exports.folio")])
+api = _build("api", "kbapp API", [*_routers.values(), status.router])
 refuse_unknown_names(api)
-folio_api = _build("folio", "FOLIO's export job API", ["exports.folio"])

@@ -5,10 +5,7 @@ import secrets
 from collections.abc import Callable
 from datetime import datetime, time, timedelta
 from functools import partial
-from importlib import import_module
-from importlib.util import find_spec
 from itertools import cycle
-from types import ModuleType
 
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
@@ -26,6 +23,7 @@ from jobs import processes
 from jobs.models import Job
 from jobs.submit import submit
 from jobs.waiting import wait
+from kbapp.discovery import modules_named
 
 LOADED = "Added sample data"
 COLLEAGUES = {"demo-librarian": ("Priya Raman", Role.LIBRARIAN), "demo-staff": ("Sam Whitlock", Role.STAFF)}
@@ -36,14 +34,15 @@ Say = Callable[[str], object]
 
 
 def services() -> dict[str, processes.Program]:
-    return {f"{app} demo service": module.service for app, module in _modules().items() if hasattr(module, "service")}
+    modules = modules_named("demo", settings.PROJECT_APPS)
+    return {f"{app} demo service": module.service for app, module in modules.items() if hasattr(module, "service")}
 
 
 def load(say: Say) -> None:
     """Add whatever has not been added before. The services must be running."""
     admin = User.objects.filter(role=Role.ADMIN).order_by("pk").first()
     steps: dict[str, Callable[[], None]] = {"colleagues": partial(_add_colleagues, say)}
-    for app, module in _modules().items():
+    for app, module in modules_named("demo", settings.PROJECT_APPS).items():
         steps[app] = partial(module.load, admin)
         if app == "holdings":  # Before any job of today's, since jobs are listed in the order that they were made.
             steps["earlier exports"] = _add_earlier_exports
@@ -57,14 +56,6 @@ def load(say: Say) -> None:
             for name in missing:
                 steps[name]()
                 audit.record(None, LOADED, name)
-
-
-def _modules() -> dict[str, ModuleType]:
-    return {
-        app: import_module(f"{app}.demo")
-        for app in settings.PROJECT_APPS
-        if app != "kbapp" and find_spec(f"{app}.demo")
-    }
 
 
 def _add_colleagues(say: Say) -> None:

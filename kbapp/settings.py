@@ -1,7 +1,5 @@
 """Settings. docs/settings.md describes every variable that is read here or in an app's settings.py."""
 
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
@@ -13,6 +11,7 @@ from tzlocal import get_localzone_name
 
 from common.env import env
 from kbapp import home
+from kbapp.discovery import modules_named
 
 # Lets annotations subscript Django's classes, as in ModelForm[Package].
 django_stubs_ext.monkeypatch()
@@ -69,7 +68,7 @@ MIDDLEWARE = [
     "common.middleware.InputErrorMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
-CSRF_FAILURE_VIEW = "kbapp.views.stale_form"
+CSRF_FAILURE_VIEW = "kbapp.errors.stale_form"
 ROOT_URLCONF = "kbapp.urls"
 FORM_RENDERER = "common.forms.Renderer"
 TEMPLATES = [
@@ -188,6 +187,5 @@ LOGGING = {
     },
 }
 
-for _app in PROJECT_APPS[1:]:
-    if find_spec(f"{_app}.settings"):
-        vars().update({k: v for k, v in vars(import_module(f"{_app}.settings")).items() if k.isupper()})
+for _module in modules_named("settings", PROJECT_APPS).values():
+    vars().update({name: value for name, value in vars(_module).items() if name.isupper()})

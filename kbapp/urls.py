@@ -1,12 +1,12 @@
 from django.urls import include, path
 
-from kbapp import views
+from kbapp import errors, views
 from kbapp.api import api, folio_api
 
-handler400 = views.unreadable
-handler403 = views.forbidden
-handler404 = views.not_found
-handler500 = views.crashed
+handler400 = errors.unreadable
+handler403 = errors.forbidden
+handler404 = errors.not_found
+handler500 = errors.crashed
 
 urlpatterns = [
     path("", views.home, name="home"),

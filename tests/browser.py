@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from django.conf import settings
 from playwright.sync_api import Page, expect, sync_playwright
 
 from kbapp.web import is_listening
 from tests.install import find_chromium
-from tests.support import PASSWORD, eventually, free_port, running
+from tests.support import eventually, free_port, running, signed_in_client
 
 WCAG_21_AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"], "resultTypes": ["violations"]}
 
@@ -19,12 +20,10 @@ class Site:
     page: Page
 
     def sign_in(self, user):
-        self.page.context.clear_cookies()
-        self.page.goto("/accounts/sign-in/")
-        self.page.get_by_label("Username").fill(user.username)
-        self.page.get_by_label("Password").fill(PASSWORD)
-        self.page.get_by_role("button", name="Sign in", exact=True).click()
-        self.page.wait_for_url("/")
+        """By cookie, which spares each test the slow hashing of a password."""
+        session = signed_in_client(user).session.session_key
+        self.page.context.add_cookies([{"name": settings.SESSION_COOKIE_NAME, "value": session, "url": self.url}])
+        self.page.goto("/")
         return self.page
 
     def check_accessibility(self):

@@ -16,7 +16,7 @@ from accounts.models import Role, Token, User
 from common.env import HOME
 from jobs import dispatch
 from kbapp import home, schema, services
-from tests.support import PASSWORD, ROOT, empty_database, running, work_off
+from tests.support import PASSWORD, ROOT, empty_database, running, signed_in_client, work_off
 
 pytest_plugins = ["tests.browser"]
 
@@ -72,13 +72,7 @@ admin = _user_fixture(Role.ADMIN)
 @pytest.fixture
 def client_for(db):
     """client_for(librarian) is a signed-in test client."""
-
-    def make(user):
-        client = Client()
-        client.force_login(user, "django.contrib.auth.backends.ModelBackend")
-        return client
-
-    return make
+    return signed_in_client
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from django.db import connection
 from django.db.models.functions import Now
+from django.test import Client
 
 from jobs import dispatch, runner, storage
 from jobs.models import Part
@@ -33,6 +34,12 @@ def work_off(job=None):
     if job:
         job.refresh_from_db()
     return job
+
+
+def signed_in_client(user):
+    client = Client()
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    return client
 
 
 def files_of(job):

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.contrib.sessions.models import Session
 from django.core import mail
 from django.db import connection
 from django.utils import timezone
@@ -155,3 +156,12 @@ def test_files_that_a_kill_left_behind_are_purged(work):
 
     assert [path for path in gone + kept if path.exists()] == kept
     kept[-1].unlink()
+
+
+def test_expired_sign_ins_are_purged(db):
+    for key, days in (("expired", -1), ("live", 1)):
+        Session.objects.create(session_key=key, expire_date=timezone.now() + timedelta(days=days))
+
+    purge()
+
+    assert [session.pk for session in Session.objects.all()] == ["live"]

@@ -9,6 +9,8 @@ from django.conf import settings
 from django.core.management import get_commands, load_command_class
 
 from accounts.models import Token
+from jobs import kinds, uploads
+from jobs.submit import submit
 from kbapp import cli
 from tests.support import ROOT
 
@@ -57,3 +59,23 @@ def test_the_limits_page_gives_the_limits_in_force():
 
     assert len(stated) == page("limits").count("` |\n")
     assert stated == {name: in_force(name) for name in stated}
+
+
+def test_the_architectures_example_is_all_that_a_job_kind_needs(work, client_for, admin, tmp_path, monkeypatch):
+    monkeypatch.setattr(kinds, "registry", {})
+    exec(re.search("```python\n(.*?)```", page("architecture"), re.DOTALL)[1], example := {})
+    (tmp_path / "lines.txt").write_text("one\ntwo\n\n" * 500)
+
+    job = work(submit(example["CountLines"], {"upload": uploads.store(tmp_path / "lines.txt", admin).pk}, admin))
+
+    assert (job.status, job.outcomes) == ("successful", {"filled": 1000, "blank": 500})
+    assert job.description in client_for(admin).get("/jobs/", {"type": "Line count"}).text
+    assert "Run again" in client_for(admin).get(job.get_absolute_url()).text
+
+
+def test_every_link_in_the_manual_leads_to_a_file():
+    pages = [ROOT / "README.md", ROOT / "CHANGELOG.md", *(ROOT / "docs").glob("*.md")]
+    links = [(each, link) for each in pages for link in re.findall(r"\]\((?!http)([^)#]+)", each.read_text())]
+
+    assert links
+    assert [(each.name, link) for each, link in links if not (each.parent / link).exists()] == []
