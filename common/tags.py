@@ -5,9 +5,10 @@ from django.template.loader_tags import BLOCK_CONTEXT_KEY
 from django.utils.html import escape, strip_tags
 from django.utils.safestring import SafeString, mark_safe
 
-from common import slots
+from common import slots, text
 
 register = template.Library()
+register.filter(text.words)
 
 
 @register.simple_tag(takes_context=True)
@@ -33,12 +34,6 @@ def duration(seconds: float) -> str:
             count = round(seconds / length)
             return f"{count} {unit}{'' if count == 1 else 's'}"
     return f"{seconds / 3600:.1f} hours"
-
-
-@register.filter
-def words(key: str) -> str:
-    """`not_found` as `Not found`."""
-    return key.replace("_", " ").capitalize()
 
 
 @register.filter

@@ -38,3 +38,8 @@ def file_name_part(name: str, fallback: str = "untitled") -> str:
 def storable(text: str) -> str:
     """Without what PostgreSQL cannot hold: NUL, and the stand-ins for a file name's undecodable bytes."""
     return text.replace("\0", "").encode(errors="replace").decode()
+
+
+def words(key: str) -> str:
+    """`not_found` as `Not found`."""
+    return key.replace("_", " ").capitalize()

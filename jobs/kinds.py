@@ -6,6 +6,7 @@ from django.http import HttpRequest
 
 from accounts.models import Role
 from common.errors import InputError
+from common.text import words
 
 if TYPE_CHECKING:
     from jobs.models import Job
@@ -22,6 +23,8 @@ class JobKind:
     # Every input row ends as one of these. Any count among error_outcomes means "completed with errors".
     outcomes: ClassVar[tuple[str, ...]] = ()
     error_outcomes: ClassVar[tuple[str, ...]] = ()
+    # What the job's page calls an outcome, or "total", where its name would not do.
+    outcome_labels: ClassVar[dict[str, str]] = {}
     # Exports can be saved and scheduled.
     is_export: ClassVar[bool] = False
     # A panel for the job's page, rendered with detail_context().
@@ -56,7 +59,7 @@ class JobKind:
 
     def parameters(self, params: Params) -> dict[str, Any]:
         """The parameters as the job's page shows them, by label."""
-        return {name.replace("_", " ").capitalize(): value for name, value in params.items()}
+        return {words(name): value for name, value in params.items()}
 
     def detail_context(self, job: "Job", request: HttpRequest) -> dict[str, Any]:
         return {}

@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import User
+from common.text import words
 from jobs import cron, kinds
 
 
@@ -128,6 +129,13 @@ class Job(models.Model):
     def outcomes(self) -> dict[str, int]:
         """The counts in the kind's order, which JSON storage loses."""
         return {**dict.fromkeys(self.type.outcomes, 0), **self.counts}
+
+    @property
+    def tiles(self) -> list[tuple[str, int, bool]]:
+        """Each count for the job's page: its label, its number, and whether it is of errors."""
+        counts = {"total": self.total, **self.outcomes} if len(self.outcomes) > 1 else self.outcomes
+        labels, errors = self.type.outcome_labels, self.type.error_outcomes
+        return [(labels.get(name) or words(name), count, name in errors) for name, count in counts.items()]
 
     @property
     def is_active(self) -> bool:

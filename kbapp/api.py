@@ -69,9 +69,8 @@ def _build(name: str, title: str, routers: Iterable[Router]) -> NinjaAPI:
     return built
 
 
-_routers = {
-    app: module.router for app, module in modules_named("api", settings.PROJECT_APPS).items() if app != "common"
-}
+_modules = modules_named("api", settings.PROJECT_APPS)
+_routers = {app: module.router for app, module in _modules.items() if app != "common"}
 folio_api = _build("folio", "FOLIO's export job API", [_routers.pop("exports.folio")])
 api = _build("api", "kbapp API", [*_routers.values(), status.router])
 refuse_unknown_names(api)

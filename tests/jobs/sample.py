@@ -24,6 +24,7 @@ class Sample(JobKind):
     role = Role.LIBRARIAN
     outcomes = ("written", "failed")
     error_outcomes = ("failed",)
+    outcome_labels = {"failed": "Rows that failed"}
 
     def describe(self, params):
         return params.get("description", "Some numbers")

@@ -31,6 +31,7 @@ def test_a_failed_row_means_completed_with_errors(work):
     job = work(submit(Sample, {"then": "count a failure"}, None))
 
     assert (job.status, job.total) == ("completed_with_errors", 4)
+    assert job.tiles == [("Total", 4, False), ("Written", 3, False), ("Rows that failed", 1, True)]
 
 
 @pytest.mark.parametrize(
