@@ -78,6 +78,15 @@ def format_embargo(embargo_info: str) -> str:
     return f"{int(match[2])} {_UNIT_NAMES[match[3]]}" if int(match[2]) else ""
 
 
+def explain_embargo(embargo: str) -> str:
+    """For pages: with any KBART code that is left, such as "R2Y", in words."""
+
+    def in_words(wall: re.Match[str]) -> str:
+        return f"{'on all but the latest ' if wall[1] == 'R' else ''}{int(wall[2])} {_UNIT_NAMES[wall[3]]}"
+
+    return _KBART_WALL.sub(in_words, embargo).replace(";", "; ")
+
+
 def embargo_code(period: str) -> str:
     """The KBART code for a period such as "2 Weeks", or "" if it is not one."""
     if not (match := _PERIOD.fullmatch(period)):

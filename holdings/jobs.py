@@ -5,7 +5,7 @@ from holdings.annotating import tag_holdings
 from holdings.listing import title_page
 from holdings.loading import Load, Scope
 from holdings.loading.packages import name_of
-from holdings.models import Package
+from holdings.models import Holding, Package
 from holdings.search import TitleSearch
 from jobs.kinds import JobKind, Params, register
 from jobs.models import Job
@@ -17,7 +17,7 @@ TAGGING_BATCH = 2000
 
 @register
 class TagTitles(JobKind):
-    """Tags every title that a package's search finds."""
+    """Tags every title that a search finds, in one package or in all."""
 
     name = "tag_titles"
     label = "Tagging"
@@ -26,11 +26,10 @@ class TagTitles(JobKind):
 
     def describe(self, params: Params) -> str:
         tags = ", ".join([*(f"+{tag}" for tag in params["add"]), *(f"−{tag}" for tag in params["remove"])])
-        return f"{tags} on titles of {Package.objects.get(pk=params['package'])}"
+        return f"{tags} on titles of {Package.objects.filter(pk=params['package']).first() or 'all packages'}"
 
     def run(self, run: Run) -> None:
-        package = Package.objects.get(pk=run.params["package"])
-        titles = TitleSearch(run.params["search"]).filter(package.holdings.all())
+        titles = TitleSearch(run.params["search"]).filter(Holding.objects.of_package(run.params["package"]))
         remaining = titles.filter(pk__gt=run.checkpoint.get("after", 0)).order_by("pk")
         run.progress(done=run.job.total, total=run.job.total + remaining.count())
         for ids in batched(remaining.values_list("pk", flat=True).iterator(), TAGGING_BATCH):
@@ -41,16 +40,17 @@ class TagTitles(JobKind):
             run.progress(done=run.job.total)
 
 
-def tag_matching(package: Package, search: TitleSearch, user: User, add: list[str], remove: list[str]) -> int | Job:
+def tag_matching(
+    package: Package | None, search: TitleSearch, user: User, add: list[str], remove: list[str]
+) -> int | Job:
     """Tag what the search finds: a few titles at once, giving how many changed, and many as a job."""
     if not search.is_valid():
         raise InputError("The title search is not valid, so nothing was tagged.")
     page = title_page(search, package, {}, TAGGING_BATCH)
     if page.after is None:
         return tag_holdings(page.rows, add=add, remove=remove)
-    return submit(
-        TagTitles, {"package": package.pk, "search": search.query_string(), "add": add, "remove": remove}, user
-    )
+    params = {"package": package and package.pk, "search": search.query_string(), "add": add, "remove": remove}
+    return submit(TagTitles, params, user)
 
 
 @register

@@ -44,7 +44,7 @@ def title_page(
     search: TitleSearch, package: Package | None, cursors: Mapping[str, Any], size: int = PAGE_SIZE
 ) -> Page[int]:
     """The ids on the page that `cursors` names by `after` or `before`, in one package or in all."""
-    holdings = package.holdings.all() if package else Holding.objects.all()
+    holdings = Holding.objects.of_package(package)
     found = search.filter(holdings).values(*_ORDER)
     criteria = search.criteria()
     # A filter or a publisher can match most of a million titles, which no word of a title does.

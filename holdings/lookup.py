@@ -1,13 +1,19 @@
 """Packages and holdings by the names and ids that people and scripts use."""
 
 from django.db.models import Q
+from django.shortcuts import get_object_or_404
 
 from common.errors import InputError
+from holdings.annotating import Owner
 from holdings.models import Holding, Package
 
 
-class NotFound(InputError):
-    pass
+def get_package(pk: int) -> Package:
+    return get_object_or_404(Package.objects.select_related("provider__source", "access_status"), pk=pk)
+
+
+def get_owner(kind: str, pk: int) -> Owner:
+    return get_package(pk) if kind == "package" else get_object_or_404(Holding, pk=pk)
 
 
 def find_package(name_or_id: str) -> Package:
@@ -24,8 +30,8 @@ def find_package(name_or_id: str) -> Package:
             return found[0]
         if found:
             choices = ", ".join(f"{package.pk} ({package.provider})" for package in found)
-            raise NotFound(f"Several packages match “{text}”. Give one of these ids: {choices}.")
-    raise NotFound(f"No package has the name or id “{text}”.")
+            raise InputError(f"Several packages match “{text}”. Give one of these ids: {choices}.")
+    raise InputError(f"No package has the name or id “{text}”.")
 
 
 def find_holding(folio_id: str) -> Holding:
@@ -37,5 +43,5 @@ def find_holding(folio_id: str) -> Holding:
         if len(found) == 1:
             return found[0]
         if found:
-            raise NotFound(f"Several titles of the package have the title id “{parts[2]}”.")
-    raise NotFound(f"No title in a package has the id “{folio_id}”.")
+            raise InputError(f"Several titles of the package have the title id “{parts[2]}”.")
+    raise InputError(f"No title in a package has the id “{folio_id}”.")

@@ -6,7 +6,7 @@ if search.is_valid():
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import urlencode
 
 from django import forms
@@ -25,10 +25,6 @@ from holdings.terms import PUBLISHER, RESOURCE_TYPE, SUBJECT, TITLE, matches, te
 
 Holdings = TypeVar("Holdings", bound=QuerySet[Holding])
 
-_FOLIO_TEXT_FILTERS = {"name": "title", "isxn": "isxn", "publisher": "publisher", "subject": "subject"}
-_FOLIO_FILTERS = {"selected": "selected", "type": "type", "tags": "tag", "access-type": "access_status"}
-# Of a page's query string, but with no bearing on which titles match.
-_FOLIO_PAGING = {"page", "count", "sort", "offset"}
 _FEW = 10_000
 _SEARCHED = {
     "title": (TITLE, ("terms", "detail_terms")),
@@ -121,30 +117,6 @@ class TitleSearch(Search):
         ],
     )
     type = forms.ChoiceField(label="Publication type", required=False, choices=[("", "All"), *ResourceType.choices])
-
-    @classmethod
-    def from_folio(cls, filters: str) -> Self:
-        """The search for FOLIO's `titleSearchFilters`. Raises ValidationError on a filter we lack."""
-        data: dict[str, Any] = {}
-        for key, values in QueryDict(filters.removeprefix("?")).lists():
-            name = key.removeprefix("filter[").removesuffix("[]").removesuffix("]")
-            if key in _FOLIO_PAGING:
-                continue
-            if not key.startswith("filter[") or name not in _FOLIO_TEXT_FILTERS | _FOLIO_FILTERS:
-                raise ValidationError(f"The title filter “{key}” is not supported.")
-            if name in ("tags", "access-type"):
-                data[_FOLIO_FILTERS[name]] = values
-            elif len(set(values)) > 1:
-                raise ValidationError(f"The title filter “{key}” can be given only once.")
-            elif name in _FOLIO_FILTERS:
-                data[_FOLIO_FILTERS[name]] = "" if values[0].lower() == "all" else values[0].lower()
-            elif values[0] and "q" in data:
-                raise ValidationError(f"The title filter “{key}” cannot join another text search.")
-            elif values[0]:
-                data |= {"q": values[0], "field": _FOLIO_TEXT_FILTERS[name]}
-        search = cls(data)
-        search.criteria()
-        return search
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data

@@ -5,7 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from holdings.coverage import Span
-from holdings.titles import Entry
+from holdings.entries import Entry
 
 _MOST_TICKS = 6
 _THINNEST = 0.6
@@ -25,19 +25,20 @@ class Segment(NamedTuple):
 
 
 class Timeline:
-    """A scale of years that holds all the given spans and runs to today."""
+    """A scale of years up to today. The oldest tenth of many spans may start off it, or one would squeeze the rest."""
 
     def __init__(self, spans: Iterable[Span], today: date) -> None:
-        starts = [span.first.year for span in spans]
+        starts = sorted(span.first.year for span in spans)
         self.has_spans = bool(starts)
-        earliest = min(starts, default=today.year)
+        earliest = starts[len(starts) // 10] if starts else today.year
         years = today.year - earliest + 1
         self.step = next((step for step in (1, 2, 5, 10, 20, 50, 100) if years <= step * _MOST_TICKS), 500)
         self.start = earliest - earliest % self.step
+        self.is_cut = self.has_spans and starts[0] < self.start
         self.end = _end_of(today)
 
     def _percent(self, year: float) -> float:
-        return 100 * (year - self.start) / (self.end - self.start)
+        return 100 * max(year - self.start, 0) / (self.end - self.start)
 
     def segments(self, spans: Iterable[Span], style: str = "info") -> list[Segment]:
         segments = []
@@ -52,7 +53,7 @@ class Timeline:
     def ticks(self) -> list[tuple[str, str]]:
         """The position and label of each marked year that has room for its label."""
         positions = ((self._percent(year), year) for year in range(self.start, int(self.end) + 1, self.step))
-        return [(f"{x:.2f}%", str(year)) for x, year in positions if x < 89]
+        return [(f"{x:.2f}%", f"≤{year}" if self.is_cut and not x else str(year)) for x, year in positions if x < 89]
 
 
 class Row(NamedTuple):

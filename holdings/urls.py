@@ -14,6 +14,7 @@ urlpatterns = [
     path("packages/<int:pk>/titles/tags/", annotations.tag_titles, name="tag_titles"),
     path("package-loads/<int:pk>/", packages.package_load, name="package_load"),
     path("titles/", titles.titles, name="titles"),
+    path("titles/tags/", annotations.tag_titles, name="tag_titles"),
     path("titles/<int:pk>/", titles.title, name="title"),
     path("holdings/<int:pk>/", titles.holding, name="holding"),
     path("holdings/<int:pk>/edit/", titles.edit_holding, name="edit_holding"),

@@ -35,6 +35,7 @@ class Choices(Schema):
 
 class ExportIn(Choices):
     packages: list[int | str] = Field([], description="Ids or names.", max_length=MOST_PACKAGES)
+    all_packages: bool = Field(False, description="In place of `packages`.")
     holding: int | None = Field(None, description="The id of one title in a package, in place of `packages`.")
     search: str = Field("", description="A title search, such as `q=biology&type=journal`.")
     format: str = Field(DEFAULT_FORMAT, description=", ".join(FORMATS))

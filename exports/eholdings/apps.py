@@ -7,5 +7,5 @@ class EholdingsConfig(AppConfig):
     name = "exports.eholdings"
 
     def ready(self) -> None:
-        for slot in ("package_actions", "package_list_actions", "holding_actions"):
+        for slot in ("package_actions", "package_list_actions", "title_list_actions", "holding_actions"):
             slots.fill(slot, f"eholdings/{slot}.html")

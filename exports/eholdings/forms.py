@@ -101,7 +101,7 @@ class FieldSetForm(PickerForm):
 
 
 class SubjectForm(forms.Form):
-    """What is exported: packages with a title search, or one title in a package."""
+    """What is exported: some or all packages with a title search, or one title in a package."""
 
     packages = forms.ModelMultipleChoiceField(
         Package.objects.select_related("provider").order_by("sort_name"),
@@ -115,6 +115,7 @@ class SubjectForm(forms.Form):
         widget=forms.HiddenInput,
         error_messages={"invalid_choice": "There is no such title."},
     )
+    all_packages = forms.BooleanField(required=False, widget=forms.HiddenInput)
     search = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def clean_packages(self) -> list[Package]:
@@ -133,7 +134,10 @@ class SubjectForm(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
-        if holding := data.get("holding"):
+        if data["all_packages"]:
+            if data.get("packages") or data.get("holding"):
+                raise ValidationError("Export either all packages or those that you name, not both.")
+        elif holding := data.get("holding"):
             if data.get("packages") or data.get("search"):
                 raise ValidationError("Export either one title or packages, not both.")
             data["packages"] = [holding.package]
@@ -148,6 +152,15 @@ class ExportForm(SubjectForm, PickerForm):
 
     def uses_fields(self) -> bool:
         return "format" in self.cleaned_data and not FORMATS[self.cleaned_data["format"]].fixed_fields
+
+    def clean(self) -> dict[str, Any]:
+        data = super().clean()
+        if data["all_packages"] and not self.errors:
+            if FORMATS[data["format"]].file_per_package:
+                self.add_error("format", "This format has a file for each package, so choose the packages.")
+            elif self.uses_fields() and not self.field_keys()[1]:
+                raise ValidationError("Choose at least one title field.")
+        return data
 
     def selection(self) -> Selection:
         data = self.cleaned_data
@@ -166,5 +179,5 @@ def scripted_form(packages: Iterable[str], options: Mapping[str, Any]) -> Export
     """The form for a command or an API call, which names its packages and may adjust a saved field set."""
     saved = FieldSet.named(options["field_set"]).choices if options["field_set"] else {}
     given = {group.name: options[group.name] for group in GROUPS if options[group.name] is not None}
-    data = {name: options.get(name) for name in ("format", "search", "holding")}
+    data = {name: options.get(name) for name in ("format", "search", "holding", "all_packages")}
     return ExportForm(data | {"packages": [find_package(name).pk for name in packages]} | picker_data(saved | given))

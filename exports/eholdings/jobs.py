@@ -69,9 +69,10 @@ class ExportHoldings(JobKind):
 
     def parameters(self, params: Params) -> dict[str, Any]:
         selection = Selection.from_params(params)
+        names = [package.name for package in selection.package_rows()] if selection.packages else ["All"]
         shown = {
             "Format": FORMATS[selection.format].label,
-            "Packages": "; ".join(package.name for package in selection.package_rows()),
+            "Packages": "; ".join(names),
             "Title": selection.subject if selection.holding else "",
             "Title search": TitleSearch(selection.search).describe(),
             "Package fields": _headings(selection.package_fields, PACKAGE_FIELDS),

@@ -16,6 +16,7 @@ from holdings.search import TitleSearch
 @dataclass(frozen=True)
 class Selection:
     format: str
+    # None at all stands for every package, those loaded later too.
     packages: list[int]
     # One title of the only package, in place of a search.
     holding: int | None = None
@@ -31,13 +32,15 @@ class Selection:
         return asdict(self)
 
     def package_rows(self) -> QuerySet[Package]:
-        return Package.objects.filter(pk__in=self.packages).select_related("provider").order_by("sort_name", "pk")
+        """The chosen packages, or else those in which the search finds anything."""
+        ids = self.packages or self.holding_rows().order_by().values("package")
+        return Package.objects.filter(pk__in=ids).select_related("provider").order_by("sort_name", "pk")
 
     def holding_rows(self) -> QuerySet[Holding]:
-        holdings = Holding.objects.filter(package__in=self.packages)
+        holdings = Holding.objects.filter(package__in=self.packages) if self.packages else Holding.objects.all()
         if self.holding:
             return holdings.filter(pk=self.holding)
-        by_package = ("package__sort_name", "package") if len(self.packages) > 1 else ()
+        by_package = ("package__sort_name", "package") if len(self.packages) != 1 else ()
         return TitleSearch(self.search).filter(holdings).order_by(*by_package, "sort_title", "pk")
 
     def package_table(self) -> Table:
@@ -46,13 +49,14 @@ class Selection:
     def title_table(self) -> Table:
         """A lone title has its package's fields beside it, and titles of several packages say whose they are."""
         leading = (
-            self.package_fields if self.holding else ["packageId", "packageName"] if len(self.packages) > 1 else []
+            self.package_fields if self.holding else ["packageId", "packageName"] if len(self.packages) != 1 else []
         )
         return Table.of(self.holding_rows(), [*leading, *self.title_fields])
 
     def most_titles(self) -> int:
         """The number of titles before any search, which takes no counting."""
-        return 1 if self.holding else self.package_rows().aggregate(titles=Sum("title_count"))["titles"] or 0
+        packages = Package.objects.filter(pk__in=self.packages) if self.packages else Package.objects.all()
+        return 1 if self.holding else int(packages.aggregate(titles=Sum("title_count", default=0))["titles"])
 
     def count_titles(self) -> int:
         return self.holding_rows().count() if self.search else self.most_titles()
@@ -62,7 +66,9 @@ class Selection:
         """The name of what is exported."""
         if self.holding:
             return Holding.objects.values_list("publication_title", flat=True).get(pk=self.holding)
-        return self.package_rows().get().name if len(self.packages) == 1 else f"{len(self.packages)} Packages"
+        if len(self.packages) == 1:
+            return self.package_rows().get().name
+        return f"{len(self.packages) or 'All'} Packages"
 
     def per_package(self) -> dict[str, Self]:
         """The selection of each package, by a name for its file that no other has."""

@@ -5,8 +5,9 @@ from typing import Any
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
-from django_htmx.http import reswap, retarget, trigger_client_event
+from django_htmx.http import HttpResponseClientRedirect, reswap, retarget, trigger_client_event
 
 from accounts.roles import Role, requires, user_of
 from common.errors import InputError
@@ -42,8 +43,12 @@ def modal(request: HttpRequest) -> HttpResponse:
     search = TitleSearch(request.GET.get("search", ""))
     if not search.is_valid():
         raise InputError(f"Correct the title search first. {_problems(search)}")
-    data = {"packages": request.GET.getlist("package"), "holding": request.GET.get("holding")}
-    data["search"] = search.query_string()
+    data = {
+        "packages": request.GET.getlist("package"),
+        "all_packages": request.GET.get("all_packages"),
+        "holding": request.GET.get("holding"),
+        "search": search.query_string(),
+    }
     subject = SubjectForm(data)
     if not subject.is_valid():
         raise InputError(_problems(subject))
@@ -52,7 +57,7 @@ def modal(request: HttpRequest) -> HttpResponse:
         "packages": subject.cleaned_data["packages"],
         "holding": subject.cleaned_data["holding"],
         "search": search.describe(),
-        "formats": FORMATS.values(),
+        "formats": [each for each in FORMATS.values() if subject.cleaned_data["packages"] or not each.file_per_package],
         "formats_with_fields": [name for name, each in FORMATS.items() if not each.fixed_fields],
     }
     return render(request, "eholdings/modal.html", context)
@@ -74,6 +79,8 @@ def start(request: HttpRequest) -> HttpResponse:
         return _refuse(form, request)
     selection = form.selection()
     job = submit(ExportHoldings, selection.params(), user_of(request))
+    if "schedule" in request.POST:
+        return HttpResponseClientRedirect(reverse("feeds:save_job", args=[job.pk]))
     names = list(planned_files(job))
     files = " and ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1} more files"
     seconds = estimates.seconds(job, count_rows(selection), like=("format",))

@@ -122,7 +122,7 @@ class SavedExportForm(WhenForm):
     def __init__(self, source: Job | Schedule, data: Any = None) -> None:
         """From a job it makes a saved export, and from a saved export it changes it."""
         self.export = saved.Export.of(source)
-        self.schedule = source if isinstance(source, Schedule) else Schedule(name=source.description[:200])
+        self.schedule = source if isinstance(source, Schedule) else Schedule(name=self.export.suggested_name()[:200])
         self.stream = saved.own_stream(self.schedule)
         initial = {"name": self.schedule.name, "paused": self.schedule.paused, "only_changes": bool(self.stream)}
         super().__init__(data, initial=initial | self.initial_for(self.schedule.cron))

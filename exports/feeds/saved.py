@@ -42,6 +42,12 @@ class Export(NamedTuple):
     def describe(self) -> str:
         return kinds.get(self.kind).describe(self.params)
 
+    def suggested_name(self) -> str:
+        """Short, since a stream's files are named after it."""
+        if self.kind == ExportHoldings.name:
+            return Selection.from_params(self.params).subject
+        return self.describe()
+
 
 class Incremental(NamedTuple):
     """How to send only an export's changes: a stream's settings, and ExportChanges' options."""

@@ -17,8 +17,8 @@ from exports.eholdings.jobs import ExportHoldings
 from exports.eholdings.selection import Selection
 from exports.folio.schemas import ExportConfig, FolioJob, FolioJobs, JobIn
 from exports.folio.search import find_jobs, folio_jobs
+from exports.folio.title_filters import title_search
 from holdings.lookup import find_holding, find_package
-from holdings.search import TitleSearch
 from jobs import downloads
 from jobs.submit import submit
 
@@ -77,7 +77,7 @@ def _selection(config: ExportConfig) -> Selection:
     if not package_fields and not title_fields:
         raise InputError("Name at least one field in packageFields or titleFields.")
     try:
-        search = TitleSearch.from_folio(config.title_search_filters or "").query_string()
+        search = title_search(config.title_search_filters or "").query_string()
     except ValidationError as error:
         raise InputError(f"titleSearchFilters: {' '.join(error.messages)}") from error
     if config.record_type == "PACKAGE":

@@ -12,8 +12,9 @@ from common.bulk import batched
 from holdings import coverage
 from holdings.coverage import Span
 from holdings.effective import EFFECTIVE
+from holdings.entries import Entry, entries, entries_by_id
 from holdings.models import Holding, Package
-from holdings.titles import Entry, entries, entries_by_id, same_titles
+from holdings.titles import same_titles
 
 BATCH = 500
 

@@ -18,7 +18,7 @@ from holdings.coverage import describe_spans
 from holdings.models import Package
 from holdings.search import PackageSearch
 from holdings.timeline import Timeline
-from holdings.views.shared import number, permissions
+from holdings.views.shared import number
 from jobs.submit import submit
 
 # Bars for a title's other packages; the export and the title's page list them all.
@@ -30,7 +30,7 @@ MOST_CHOICES = 200
 @requires(Role.STAFF)
 def report(request: HttpRequest) -> HttpResponse:
     form = OverlapForm(request.GET if "package" in request.GET else None)
-    context = permissions(request) | {"form": form}
+    context: dict[str, Any] = {"form": form}
     if form.errors or not form.is_bound or "choose" in request.GET:
         return render(request, "overlap/choose.html", context | _choices(form, request.GET.get("q", "")))
     before, after = (number(request.GET.get(name)) for name in ("before", "after"))

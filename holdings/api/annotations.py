@@ -11,9 +11,9 @@ from holdings.annotating import Owner
 from holdings.api.schemas import Changed, NoteIn, NoteOut, Tagging, TaggingByIds, TitleFilters, named
 from holdings.forms import NoteForm, TaggingForm
 from holdings.jobs import tag_matching
+from holdings.lookup import get_owner, get_package
 from holdings.models import Agreement, Note
 from holdings.search import TitleSearch
-from holdings.views.shared import get_owner, get_package
 from jobs.api import JobOut
 from jobs.models import Job
 

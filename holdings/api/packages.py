@@ -11,9 +11,9 @@ from holdings.api.schemas import LoadChangeOut, LoadOut, PackageFilters, Package
 from holdings.forms import PackageForm
 from holdings.jobs import withdraw
 from holdings.listing import changes_page
+from holdings.lookup import get_package
 from holdings.models import Package, PackageLoad
 from holdings.search import PackageSearch
-from holdings.views.shared import get_package
 from jobs.api import JobOut
 from jobs.models import Job
 

@@ -10,12 +10,13 @@ from common.api import Listing, Paging, listing_of, valid
 from common.paging import Page
 from holdings.api.schemas import HoldingIn, HoldingOut, TitleFilters, WholeHoldingOut
 from holdings.effective import effective_values
+from holdings.entries import Entry, entries_by_id
 from holdings.forms import HoldingForm
 from holdings.listing import title_page
+from holdings.lookup import get_package
 from holdings.models import CustomLabel, Holding, Package
 from holdings.search import TitleSearch
-from holdings.titles import Entry, entries_by_id, everywhere
-from holdings.views.shared import get_package
+from holdings.titles import everywhere
 
 router = Router()
 

@@ -46,6 +46,10 @@ class HoldingQuerySet(models.QuerySet["Holding"]):
         """
         return self.annotate(version=F("own_version") + F("package__titles_version"))
 
+    def of_package(self, package: Package | int | None) -> Self:
+        """Those of one package, or with None of all."""
+        return self.filter(package=package) if package else self.all()
+
     def in_title_order(self) -> Self:
         return self.order_by("sort_title", "id")
 

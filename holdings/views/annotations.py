@@ -9,9 +9,10 @@ from accounts.roles import Role, requires, user_of
 from holdings import annotating
 from holdings.forms import AgreementForm, LinkAgreementForm, NoteForm, TaggingForm
 from holdings.jobs import tag_matching
-from holdings.models import Agreement, AgreementLine, Note
+from holdings.lookup import get_owner, get_package
+from holdings.models import Agreement, AgreementLine, Holding, Note
 from holdings.search import TitleSearch
-from holdings.views.shared import confirm, edit, get_owner, get_package, number, posted
+from holdings.views.shared import confirm, edit, number, posted
 
 
 def _tagging(request: HttpRequest) -> dict[str, list[str]] | None:
@@ -26,7 +27,8 @@ def _tagging(request: HttpRequest) -> dict[str, list[str]] | None:
 
 
 def _ticked(request: HttpRequest, name: str) -> list[int]:
-    ids = [number(text) or 0 for text in request.POST.getlist(name)]
+    """A row's box may stand for several ids, as a title does for its holdings."""
+    ids = [number(text) or 0 for box in request.POST.getlist(name) for text in box.split()]
     if not ids:
         messages.error(request, "Tick at least one row first.")
     return ids
@@ -55,8 +57,9 @@ def tag_packages(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.LIBRARIAN)
 @require_POST
-def tag_titles(request: HttpRequest, pk: int) -> HttpResponse:
-    package = get_package(pk)
+def tag_titles(request: HttpRequest, pk: int | None = None) -> HttpResponse:
+    """From a package's page, or without one from the titles of all packages."""
+    package = None if pk is None else get_package(pk)
     if request.POST.get("scope") == "all":
         if tagging := _tagging(request):
             outcome = tag_matching(package, TitleSearch(request.GET), user_of(request), **tagging)
@@ -65,9 +68,10 @@ def tag_titles(request: HttpRequest, pk: int) -> HttpResponse:
             else:
                 messages.success(request, f"That is many titles, so job {outcome.pk} is tagging them.")
     elif (ids := _ticked(request, "holding")) and (tagging := _tagging(request)):
-        in_package = package.holdings.filter(pk__in=ids).values_list("pk", flat=True)
-        _report(request, annotating.tag_holdings(in_package, **tagging), "title")
-    return redirect(f"{package.get_absolute_url()}?{request.GET.urlencode()}")
+        listed = Holding.objects.of_package(package).filter(pk__in=ids).values_list("pk", flat=True)
+        _report(request, annotating.tag_holdings(listed, **tagging), "title")
+    back = package.get_absolute_url() if package else reverse("holdings:titles")
+    return redirect(f"{back}?{request.GET.urlencode()}")
 
 
 def _edit_note(request: HttpRequest, note: Note) -> HttpResponse:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from holdings.coverage import explain_embargo
 from holdings.effective import NO_PROXY
 from holdings.models import CustomLabel, Holding
 
@@ -40,7 +41,7 @@ def access(holding: Holding, values: dict[str, Any]) -> Facts:
         ("Managed coverage", holding.managed_coverage),
         ("Custom coverage", values["custom_coverage"]),
         ("Coverage statement", values["coverage_statement"]),
-        ("Managed embargo", holding.managed_embargo),
+        ("Managed embargo", explain_embargo(holding.managed_embargo)),
         ("Custom embargo", "Lifted" if holding.managed_embargo and not values["embargo"] else values["custom_embargo"]),
         ("Coverage depth", holding.coverage_depth),
         ("Source’s note", holding.notes),

@@ -5,15 +5,16 @@ from django.utils import timezone
 from accounts.roles import Role, requires, user_of
 from common.errors import InputError
 from common.paging import paginate
+from holdings.entries import entries_by_id
 from holdings.forms import PackageForm
 from holdings.jobs import withdraw
 from holdings.listing import changes_page, title_page
+from holdings.lookup import get_package
 from holdings.models import HoldingChange, Package, PackageLoad, Tag
 from holdings.search import PackageSearch, TitleSearch
 from holdings.timeline import with_bars
-from holdings.titles import entries_by_id
 from holdings.views.facts import proxy_text
-from holdings.views.shared import annotations_context, confirm, edit, get_package, permissions, posted
+from holdings.views.shared import annotations_context, confirm, edit, posted
 
 
 @requires(Role.STAFF)
@@ -21,7 +22,7 @@ def packages(request: HttpRequest) -> HttpResponse:
     search = PackageSearch(request.GET)
     found = search.filter(Package.objects.all()) if search.is_valid() else Package.objects.none()
     found = found.select_related("provider", "access_status")
-    context = permissions(request) | {
+    context = {
         "search": search,
         "page": paginate(found, ("sort_name", "id"), request.GET),
         "any_packages": Package.objects.filter(withdrawn=False).exists(),
@@ -34,7 +35,7 @@ def packages(request: HttpRequest) -> HttpResponse:
 def package(request: HttpRequest, pk: int) -> HttpResponse:
     package = get_package(pk)
     search = TitleSearch(request.GET)
-    context = annotations_context(request, package) | {
+    context = annotations_context(package) | {
         "package": package,
         "proxy": proxy_text(package.proxy, package.proxy_inherited),
         "search": search,

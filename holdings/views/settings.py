@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, render
 from accounts.roles import Role, requires, user_of
 from holdings.forms import CustomLabelsForm
 from holdings.models import CustomLabel
-from holdings.views.shared import confirm, edit, permissions, posted
+from holdings.views.shared import confirm, edit, posted
 from holdings.vocabularies import VOCABULARIES, Vocabulary
 
 
@@ -14,7 +14,7 @@ from holdings.vocabularies import VOCABULARIES, Vocabulary
 def settings(request: HttpRequest) -> HttpResponse:
     role = user_of(request).role
     lists = [(each, each.items(), role >= each.role) for each in VOCABULARIES]
-    context = permissions(request) | {"lists": lists, "labels": CustomLabel.names()}
+    context = {"lists": lists, "labels": CustomLabel.names()}
     return render(request, "holdings/settings.html", context)
 
 

@@ -6,27 +6,13 @@ from typing import Any
 from django.contrib import messages
 from django.forms import BaseForm, Form
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from accounts.roles import Role, user_of
 from common.errors import InputError
 from holdings import annotating
 from holdings.annotating import Owner
-from holdings.models import AgreementLine, Holding, Note, Package, Tag
-
-
-def get_package(pk: int) -> Package:
-    return get_object_or_404(Package.objects.select_related("provider__source", "access_status"), pk=pk)
-
-
-def get_owner(kind: str, pk: int) -> Owner:
-    return get_package(pk) if kind == "package" else get_object_or_404(Holding, pk=pk)
-
-
-def permissions(request: HttpRequest) -> dict[str, Any]:
-    role = user_of(request).role
-    return {"can_edit": role >= Role.LIBRARIAN, "is_admin": role >= Role.ADMIN}
+from holdings.models import AgreementLine, Note, Tag
 
 
 def number(text: str | None) -> int | None:
@@ -38,10 +24,10 @@ def number(text: str | None) -> int | None:
     return int(text)
 
 
-def annotations_context(request: HttpRequest, owner: Owner) -> dict[str, Any]:
+def annotations_context(owner: Owner) -> dict[str, Any]:
     """For holdings/_annotations.html."""
     owned = annotating.owned_by(owner)
-    return permissions(request) | {
+    return {
         "owner": owner,
         "kind": next(iter(owned)),
         "tags": annotating.tags_of(owner),

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db.models import OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -7,14 +9,15 @@ from accounts.roles import Role, requires
 from holdings import coverage
 from holdings.columns import by_column
 from holdings.effective import effective_values
+from holdings.entries import entries_by_id
 from holdings.forms import HoldingForm
 from holdings.listing import title_page
-from holdings.models import Holding, Package
+from holdings.models import Holding, Package, Tag
 from holdings.search import TitleSearch
 from holdings.timeline import with_bars
-from holdings.titles import entries_by_id, everywhere, group_titles, named_exactly
+from holdings.titles import everywhere, group_titles, named_exactly
 from holdings.views import facts
-from holdings.views.shared import annotations_context, edit, permissions, posted
+from holdings.views.shared import annotations_context, edit, posted
 
 # Holdings, of which several may be one title.
 PAGE_SIZE = 100
@@ -23,9 +26,10 @@ PAGE_SIZE = 100
 @requires(Role.STAFF)
 def titles(request: HttpRequest) -> HttpResponse:
     search = TitleSearch(request.GET)
-    context = permissions(request) | {
+    context: dict[str, Any] = {
         "search": search,
         "any_packages": Package.objects.filter(withdrawn=False).exists(),
+        "all_tags": Tag.objects.all(),
     }
     if search.is_valid():
         page = title_page(search, None, request.GET, PAGE_SIZE)
@@ -65,7 +69,7 @@ def holding(request: HttpRequest, pk: int) -> HttpResponse:
     values = effective_values(holding)
     timeline, [row] = with_bars(entries_by_id([pk]), timezone.localdate())
     loaded_at = holding.package.loads.filter(job_id=OuterRef("job_id")).values("loaded_at")[:1]
-    context = annotations_context(request, holding) | {
+    context = annotations_context(holding) | {
         "holding": holding,
         "package": holding.package,
         "about": facts.about(holding, values),

@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
+from holdings.entries import entries_by_id
 from holdings.models import Package
-from holdings.titles import entries_by_id
 from tests.holdings.factories import holding, journal, make_package
 
 

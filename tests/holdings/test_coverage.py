@@ -8,6 +8,7 @@ from stdnum import isbn
 from holdings import coverage
 from holdings.coverage import Span
 from holdings.identifiers import identifier_key, read_identifiers
+from holdings.timeline import Timeline
 
 TODAY = date(2018, 12, 14)
 
@@ -26,6 +27,19 @@ TODAY = date(2018, 12, 14)
 )
 def test_moving_walls(embargo, first, last):
     assert coverage.open_window(embargo, TODAY) == (first, last)
+
+
+def test_an_embargo_s_codes_are_put_in_words():
+    assert coverage.explain_embargo("R10Y;P30D") == "on all but the latest 10 Years; 30 Days"
+
+
+def test_one_very_old_journal_does_not_squeeze_the_other_bars():
+    old, usual = (Span(date(year, 1, 1), TODAY) for year in (1770, 1990))
+
+    timeline = Timeline([old, *[usual] * 10], TODAY)
+
+    assert [label for _, label in timeline.ticks()] == ["≤1990", "1995", "2000", "2005", "2010", "2015"]
+    assert timeline.segments([old]) == [("0.00%", "100.00%", "info")]
 
 
 def test_a_date_covers_the_whole_of_its_year_or_month():

@@ -71,6 +71,33 @@ def test_tagging_ticked_titles_and_all_that_match(client, package, work, monkeyp
     assert tagged() == {"Cell": ["Two words"]}
 
 
+def test_tagging_titles_of_every_package(client, package, work, monkeypatch):
+    other = make_package("Other", ["Cell Reports", "Optics"])
+    client.post(
+        "/titles/tags/", {"holding": f"{holding(package, 'Botany').pk} {holding(other, 'Optics').pk} ", "tags": "A"}
+    )
+    monkeypatch.setattr(jobs, "TAGGING_BATCH", 1)
+    client.post("/titles/tags/?q=cell", {"scope": "all", "tags": "B"})
+
+    assert work(Job.objects.get()).description == "+B on titles of all packages"
+    assert tagged() == {"Botany": ["A"], "Optics": ["A"], "Cell": ["B"], "Cell Reports": ["B"]}
+
+
+def test_notes_agreements_and_a_package_s_proxy_show_on_a_title_s_page(client, package):
+    url = holding(package, "Nature").get_absolute_url()
+    agreement = Agreement.objects.create(name="Consortium licence", start_date=date(2024, 1, 1))
+    form = {"name": "Big Deal", "provider_name": "Provider", "content_type": "E-Journal", "selected": "on"}
+
+    client.post(f"/packages/{package.pk}/edit/", form | {"proxy": "openathens"})
+    client.post(f"{url}notes/new/", {"title": "Ask about the backfile", "type": "Renewal"})
+    client.post(f"{url}agreements/new/", {"agreement": agreement.pk})
+    client.post(f"{url}edit/", {"custom_coverage_begin": "1980", "custom_value_1": "GEO-7"})
+
+    page = client.get(url).text
+    for text in ("openathens (inherited)", "Ask about the backfile", "Consortium licence", "1980 - Present", "GEO-7"):
+        assert text in page
+
+
 @pytest.mark.parametrize(("tags", "problem"), [("", "Type a tag"), ("a|b", "pipe"), ("x" * 101, "at most 100")])
 def test_a_bad_tag_is_refused(client, package, tags, problem):
     page = client.post(f"/packages/{package.pk}/tags/", {"tags": tags}, follow=True)

@@ -1,13 +1,13 @@
 import pytest
-from django.core.exceptions import ValidationError
 
+from common.errors import InputError
 from holdings import annotating, listing
 from holdings.details import save_details
+from holdings.entries import entries_by_id
 from holdings.listing import title_page
-from holdings.lookup import NotFound, find_holding, find_package
+from holdings.lookup import find_holding, find_package
 from holdings.models import AccessStatusType, Holding, HoldingDetails, Package
 from holdings.search import PackageSearch, TitleSearch
-from holdings.titles import entries_by_id
 from holdings.versions import change_package
 from tests.holdings.factories import holding, journal, make_package, row
 
@@ -94,29 +94,6 @@ def test_titles_follow_an_unselected_package(package, monkeypatch, few):
     assert titles(TitleSearch({"selected": True})) == [CELL, "Zoology"]
 
 
-def test_folio_filters_go_through_the_same_search(package):
-    search = TitleSearch.from_folio("filter[name]=bio&filter[type]=all&filter[tags]=Core&filter[tags]=X&page=2")
-    assert titles(search) == [CELL]
-    assert search.describe() == "Title: “bio”; Tags: Core or X"
-    assert titles(TitleSearch(search.query_string())) == [CELL]
-
-
-@pytest.mark.parametrize(
-    ("filters", "named"),
-    [
-        ("filter[name]=*&InvalidFilter", "InvalidFilter"),
-        ("filter[name]=a&filter[subject]=b", "filter[subject]"),
-        ("filter[selected]=true&filter[selected]=false", "filter[selected]"),
-        ("filter[type]=scroll", "scroll"),
-        ("filter[isxn]=0092", "whole ISSN"),
-    ],
-)
-def test_a_filter_that_cannot_be_honoured_is_refused_by_name(db, filters, named):
-    with pytest.raises(ValidationError) as refusal:
-        TitleSearch.from_folio(filters)
-    assert named in " ".join(refusal.value.messages)
-
-
 def test_packages_are_found_by_their_own_or_their_provider_s_name(db):
     make_package("Études classiques", ["A"], provider="Brill")
     annotating.tag(make_package("Classics", [journal("B")], provider="Wiley"), add=["Renewal"])
@@ -168,7 +145,7 @@ def test_packages_and_holdings_are_found_by_name_or_id(db):
 
     assert [find_package(text) for text in ("19-3964", str(local.pk), local.folio_id)] == [vendor, local, local]
     assert [str(find_holding(text)) for text in ("19-3964-333", f"{local.folio_id}-b-1")] == ["A", "B"]
-    with pytest.raises(NotFound, match=rf"ids: {vendor.pk} \(Provider\), {local.pk} \(Other\)"):
+    with pytest.raises(InputError, match=rf"ids: {vendor.pk} \(Provider\), {local.pk} \(Other\)"):
         find_package("nature")
-    with pytest.raises(NotFound, match="No package"):
+    with pytest.raises(InputError, match="No package"):
         find_package("9" * 30)

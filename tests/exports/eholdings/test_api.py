@@ -2,7 +2,7 @@ import pytest
 
 from jobs.models import Job
 from tests.exports.eholdings.support import table, wiley
-from tests.holdings.factories import holding
+from tests.holdings.factories import holding, make_package
 from tests.support import files_of
 
 EXPORTS = "/api/exports/eholdings"
@@ -71,3 +71,32 @@ def test_errors_name_the_field(post, body, field, words):
     assert error["field"] == field
     assert words in error["message"]
     assert not Job.objects.exists()
+
+
+def test_a_search_of_all_packages_exports_its_titles_and_their_packages(api_for, librarian, work):
+    for name, titles in {"Biology": ["Cell", "Genetics"], "Physics": ["Optics"], "Archive": ["Cell Reports"]}.items():
+        make_package(name, titles)
+    body = {"all_packages": True, "search": "q=cell", "package_fields": ["packageName"], "title_fields": ["titleName"]}
+
+    api_for(librarian).post("/api/exports/eholdings", body, "application/json")
+
+    packages, titles = map(table, files_of(work(Job.objects.get())).values())
+    assert packages == [["Package Name"], ["Archive"], ["Biology"]]
+    assert [cells[1:] for cells in titles[1:]] == [["Archive", "Cell Reports"], ["Biology", "Cell"]]
+
+
+@pytest.mark.parametrize(
+    ("body", "problem"),
+    [
+        ({"packages": ["Package"]}, "not both"),
+        ({"format": "kbart"}, "a file for each package"),
+        ({"package_fields": "all"}, "at least one title field"),
+    ],
+)
+def test_what_cannot_be_done_with_all_packages_is_refused(api_for, librarian, body, problem):
+    make_package()
+
+    response = api_for(librarian).post("/api/exports/eholdings", body | {"all_packages": True}, "application/json")
+
+    assert response.status_code == 422
+    assert problem in response.text

@@ -1,39 +1,21 @@
-from playwright.sync_api import expect
-
 from changes.models import Stream
 from jobs.models import Schedule
 
 
-def test_saving_an_export_of_changes_and_following_its_stream(export_job, site, librarian):
-    job = export_job()
-    page = site.sign_in(librarian)
-    page.on("dialog", lambda dialog: dialog.accept())
-    page.goto(job.get_absolute_url())
-    page.get_by_role("link", name="Save or schedule").click()
-    page.get_by_label("Name").fill("Weekly list")
-    page.get_by_label("Repeat").select_option("weekly")
-    page.get_by_label("Only changes since the last run").check()
-    site.check_accessibility()
-    page.get_by_role("button", name="Save").click()
-    expect(page.get_by_text("Every Monday at 06:00")).to_be_visible()
-    site.check_accessibility()
+def test_a_saved_export_of_changes_delivers_once_until_its_stream_is_reset(export_job, client_for, librarian, work):
+    client = client_for(librarian)
+    form = f"/feeds/saved/from-job/{export_job().pk}/"
+    assert 'name="name" value="Journals"' in client.get(form).text
+    saved = client.post(form, {"name": "Weekly list", "only_changes": "on"}).url
+    stream = f"/feeds/streams/{Stream.objects.get().pk}/"
 
-    page.get_by_role("link", name="See what is pending").click()
-    expect(page.get_by_role("cell", name="Nature (Journals)")).to_be_visible()
-    site.check_accessibility()
-    page.get_by_role("link", name="Saved exports").click()
-    site.check_accessibility()
-    page.get_by_role("button", name="Run now").click()
-    expect(page.get_by_text("These changes are marked as delivered")).to_be_visible()
-    page.get_by_role("button", name="Run again").click()
-    expect(page.get_by_text("Nothing has changed since the last delivery")).to_be_visible()
+    for outcome in ("These changes are marked as delivered", "Nothing has changed since the last delivery"):
+        job = client.post(f"{saved}run/").url
+        work()
+        assert outcome in client.get(job).text
 
-    page.get_by_role("link", name="Open the stream").click()
-    page.get_by_role("button", name="Reset").click()
-    expect(page.get_by_text("The next export will send everything again.")).to_be_visible()
-    page.goto("/feeds/streams/")
-    expect(page.get_by_text("2 modified")).to_be_visible()
-    site.check_accessibility()
+    assert "The next export will send everything again." in client.post(f"{stream}reset/", follow=True).text
+    assert "2 modified" in client.get(f"{stream}pending/").text
 
 
 def test_creating_exporting_and_deleting_a_stream(package, client_for, librarian, work):

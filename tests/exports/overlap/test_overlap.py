@@ -40,6 +40,8 @@ def judge(package, kept=()):
         (nature(), [nature(embargo_info="P1Y")], ("partly_lost", "2026 - Present")),
         (nature(embargo_info="P2Y"), [nature(embargo_info="P1Y")], ("kept", "")),
         (nature(), [nature(embargo_info="R2Y")], ("partly_lost", "1997 - 2024")),
+        (nature(), [nature("", embargo_info="R2Y")], ("partly_lost", "1997 - 2024")),
+        (nature(), [nature("", embargo_info="P2Y")], ("uncertain", "1997 - Present")),
         (nature(), [nature("1900", "1950")], ("partly_lost", "1997 - Present")),
         (nature(), [nature(coverage_depth="abstracts")], ("lost", "1997 - Present")),
         (nature(), [nature(coverage_depth="abstracts"), nature("2000")], ("partly_lost", "1997 - 1999")),

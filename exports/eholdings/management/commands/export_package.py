@@ -20,7 +20,8 @@ class Command(JobCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("packages", nargs="+", metavar="NAME_OR_ID")
+        parser.add_argument("packages", nargs="*", metavar="NAME_OR_ID")
+        parser.add_argument("--all-packages", action="store_true", help="In place of their names.")
         parser.add_argument("--format", choices=list(FORMATS), default=DEFAULT_FORMAT)
         parser.add_argument("--search", default="", help="A title search, as in the address of a package's page.")
         parser.add_argument("--field-set", metavar="NAME", help="A saved field set.")
