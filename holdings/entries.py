@@ -90,6 +90,15 @@ class Entry:
         embargo = self.embargo and f"embargo {coverage.explain_embargo(self.embargo)}"
         return " · ".join(filter(None, (extent, embargo, "abstracts only" if self.abstracts_only else "")))
 
+    def may_be_blank(self, span: Span) -> bool:
+        """Whether the days may lie before the first issue or after the last, where only its year or month is given."""
+        ranges = coverage.parse_ranges(self.coverage)
+        starts = filter(None, (coverage.read_date(begin) for begin, _ in ranges))
+        ends = filter(None, (coverage.read_date(end) for _, end in ranges))
+        return any(span.first == start.first and span.last < start.last for start in starts) or any(
+            span.last == end.last and span.first > end.first for end in ends
+        )
+
     def spans(self, today: date) -> list[Span] | None:
         """The days that can be read today, or None if the dates are missing or cannot be understood.
 

@@ -31,7 +31,7 @@ class ExportChanges(JobKind):
         return f"{'Peek at changes' if params['peek'] else 'Changes'} for {_stream(params)}"
 
     def parameters(self, params: Params) -> dict[str, Any]:
-        stream = Stream.objects.filter(pk=params["stream"]).first()
+        stream = _find_stream(params)
         return {
             "Stream": stream or "Deleted",
             "Format": stream and formats_for(stream.items)[params["format"]],
@@ -67,11 +67,15 @@ class ExportChanges(JobKind):
                 step.irreversible = step.checkpoint["delivered"] = True
 
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
-        return {"stream": Stream.objects.filter(pk=job.params["stream"]).first()}
+        return {"stream": _find_stream(job.params)}
+
+
+def _find_stream(params: Params) -> Stream | None:
+    return Stream.objects.filter(pk=params["stream"]).first()
 
 
 def _stream(params: Params) -> Stream:
-    stream = Stream.objects.filter(pk=params["stream"]).first()
+    stream = _find_stream(params)
     if stream is None:
         raise JobError("The stream has been deleted.")
     return stream

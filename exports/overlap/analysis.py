@@ -89,5 +89,8 @@ class Overlap:
         if None in theirs:
             remark = "Another package's coverage dates are missing or cannot be understood."
             return Finding(title, Verdict.UNCERTAIN, usable, lost, kept, remark)
+        if all(map(title.may_be_blank, lost)):
+            remark = "This package's dates are less exact than the others', so these days may have had no issue."
+            return Finding(title, Verdict.UNCERTAIN, usable, lost, kept, remark)
         remark = "" if kept else "Other packages have the title, but none of these years."
         return Finding(title, Verdict.PARTLY_LOST, usable, lost, kept, remark)

@@ -3,6 +3,7 @@
 from django.db import models
 from django.db.models import Q
 
+from holdings.columns import KBART_COLUMNS
 from holdings.models.holdings import Holding
 from holdings.models.packages import Package
 
@@ -59,5 +60,6 @@ class HoldingChange(models.Model):
         return f"{self.holding} {self.kind}"
 
     def differences(self) -> list[tuple[str, str, str]]:
-        """(column, old value, new value) for each column that changed."""
-        return [(name, old, self.new[name]) for name, old in (self.old or {}).items()]
+        """(column, old value, new value) for each column that changed, in a title list's order."""
+        old = self.old or {}
+        return [(name, old[name], self.new[name]) for name in dict.fromkeys([*KBART_COLUMNS, *old]) if name in old]
