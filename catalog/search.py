@@ -83,10 +83,10 @@ class Search:
         """Every record that matches."""
         return Record.objects.filter(id__in=RawSQL(*self.ids_sql()))
 
-    def ids_sql(self) -> Condition:
+    def ids_sql(self, limit: str = "") -> Condition:
         """A query for the `record_id` of every record that matches."""
-        select = "SELECT record_id FROM catalog_searchentry WHERE "
-        return _joined(" UNION ", [Condition(select + sql, params) for sql, params in self._alternatives])
+        select = "SELECT record_id FROM catalog_searchentry WHERE"
+        return _joined(" UNION ", [Condition(f"{select} {sql} {limit}", params) for sql, params in self._alternatives])
 
     def page(self, cursor: str, size: int) -> Page[Record]:
         """The first page, or the one that another's `before` or `after` names."""
@@ -100,9 +100,9 @@ class Search:
         if place["kind"] == "older":
             ids = self._nearest(number, size + 1)
             return self._newest_first(ids[:size], has_before=True, has_after=len(ids) > size)
-        ids = self._nearest(_NEWEST, MOST_SORTED + 1)
+        ids = self._read_through(_NEWEST, MOST_SORTED + 1) or self._any(MOST_SORTED + 1)
         if len(ids) > MOST_SORTED:
-            return self._newest_first(ids[:size], has_before=False, has_after=True)
+            return self._newest_first(self._nearest(_NEWEST, size), has_before=False, has_after=True)
         return Page(
             _in_order(self._alphabetical(ids)[number : number + size]),
             before=f"from-{max(number - size, 0)}" if number else None,
@@ -128,13 +128,22 @@ class Search:
     def _nearest(self, start: int, limit: int, *, newer: bool = False) -> list[int]:
         """The matches next to an id.
 
-        The index lists all of a word's records before it gives one, which is slow for a common word,
+        The index reads all of a word's records before it can order them, which is slow for a common word,
         and a scan is slow for a rare one. The planner guesses badly, so a sample decides.
         """
+        return self._read_through(start, limit, newer=newer) or self._look_up(start, limit, newer=newer)
+
+    def _read_through(self, start: int, limit: int, *, newer: bool = False) -> list[int]:
+        """As many matches as are asked for, or none if they lie too far apart."""
         ids = self._scan(start, limit, SAMPLE_SIZE, newer=newer)
         if limit > len(ids) >= limit / SAMPLES_WORTH_SCANNING:
             ids = self._scan(start, limit, 2 * SAMPLE_SIZE * SAMPLES_WORTH_SCANNING, newer=newer)
-        return ids if len(ids) == limit else self._look_up(start, limit, newer=newer)
+        return ids if len(ids) == limit else []
+
+    def _any(self, limit: int) -> list[int]:
+        """At least `limit` matches, or all there are. With no order to find, the index stops reading early."""
+        every = self.ids_sql(f"LIMIT {limit}")
+        return [record_id for (record_id,) in fetch(every.sql, *every.params)]
 
     def _scan(self, start: int, limit: int, how_far: int, *, newer: bool) -> list[int]:
         beyond, within, order = (">", "<=", "ASC") if newer else ("<", ">=", "DESC")
