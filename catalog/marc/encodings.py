@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 
-from catalog.marc import marc8
+from catalog.marc import lookalikes, marc8
 from catalog.marc.errors import UnknownEncodingError
 from catalog.marc.marc8 import UNKNOWN
 from catalog.marc.record import Field
@@ -30,6 +30,7 @@ ENCODINGS = {
 }
 # Fewer could be damage to a record in the Latin script.
 MIN_FOREIGN_WORDS = 2
+LONGEST_QUOTED_WORD = 40
 
 _FOREIGN_WORD = re.compile(rb"[\x80-\xff]{3,}")
 _ASCII_BYTES = bytes(range(0x80))
@@ -66,8 +67,8 @@ def _detect(data: bytes, repairs: list[str], *, claims_utf8: bool) -> str:
         if not claims_utf8:
             repairs.append("The record is marked as MARC-8 but is in UTF-8, and was read as that.")
         return "utf-8"
-    elif marc8.ESCAPE not in data and marc8.oddities(data) * 3 > len(data.translate(None, _ASCII_BYTES)):
-        return _best_guess(data, repairs, claims_utf8=claims_utf8)
+    elif marc8.ESCAPE not in data and ((signs := lookalikes.signs(data)).windows or not signs.marc8):
+        return _best_guess(data, signs, repairs, claims_utf8=claims_utf8)
     if claims_utf8:
         repairs.append("The record is marked as UTF-8 but is in MARC-8, and was read as that.")
     return "marc-8"
@@ -80,16 +81,20 @@ def _is_mostly_utf8(data: bytes) -> bool:
     return valid >= invalid
 
 
-def _best_guess(data: bytes, repairs: list[str], *, claims_utf8: bool) -> str:
-    """For bytes that are not UTF-8 and make poor MARC-8."""
-    if len(_FOREIGN_WORD.findall(data)) >= MIN_FOREIGN_WORDS:
+def _best_guess(data: bytes, signs: lookalikes.Signs, repairs: list[str], *, claims_utf8: bool) -> str:
+    """For bytes that are not UTF-8 and not plainly MARC-8. Where the signs are even, a claim of MARC-8 stands."""
+    is_mostly_odd = signs.windows * 3 > len(data.translate(None, _ASCII_BYTES))
+    if is_mostly_odd and len(_FOREIGN_WORD.findall(data)) >= MIN_FOREIGN_WORDS:
         raise UnknownEncodingError("The text is neither UTF-8 nor MARC-8. Import the file again and name its encoding.")
-    encoding = "cp1252" if claims_utf8 or marc8.has_undefined_bytes(data) else "marc-8"
+    word = lookalikes.doubtful_word(data)[:LONGEST_QUOTED_WORD]
+    readings = [f"MARC-8 (“{marc8.decode(word)}”)", f"Windows-1252 (“{word.decode('cp1252', 'replace')}”)"]
+    is_windows = signs.windows > signs.marc8 or (signs.windows == signs.marc8 and claims_utf8)
+    chosen, other = reversed(readings) if is_windows else readings
     repairs.append(
-        f"The encoding is uncertain, and the record was read as {ENCODINGS[encoding]}. "
-        "If its accents are wrong, import the file again and name its encoding."
+        f"The encoding is uncertain, and the record was read as {chosen}, not {other}. "
+        "If that is wrong, import it again and name its encoding."
     )
-    return encoding
+    return "cp1252" if is_windows else "marc-8"
 
 
 def decode(data: bytes, encoding: str, place: str, repairs: list[str]) -> str:
@@ -116,7 +121,7 @@ def decoded_again(fields: list[Field]) -> list[Field] | None:
         data = _misread_bytes(foreign)
     except UnicodeEncodeError:
         data = b""
-    if len(_MARC8_AS_LATIN1.findall(data.decode("latin-1"))) > 1 and not marc8.oddities(data):
+    if len(_MARC8_AS_LATIN1.findall(data.decode("latin-1"))) > 1 and not lookalikes.signs(data).windows:
         return [(tag, marc8.decode(_misread_bytes(content))) for tag, content in fields]
     repaired = [(tag, _utf8_again(content)) for tag, content in fields]
     return repaired if repaired != fields else None

@@ -6,8 +6,6 @@ As in MARC-8 itself, the text is decomposed: `b"Caf\xe2e"` gives "Cafe" and a co
 
 import codecs
 import re
-import string
-import unicodedata
 from functools import cache
 
 from pymarc.marc8_mapping import CODESETS, ODD_MAP
@@ -55,16 +53,6 @@ def decode(data: bytes) -> str:
 def decode_references(text: str) -> str:
     """Decode `&#x2014;` and Sierra's `{u2014}`, the ways to write what MARC-8 lacks."""
     return _REFERENCE.sub(_referenced, text)
-
-
-def has_undefined_bytes(data: bytes) -> bool:
-    return UNKNOWN in _single_byte(data, ASCII, ANSEL)
-
-
-def oddities(data: bytes) -> int:
-    """How many times these bytes do what MARC-8 text rarely does and other encodings often do."""
-    undefined = _single_byte(data, ASCII, ANSEL).count(UNKNOWN)
-    return undefined + len(_misplaced_mark().findall(data))
 
 
 def _referenced(match: re.Match[str]) -> str:
@@ -155,19 +143,3 @@ def _table(g0: int, g1: int) -> str:
         return chr(entry[0]) if entry else UNKNOWN
 
     return "".join(map(character, range(256)))
-
-
-@cache
-def _misplaced_mark() -> re.Pattern[bytes]:
-    table = _table(ASCII, ANSEL)
-    patterns = [
-        rb"[\xe0-\xfe](?=[\xe0-\xfe]{2}|[\x1d-\x40]|$)",  # piled up, or on no letter
-        rb"[\xc1-\xc6][a-z]",  # a sign such as the copyright sign within a word
-    ]
-    # These marks share their bytes with the accented vowels of the Western code pages.
-    for mark in range(0xE0, 0xEB):
-        strangers = "".join(
-            letter for letter in string.ascii_lowercase if len(unicodedata.normalize("NFC", letter + table[mark])) > 1
-        )
-        patterns.append(b"%c[%b]" % (mark, strangers.encode()))
-    return re.compile(b"|".join(patterns))

@@ -15,7 +15,7 @@ RECORD_DEPTH = 4  # record, field, its body, subfield
 
 def _object_pattern(depth: int) -> bytes:
     inner = b"|" + _object_pattern(depth - 1) if depth > 1 else b""
-    return rb'\{(?:[^"{}]++|"(?:[^"\\\n]++|\\.)*+"%b)*+\}' % inner
+    return rb'\{[^"{}]*+(?:(?:"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"%b)[^"{}]*+)*+\}' % inner
 
 
 _OBJECT = re.compile(_object_pattern(RECORD_DEPTH))
@@ -57,10 +57,13 @@ def read(text: str, line: int, repairs: list[str]) -> Record:
 
 
 def _field(tag: str, body: Any, repairs: list[str]) -> Field:
-    if not isinstance(body, dict):
+    if type(body) is not dict:
         return control_field(tag, _text(body), repairs)
-    pieces = [_indicator(body.get("ind1")) + _indicator(body.get("ind2"))]
-    pieces += [(code or " ") + _text(value) for pair in body["subfields"] for code, value in pair.items()]
+    first, second = body.get("ind1"), body.get("ind2")
+    pieces = [(first or " ") + (second or " ") if type(first) is type(second) is str else _indicators(first, second)]
+    for subfield in body["subfields"]:
+        for code, value in subfield.items():
+            pieces.append((code or " ") + (value if type(value) is str else _text(value)))
     content = DELIMITER.join(pieces)
     if content.count(DELIMITER) >= len(pieces):
         repairs.append(f"Field {tag[:3]}: a subfield delimiter within a value was made a blank.")
@@ -68,8 +71,8 @@ def _field(tag: str, body: Any, repairs: list[str]) -> Field:
     return tag, content
 
 
-def _indicator(value: object) -> str:
-    return " " if value is None or value == "" else _text(value)
+def _indicators(*values: object) -> str:
+    return "".join(" " if value is None or value == "" else _text(value) for value in values)
 
 
 def _text(value: object) -> str:

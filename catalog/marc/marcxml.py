@@ -21,6 +21,7 @@ _MARKUP = re.compile(
     rb"|!--.*?(?:-->|\Z)|!\[CDATA\[.*?(?:\]\]>|\Z)|(?P<doctype>!DOCTYPE|!ENTITY))",
     re.DOTALL,
 )
+_LONGEST_OPENING = len("</:") + 40  # what `_MARKUP` allows before "record"
 _MARC_ELEMENT = re.compile(rb"<(?:[\w.-]++:)?(?:leader|controlfield|datafield)\b")
 _PREFIX = re.compile(r"[<\s](?!xml)([A-Za-z_][\w.-]*+):[\w.-]")
 # Library systems write these into MARCXML, raw or as references, although XML forbids both.
@@ -29,13 +30,13 @@ _FORBIDDEN = re.compile(
     r"|&#(?:x0*(?:[0-8bcef]|1[0-9a-f]|fff[ef])|0*(?:[0-8]|1[124-9]|2\d|3[01]));",
     re.IGNORECASE,
 )
-_PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+_PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, collect_ids=False)
 
 
 def spans(buffer: bytes, final: bool) -> Iterator[tuple[int, int]]:
     """The innermost record elements: OAI-PMH and SRU wrap MARC in a `record` of their own."""
     start = None
-    for markup in _MARKUP.finditer(buffer):
+    for markup in _markup(buffer):
         if markup["doctype"]:
             raise InputError(
                 "The XML declares a DOCTYPE or entities, which MARCXML does not use and which "
@@ -53,6 +54,15 @@ def spans(buffer: bytes, final: bool) -> Iterator[tuple[int, int]]:
         yield start, len(buffer)
 
 
+def _markup(buffer: bytes) -> Iterator[re.Match[bytes]]:
+    """With no comments or the like to step over, looking for one word is quicker than trying every tag."""
+    if b"<!" in buffer:
+        return _MARKUP.finditer(buffer)
+    words = (word.start() for word in re.finditer(b"record", buffer))
+    starts = dict.fromkeys(buffer.rfind(b"<", max(word - _LONGEST_OPENING, 0), word) for word in words)
+    return filter(None, (_MARKUP.match(buffer, start) for start in starts if start >= 0))
+
+
 def with_declarations(data: bytes) -> bytes:
     """A record's bytes, declaring the prefixes that it inherited from the file around it."""
     opening, bracket, rest = data.partition(b">")
@@ -67,7 +77,7 @@ def _declarations(opening_tag: str) -> str:
 def _parsed(text: str, line: int, repairs: list[str]) -> Any:
     declarations = _declarations(text[: text.find(">")])
     try:
-        return etree.fromstring(f"<wrapper{declarations}>\n{text}</wrapper>", _PARSER)
+        return etree.fromstring(f"<wrapper{declarations}>\n{text}</wrapper>".encode(), _PARSER)
     except etree.XMLSyntaxError as error:
         allowed = re.sub(">[^<]+", lambda between_tags: _FORBIDDEN.sub(" ", between_tags[0]), text)
         if allowed != text:
@@ -85,9 +95,10 @@ def read(text: str, line: int, repairs: list[str]) -> Record:
     fields: list[Field] = []
     for element in _parsed(text, line, repairs).iter("{*}leader", "{*}controlfield", "{*}datafield"):
         tag = element.get("tag", "")
-        if element.tag.endswith("datafield"):
+        name = element.tag
+        if name.endswith("datafield"):
             fields.append((tag, _data_content(element)))
-        elif element.tag.endswith("controlfield") and tag != "LDR":
+        elif name.endswith("controlfield") and tag != "LDR":
             fields.append(control_field(tag, _text(element), repairs))
         elif not leader:
             leader = _text(element)
@@ -103,7 +114,8 @@ def _data_content(element: Any) -> str:
     if (stray := element.text) and not stray.isspace():
         pieces[0] += stray.strip()
     for subfield in element:
-        pieces.append((subfield.get("code") or " ") + _text(subfield))
+        text = _text(subfield) if len(subfield) else subfield.text or ""
+        pieces.append((subfield.get("code") or " ") + text)
         if (stray := subfield.tail) and not stray.isspace():
             pieces.append(" " + stray.strip())
     return DELIMITER.join(pieces)

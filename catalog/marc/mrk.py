@@ -59,9 +59,12 @@ def spans(buffer: bytes, final: bool) -> Iterator[tuple[int, int]]:
 
 
 def read(text: str, line: int, repairs: list[str]) -> Record:
+    text = text.rstrip("\ufeff\x1a").replace("\r\n", "\n")
     lines: list[Field] = []
-    for number, written in enumerate(re.split(r"\r*\n|\r", text.rstrip("\ufeff\x1a")), line):
-        if parts := _LINE.fullmatch(written.lstrip(" \t")):
+    for number, written in enumerate(re.split(r"\r*\n|\r", text) if "\r" in text else text.split("\n"), line):
+        if written[4:6] == "  " and written[0] == "=":
+            lines.append((written[1:4], written[6:]))
+        elif parts := _LINE.fullmatch(written.lstrip(" \t")):
             lines.append((parts[1], parts[2]))
         elif not written.strip():
             continue
@@ -80,8 +83,8 @@ def _field(tag: str, written: str, repairs: list[str]) -> Field:
     if is_control(tag):
         content = written.replace("\\", " ")
     else:
-        indicators, found, subfields = written.partition("$")
-        content = indicators.replace("\\", " ") + (found + subfields).replace("$", DELIMITER)
+        indicators, found, subfields = written.replace("$", DELIMITER).partition(DELIMITER)
+        content = indicators.replace("\\", " ") + found + subfields
     if "{" not in content:
         return tag, content
     if _MARC8_NAME.search(content):

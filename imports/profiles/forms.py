@@ -135,7 +135,9 @@ class ComparisonRow(RowForm):
     join = forms.ChoiceField(
         label="Step", choices={"or": "Otherwise try", "and": "And also require"}, initial="or", required=False
     )
-    normaliser = forms.ChoiceField(label="Compare as", choices={name: each.label for name, each in NORMALISERS.items()})
+    normaliser = forms.ChoiceField(
+        label="Compare as", choices=lambda: {name: each.label for name, each in NORMALISERS.items()}
+    )
     record_type = forms.ChoiceField(label="Try it for", choices=RECORD_TYPES)
     check_title = forms.BooleanField(
         label="Do not overlay a bib whose title has nothing in common", required=False, initial=True

@@ -7,8 +7,8 @@ import unicodedata
 
 import pytest
 
-from catalog.marc import marc8, stored
-from catalog.marc.reading import RecordError
+from catalog.marc import encodings, marc8, stored
+from catalog.marc.reading import RecordError, frames
 from tests.catalog.marc.samples import outcomes
 
 UNREADABLE = {
@@ -45,7 +45,7 @@ def test_every_record_of_every_file_is_read_or_has_a_reason(shared_data):
 @pytest.mark.parametrize(
     ("name", "differing"),
     [
-        ("bib/jazz-1000", []),
+        ("bib/jazz-1000", [487, 873, 874, 875]),  # a stray byte for an apostrophe, which we report and yaz does not
         ("bib/print-246", []),
         ("bib/uva-2000", [885, 1242]),  # half a ligature, which yaz makes whole
         ("derived/lc-names-100", [57]),  # yaz puts a mark on the & of a character reference
@@ -66,6 +66,21 @@ def test_marc8_agrees_with_yaz(shared_data, name, differing):
     pairs = enumerate(zip(outcomes(path), theirs, strict=True), 1)
 
     assert [number for number, (ours, fields) in pairs if ours.record.fields != fields] == differing
+
+
+def test_real_marc8_is_seldom_doubted_and_the_same_text_in_windows_1252_nearly_always(shared_data):
+    def is_doubted(body):
+        repairs = []
+        encodings.choose(body, "", repairs, claims_utf8=False)
+        return bool(repairs)
+
+    files = [shared_data / f"marc/bib/{name}.marc8.mrc" for name in ("jazz-1000", "print-246", "uva-2000")]
+    bodies = [frame.data.partition(b"\x1e")[2] for path in files for frame in frames(path) if not frame.data.isascii()]
+    texts = [unicodedata.normalize("NFC", marc8.decode(body)) for body in bodies]
+    western = [body for text in texts if (body := text.encode("cp1252", "ignore")).decode("cp1252") == text]
+
+    assert (len(bodies), sum(map(is_doubted, bodies))) == (1069, 21)
+    assert (len(western), sum(map(is_doubted, western))) == (861, 860)
 
 
 @pytest.mark.parametrize(

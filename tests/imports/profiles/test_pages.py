@@ -1,10 +1,15 @@
+from unittest.mock import patch
+
 import pytest
 
 from accounts.models import AuditEntry
+from catalog.normalisers import NORMALISERS, normaliser
 from common.errors import InputError
 from imports.profiles import demo, library, stock
 from imports.profiles.models import Kind
 from imports.profiles.specs import MatchSpec
+from tests.catalog.records import bib
+from tests.imports.support import log_of, run_import
 
 
 def as_posted(editor):
@@ -26,6 +31,23 @@ def test_copying_any_profile_through_its_form_loses_nothing(client_for, admin, k
         url = f"{entry.get_absolute_url()}copy/"
         saved = client.post(url, as_posted(client.get(url).context["editor"]), follow=True).context["entry"]
         assert saved.spec == entry.spec.model_copy(update={"name": f"Copy of {entry.spec.name}"})
+
+
+def test_a_new_normaliser_is_offered_shown_and_matched_by_with_no_other_change(client_for, admin):
+    def initials(value):
+        return "".join(word[0] for word in value.split())
+
+    client, url = client_for(admin), "/profiles/match/new/"
+    with patch.dict(NORMALISERS):
+        normaliser("Initials")(initials)
+        row = {"criteria-0-incoming_tag": "245", "criteria-0-incoming_code": "a", "criteria-0-normaliser": "initials"}
+        typed = as_posted(client.get(url).context["editor"]) | {"name": "Initials", "record_type": "bib"}
+        saved = client.post(url, typed | row | {"criteria-0-record_type": "any"}, follow=True)
+        run_import([bib("245 10$aNorthanger Abbey")])
+        job = run_import([bib("245 10$aNew Abbey")], library.pair("Initials", "Update, or else skip"))
+
+    assert "1. 245 $a (Initials)" in saved.text
+    assert [(entry.outcome, entry.matched_on) for entry in log_of(job)] == [("updated", "245 $a: NA")]
 
 
 def test_moving_a_criterion_up_reorders_the_form(client_for, admin):
