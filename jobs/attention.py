@@ -1,8 +1,9 @@
 """The jobs that somebody should look at."""
 
+from collections import defaultdict
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Max, Q
 from django.utils import timezone
 
 from accounts.models import User
@@ -14,23 +15,31 @@ MOST = 10
 
 
 def jobs_for(user: User) -> list[Job]:
-    """Questions that the user can answer, and failures that no later run has put right.
+    """Questions that the user can answer, then failures.
 
     A scheduled job's failure concerns everyone, since its file has not come. A command's concerns the admins.
     """
-    concerns = Q(by_scheduler=True) | Q(created_by=user) | (Q(created_by=None) if user.is_admin else Q())
-    failed = Job.objects.filter(concerns, status=Status.FAILED, ended_at__gt=timezone.now() - FAILURES_SHOWN_FOR)
-    put_right = Job.objects.filter(
-        Q(schedule=OuterRef("schedule")) | Q(description=OuterRef("description")),
-        # The fixed bound keeps years of older jobs out of the comparison.
-        Q(pk__gt=OuterRef("pk"), pk__gte=min(failed.values_list("pk", flat=True), default=0)),
-        kind=OuterRef("kind"),
-        status__in=COMPLETED,
-    )
+    jobs = Job.objects.select_related("schedule").defer("params", "result", "schedule__params").order_by("-pk")
     answerable = [kind.name for kind in kinds.registry.values() if user.role >= kind.role]
-    waiting = Job.objects.filter(status=Status.WAITING, kind__in=answerable)
-    return [
-        job
-        for jobs in (waiting, failed.exclude(Exists(put_right)))
-        for job in jobs.select_related("schedule").order_by("-pk")[:MOST]
-    ]
+    concerns = Q(by_scheduler=True) | Q(created_by=user) | (Q(created_by=None) if user.is_admin else Q())
+    recent = Q(ended_at__gt=timezone.now() - FAILURES_SHOWN_FOR)
+    failed = list(jobs.filter(concerns, recent, status=Status.FAILED))
+    return [*jobs.filter(status=Status.WAITING, kind__in=answerable)[:MOST], *_still_failing(failed, recent)[:MOST]]
+
+
+def _still_failing(failed: list[Job], recent: Q) -> list[Job]:
+    """The last failure of each piece of work, unless a later run has put it right. `failed` is newest first."""
+    if not failed:
+        return []
+    completed = Job.objects.filter(recent, status__in=COMPLETED, pk__gt=failed[-1].pk)
+    last_run: dict[tuple[str, object], int] = defaultdict(int)
+    for kind, schedule, description, pk in completed.values_list("kind", "schedule", "description").annotate(Max("pk")):
+        for work in (schedule, description):
+            last_run[kind, work] = max(last_run[kind, work], pk)
+    found = []
+    for job in failed:
+        work = job.schedule_id or job.description
+        if last_run[job.kind, work] < job.pk:
+            last_run[job.kind, work] = job.pk
+            found.append(job)
+    return found

@@ -4,6 +4,7 @@ import django_filters as filters
 from django import forms
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import dateformat, timezone
+from django.utils.choices import CallableChoiceIterator
 
 from accounts.models import User
 from common.forms import DateInput
@@ -34,7 +35,9 @@ def _at(day: date, moment: time) -> datetime:
 
 class JobFilter(filters.FilterSet):  # type: ignore[misc]
     q = filters.CharFilter(label="Description, file name or job ID", method="search", widget=forms.SearchInput)
-    day = filters.DateFilter(label="Day", method="on_day", widget=forms.Select(choices=recent_days))
+    day = filters.DateFilter(
+        label="Day", method="on_day", widget=forms.Select(choices=CallableChoiceIterator(recent_days))
+    )
     status = filters.ChoiceFilter(label="Status", choices=Status.choices, empty_label="Any")
     type = filters.ChoiceFilter(label="Type", choices=_types, method="of_type", empty_label="Any")
     user = filters.ModelChoiceFilter(

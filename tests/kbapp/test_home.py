@@ -32,6 +32,17 @@ def test_each_role_sees_what_is_running_and_what_it_should_see_to(
         assert links_under("Running now", client) == ["Queued"]
 
 
+def test_work_that_keeps_failing_shows_once_until_it_succeeds(work, client_for, librarian):
+    def run(description, then):
+        return work(submit(Sample, {"description": description, "then": then}, librarian))
+
+    run("Broken", "succeed")
+    *_, broken = (run(description, "refuse") for description in ("Mended", "Broken", "Broken"))
+    run("Mended", "succeed")
+
+    assert links_under("Needs attention", client_for(librarian)) == [f"{broken}: Broken"]
+
+
 def test_an_admin_is_warned_of_a_full_disk(client_for, admin, monkeypatch):
     monkeypatch.setattr(status, "LITTLE_DISK", 2**60)
 
