@@ -34,6 +34,7 @@ class SyncHoldings(JobKind):
     name = SYNC_KIND
     label = "HoldingsIQ sync"
     outcomes = ("added", "updated", "removed", "unchanged")
+    outcome_labels = {"updated": "Changed", "removed": "Withdrawn"}
     detail_template = "holdingsiq/sync_job.html"
 
     @classmethod

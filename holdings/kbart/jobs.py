@@ -7,10 +7,10 @@ from django.http import HttpRequest
 
 from holdings.change_report import write_changes
 from holdings.kbart import continuity
-from holdings.kbart.problems import SHOWN, Outcome, ProblemLog
+from holdings.kbart.problems import Outcome, ProblemLog
 from holdings.kbart.reading import TitleList
 from holdings.loading import Load, PackageName, Scope, SourceRow, package_named
-from holdings.models import HoldingChange, Package
+from holdings.models import HoldingChange, Package, PackageLoad
 from jobs.kinds import JobKind, Params, register
 from jobs.models import Job
 from jobs.run import JobError, Run, Step
@@ -29,6 +29,7 @@ class LoadKbart(JobKind):
     name = "load_kbart"
     label = "KBART load"
     outcomes = ("loaded", "duplicate", "failed")
+    outcome_labels = {"total": "Rows", "loaded": "Rows loaded", "duplicate": "Duplicate rows", "failed": "Failed rows"}
     error_outcomes = ("failed",)
     detail_template = "kbart/job.html"
 
@@ -60,15 +61,10 @@ class LoadKbart(JobKind):
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
         if not job.result:
             return {}
-        changes = HoldingChange.objects.filter(job_id=job.pk).select_related("holding").order_by("holding_id")
         return {
             "package": Package.objects.filter(pk=job.result["package"]).first(),
-            "title_counts": {label: job.result[kind] for kind, label in TITLE_OUTCOMES.items()},
-            "change_groups": [
-                (label, job.result[kind], changes.filter(kind=kind)[:SHOWN])
-                for kind, label in HoldingChange.Kind.choices
-                if job.result[kind] and not job.result["is_new_package"]
-            ],
+            "package_load": PackageLoad.objects.filter(job_id=job.pk).first(),
+            "title_counts": [(kind, label, job.result[kind]) for kind, label in TITLE_OUTCOMES.items()],
             "problem_groups": [
                 (outcome, count, job.result["first_problems"][outcome])
                 for outcome in Outcome

@@ -11,7 +11,7 @@ import orjson
 from common.spreadsheet import write_csv
 
 PROBLEM_HEADINGS = ("Line", "Outcome", "Title", "Column", "Value", "Reason")
-# Of each outcome or kind of change, this many are shown on the job's page.
+# Of each outcome, this many are shown on the job's page.
 SHOWN = 25
 SHOWN_CHARACTERS = 300
 

@@ -36,11 +36,17 @@ def stored_packages(source: Source | None, names: Collection[PackageName] | None
     if names is not None and source:
         packages = packages.filter(number__in={number for _, _, number, _ in names})
     elif names is not None:
-        wanted = {name.casefold() for *_, name in names}  # as PostgreSQL cannot
+        providers = _ids_named(Provider.objects.filter(source=None), [name for _, name, _, _ in names])
         packages = packages.filter(
-            pk__in=[pk for pk, name in packages.values_list("pk", "name") if name.casefold() in wanted]
+            pk__in=_ids_named(Package.objects.filter(provider__in=providers), [name for *_, name in names])
         )
     return {package_ref(name_of(package)): package for package in packages.select_related("provider")}
+
+
+def _ids_named(rows: QuerySet[Provider] | QuerySet[Package], names: list[str]) -> list[int]:
+    """In Python, since PostgreSQL folds case in its own way."""
+    folded = {name.casefold() for name in names}
+    return [pk for pk, name in rows.values_list("pk", "name") if name.casefold() in folded]
 
 
 def package_named(name: PackageName) -> Package | None:
@@ -63,7 +69,8 @@ def update_providers(source: Source | None, names: Iterable[PackageName]) -> dic
         elif source and provider.name != name:
             change_provider(provider, name=name)
     Provider.objects.bulk_create(new)
-    _number(Provider.objects.filter(pk__in=[provider.pk for provider in new]), _FIRST_LOCAL_PROVIDER)
+    if not source:
+        _number(Provider, new, _FIRST_LOCAL_PROVIDER)
     return providers
 
 
@@ -73,7 +80,7 @@ def create_packages(
     created = {
         ref: Package(
             provider=providers[provider_number or provider_name.casefold()],
-            number=number,
+            number=number or f"new {ref}",
             name=name,
             sort_name=package_sort_name(name, provider_name),
             package_type="" if source else "Complete",
@@ -82,14 +89,12 @@ def create_packages(
         )
         for ref, (provider_number, provider_name, number, name) in names.items()
     }
-    if source:
-        Package.objects.bulk_create(created.values(), batch_size=1000)
-    else:
-        for package in created.values():
-            package.save()
-            _number(Package.objects.filter(pk=package.pk), 0)
+    Package.objects.bulk_create(created.values(), batch_size=1000)
+    if not source:
+        _number(Package, created.values(), 0)
     return created
 
 
-def _number(rows: QuerySet[Provider] | QuerySet[Package], offset: int) -> None:
-    rows.filter(number="").update(number=Cast(F("id") + offset, CharField()))
+def _number(model: type[Provider | Package], new: Iterable[Provider | Package], offset: int) -> None:
+    """What comes from a file has no vendor's id, and is numbered after its own."""
+    model.objects.filter(pk__in=[each.pk for each in new]).update(number=Cast(F("id") + offset, CharField()))

@@ -50,7 +50,7 @@ class Publication:
         self.package_ids: dict[int, int] = {}
 
     def run(self) -> list[Package]:
-        self._create_packages()
+        created = self._create_packages()
         with self.words:
             if self.comparison.added:
                 self._insert_new()
@@ -62,9 +62,9 @@ class Publication:
                 execute("ANALYZE (SKIP_LOCKED) holdings_holding (package_id, held, withdrawn, sort_title, terms)")
             if self.comparison.changes >= _ANALYZE_CHANGES_FROM:
                 execute("ANALYZE (SKIP_LOCKED) holdings_holdingchange (job_id, kind)")
-        return self._finish_packages()
+        return self._finish_packages(created)
 
-    def _create_packages(self) -> None:
+    def _create_packages(self) -> list[int]:
         packages = self.comparison.packages
         providers = update_providers(self.scope.source, [counts.name for counts in packages if counts.staged])
         new = {
@@ -76,6 +76,7 @@ class Publication:
         for counts in packages:
             if package := counts.package or created.get(counts.ref):
                 self.package_ids[counts.ref] = package.pk
+        return [package.pk for package in created.values()]
 
     def _planned(self, condition: str) -> Iterator[list[tuple[Any, ...]]]:
         """Batches of planned titles with their staged rows.
@@ -159,16 +160,20 @@ class Publication:
             [self.job_id],
         )
 
-    def _finish_packages(self) -> list[Package]:
+    def _finish_packages(self, created: list[int]) -> list[Package]:
         now = timezone.now()
         in_scope = Package.objects.filter(pk__in=self.package_ids.values())
         # Locked only now, so that librarians can edit a package during its load.
         locked = in_scope.select_related("provider").select_for_update(of=["self"], no_key=True)
         packages = {package.pk: package for package in locked.order_by("pk")}
+        content_types = _content_types([] if self.scope.source else created)
         changed, loads = [], []
         for counts in self.comparison.packages:
             if package := packages.get(self.package_ids.get(counts.ref, 0)):
-                if _follow_load(package, counts, self.scope) or counts.changes:
+                if (
+                    _follow_load(package, counts, self.scope, content_types.get(package.pk, "Unknown"))
+                    or counts.changes
+                ):
                     changed.append(package)
                 if counts.changes:
                     loads.append(self._record(package, counts, now))
@@ -196,7 +201,7 @@ class Publication:
         )
 
 
-def _follow_load(package: Package, counts: PackageCounts, scope: Scope) -> bool:
+def _follow_load(package: Package, counts: PackageCounts, scope: Scope, content_type: str) -> bool:
     """Bring a package's counts and state into line with its titles, and say whether its state changed."""
     package.title_count += counts.titles_gained
     package.row_count += counts.rows_gained
@@ -205,7 +210,7 @@ def _follow_load(package: Package, counts: PackageCounts, scope: Scope) -> bool:
     if scope.source:
         values["name"] = counts.package_name
     elif is_new:
-        values["content_type"] = _content_type(package)
+        values["content_type"] = content_type
     if counts.added or counts.withdrawn:
         values["withdrawn"] = package.title_count == 0
     if scope.source and (counts.rows_gained or is_new):
@@ -218,12 +223,15 @@ def _follow_load(package: Package, counts: PackageCounts, scope: Scope) -> bool:
     return bool(changed) or is_new
 
 
-def _content_type(package: Package) -> str:
-    types = set(package.holdings.values_list("resource_type", flat=True)[:_BATCH])
-    types.discard(ResourceType.UNSPECIFIED.label)
-    if len(types) > 1:
-        return "Mixed Content"
-    return _CONTENT_TYPES.get(types.pop(), "Unknown") if types else "Unknown"
+def _content_types(package_ids: list[int]) -> dict[int, str]:
+    """A file does not say what its package holds, so judge by a sample of the titles."""
+    found = fetch(
+        f"""SELECT id, array_agg(DISTINCT resource_type) FROM unnest(%s::int8[]) new (id),
+                LATERAL (SELECT resource_type FROM holdings_holding WHERE package_id = new.id LIMIT {_BATCH}) sample
+            WHERE resource_type <> %s GROUP BY id""",
+        [package_ids, str(ResourceType.UNSPECIFIED.label)],
+    )
+    return {pk: "Mixed Content" if others else _CONTENT_TYPES.get(first, "Unknown") for pk, (first, *others) in found}
 
 
 def _copy_text(table: str, columns: Sequence[str], rows: Iterable[Sequence[str | None]]) -> None:

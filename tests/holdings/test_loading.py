@@ -205,6 +205,22 @@ def test_simultaneous_first_loads_make_one_package():
     assert (Package.objects.get().title_count, len(listed()), Holding.objects.count()) == (2, 2, 4)
 
 
+def test_packages_from_files_are_numbered_and_typed_in_a_fixed_number_of_queries(django_assert_max_num_queries):
+    book, serial = row("Odes", publication_type="monograph"), row("Mind", publication_type="serial")
+    untyped = row("Miscellany")
+    contents = {"E-Book": [book, untyped], "E-Journal": [serial], "Mixed Content": [book, serial], "Unknown": [untyped]}
+    lists = {("", "Press", "", f"{kind} {n}"): rows for kind, rows in contents.items() for n in range(25)}
+    load = Load(next(job_ids))
+    load.stage((0, name, *each) for name, rows in lists.items() for each in rows)
+    with django_assert_max_num_queries(40), transaction.atomic():
+        packages = load.publish(load.compare(Scope()))
+
+    assert len(packages) == 100
+    assert [(each.content_type, each.number) for each in packages] == [
+        (each.name.rpartition(" ")[0], str(each.pk)) for each in packages
+    ]
+
+
 def test_a_large_load_leaves_its_words_merged_into_the_search_index(monkeypatch):
     monkeypatch.setattr("holdings.loading.publishing._BATCH", 2)
     monkeypatch.setattr("holdings.loading.word_index.MERGE_EVERY", 2)

@@ -25,9 +25,10 @@ def test_loading_and_then_updating_a_package(site, admin, tmp_path):
     path.write_text(title_list(journal("Nature", "0028-0836", embargo_info="P1Y")))
     page.get_by_label("Title list").set_input_files(path)
     page.get_by_role("button", name="Load title list").click()
-    page.get_by_text("Withdrawn: 1 title").click()
-    expect(page.get_by_role("link", name="<i>Cell</i>")).to_be_visible()
+    expect(page.get_by_text("This list withdrew 1 of the package's 2 titles.")).to_be_visible()
     site.check_accessibility()
+    page.get_by_role("link", name="1 withdrawn").click()
+    expect(page.get_by_role("link", name="<i>Cell</i>")).to_be_visible()
     assert Package.objects.get().title_count == 1
 
 
