@@ -14,6 +14,7 @@ from catalog.linking.incoming import make_identifiers_due
 from catalog.linking.models import DueHeading
 from catalog.linking.propagation import Bib, Correction, Page
 from catalog.linking.rehearsal import play_rehearsal
+from catalog.linking.usage import left_for_review
 from catalog.sql import NUMBERS, fetch, numbers
 from common.bulk import batched, execute
 from imports import batches, log
@@ -34,10 +35,11 @@ def propagate(run: Run, action: ActionSpec, target: Catalogue) -> None:
     job_id, dry_run = run.job.pk, run.params["dry_run"]
     if "bib_id" not in run.checkpoint:
         run.progress(stage="Looking for bibs that use the changed headings")
-        if not (total := _gather(job_id, action, dry_run)):
-            return
         with run.step() as step:
-            step.checkpoint.update(bib_id=0, bibs=total, bibs_seen=0)
+            if to_review := (_rehearse if dry_run else _conclude)(job_id, action):
+                step.result["to_review"] = to_review
+            total = propagation.gather(job_id)
+            step.checkpoint.update(bib_id=0 if total else None, bibs=total, bibs_seen=0)
     drafts = partial(_due_drafts, job_id) if dry_run else None
     read_page = partial(propagation.read_page, job_id, is_protected=Protection(action), drafts=drafts)
     with batches.process_pool() as pool:
@@ -68,22 +70,29 @@ def propagate(run: Run, action: ActionSpec, target: Catalogue) -> None:
                 step.checkpoint["bib_id"] = page.last_id
 
 
-def _gather(job_id: int, action: ActionSpec, dry_run: bool) -> int:
+def _conclude(job_id: int, action: ActionSpec) -> int:
+    """Complete the due headings, and return how many others are left for review."""
     entries = LogEntry.objects.filter(job_id=job_id)
-    if dry_run:
-        play_rehearsal(job_id, lambda ids: {bib.id: bib.marc for bib in _drafts(job_id, ids)}, action.write_identifiers)
-        if DueHeading.objects.filter(job_id=job_id).exists():
-            execute(
-                f"""
-                INSERT INTO linking_duebib (job_id, bib_id)
-                SELECT job_id, CASE WHEN record_id < 0 THEN {NEW_BIBS} - record_id ELSE record_id END
-                FROM imports_draft WHERE job_id = %s AND record_type = %s ON CONFLICT DO NOTHING
-                """,
-                [job_id, BIB],
-            )
-    elif action.write_identifiers and all(entries.filter(record_type=each).exists() for each in (AUTHORITY, BIB)):
+    if action.write_identifiers and all(entries.filter(record_type=each).exists() for each in (AUTHORITY, BIB)):
         make_identifiers_due(job_id)
-    return propagation.gather(job_id)
+    return left_for_review(job_id)
+
+
+def _rehearse(job_id: int, action: ActionSpec) -> int:
+    """The same for a dry run. No index knows the headings of its own bibs, so all of those are due."""
+    to_review = play_rehearsal(
+        job_id, lambda ids: {bib.id: bib.marc for bib in _drafts(job_id, ids)}, action.write_identifiers
+    )
+    if DueHeading.objects.filter(job_id=job_id).exists():
+        execute(
+            f"""
+            INSERT INTO linking_duebib (job_id, bib_id)
+            SELECT job_id, CASE WHEN record_id < 0 THEN {NEW_BIBS} - record_id ELSE record_id END
+            FROM imports_draft WHERE job_id = %s AND record_type = %s ON CONFLICT DO NOTHING
+            """,
+            [job_id, BIB],
+        )
+    return to_review
 
 
 def _drafts(job_id: int, ids: Collection[int]) -> list[Bib]:

@@ -10,7 +10,7 @@ from accounts.roles import Role, api_requires, user_of
 from catalog.keys import AUTHORITY, BIB
 from catalog.linking import review, usage
 from catalog.linking.forms import SHOW, DecisionForm, FilterForm, PeriodForm
-from catalog.linking.jobs import Relink
+from catalog.linking.jobs import Relink, start_undo
 from catalog.linking.models import Heading
 from catalog.linking.reports import REPORTS
 from catalog.linking.states import State
@@ -98,6 +98,12 @@ def decide_headings(request: HttpRequest, body: DecisionIn) -> dict[str, Any]:
     return review.decide(valid(DecisionForm(body.dict())).cleaned_data, user_of(request))._asdict()
 
 
+@router.post("/authority-control/corrections/{int:job_id}/undo", response={202: JobOut})
+@api_requires(Role.LIBRARIAN)
+def undo_corrections(request: HttpRequest, job_id: int) -> Job:
+    return start_undo(get_object_or_404(Job, pk=job_id), user_of(request))
+
+
 @router.get("/authority-control/headings/{heading_id}/bibs", response=Listing[LinkedRecord])
 @api_requires(Role.STAFF)
 def list_bibs_with_heading(request: HttpRequest, heading_id: int, paging: Query[Paging]) -> dict[str, Any]:
@@ -110,7 +116,7 @@ def list_bibs_with_heading(request: HttpRequest, heading_id: int, paging: Query[
 @api_requires(Role.STAFF)
 def list_headings_of_bib(request: HttpRequest, record_id: int) -> list[dict[str, Any]]:
     bib = get_object_or_404(Record.objects.existing(), id=record_id, record_type=BIB)
-    return [_body(row, tag=tag) for tag, row in review.rows_of_bib(bib)]
+    return [_body(row, tag=tag) for tag, row, _ in review.rows_of_bib(bib)]
 
 
 @router.get("/authority-control/authorities/{int:record_id}/bibs", response=Listing[LinkedRecord])

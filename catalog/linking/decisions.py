@@ -61,6 +61,14 @@ def forget(ids: Collection[int]) -> links.Entries:
     return _settle(entries, links.index_for(entries))
 
 
+def make_due(entries: links.Entries, job_id: int) -> None:
+    """Have a job correct those of these headings that are out of date."""
+    outdated = {key: entry for key, entry in entries.items() if entry.link.state == State.OUT_OF_DATE}
+    links.cancel_due(outdated)
+    causes = {key: entry.link.anchor_id or 0 for key, entry in outdated.items()}
+    links.make_due(outdated, links.index_for(outdated), job_id, causes)
+
+
 def divide(heading_id: int, authority_id: int, job_id: int) -> None:
     """Make a heading due for one authority's form and $0 without linking it, so that some of its bibs can leave it."""
     store.lock_catalog()

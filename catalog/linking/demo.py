@@ -6,7 +6,7 @@ from catalog.marc.record import BIB_LEADER, DELIMITER, Record
 from catalog.preparation import prepare
 
 HEADINGS = {
-    "n2099100001": ["100 1 $aQuill, Nora"],
+    "n2099100001": ["100 1 $aQuill, Nora", "670   $aThe heron's winter, 2019:$btitle page"],
     "n2099100002": ["100 1 $aAshgrove, Edmund,$d1871-1940", "400 1 $aWayfarer,$d1871-1940"],
     "n2099100003": ["110 2 $aSaltmouth Rowing Club"],
     "n2099100004": ["110 2 $aSaltmouth Rowing-Club"],

@@ -72,7 +72,7 @@ class PeriodForm(forms.Form):
         max_value=36_500,
         initial=30,
         required=False,
-        help_text="Counted back from each run, so this suits a schedule.",
+        help_text="Suits a schedule.",
     )
     since = forms.DateField(label="Or from", required=False, widget=DateInput)
     until = forms.DateField(label="To", required=False, widget=DateInput)

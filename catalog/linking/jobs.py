@@ -1,8 +1,11 @@
 from collections import Counter
+from typing import Any, ClassVar
 
-from django.db.models import Max
+from django.db.models import F, Max, QuerySet
+from django.http import HttpRequest
 from django.template.defaultfilters import pluralize
 
+from accounts.models import User
 from accounts.roles import Role
 from catalog import store
 from catalog.keys import BIB
@@ -13,11 +16,13 @@ from catalog.linking.models import DueBib, Heading
 from catalog.linking.reports import REPORTS
 from catalog.linking.states import State
 from catalog.linking.watching import note_usage
-from catalog.models import Record
+from catalog.models import JobWrite, Record
+from common.errors import InputError
 from common.paging import paginate
-from jobs.kinds import JobKind, Params, register
+from jobs.kinds import JobKind, Params, register, registry
 from jobs.models import Job
 from jobs.run import Run
+from jobs.submit import submit
 
 BATCH_SIZE = 1000
 
@@ -67,18 +72,20 @@ class Relink(JobKind):
 
 
 class CorrectingJob(JobKind):
+    """A job that corrects bibs after a librarian's decision."""
+
     role = Role.LIBRARIAN
+    outcomes: ClassVar[tuple[str, ...]] = ("corrected", "not_corrected")
+    error_outcomes: ClassVar[tuple[str, ...]] = ("not_corrected",)
+    detail_template = "linking/job.html"
 
     def clean_up(self, job: Job) -> None:
         propagation.finish(job.pk)
 
-    def make_due(self, run: Run, entries: links.Entries) -> None:
-        outdated = {key: entry for key, entry in entries.items() if entry.link.state == State.OUT_OF_DATE}
-        links.cancel_due(outdated)
-        causes = {key: entry.link.anchor_id or 0 for key, entry in outdated.items()}
-        links.make_due(outdated, links.index_for(outdated), run.job.pk, causes)
+    def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
+        return {"latest_undo": undos_of(job).last(), "has_written": JobWrite.objects.filter(job_id=job.pk).exists()}
 
-    def correct_bibs(self, run: Run, total: int, *, as_counts: bool = True) -> None:
+    def correct_bibs(self, run: Run, total: int) -> None:
         while total and (after := run.checkpoint.get("bib", 0)) is not None:
             run.progress(run.checkpoint.get("seen", 0), total, "Correcting bibs")
             with run.step() as step:
@@ -89,7 +96,7 @@ class CorrectingJob(JobKind):
                 store.write([store.Change(each.prepared, each.bib_id) for each in found if each.prepared], run.job.pk)
                 held = sum(bool(each.reason) for each in found)
                 counts = {"corrected": len(found) - held, "not_corrected": held}
-                if as_counts:
+                if "corrected" in self.outcomes:
                     step.count(**counts)
                 else:
                     step.result |= {name: run.job.result.get(name, 0) + count for name, count in counts.items()}
@@ -102,9 +109,9 @@ class CorrectHeadings(CorrectingJob):
 
     name = "correct_headings"
     label = "Heading correction"
-    outcomes = ("corrected", "not_corrected")
-    error_outcomes = ("not_corrected",)
-    detail_template = "linking/job.html"
+
+    def is_large(self, params: Params) -> bool:
+        return not params.get("is_small")
 
     def describe(self, params: Params) -> str:
         count = len(params["headings"])
@@ -119,7 +126,7 @@ class CorrectHeadings(CorrectingJob):
         if not run.checkpoint:
             with run.step() as step:
                 store.lock_catalog()
-                self.make_due(run, links.load(map(int, run.params["headings"])))
+                decisions.make_due(links.load(map(int, run.params["headings"])), run.job.pk)
                 step.checkpoint["bib"] = 0
         self.correct_bibs(run, propagation.gather(run.job.pk))
 
@@ -130,9 +137,9 @@ class DivideHeading(CorrectingJob):
 
     name = "divide_heading"
     label = "Heading division"
-    outcomes = CorrectHeadings.outcomes
-    error_outcomes = CorrectHeadings.error_outcomes
-    detail_template = CorrectHeadings.detail_template
+
+    def is_large(self, params: Params) -> bool:
+        return False
 
     def describe(self, params: Params) -> str:
         count, authority = len(params["bibs"]), Record.objects.get(id=params["authority"])
@@ -158,7 +165,7 @@ class ReviewHeadings(CorrectingJob):
     name = "review_headings"
     label = "Heading review"
     outcomes = ("decided", "skipped")
-    detail_template = "linking/job.html"
+    error_outcomes = ()
 
     def describe(self, params: Params) -> str:
         beginning = f", beginning with “{params['q']}”" if params["q"] else ""
@@ -178,7 +185,48 @@ class ReviewHeadings(CorrectingJob):
                     page = paginate(headings, ["id"], {"after": step.checkpoint.get("heading")}, BATCH_SIZE)
                 done = review.apply_decision(decision, dict.fromkeys(row["id"] for row in page))
                 if decision == "accept" and run.params["correct"]:
-                    self.make_due(run, done)
+                    decisions.make_due(done, run.job.pk)
                 step.count(decided=len(done), skipped=len(page) - len(done))
                 step.checkpoint["heading"] = page.after
-        self.correct_bibs(run, propagation.gather(run.job.pk), as_counts=False)
+        self.correct_bibs(run, propagation.gather(run.job.pk))
+
+
+@register
+class UndoCorrections(JobKind):
+    """Gives back what a correcting job's bibs had. The decision stands, so their headings are out of date again."""
+
+    name = "undo_corrections"
+    label = "Undo of heading corrections"
+    role = Role.LIBRARIAN
+    outcomes = ("restored", "skipped")
+    detail_template = "linking/undo_job.html"
+
+    def describe(self, params: Params) -> str:
+        return f"Put back the bibs that job {params['job']} corrected"
+
+    def exclusive_key(self, params: Params) -> str:
+        return f"undo {params['job']}"
+
+    def run(self, run: Run) -> None:
+        batches = JobWrite.objects.filter(job_id=run.params["job"]).order_by("id")
+        while batch := batches.filter(id__gt=run.checkpoint.get("batch", 0)).first():
+            run.progress(run.job.total, stage="Restoring bibs")
+            with run.step() as step:
+                store.lock_catalog()
+                untouched = Record.objects.filter(id__in=batch.record_ids, job_id=run.params["job"])
+                earlier = dict(untouched.values_list("id", F("version") - 1))
+                store.revert(earlier, run.job.pk)
+                step.count(restored=len(earlier), skipped=len(batch.record_ids) - len(earlier))
+                step.checkpoint["batch"] = batch.pk
+
+
+def undos_of(job: Job) -> QuerySet[Job]:
+    return Job.objects.filter(kind=UndoCorrections.name, params__job=job.pk).order_by("pk")
+
+
+def start_undo(job: Job, user: User) -> Job:
+    if not isinstance(registry.get(job.kind), CorrectingJob):
+        raise InputError(f"{job} did not correct headings after a decision.")
+    if not job.is_finished:
+        raise InputError(f"{job} is still running. Cancel it, or wait for it to end.")
+    return submit(UndoCorrections, {"job": job.pk}, user)

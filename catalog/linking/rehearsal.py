@@ -13,6 +13,7 @@ from catalog.linking.authorities import successor_keys
 from catalog.linking.incoming import make_identifiers_due
 from catalog.linking.models import DueHeading, Rehearsed
 from catalog.linking.states import GONE
+from catalog.linking.usage import left_for_review
 from catalog.linking.watching import NAME, authority_facts
 from catalog.marc import stored
 from catalog.preparation import Prepared, prepare
@@ -55,24 +56,20 @@ def rehearse(job_id: int, records: Mapping[int, Prepared]) -> None:
 
 
 @transaction.atomic
-def play_rehearsal(job_id: int, drafts: Drafts, write_identifiers: bool) -> None:
-    """Leave the due headings that the real import would."""
+def play_rehearsal(job_id: int, drafts: Drafts, write_identifiers: bool) -> int:
+    """Leave the due headings that the real import would, and return how many it would leave for review."""
     kept = Rehearsed.objects.filter(job_id=job_id)
     bulk.execute("ANALYZE (SKIP_LOCKED) linking_rehearsed (job_id)")
     authorities = kept.filter(bib_ids=None)
-    repeated = set(
-        authorities.values("record_id").annotate(n=Count("id")).filter(n__gt=1).values_list("record_id", flat=True)
-    )
+    counted = authorities.values("record_id").annotate(times=Count("id"))
+    repeated = set(counted.filter(times__gt=1).values_list("record_id", flat=True))
     relevant = _relevant(job_id)
+    # The file's own bibs may link to any of its authorities, and then follow a change to one or gain its $0.
+    acting_on_bibs = authorities if write_identifiers else authorities.filter(record_id__gt=0)
     has_bibs = kept.filter(bib_ids__len__gt=0).exists()
-    if has_bibs and (
-        relevant or repeated or authorities.filter(Q() if write_identifiers else Q(record_id__gt=0)).exists()
-    ):
-        played = kept  # The file's own bibs may link to any of its authorities.
-    elif relevant or repeated:
-        played = kept.filter(Q(id__in=relevant) | Q(record_id__in=repeated) | Q(bib_ids__isnull=False))
-    else:
-        return
+    if not (relevant or repeated or (has_bibs and acting_on_bibs.exists())):
+        return 0
+    played = kept if has_bibs else kept.filter(Q(id__in=relevant) | Q(record_id__in=repeated) | Q(record_id=None))
     store.lock_catalog()
     with transaction.atomic():
         plan = store.current_plan()
@@ -87,6 +84,7 @@ def play_rehearsal(job_id: int, drafts: Drafts, write_identifiers: bool) -> None
         if has_bibs and write_identifiers:
             make_identifiers_due(job_id)
         due = list(DueHeading.objects.filter(job_id=job_id).values_list("heading_id", "cause_id", "target"))
+        to_review = left_for_review(job_id)
         transaction.set_rollback(True)
     kept.delete()
     DueHeading.objects.bulk_create(
@@ -96,6 +94,7 @@ def play_rehearsal(job_id: int, drafts: Drafts, write_identifiers: bool) -> None
         ),
         batch_size=BATCH_SIZE,
     )
+    return to_review
 
 
 def _relevant(job_id: int) -> list[int]:

@@ -12,8 +12,8 @@ from catalog.headings import HEADING_TYPES, heading_text
 from catalog.linking import places
 from catalog.linking.headings import BibHeading, kind_of
 from catalog.linking.rewriting import about_880
-from catalog.linking.states import LEFT_BEHIND, LINKED_STATES, State
-from catalog.linking.usage import flush_usage_index
+from catalog.linking.states import LINKED_STATES, State
+from catalog.linking.usage import IS_SUPERSEDED, flush_usage_index
 from catalog.sql import numbers
 from common.spreadsheet import write_csv
 from jobs.kinds import JobKind, Params
@@ -21,9 +21,7 @@ from jobs.run import Run
 
 BATCH_SIZE = 2000
 _BIBS = "LATERAL (SELECT bib_id FROM linking_usage WHERE headings @> ARRAY[h.id] OFFSET 0) AS bibs"
-_LEFT_BEHIND = f"""
-    SELECT h.*, bib_id FROM linking_heading AS h, {_BIBS} WHERE h.state IN ({numbers(LEFT_BEHIND)}) AND NOT h.dormant
-"""
+_LEFT_BEHIND = f"SELECT h.*, bib_id FROM linking_heading AS h, {_BIBS} WHERE {IS_SUPERSEDED}"
 _FREQUENCIES = "SELECT id, count(*) AS bibs FROM (SELECT unnest(headings) AS id FROM linking_usage) AS u GROUP BY id"
 
 Cells = tuple[Any, ...]
@@ -108,18 +106,8 @@ class ChangedHeadings(Report):
         is_same_type = kind_of(old_tag, old) == kind_of(new_tag, new)
         change = "Deleted" if not new_tag else "Changed" if is_same_type else "Changed type"
         when = f"{timezone.localtime(at):%Y-%m-%d %H:%M}"
-        return (
-            when,
-            change,
-            old_tag,
-            heading_text(old),
-            new_tag,
-            heading_text(new),
-            corrected,
-            waiting,
-            str(uuid),
-            job_id,
-        )
+        headings = old_tag, heading_text(old), new_tag, heading_text(new)
+        return when, change, *headings, corrected, waiting, str(uuid), job_id
 
 
 class BibsNotUpdated(Report):

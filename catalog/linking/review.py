@@ -4,15 +4,15 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from accounts import audit
 from accounts.models import User
 from catalog.folding import folded_words
 from catalog.headings import HEADING_TYPES
 from catalog.linking import decisions, links, usage
-from catalog.linking.headings import located_headings
-from catalog.linking.models import Heading
+from catalog.linking.headings import headings_of, located_headings, names_before_titles
+from catalog.linking.models import DueHeading, Heading
 from catalog.linking.states import State
 from catalog.models import Record
 from common import paging
@@ -40,7 +40,10 @@ class Row(NamedTuple):
     candidates: list[Record]
     # The deleted authority that it was linked to.
     predecessor: Record | None
+    # How many have it, and the title of one.
     bibs: int
+    title: str
+    is_being_corrected: bool
 
     @property
     def bibs_label(self) -> str:
@@ -48,14 +51,20 @@ class Row(NamedTuple):
 
     @property
     def advice(self) -> str:
-        return ADVICE.get(State(self.heading.state), "")
+        return "" if self.is_being_corrected else ADVICE.get(State(self.heading.state), "")
 
     @property
     def is_linked(self) -> bool:
         return bool(self.heading.link.linked_to)
 
     @property
+    def status(self) -> str:
+        return "Being corrected" if self.is_being_corrected else State(self.heading.state).label
+
+    @property
     def tone(self) -> str:
+        if self.is_being_corrected:
+            return "info"
         return {State.UNLINKED: "", State.LINKED: "success"}.get(State(self.heading.state), "warning")
 
 
@@ -66,9 +75,15 @@ class Outcome(NamedTuple):
     job: Job | None
 
 
+def with_progress() -> QuerySet[Heading]:
+    """The headings to pass to `rows_of`."""
+    due = DueHeading.objects.filter(heading_id=OuterRef("id"), is_rehearsal=False)
+    return Heading.objects.annotate(due_in=Subquery(due.values("job_id")[:1]))
+
+
 def selected(show: str = "", q: str = "") -> tuple[QuerySet[Heading], tuple[str, ...]]:
     """The headings that a filter picks, in use or not, and their order."""
-    headings = Heading.objects.all()
+    headings = with_progress()
     if words := folded_words(q):
         starts = Q()
         for letter in HEADING_TYPES:
@@ -82,32 +97,44 @@ def selected(show: str = "", q: str = "") -> tuple[QuerySet[Heading], tuple[str,
 
 def page_of(show: str, q: str, cursors: Mapping[str, Any], size: int = paging.PAGE_SIZE) -> paging.Page[Any]:
     headings, order = selected(show, q)
+    # A decision outlasts its bibs, since it holds for any that come later.
+    listed = headings if show == DECIDED else usage.in_use(headings)
     with usage.by_index():
-        page: paging.Page[Any] = paging.paginate(usage.in_use(headings), order, cursors, size)
+        page: paging.Page[Any] = paging.paginate(listed, order, cursors, size)
     # Looking for every heading's bibs just to count would be slow, and few that are not dormant have none.
     page.rows, page.counter = rows_of(page.rows), lambda: paging.count(headings)
     return page
 
 
-def rows_of(headings: Iterable[Heading], *, counted: bool = True) -> list[Row]:
+def rows_of(headings: Iterable[Any], *, counted: bool = True) -> list[Row]:
     headings = list(headings)
     ids = {each for heading in headings for each in (*heading.link.candidates, heading.anchor_id) if each}
-    records = Record.objects.select_related("entry").defer("marc", "entry__words").in_bulk(ids)
+    records = Record.objects.select_related("entry").defer("entry__words").in_bulk(ids)
     counts = usage.bib_counts(heading.id for heading in headings) if counted else {}
     deleted = {record_id: record for record_id, record in records.items() if record.deleted}
     return [
-        Row(each, [records[n] for n in each.link.candidates], deleted.get(each.anchor_id), counts.get(each.id, 0))
+        Row(
+            each,
+            [records[n] for n in each.link.candidates],
+            deleted.get(each.anchor_id),
+            *counts.get(each.id, (0, "")),
+            is_being_corrected=bool(each.due_in) and each.state == State.OUT_OF_DATE,
+        )
         for each in headings
     ]
 
 
-def rows_of_bib(bib: Record) -> list[tuple[str, Row]]:
-    """Its headings in their order, each with its field's tag."""
+def rows_of_bib(bib: Record) -> list[tuple[str, Row, Row | None]]:
+    """Its headings in their order: each one's tag, its row, and the row of the name before any title in it."""
     record = bib.parsed()
-    located = located_headings(record)
-    stored = Heading.objects.filter(id__in=[key for key, _ in located.values()])
+    stored = with_progress().filter(id__in=headings_of(record))
     rows = {row.heading.id: row for row in rows_of(stored, counted=False)}
-    return [(record.fields[position][0], rows[key]) for position, (key, _) in located.items() if key in rows]
+    names = {position: rows.get(key) for position, (key, _) in names_before_titles(record).items()}
+    return [
+        (record.fields[position][0], rows[key], names.get(position))
+        for position, (key, _) in located_headings(record).items()
+        if key in rows
+    ]
 
 
 @transaction.atomic
@@ -115,13 +142,12 @@ def decide(asked: Mapping[str, Any], user: User) -> Outcome:
     """Act on a valid `DecisionForm`. A whole filter's headings are left to a job."""
     decision = asked["decision"]
     action = f"{DECISIONS[decision]} heading links"
-    if asked["everything"]:
-        job = submit("review_headings", {name: asked[name] for name in ("decision", "show", "q", "correct")}, user)
-        audit.record(user, action, job.description)
-        return Outcome(0, 0, job)
-    if asked["bibs"]:
-        params = {"heading": str(asked["headings"][0]), "authority": asked["authority"], "bibs": asked["bibs"]}
-        job = submit("divide_heading", params, user)
+    if asked["everything"] or asked["bibs"]:
+        if asked["everything"]:
+            job = submit("review_headings", {name: asked[name] for name in ("decision", "show", "q", "correct")}, user)
+        else:
+            params = {"heading": str(asked["headings"][0]), "authority": asked["authority"], "bibs": asked["bibs"]}
+            job = submit("divide_heading", params, user)
         audit.record(user, action, job.description)
         return Outcome(0, 0, job)
     choices = dict.fromkeys(asked["headings"], asked["authority"])
@@ -129,9 +155,13 @@ def decide(asked: Mapping[str, Any], user: User) -> Outcome:
     if done:
         shown = "; ".join(str(entry.heading) for entry in list(done.values())[:10])
         audit.record(user, action, shown if len(done) <= 10 else f"{shown}; and {len(done) - 10:,} more")
-    outdated = [str(key) for key, entry in done.items() if entry.link.state == State.OUT_OF_DATE]
-    needs_job = decision == "accept" and asked["correct"] and outdated
-    correcting = submit("correct_headings", {"headings": outdated}, user) if needs_job else None
+    outdated = [key for key, entry in done.items() if entry.link.state == State.OUT_OF_DATE]
+    correcting = None
+    if decision == "accept" and asked["correct"] and outdated:
+        bibs = sum(count for count, _ in usage.bib_counts(outdated).values())
+        params = {"headings": [str(key) for key in outdated], "is_small": bibs <= usage.COUNT_UP_TO}
+        correcting = submit("correct_headings", params, user)
+        decisions.make_due(done, correcting.pk)  # The job does so too, but the page that comes next must know.
     return Outcome(len(done), len(choices) - len(done), correcting)
 
 

@@ -5,15 +5,23 @@ from contextlib import contextmanager
 
 from django.db.models import BooleanField, QuerySet
 from django.db.models.expressions import RawSQL
+from django.db.models.functions import Coalesce
 
-from catalog.linking.models import USAGE_INDEX, Heading
-from catalog.linking.states import LINKED_STATES, State
+from catalog.linking.models import USAGE_INDEX, Heading, HeadingChange
+from catalog.linking.states import LEFT_BEHIND, LINKED_STATES, State
 from catalog.models import Record
 from catalog.sql import NUMBERS, fetch, numbers, using_indexes
 from common.bulk import execute
 
-# A condition on a row of linking_heading.
+# Conditions on a row of linking_heading.
 IN_USE = "EXISTS (SELECT FROM linking_usage WHERE headings @> ARRAY[linking_heading.id] OFFSET 0)"
+# Its bibs have not followed a change to its authority.
+IS_SUPERSEDED = f"""
+    state > {State.LINKED} AND NOT dormant AND (
+        state IN ({numbers([*LEFT_BEHIND, State.FORMER])})
+        OR state = {State.SEVERAL} AND EXISTS (SELECT FROM linking_headingchange AS c WHERE c.authority_id = anchor_id)
+    )
+"""
 COUNT_UP_TO = 1000
 
 
@@ -67,12 +75,22 @@ def bibs_with(headings: QuerySet[Heading], limit: int | None = None) -> QuerySet
     )
 
 
-def bib_counts(heading_ids: Iterable[int]) -> dict[int, int]:
-    """Counting stops just past COUNT_UP_TO."""
+def bib_counts(heading_ids: Iterable[int]) -> dict[int, tuple[int, str]]:
+    """How many bibs have each heading, and the title of one. Counting stops just past COUNT_UP_TO."""
     statement = f"""
-        SELECT wanted, (
-            SELECT count(*)
-            FROM (SELECT FROM linking_usage WHERE headings @> ARRAY[wanted] LIMIT {COUNT_UP_TO + 1}) AS b
-        ) FROM unnest({NUMBERS}) AS wanted
+        SELECT wanted, bibs, coalesce((SELECT label FROM catalog_record WHERE id = first), '')
+        FROM unnest({NUMBERS}) AS wanted, LATERAL (
+            SELECT count(*) AS bibs, min(bib_id) AS first
+            FROM (SELECT bib_id FROM linking_usage WHERE headings @> ARRAY[wanted] LIMIT {COUNT_UP_TO + 1}) AS b
+        ) AS counted
     """
-    return dict(fetch(statement, numbers(heading_ids)))
+    return {key: (bibs, title) for key, bibs, title in fetch(statement, numbers(heading_ids))}
+
+
+def left_for_review(job_id: int) -> int:
+    """The number of headings that await a decision because the job changed or deleted their authorities."""
+    changed = HeadingChange.objects.filter(job_id=job_id).values("authority_id")
+    if not changed.exists():
+        return 0
+    superseded = Heading.objects.filter(RawSQL(IS_SUPERSEDED, (), BooleanField())).exclude(state=State.OUT_OF_DATE)
+    return superseded.alias(cause=Coalesce("anchor_id", "authority_id")).filter(cause__in=changed).count()

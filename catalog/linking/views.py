@@ -2,7 +2,6 @@ from typing import Any
 
 from django.contrib import messages
 from django.db.models import QuerySet
-from django.forms import Form
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
@@ -13,21 +12,19 @@ from accounts.roles import Role, requires, user_of
 from catalog.keys import AUTHORITY
 from catalog.linking import review, usage
 from catalog.linking.forms import DecisionForm, FilterForm, PeriodForm
-from catalog.linking.jobs import Relink
-from catalog.linking.models import Heading
+from catalog.linking.jobs import Relink, start_undo
+from catalog.linking.models import Heading, Holdback
 from catalog.linking.reports import REPORTS
+from catalog.linking.states import State
 from catalog.models import Record
 from common.paging import Page, paginate
+from jobs.models import Job
 from jobs.submit import submit
 
 
 def _may(request: HttpRequest) -> dict[str, bool]:
     role = user_of(request).role
     return {"may_decide": role >= Role.LIBRARIAN, "may_relink": role >= Relink.role}
-
-
-def _errors_of(form: Form) -> str:
-    return " ".join(str(error) for errors in form.errors.values() for error in errors)
 
 
 def _bibs(request: HttpRequest, headings: QuerySet[Heading]) -> Page[Record]:
@@ -43,15 +40,21 @@ def review_list(request: HttpRequest) -> HttpResponse:
     form = FilterForm(request.GET)
     chosen: dict[str, Any] = form.cleaned_data if form.is_valid() else {"show": "", "q": ""}
     page = review.page_of(chosen["show"], chosen["q"], request.GET)
-    return render(request, "linking/review.html", {"form": form, "page": page, **chosen, **_may(request)})
+    advice = {state.name.lower(): text for state, text in review.ADVICE.items()}.get(chosen["show"])
+    context = {"form": form, "page": page, "advice": advice, **chosen, **_may(request)}
+    return render(request, "linking/review.html", context)
 
 
 @requires(Role.STAFF)
 def heading(request: HttpRequest, heading_id: int) -> HttpResponse:
-    [row] = review.rows_of([get_object_or_404(Heading, id=heading_id)], counted=False)
+    [row] = review.rows_of([get_object_or_404(review.with_progress(), id=heading_id)], counted=False)
     page = _bibs(request, Heading.objects.filter(id=row.heading.id))
     note = " ".join(row.predecessor.parsed().values("682", "ai0")) if row.predecessor else ""
-    return render(request, "linking/heading.html", {"row": row, "page": page, "note": note, **_may(request)})
+    held = Holdback.objects.filter(heading_id=heading_id, bib_id__in=[bib.id for bib in page])
+    reasons = dict(held.values_list("bib_id", "reason")) if row.heading.state == State.OUT_OF_DATE else {}
+    bibs = [(bib, reasons.get(bib.id)) for bib in page]
+    context = {"row": row, "page": page, "bibs": bibs, "note": note, **_may(request)}
+    return render(request, "linking/heading.html", context)
 
 
 @requires(Role.LIBRARIAN)
@@ -67,31 +70,37 @@ def decide(request: HttpRequest) -> HttpResponse:
     form, back = DecisionForm(data), request.POST.get("next", "")
     form.fields["bibs"].required = "divide" in data
     form.fields["bibs"].error_messages["required"] = "Tick at least one bib."
-    if not form.is_valid():
-        messages.error(request, _errors_of(form))
+    if form.is_valid():
+        outcome = review.decide(form.cleaned_data, user_of(request))
+        if outcome.job and form.cleaned_data["everything"]:
+            return redirect(outcome.job)
+        _tell(request, form.cleaned_data["decision"], outcome)
     else:
-        chosen = form.cleaned_data
-        decided, skipped, job = review.decide(chosen, user_of(request))
-        if job and chosen["everything"]:
-            return redirect(job)
-        if job and chosen["bibs"]:
-            messages.success(request, f"Job {job.pk} has started: {job.description}.")
-        if decided:
-            correcting = f" Job {job.pk} is correcting the bibs." if job else ""
-            done = review.DECISIONS[chosen["decision"]]
-            messages.success(request, f"{done} {decided:,} heading{pluralize(decided)}.{correcting}")
-        if skipped:
-            why = "Open a heading to choose its authority." if chosen["decision"] == "accept" else "Nothing to change."
-            messages.warning(request, f"{skipped:,} heading{pluralize(skipped, ' was,s were')} left alone. {why}")
+        messages.error(request, " ".join(str(error) for errors in form.errors.values() for error in errors))
     return redirect(back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else "linking:review")
+
+
+def _tell(request: HttpRequest, decision: str, outcome: review.Outcome) -> None:
+    decided, skipped, job = outcome
+    if decided or job:
+        done = f"{review.DECISIONS[decision]} {decided:,} heading{pluralize(decided)}. " if decided else ""
+        messages.success(request, done + (f"Job {job.pk} is correcting the bibs." if job else ""))
+    if skipped:
+        why = "Open a heading to choose its authority." if decision == "accept" else "Nothing to change."
+        messages.warning(request, f"{skipped:,} heading{pluralize(skipped, ' was,s were')} left alone. {why}")
+
+
+@requires(Role.LIBRARIAN)
+@require_POST
+def undo(request: HttpRequest, job_id: int) -> HttpResponse:
+    return redirect(start_undo(get_object_or_404(Job, pk=job_id), user_of(request)))
 
 
 @requires(Role.STAFF)
 def linked_titles(request: HttpRequest, record_id: int) -> HttpResponse:
     record = get_object_or_404(Record.objects.existing(), id=record_id, record_type=AUTHORITY)
-    return render(
-        request, "linking/titles.html", {"record": record, "page": _bibs(request, usage.linked_to(record.id))}
-    )
+    page = _bibs(request, usage.linked_to(record.id))
+    return render(request, "linking/titles.html", {"record": record, "page": page, "bibs": [(bib, "") for bib in page]})
 
 
 @requires(Role.LIBRARIAN)

@@ -1,4 +1,4 @@
-"""The data for the panels that this app puts on other apps' pages."""
+"""A candidate authority, and the data for the panels that this app puts on other apps' pages."""
 
 from typing import Any
 
@@ -8,13 +8,22 @@ from catalog.linking import review, usage
 from catalog.linking.models import Heading
 from catalog.linking.states import LEFT_BEHIND, State
 from catalog.models import Record
+from catalog.source_files import natural_id
 
 register = template.Library()
 TITLES_SHOWN = 10
 
 
+@register.inclusion_tag("linking/authority.html")
+def candidate(record: Record) -> dict[str, Any]:
+    """An authority, with what tells it from a namesake: its number and, for a name, the first work cited."""
+    marc = record.parsed()
+    cited = marc.values("670", "a") if marc.first("100") else []
+    return {"record": record, "number": natural_id(marc), "cited": cited[0].rstrip(" :") if cited else ""}
+
+
 @register.simple_tag
-def bib_headings(record: Record) -> list[tuple[str, review.Row]]:
+def bib_headings(record: Record) -> list[tuple[str, review.Row, review.Row | None]]:
     return review.rows_of_bib(record)
 
 

@@ -31,7 +31,7 @@ def standing():
     return [
         (State(row.heading.state).name.lower(), *(each.label for each in row.candidates))
         for record in bibs()
-        for _, row in review.rows_of_bib(record)
+        for _, row, _ in review.rows_of_bib(record)
     ]
 
 
@@ -40,5 +40,9 @@ def to_review(show="", q=""):
 
 
 def report_rows(name):
-    [content] = files_of(work_off(submit(name, {}, None))).values()
+    return rows_in(work_off(submit(name, {}, None)))
+
+
+def rows_in(report):
+    [content] = files_of(report).values()
     return list(csv.reader(io.StringIO(content.decode("utf-8-sig"))))[1:]

@@ -66,6 +66,18 @@ def test_the_heading_changes_and_the_rest_stays(before, heading, after):
     assert correct(before, heading) == after
 
 
+@pytest.mark.parametrize(
+    ("before", "heading", "after"),
+    [
+        ("800 1 $aLee, S.$tWorks ;$v2.", "100 1 $aLee, S.$q(Stan)", "800 1 $aLee, S.$q(Stan).$tWorks ;$v2."),
+        ("700 02$aLee.$tA.$0n2", "100 1 $aLee, Stan,$d1922-", "700 12$aLee, Stan,$d1922-$tA.$0n2"),
+        ("710 2 $aAcme.$tReport.$d1990", "110 2 $aApex.$bBoard", "710 2 $aApex.$bBoard.$tReport.$d1990"),
+    ],
+)
+def test_a_name_changes_and_its_title_stays(before, heading, after):
+    assert corrected(field(before), Target(*field(heading), 0), name_only=True) == field(after)
+
+
 def test_the_authoritys_own_subdivisions_change_with_it():
     assert correct("650  0$aCats$xIllness$zOhio.", "150   $aCat diseases", 1) == "650  0$aCat diseases$zOhio."
 
@@ -82,7 +94,12 @@ def test_a_bib_that_omits_punctuation_gets_none():
 
 @pytest.mark.parametrize(
     ("before", "heading"),
-    [("700 1 $aLee", "150   $aCats"), ("710 2 $aAcme", "110 2 $aAcme$xHistory"), ("240 10$aOrigins", LEE)],
+    [
+        ("700 1 $aLee", "150   $aCats"),
+        ("710 2 $aAcme", "110 2 $aAcme$xHistory"),
+        ("240 10$aOrigins", LEE),
+        ("700 12$aLee.$tOrigins", LEE),
+    ],
 )
 def test_a_field_that_cannot_hold_the_heading_is_refused(before, heading):
     with pytest.raises(CannotCorrect):

@@ -17,7 +17,7 @@ from imports import batches
 from jobs.models import Job
 from jobs.waiting import wait
 from tests.catalog import records
-from tests.catalog.linking.support import authority, bib, bibs, headings_in_bibs, standing, to_review
+from tests.catalog.linking.support import authority, bib, bibs, headings_in_bibs, report_rows, standing, to_review
 from tests.exports.feeds.test_exporting import content, make_stream, start
 from tests.imports.support import log_of, profile, run_import, run_undo, stored_bytes, submit_import
 from tests.support import eventually, work_off
@@ -146,8 +146,10 @@ def test_a_merge_into_one_successor_moves_the_links_and_can_be_undone(db, files)
 def test_a_doubtful_change_goes_to_review_and_touches_no_bib(db, change, expected):
     known = [authority("sh3", "150   $aQueens"), authority("sh4", "150   $aTsars"), authority("n2", "110 2 $aBand")]
     run_import([KINGS, *known, BOOK])
-    job = run_import(change)
+    dry, job = run_import(change, dry_run=True), run_import(change)
     assert (standing()[0], headings_in_bibs()) == (expected, [AS_LOADED])
+    assert dry.result["to_review"] == job.result["to_review"] == 1
+    assert [row[2] for row in report_rows("bibs_not_updated")] == ["Kings--Drama"]
     assert to_review() == [("Kings--Drama", expected[0])]
     run_undo(job)
     assert (standing()[0], to_review()) == (("linked", "Kings"), [])
@@ -201,6 +203,20 @@ def test_a_dry_run_agrees_with_the_real_one_across_batches(db, monkeypatch, chan
     monkeypatch.setattr(batches, "BATCH_RECORDS", 1)
     jobs = run_import(change, dry_run=True), run_import(change)
     assert [job.result.get("corrected", 0) for job in jobs] == [corrected] * 2
+
+
+def test_a_bib_that_is_edited_after_it_was_read_ahead_keeps_the_edit(db, monkeypatch):
+    run_import([KINGS, BOOK, bib(2, *AS_LOADED)])
+    edits = [store.Change(records.change(bib(2, "500   $aEdited.", *AS_LOADED)).prepared, bibs()[1].id)]
+
+    def note_results(page, found, real=propagation.note_results):
+        store.write([edits.pop()] if edits else [], None)
+        real(page, found)
+
+    monkeypatch.setattr(propagation, "PAGE_SIZE", 1)
+    monkeypatch.setattr(propagation, "note_results", note_results)
+    run_import([RULERS])
+    assert headings_in_bibs() == [CORRECTED, ["500   $aEdited.", *CORRECTED]]
 
 
 def test_a_change_stream_sees_a_correction(db):

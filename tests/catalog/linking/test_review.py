@@ -1,5 +1,3 @@
-import csv
-import io
 from datetime import timedelta
 
 import pytest
@@ -12,7 +10,7 @@ from catalog.linking.models import Heading, HeadingChange, Usage
 from catalog.models import Record
 from jobs.models import Job, Schedule
 from jobs.scheduler import fire_schedules
-from tests.catalog.linking.support import authority, bib, bibs, headings_in_bibs, standing, to_review
+from tests.catalog.linking.support import authority, bib, bibs, headings_in_bibs, rows_in, standing, to_review
 from tests.catalog.records import create
 from tests.imports.support import profile, run_import, run_undo
 from tests.support import eventually, files_of
@@ -158,6 +156,33 @@ def test_a_whole_list_is_decided_by_a_job(catalogue, decide):
     assert to_review() == [("Twins Day", "several")]
 
 
+def test_a_decisions_corrections_can_be_undone_except_in_bibs_changed_since(
+    catalogue, decide, api_for, librarian, work
+):
+    run_import([bib(2, CATS)])
+    job_id = decide("accept", "Felis").json()["job"]["id"]
+    run_import([bib(2, "500   $aRevised.", CATS)])
+    started = api_for(librarian).post(f"{API}/corrections/{job_id}/undo").json()
+    undo = work(Job.objects.get(pk=started["id"]))
+    assert undo.counts == {"restored": 1, "skipped": 1}
+    assert headings_in_bibs() == [[CATS, KIRBY, "711 2 $aTwins Day."], ["500   $aRevised.", "650  0$aCats$vDrama."]]
+    assert to_review(q="Felis") == [("Felis catus--Drama", "out_of_date")]
+    assert run_import([bib(1, CATS, KIRBY, "711 2 $aTwins Day.")]).counts == {"unchanged": 1}
+    assert api_for(librarian).post(f"{API}/corrections/{undo.pk}/undo").status_code == 400
+
+
+def test_the_pages_say_when_a_job_is_correcting_a_heading_and_why_a_bib_kept_it(db, client_for, librarian, work):
+    run_import(
+        [authority("sh1", "150   $aCats", "450   $aFelis catus"), bib(1, CATS)], profile(protections=[{"tag": "650"}])
+    )
+    client, heading_id = client_for(librarian), Heading.objects.get().id
+    client.post("/authority-control/decide/", {"do": f"accept {heading_id}", "correct": "on"})
+    assert "Being corrected" in client.get("/authority-control/").text
+    work()
+    text = client.get(f"/authority-control/headings/{heading_id}/").text
+    assert ("Being corrected" in text, "The field is protected." in text) == (False, True)
+
+
 def test_staff_may_look_but_not_decide(catalogue, client_for, api_for, staff):
     client, api = client_for(staff), api_for(staff)
     assert "Accept" not in client.get("/authority-control/").text
@@ -193,8 +218,7 @@ def test_the_reports(db, api_for, librarian, decide, work):
 
     def report(name):
         started = api_for(librarian).post(f"{API}/reports/{name}").json()
-        [content] = files_of(work(Job.objects.get(pk=started["id"]))).values()
-        return list(csv.reader(io.StringIO(content.decode("utf-8-sig"))))[1:]
+        return rows_in(work(Job.objects.get(pk=started["id"])))
 
     assert [row[1:] for row in report("changed_headings?days=7")] == [
         ["Changed", "150", "Kings", "150", "Rulers", "1", "1", uuids["Rulers"], str(job.pk)],
