@@ -1,6 +1,7 @@
 """What authority control does to bibs on their way in."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
 
 from django.db import transaction
 
@@ -28,30 +29,28 @@ def correct_incoming(bibs: Bibs, plan: Plan, write_identifiers: bool, is_protect
     if not bibs:
         return {}
     records: dict[int, Record] = {}
-    current: dict[int, bytes] = {}
+    contents = cache(lambda: lookups.contents(bib_id for bib_id, _ in bibs if bib_id))
 
-    def apply(number: int, targets: Mapping[int, Target]) -> None:
-        bib_id, bib = bibs[number]
+    def is_stored(number: int, tag: str, content: str) -> bool:
+        bib_id = bibs[number][0]
+        return bool(bib_id and bib_id in contents() and (tag, content) in stored.decode(contents()[bib_id]).fields)
 
-        def stays(tag: str, content: str) -> bool:
-            """Protection is for stored fields, and not for those that arrive."""
-            if not (bib_id and is_protected(tag, content)):
-                return False
-            if not current:
-                current.update(lookups.contents(each for each, _ in bibs if each))
-            return bib_id in current and (tag, content) in stored.decode(current[bib_id]).fields
+    def is_stored_and_protected(number: int, tag: str, content: str) -> bool:
+        return is_protected(tag, content) and is_stored(number, tag, content)
 
-        if record := rewrite(records.get(number) or stored.decode(bib.data), targets, stays).record:
+    # A field that the stored bib has already was held back from its correction, and still is.
+    corrections, with_authority = _old_headings(bibs)
+    for number, targets in corrections.items():
+        arriving = stored.decode(bibs[number][1].data)
+        if record := rewrite(arriving, targets, partial(is_stored, number), with_authority).record:
             records[number] = record
-
-    for number, targets in _old_headings(bibs).items():
-        apply(number, targets)
     if write_identifiers:
         headings = [headings_of(records[n]) if n in records else bib.extras[NAME] for n, (_, bib) in enumerate(bibs)]
         identifiers = _missing_identifiers({key: text for each in headings for key, text in each.items()})
-        for number, its_own in enumerate(headings):
-            if not identifiers.keys().isdisjoint(its_own):
-                apply(number, identifiers)
+        for number in (n for n, its_own in enumerate(headings) if not identifiers.keys().isdisjoint(its_own)):
+            arriving = records.get(number) or stored.decode(bibs[number][1].data)
+            if record := rewrite(arriving, identifiers, partial(is_stored_and_protected, number)).record:
+                records[number] = record
     replacements = {}
     for number, record in records.items():
         original = bibs[number][1]
@@ -97,25 +96,28 @@ def find_originals(digests: Iterable[bytes]) -> dict[bytes, list[int]]:
     return found
 
 
-def _old_headings(bibs: Bibs) -> dict[int, dict[int, Target]]:
-    """By position, the correction of each arriving heading that is an older form of one that the stored bib has."""
+def _old_headings(bibs: Bibs) -> tuple[dict[int, dict[int, Target]], set[int]]:
+    """By position, the correction of each arriving heading that is an older form of one that the stored bib has.
+
+    With them come the ids of the headings that have an authority of their own.
+    """
     usage = usage_of(bib_id for bib_id, _ in bibs if bib_id)
-    swaps = {}
+    swaps: dict[int, tuple[list[int], dict[int, str]]] = {}
     for number, (bib_id, bib) in enumerate(bibs):
-        had = usage.get(bib_id or 0)
-        if had and (arriving := bib.extras[NAME].keys() - had):
-            swaps[number] = had, arriving
+        had, has = usage.get(bib_id or 0), bib.extras[NAME]
+        if had and had != list(has):
+            swaps[number] = had, has
     if not swaps:
-        return {}
+        return {}, set()
     before = links.with_candidates({key for had, _ in swaps.values() for key in had})
-    swaps = {n: swap for n, swap in swaps.items() if not before.keys().isdisjoint(swap[0])}
-    entries, index = links.look_up({key: bibs[n][1].extras[NAME][key] for n in swaps for key in swaps[n][1]})
+    suspects = {n: _suspects(had, has, before) for n, (had, has) in swaps.items() if not before.keys().isdisjoint(had)}
+    entries, index = links.look_up({key: swaps[number][1][key] for number, keys in suspects.items() for key in keys})
     wanted = {}
-    for number, (had, arriving) in swaps.items():
+    for number, keys in suspects.items():
+        had, has = swaps[number]
         # A heading that is itself out of date, and stays, is no reason to correct another.
-        has = bibs[number][1].extras[NAME]
         known = [before[key] for key in before.keys() & had if key not in has or before[key].state != State.OUT_OF_DATE]
-        for key in arriving:
+        for key in keys:
             _, heading, link = entries[key]
             if authority_id := _superseded_by(link, known):
                 wanted[number, key] = heading, link._replace(authority_id=authority_id)
@@ -123,7 +125,15 @@ def _old_headings(bibs: Bibs) -> dict[int, dict[int, Target]]:
     targets: dict[int, dict[int, Target]] = {}
     for (number, key), target in index.targets(wanted, divided).items():
         targets.setdefault(number, {})[key] = target
-    return targets
+    every_link = before | {key: entry.link for key, entry in entries.items()}
+    return targets, {key for key, link in every_link.items() if link.anchor_id}
+
+
+def _suspects(had: list[int], has: dict[int, str], before: dict[int, Link]) -> set[int]:
+    """The new headings, and any old one that the bib kept in one field while another field was corrected."""
+    leaving = {before[key].linked_to for key in before.keys() & had if key not in has}
+    outdated = [key for key in before.keys() & has.keys() if before[key].state == State.OUT_OF_DATE]
+    return (has.keys() - had) | {key for key in outdated if before[key].linked_to in leaving}
 
 
 def _superseded_by(link: Link, known: list[Link]) -> int | None:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from catalog.linking import review
 from jobs.submit import submit
 from tests.catalog.linking.support import authority, bib, bibs, headings_in_bibs, report_rows, to_review
 from tests.imports.support import log_of, profile, run_import, run_undo, stored_bytes
@@ -35,6 +36,21 @@ def test_a_name_and_title_with_its_own_authority_waits_for_that_one():
     ]
     run_import([authority("n2", f"100 1 {DEAD}.$tSources")])
     assert (headings_in_bibs(), to_review()) == ([[f"700 12{DEAD}.$tSources."]], [])
+
+
+def test_a_reload_does_not_bring_back_a_name_that_another_field_has_had_to_keep():
+    vendors = bib(1, f"100 1 {LIVING}", f"700 12{LIVING}$tOrigins.")
+    run_import([LEE, authority("n2", f"100 1 {LIVING}$tOrigins"), vendors])
+    run_import([LATE_LEE])
+    assert run_import([vendors]).counts == {"unchanged": 1}
+    assert headings_in_bibs() == [[f"100 1 {DEAD}.", f"700 12{LIVING}$tOrigins."]]
+
+
+def test_a_bibs_page_shows_the_link_of_a_name_before_a_title(client_for, staff):
+    run_import([LEE, bib(1, f"700 12{LIVING}$tOrigins.")])
+    [(tag, whole, name)] = review.rows_of_bib(bibs()[0])
+    assert (tag, whole.status, name.status) == ("700", "Not linked", "Linked")
+    assert f"/authority-control/headings/{name.heading.id}/" in client_for(staff).get(bibs()[0].get_absolute_url()).text
 
 
 def test_a_work_that_is_given_to_another_author_does_not_link_that_author_to_the_first():
