@@ -1,6 +1,7 @@
 """Keeps Redis in step with PostgreSQL. A part delivered twice does no harm, so this errs towards sending."""
 
 import logging
+from contextlib import suppress
 from functools import cache
 from uuid import uuid4
 
@@ -52,6 +53,15 @@ def send_due() -> None:
                 )
     except RedisError as error:
         logger.warning("Redis cannot be reached, so jobs wait until it can: %s", error)
+
+
+def withdraw(part: Part) -> None:
+    """Spare the workers the delivery of a part that has been claimed without it."""
+    with suppress(RedisError):
+        waiting = queue(LARGE if part.job.is_large else SMALL)
+        for delivery in waiting.get_job_ids():
+            if delivery.startswith(f"{part.pk}-") and waiting.remove(delivery):
+                waiting.connection.delete(waiting.job_class.key_for(delivery))
 
 
 def send_after_commit() -> None:

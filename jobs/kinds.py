@@ -31,6 +31,8 @@ class JobKind:
     detail_template: ClassVar[str] = ""
     # Otherwise a failed or cancelled job's files are removed, so that nobody takes some of them for all.
     keeps_files_when_stopped: ClassVar[bool] = False
+    # A worker that ends a part goes straight on to the job's next, which saves a new process and database session.
+    parts_share_a_process: ClassVar[bool] = False
 
     def describe(self, params: Params) -> str:
         raise NotImplementedError

@@ -1,5 +1,6 @@
 """What a running job is given: its checkpoint, progress, transactions and files."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -18,6 +19,7 @@ from common.text import storable
 from jobs import dispatch, lease, lifecycle, storage, uploads
 from jobs.kinds import Params
 from jobs.models import JobFile, Part
+from jobs.storage.drafts import Draft
 
 NOT_IN_A_FILE_NAME = re.compile(r"[/\\\x00-\x1f]")
 
@@ -138,15 +140,16 @@ class Run:
     def file(self, name: str) -> Iterator[OutputFile]:
         """A file for users to download. It is stored when the block ends well, replacing any of that name."""
         path = self.folder / uuid4().hex
-        with path.open("w+b", buffering=1024**2) as out:
+        draft = Draft(path)
+        with io.BufferedRandom(draft, buffer_size=2**20) as out:
             output = OutputFile(name, path, out)
             yield output
-        self.store(path, output.name, output.rows)
+        self.store(path, output.name, output.rows, draft.sha256())
 
-    def store(self, path: Path, name: str, rows: int | None = None) -> JobFile:
+    def store(self, path: Path, name: str, rows: int | None = None, sha256: str = "") -> JobFile:
         """Move a finished file from run.folder into storage, as a download."""
         name, size = NOT_IN_A_FILE_NAME.sub("_", storable(name)), path.stat().st_size
-        key, sha256 = storage.put(path, storage.folder_of(self.job.pk))
+        key, sha256 = storage.put(path, storage.folder_of(self.job.pk), sha256)
         with transaction.atomic():
             lifecycle.lock(self.job.pk)
             if not lease.held(self._part).exists():

@@ -18,7 +18,7 @@ from django.db.models.functions import Now
 from common import bulk
 from common.errors import InputError
 from common.text import storable
-from jobs import lease, lifecycle, logs, notices, storage
+from jobs import dispatch, lease, lifecycle, logs, notices, storage
 from jobs.models import Job, Part, Status
 from jobs.run import Interruption, LeaseLost, NeedsDecision, Postpone, Run, Stopped, WaitForParts
 
@@ -36,8 +36,21 @@ CONFLICTS = (
 
 def work(part_id: int, delivery: str = "") -> None:
     part = lifecycle.claim(part_id, delivery)
-    if part is None:
-        return
+    while part:
+        _work_on(part)
+        following = _following(part.job)
+        if part := lifecycle.claim(following, delivery) if following else None:
+            dispatch.withdraw(part)
+
+
+def _following(job: Job) -> int | None:
+    """The part for this process to go on to, unless another job is waiting for a worker."""
+    if not job.type.parts_share_a_process or dispatch.due().exclude(job=job).exists():
+        return None
+    return dispatch.due().filter(job=job).values_list("pk", flat=True).first()
+
+
+def _work_on(part: Part) -> None:
     heartbeat = lease.Heartbeat(part)
     heartbeat.start()
     logged_job = logs.current_job.set(part.job_id)

@@ -51,14 +51,14 @@ def folder_of(job_id: int) -> str:
     return f"{JOBS}/{job_id}"
 
 
-def put(path: Path, folder: str) -> tuple[str, str]:
-    """Move a local file into storage. Returns its key and SHA-256."""
+def put(path: Path, folder: str, sha256: str = "") -> tuple[str, str]:
+    """Move a local file into storage. Returns its key and its SHA-256, which is worked out unless it is given."""
     key = f"{folder}/{uuid4().hex}"
     with path.open("rb") as file, ThreadPoolExecutor(1) as thread:
-        digest = thread.submit(hashlib.file_digest, file, "sha256")
+        digest = thread.submit(lambda: sha256 or hashlib.file_digest(file, "sha256").hexdigest())
         backend().put(path, key)
     path.unlink(missing_ok=True)
-    return key, digest.result().hexdigest()
+    return key, digest.result()
 
 
 def keys(folder: str) -> list[str]:
