@@ -12,7 +12,6 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
@@ -31,6 +30,7 @@ MAX_LINES_IN_A_CELL = 200
 MAX_CELLS_IN_A_LINE = 16_384  # as in Excel
 # With more tabs than this between two quotes, they are quotation marks in different cells.
 MAX_TABS_IN_A_CELL = 2
+BLOCK_CHARACTERS = 2**14
 SAMPLE_BYTES = 2**18
 SAMPLE_LINES = 60
 QUOTED = re.compile(r'"((?:[^"]++|"")*+)("?)')
@@ -67,7 +67,7 @@ def tables(path: Path) -> Iterator[Table]:
 
 
 def _text_rows(member: Member, table: Table) -> Iterator[Row]:
-    lines = _lines(member, table)
+    lines = chain.from_iterable(_blocks_of_lines(member, table))
     sample = list(islice(lines, SAMPLE_LINES))
     if sample and (declared := re.fullmatch(r'"?sep=(.)"?\s*', sample[0])):  # Excel's convention
         delimiter, sample[0] = declared[1], ""
@@ -80,18 +80,22 @@ def _text_rows(member: Member, table: Table) -> Iterator[Row]:
             yield number, splitter.split(line) if '"' in line else line.split(delimiter)
 
 
-def _lines(member: Member, table: Table) -> Iterator[str]:
+def _blocks_of_lines(member: Member, table: Table) -> Iterator[list[str]]:
     encoding = _encoding(member.stream)
     text = io.TextIOWrapper(member.stream, encoding)
-    number, line = 0, "\n"
+    number, ends_mid_line = 0, False
     try:
-        for number, line in enumerate(iter(partial(text.readline, MAX_LINE_CHARACTERS), ""), 1):
-            if len(line) == MAX_LINE_CHARACTERS:
+        while block := text.read(BLOCK_CHARACTERS) + text.readline(MAX_LINE_CHARACTERS):
+            ends_mid_line = not block.endswith("\n")
+            lines = block.removesuffix("\n").split("\n")
+            number += len(lines)
+            if len(lines[-1]) >= MAX_LINE_CHARACTERS:
                 raise InputError(f"Line {number:,} is over {MAX_LINE_CHARACTERS:,} characters.")
-            if not number % 1000:
-                table.fraction_read = member.fraction_read()
-            # PostgreSQL cannot store NUL, and files joined end to end hold byte-order marks.
-            yield line.rstrip("\n\x1a").replace("\0", "").replace("\ufeff", "")
+            # DOS ends a file with Ctrl-Z, PostgreSQL cannot store NUL, and joined files hold byte-order marks.
+            if "\x1a" in block or "\0" in block or "\ufeff" in block:
+                lines = [line.rstrip("\x1a").replace("\0", "").replace("\ufeff", "") for line in lines]
+            table.fraction_read = member.fraction_read()
+            yield lines
     except UnicodeDecodeError as error:
         raise InputError(
             f"The file starts as {encoding.replace('_', '-').upper()} text, but soon after line "
@@ -100,7 +104,7 @@ def _lines(member: Member, table: Table) -> Iterator[str]:
     finally:
         if not member.stream.closed:
             text.detach()  # the stream is the archive's to close
-    table.ends_mid_line = not line.endswith("\n")
+    table.ends_mid_line = ends_mid_line
 
 
 def _encoding(stream: BinaryIO) -> str:
@@ -155,6 +159,8 @@ class _Splitter:
                 yield self._ahead.popleft()
 
     def split(self, line: str) -> list[str]:
+        if line[0] == '"' and line.find('"', 1) == len(line) - 1 and "\t" not in line:
+            return [line[1:-1]]  # the usual line of a list of IDs
         cells: list[str] = []
         rest: str | None = line
         while rest is not None:

@@ -17,7 +17,8 @@ from exports.eholdings.jobs import snapshot
 from exports.eholdings.tables import Table
 from exports.feeds.items import Holdings, Packages
 from exports.marc.dropping import dropper
-from exports.marc.writing import RecordWriter, stored_records
+from exports.marc.fetching import stored_records
+from exports.marc.writing import RecordWriter
 from holdings.models import Holding, Package
 from jobs.run import Run
 

@@ -7,18 +7,15 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from common.bulk import batched
 from common.tables import Row, tables
 
-BATCH_SIZE = 25_000
+BATCH_SIZE = 50_000
 SAMPLE_ROWS = 20
 # Far longer than any real ID. Text is cut here, which also bounds a batch's memory.
 MAX_ID_CHARACTERS = 300
 
-# A line number and the ID on it.
-Entry = tuple[int, str]
-
-_is_plain_uuid = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}").fullmatch
+_HEX_TO_X = bytes.maketrans(b"0123456789abcdefABCDEFx", b"x" * 22 + b"?")
+_PLAIN_UUID = b"xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx\0"
 _WRITTEN_UUID = re.compile(
     r"(?:urn:uuid:|\{)?([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})\}?"
 )
@@ -39,7 +36,8 @@ _HEADINGS = [
 
 class Batch(NamedTuple):
     sheet: str  # or the name of the file in a zip file
-    entries: list[Entry]
+    lines: list[int]
+    ids: list[str]
     fraction_read: float
     kind: str  # "control_number" or "lccn", if the column's heading says which
 
@@ -50,8 +48,8 @@ class _Layout(NamedTuple):
     kind: str = ""
 
 
-def read(path: Path, note: Callable[[str], object]) -> Iterator[Batch]:
-    """Yield the IDs in order. `note` is told of each row that is passed over as a heading."""
+def read(path: Path, note: Callable[[str], object], skip: int = 0) -> Iterator[Batch]:
+    """Yield the IDs that follow the first `skip`. `note` is told of each row that is passed over as a heading."""
     for table in tables(path):
         sample = list(islice(table.rows, SAMPLE_ROWS))
         if len(sample) == 1 and len(sample[0][1]) > 2 and all(map(_uuid_in, sample[0][1])):
@@ -59,28 +57,32 @@ def read(path: Path, note: Callable[[str], object]) -> Iterator[Batch]:
         heading_rows, column, kind = _layout(sample)
         for _, cells in sample[:heading_rows]:
             note(", ".join(filter(None, cells))[:MAX_ID_CHARACTERS])
-        entries = (
-            (line, _trimmed(cells[column]) if column < len(cells) else "")
-            for line, cells in chain(sample[heading_rows:], table.rows)
-        )
-        for batch in batched(entries, BATCH_SIZE):
-            yield Batch(table.name, batch, table.fraction_read, kind)
+        rows = chain(sample[heading_rows:], table.rows)
+        skip -= sum(1 for _ in islice(rows, skip))
+        while True:
+            lines, ids = [], []
+            for line, cells in islice(rows, BATCH_SIZE):
+                lines.append(line)
+                ids.append(cells[column].strip(_SURROUNDINGS)[:MAX_ID_CHARACTERS] if column < len(cells) else "")
+            if not ids:
+                break
+            yield Batch(table.name, lines, ids, table.fraction_read, kind)
 
 
 def as_uuid(text: str) -> str:
     """The UUID in its usual form, or "" when the text is not one."""
-    if _is_plain_uuid(text):
-        return text
     written = _WRITTEN_UUID.fullmatch(text.lower())
     return "-".join(written.groups()) if written else ""
 
 
-def _trimmed(cell: str) -> str:
-    return cell.strip(_SURROUNDINGS)[:MAX_ID_CHARACTERS]
+def as_uuids(ids: list[str]) -> list[str]:
+    """`as_uuid` of each, though in either case. One pass shows if all are plain, since no cell holds a NUL."""
+    outline = "\0".join([*ids, ""]).encode().translate(_HEX_TO_X)
+    return ids if outline == _PLAIN_UUID * len(ids) else list(map(as_uuid, ids))
 
 
 def _uuid_in(cell: str) -> str:
-    return as_uuid(_trimmed(cell))
+    return as_uuid(cell.strip(_SURROUNDINGS))
 
 
 def _layout(sample: list[Row]) -> _Layout:

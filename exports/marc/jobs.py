@@ -1,4 +1,3 @@
-from itertools import chain
 from typing import Any
 
 from django.conf import settings
@@ -8,11 +7,11 @@ from accounts.roles import Role
 from catalog.keys import AUTHORITY, BIB
 from catalog.marc.formats import FORMATS
 from catalog.models import Record
-from exports.marc import reports, selection
+from exports.marc import fetching, reports, selection
 from exports.marc.dropping import dropper
 from exports.marc.models import Problem, Slice
 from exports.marc.resolving import ID_KINDS
-from exports.marc.writing import OVERSIZE_SUFFIX, RecordWriter, batches, stored_records
+from exports.marc.writing import OVERSIZE_SUFFIX, RecordWriter
 from jobs.kinds import JobKind, Params, register
 from jobs.models import Job
 from jobs.run import Run, WaitForParts
@@ -31,6 +30,7 @@ class ExportMarc(JobKind):
     label = "MARC export"
     role = Role.LIBRARIAN
     is_export = True
+    parts_share_a_process = True
     outcomes = ("exported", "duplicate", "invalid", "not_found", "failed")
     error_outcomes = ("invalid", "not_found", "failed")
     detail_template = "marc_exports/job.html"
@@ -92,13 +92,12 @@ class ExportMarc(JobKind):
         drop = dropper(params["dropped_tags"], identifiers=params["drop_identifiers"])
         written = 0
         with RecordWriter(run.file, stem, FORMATS[params["format"]], settings.MARC_FILE_BYTES) as writer:
-            for batch in chain.from_iterable(map(batches, selection.slices(run.job.pk, part))):
+            for piece in fetching.pieces(selection.of_part(run.job.pk, part)):
                 if drop:
-                    for records in stored_records(batch):
-                        writer.write(list(map(drop, records)))
+                    writer.write(map(drop, piece.records()))
                 else:
-                    writer.copy(batch)
-                written += len(batch)
+                    writer.copy(piece)
+                written += piece.rows
                 run.progress(done=written)
         with run.step() as step:
             step.count(exported=written)

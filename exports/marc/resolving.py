@@ -1,15 +1,22 @@
 """Find the record that each ID of a list names, a batch at a time."""
 
 import re
-from collections.abc import Collection, Iterable
+import struct
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain, compress, count
 from typing import NamedTuple
+
+import psycopg
+from django.db import connection, transaction
+from psycopg.adapt import Dumper
 
 from catalog import lookups
 from catalog.keys import AUTHORITY, BIB, CONTROL_NUMBER, LCCN, RECORD_TYPES, KeySpec
 from catalog.lookups import Summary
-from catalog.sql import TEXTS, fetch, texts
-from exports.marc.id_lists import as_uuid
+from catalog.sql import fetch
+from common.bulk import batched, execute
+from exports.marc.id_lists import as_uuids
 
 ID_KINDS = {
     "": "UUIDs, control numbers or LCCNs",
@@ -18,6 +25,7 @@ ID_KINDS = {
     "lccn": "LCCNs (010 $a)",
 }
 CANDIDATES_SHOWN = 3
+NUMBERS_AT_ONCE = 10_000
 
 _SPECS = {"": (CONTROL_NUMBER, LCCN), "uuid": (), "control_number": (CONTROL_NUMBER,), "lccn": (LCCN,)}
 _TYPE_NAMES = {BIB: "a bibliographic", AUTHORITY: "an authority"}
@@ -33,6 +41,29 @@ class Refusal(NamedTuple):
 NOT_FOUND = Refusal("not_found", "No record has this ID.")
 
 
+class _Entry(NamedTuple):
+    text: str
+    uuid: str
+    record_id: int  # of the record with that UUID, or 0
+
+
+@dataclass
+class _Uuids:
+    """A `uuid[]` parameter in binary, since parsing UUIDs takes PostgreSQL a good part of the time to find them."""
+
+    texts: list[str]
+
+
+class _UuidsDumper(Dumper):
+    format = psycopg.pq.Format.BINARY
+    oid = psycopg.adapters.types["uuid"].array_oid
+
+    def dump(self, uuids: _Uuids) -> bytes:
+        # Dimensions, flags, item type, length and first index, and then each item after its size.
+        head = struct.pack("!5i", 1, 0, psycopg.adapters.types["uuid"].oid, len(uuids.texts), 1)
+        return head + bytes.fromhex(f"{16:08x}".join(["", *uuids.texts]).replace("-", ""))
+
+
 @dataclass(frozen=True)
 class Resolver:
     record_type: str = ""  # "" takes both
@@ -41,51 +72,64 @@ class Resolver:
     # What the list's heading calls its numbers. An LCCN may be another record's control number.
     heading_kind: str = ""
 
-    def resolve(self, ids: list[str]) -> list[int | Refusal]:
+    def resolve(self, ids: list[str]) -> Sequence[int | Refusal]:
         """For each ID, its record's id or the reason that it has none."""
-        uuids = list(map(as_uuid, ids)) if self.id_kind in ("", "uuid") else [""] * len(ids)
-        found = self._by_uuid(uuids, "uuid")
-        if len(found) == len(ids):
-            return [found[uuid] for uuid in uuids]
-        found |= self._by_uuid([uuid for uuid in uuids if uuid not in found], "source_uuid")
-        others = self._others({text: uuid for text, uuid in zip(ids, uuids, strict=True) if uuid not in found})
-        return [found.get(uuid) or others[text] for text, uuid in zip(ids, uuids, strict=True)]
+        uuids = as_uuids(ids) if self.id_kind in ("", "uuid") else [""] * len(ids)
+        found, unwanted = self._by_uuid(uuids)
+        if all(found) and not unwanted:
+            return found
+        entries = zip(ids, uuids, found, strict=True)
+        unsettled = (_Entry(*entry) for entry in entries if not entry[2] or entry[2] in unwanted)
+        others = chain.from_iterable(map(self._others, batched(unsettled, NUMBERS_AT_ONCE)))
+        return [next(others) if not record_id or record_id in unwanted else record_id for record_id in found]
 
     @property
     def _types(self) -> list[str]:
         return [self.record_type] if self.record_type else list(RECORD_TYPES)
 
-    def _by_uuid(self, uuids: Iterable[str], column: str) -> dict[str, int]:
-        """The usual case, which the column's index answers alone, in one row."""
-        [(found, record_ids)] = fetch(
-            f"""
-            SELECT string_agg({column}::text, ','), array_agg(id) FROM catalog_record
-            WHERE {column} = ANY({TEXTS}::uuid[])
-                AND record_type = ANY(%s) AND NOT undone AND (%s OR NOT deleted)
-            """,
-            texts(filter(None, uuids)),
-            self._types,
-            self.include_deleted,
-        )
-        return dict(zip(found.split(","), record_ids, strict=True)) if found else {}
+    def _by_uuid(self, uuids: list[str]) -> tuple[list[int], set[int]]:
+        """The id of each one's record or 0, and which of those records the export does not take."""
+        found, unwanted = [0] * len(uuids), set[int]()
+        for column in ("uuid", "source_uuid"):
+            indexes = list(compress(count(), uuids))
+            if not indexes:
+                break
+            # The column's index answers alone, and sorting keeps the part of it that is in use in the cache.
+            with transaction.atomic():
+                execute("SET LOCAL enable_memoize = off")
+                connection.connection.adapters.register_dumper(_Uuids, _UuidsDumper)
+                [(places, record_ids, others)] = fetch(
+                    f"""
+                    SELECT array_agg(place), array_agg(id),
+                        array_agg(id) FILTER (WHERE record_type <> ALL(%s) OR deleted AND NOT %s)
+                    FROM (SELECT * FROM unnest(%b) WITH ORDINALITY AS list (wanted, place) ORDER BY wanted) AS list,
+                    LATERAL (SELECT * FROM catalog_record WHERE {column} = wanted AND NOT undone OFFSET 0) AS record
+                    """,
+                    *(self._types, self.include_deleted, _Uuids(list(filter(None, uuids)))),
+                )
+            for place, record_id in zip(places or (), record_ids or (), strict=True):
+                found[indexes[place - 1]] = record_id
+            unwanted.update(others or ())
+            if len(places or ()) == len(indexes):
+                break
+            uuids = ["" if record_id else uuid for uuid, record_id in zip(uuids, found, strict=True)]
+        return found, unwanted
 
-    def _others(self, uuid_of: dict[str, str]) -> dict[str, int | Refusal]:
+    def _others(self, entries: list[_Entry]) -> list[int | Refusal]:
         """Control numbers, LCCNs, and whatever needs an explanation."""
-        if not uuid_of:
-            return {}
-        uuids = list(filter(None, uuid_of.values()))
-        unwanted = lookups.find_uuids(uuids, "uuid") | lookups.find_uuids(uuids, "source_uuid")
-        named = self._by_number({text: [text] for text in uuid_of})
+        named = {entry.text: {entry.record_id} for entry in entries if entry.record_id}
+        named |= self._by_number({entry.text: [entry.text] for entry in entries if not entry.record_id})
         # Spreadsheets and people change case, but a number as typed comes first.
-        named |= self._by_number({text: {text.lower(), text.upper()} - {text} for text in uuid_of.keys() - named})
-        named |= {text: {unwanted[uuid]} for text, uuid in uuid_of.items() if uuid in unwanted}
+        named |= self._by_number(
+            {text: {text.lower(), text.upper()} - {text} for text, _, _ in entries if text not in named}
+        )
         records = lookups.summaries(set().union(*named.values()))
-        return {
-            text: self._choose([records[each] for each in sorted(named[text]) if each in records])
+        return [
+            self._choose([records[each] for each in sorted(named[text]) if each in records])
             if text in named
             else self._unknown(text, uuid)
-            for text, uuid in uuid_of.items()
-        }
+            for text, uuid, _ in entries
+        ]
 
     def _by_number(self, spellings: dict[str, Collection[str]]) -> dict[str, set[int]]:
         specs: tuple[KeySpec, ...] = _SPECS[self.id_kind or self.heading_kind]

@@ -5,7 +5,7 @@ The checkpoint holds how many records are `selected`, and where to go on reading
 
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 from django.conf import settings
@@ -25,6 +25,7 @@ from jobs.run import JobError, Run, Step
 QUERY_BATCH = 100_000
 DUPLICATE = Refusal("duplicate", "An earlier line names the same record.")
 
+_SLICE_COLUMNS = {"job_id": "int8", "part": "int4", "record_ids": "bytea"}
 _PROBLEM_COLUMNS = {
     "job_id": "int8",
     "position": "int8",
@@ -43,12 +44,11 @@ def select(run: Run) -> None:
         _select_matching(run)
 
 
-def slices(job_id: int, part: int | None = None) -> Iterator[Sequence[int]]:
-    """The record ids of one part, or of all, in order."""
-    rows = Slice.objects.filter(job_id=job_id).order_by("pk")
-    for pk in list((rows.filter(part=part) if part else rows).values_list("pk", flat=True)):
-        [(packed,)] = bulk.fetch(f"SELECT record_ids FROM {Slice._meta.db_table} WHERE id = %s", [pk])
-        yield array("q", packed)
+def of_part(job_id: int, part: int) -> Sequence[int]:
+    """The part's record ids, in order."""
+    slices = Slice.objects.filter(job_id=job_id, part=part).order_by("pk").values_list("pk", flat=True)
+    statement = f"SELECT record_ids FROM {Slice._meta.db_table} WHERE id = ANY(%s) ORDER BY id"
+    return array("q", b"".join(packed for (packed,) in bulk.fetch(statement, [list(slices)])))
 
 
 def matching(params: Params) -> RecordQuerySet:
@@ -104,65 +104,54 @@ def _select_matching(run: Run) -> None:
 def _select_listed(run: Run) -> None:
     params = run.params
     seen = _Seen()
-    for record_ids in slices(run.job.pk):
-        for record_id in record_ids:
-            seen.add(record_id)
+    for part in range(1, run.checkpoint.get("part", 0) + 1):
+        seen.sort_out(of_part(run.job.pk, part))
+    position = run.checkpoint.get("listed", 0)
     headings: list[str] = []
-    position = 0
-    for batch in id_lists.read(run.open_upload(params["upload"]), headings.append):
-        first, position = position, position + len(batch.entries)
+    for batch in id_lists.read(run.open_upload(params["upload"]), headings.append, skip=position):
+        first, position = position, position + len(batch.ids)
         if position > settings.MARC_MAX_IDS:
             raise JobError(f"The list has more than {settings.MARC_MAX_IDS:,} IDs, which is the limit.")
         expected = int(position / batch.fraction_read) if batch.fraction_read else position
         run.progress(total=expected, stage="Looking up the IDs")
-        if position > run.checkpoint.get("listed", 0):
-            resolver = Resolver(params["record_type"], params["id_kind"], params["include_deleted"], batch.kind)
-            record_ids, refused = _sort_out(batch.entries, resolver, seen)
-            with run.step() as step:
-                _deal(run, step, record_ids)
-                rows = [
-                    (run.job.pk, first + index, batch.sheet, *batch.entries[index], *refusal)
-                    for index, refusal in refused
-                ]
-                bulk.copy_rows(Problem._meta.db_table, _PROBLEM_COLUMNS, rows)
-                step.count(**Counter(refusal.outcome for _, refusal in refused))
-                step.checkpoint["listed"] = position
-                step.result["headings"] = headings[: id_lists.SAMPLE_ROWS]
+        resolver = Resolver(params["record_type"], params["id_kind"], params["include_deleted"], batch.kind)
+        record_ids, refused = seen.sort_out(resolver.resolve(batch.ids))
+        with run.step() as step:
+            _deal(run, step, record_ids)
+            rows = (
+                (run.job.pk, first + index, batch.sheet, batch.lines[index], batch.ids[index], *refusal)
+                for index, refusal in refused.items()
+            )
+            bulk.copy_rows(Problem._meta.db_table, _PROBLEM_COLUMNS, rows)
+            step.count(**Counter(refusal.outcome for refusal in refused.values()))
+            step.checkpoint["listed"] = position
+            step.result["headings"] = headings[: id_lists.SAMPLE_ROWS]
     if not position:
         raise JobError("The list has no IDs.")
 
 
 class _Seen:
-    """A set of record ids at one bit each, since a list may have tens of millions."""
+    """The records that a list has named so far, at one bit each, since it may name tens of millions."""
 
     def __init__(self) -> None:
         self._bits = bytearray()
 
-    def add(self, record_id: int) -> bool:
-        """Add the id, and say whether it is new."""
-        index, bit = record_id >> 3, 1 << (record_id & 7)
-        bits = self._bits
-        if index >= len(bits):
-            bits.extend(bytes(index + 1 - len(bits)))
-        elif bits[index] & bit:
-            return False
-        bits[index] |= bit
-        return True
-
-
-def _sort_out(
-    entries: list[id_lists.Entry], resolver: Resolver, seen: _Seen
-) -> tuple[list[int], list[tuple[int, Refusal]]]:
-    """The records to export, and the other entries by their index."""
-    record_ids, refused = [], []
-    for index, result in enumerate(resolver.resolve([text for _, text in entries])):
-        if not isinstance(result, int):
-            refused.append((index, result))
-        elif seen.add(result):
-            record_ids.append(result)
-        else:
-            refused.append((index, DUPLICATE))
-    return record_ids, refused
+    def sort_out(self, resolved: Iterable[int | Refusal]) -> tuple[list[int], dict[int, Refusal]]:
+        """The records that are named for the first time, and the other entries by their index."""
+        bits, new, refused = self._bits, [], {}
+        for index, entry in enumerate(resolved):
+            if not isinstance(entry, int):
+                refused[index] = entry
+                continue
+            byte, bit = entry >> 3, 1 << (entry & 7)
+            if byte >= len(bits):
+                bits.extend(bytes(byte + 1 - len(bits)))
+            if bits[byte] & bit:
+                refused[index] = DUPLICATE
+            else:
+                bits[byte] |= bit
+                new.append(entry)
+        return new, refused
 
 
 def _deal(run: Run, step: Step, record_ids: list[int]) -> None:
@@ -174,6 +163,6 @@ def _deal(run: Run, step: Step, record_ids: list[int]) -> None:
             step.add_parts([{"part": part}])
             part, room = part + 1, settings.MARC_PART_RECORDS
         taken = array("q", record_ids[start : start + room])
-        Slice.objects.create(job_id=run.job.pk, part=part, record_ids=taken.tobytes())
+        bulk.copy_rows(Slice._meta.db_table, _SLICE_COLUMNS, [(run.job.pk, part, taken.tobytes())])
         start, room = start + len(taken), room - len(taken)
     step.checkpoint.update(part=part, room=room, selected=step.checkpoint.get("selected", 0) + len(record_ids))

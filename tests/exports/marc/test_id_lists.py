@@ -1,4 +1,5 @@
 import gzip
+import zipfile
 from uuid import UUID
 
 import openpyxl
@@ -12,7 +13,11 @@ A, B, C = (str(UUID(int=0xABCDEF << 100 | number)) for number in range(3))
 
 
 def read(path):
-    return [(line, id_lists.as_uuid(text) or text) for batch in id_lists.read(path, id) for line, text in batch.entries]
+    return [
+        (line, id_lists.as_uuid(text) or text)
+        for batch in id_lists.read(path, id)
+        for line, text in zip(batch.lines, batch.ids, strict=True)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -58,3 +63,16 @@ def test_a_workbook_and_a_gzipped_utf16_file(tmp_path):
 def test_every_spelling_of_a_uuid_is_the_same_uuid(uuid, spell):
     assert id_lists.as_uuid(spell(uuid)) == str(uuid)
     assert id_lists.as_uuid(spell(uuid)[:-2]) == ""
+
+
+@pytest.mark.parametrize("odd", ["", A[:-1] + "g", "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx", f"{A}\n{B}", A + "0"])
+def test_one_odd_id_among_plain_uuids_is_noticed(odd):
+    assert id_lists.as_uuids([A, odd, B]) == [A, "", B]
+
+
+def test_reading_goes_on_after_the_ids_that_are_done_even_in_a_later_file(tmp_path):
+    with zipfile.ZipFile(tmp_path / "ids", "w") as archive:
+        archive.writestr("first", "ID\n1\n2")
+        archive.writestr("second", "ID\n3\n4")
+
+    assert [(batch.sheet, batch.ids) for batch in id_lists.read(tmp_path / "ids", id, skip=3)] == [("second", ["4"])]

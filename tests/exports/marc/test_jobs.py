@@ -9,11 +9,11 @@ from catalog.marc.formats import FORMATS
 from catalog.marc.reading import frames, parse
 from catalog.marc.stored import decode
 from catalog.models import Record
-from exports.marc import id_lists, reports, selection, writing
+from exports.marc import fetching, id_lists, reports, selection
 from exports.marc.forms import ExportForm, ProfileForm
 from exports.marc.jobs import ExportMarc
 from exports.marc.models import Problem, Slice
-from jobs import lifecycle
+from jobs import lifecycle, runner
 from jobs.models import Part
 from jobs.run import LeaseLost, Run
 from jobs.submit import submit
@@ -138,7 +138,7 @@ def test_each_source_takes_its_own_records(work):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_each_format_imports_back_and_no_large_record_is_lost(work, tmp_path, monkeypatch, format):
-    monkeypatch.setattr(writing, "BATCH_BYTES", 20_000)
+    monkeypatch.setattr(fetching, "RUN_BYTES", 20_000)
     sizes = (10, 9_000, 15_000, 10, 150_000)
     rows = stored(*[bib(str(size), "Café <&> {x}", "505 0 $a" + "x" * size) for size in sizes])
 
@@ -237,3 +237,18 @@ def test_an_empty_or_overlong_list_fails_with_a_reason(work, settings, ids, erro
     job = work(submitted(ids))
 
     assert (job.status, job.error, files_of(job)) == ("failed", error, {})
+
+
+def test_a_worker_goes_on_to_the_next_part_unless_another_job_is_waiting(seven, settings):
+    settings.MARC_PART_RECORDS = 3
+    first, second = submitted(), submitted()
+
+    runner.work(first.parts.get().pk)
+    assert first.parts.filter(state=Part.State.PENDING).count() == 2
+
+    for part in first.parts.order_by("-number"):
+        runner.work(part.pk)
+    runner.work(second.parts.get().pk)
+    second.refresh_from_db()
+    assert b"".join(record_files(second).values()) == marc_of(*seven)
+    assert second.status == "successful"
