@@ -1,8 +1,8 @@
 """./run bench [--size N] [NAME ...]: run the benchmarks against a fresh data folder and print one table."""
 
 import argparse
+import gc
 import os
-import pkgutil
 import socket
 import subprocess
 import sys
@@ -23,7 +23,7 @@ DEFAULT = """
     change_streams change_streams_marc overlap_export small_packages holdings_sync sync_interfaces
     holdings_pages catalogue_pages export_manager pages_during_import export_during_large_jobs
     authority_reports import_interfaces instance_load import_untuned import_against_catmandu
-    writing_beside_streams match_on_local_field undo_large
+    match_on_local_field undo_large
 """.split()  # noqa: SIM905 (a line for each stage reads better than a line for each name)
 
 
@@ -45,11 +45,9 @@ def run(names: list[str], size: int, folder: Path) -> int:
     django.setup()
     from benchmarks import harness
 
-    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-        if module.name != "__main__":
-            import_module(f"benchmarks.{module.name}")
-    if unknown := set(names) - harness.registry.keys():
-        sys.exit(f"No benchmark is named {', '.join(unknown)}. Choose from: {', '.join(harness.registry)}.")
+    benchmarks = harness.discover()
+    if unknown := set(names) - benchmarks.keys():
+        sys.exit(f"No benchmark is named {', '.join(unknown)}. Choose from: {', '.join(benchmarks)}.")
 
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -60,9 +58,10 @@ def run(names: list[str], size: int, folder: Path) -> int:
             if not any("is running" in line for line in server.stdout or ()):
                 return 1
             for name in names:
+                gc.freeze()  # Or scanning the data that is cached here would slow the baselines.
                 start = time.monotonic()
                 with bench.attempt(name):
-                    harness.registry[name](bench)
+                    benchmarks[name](bench)
                 print(f"{name} took {time.monotonic() - start:.0f} s.", file=sys.stderr)
         except KeyboardInterrupt:
             bench.failures.append("interrupted")

@@ -13,7 +13,6 @@ from catalog.linking.models import Heading, HeadingChange
 from catalog.linking.reports import REPORTS
 from catalog.linking.watching import authority_facts
 from catalog.marc.record import Record
-from jobs import storage
 
 MOST_BIBS = 100_000
 # Far from the numbers of the records that other benchmarks load.
@@ -78,9 +77,9 @@ def authority_reports(bench: Bench) -> None:
         ways = Ways(Post("/authority-control/reports/", report=name), Post(f"/api/authority-control/reports/{name}"))
         measured = {interface: bench.run(interface, ways) for interface in (PAGE, API)}
         [file] = measured[PAGE].job.downloads
-        text = io.TextIOWrapper(storage.backend().open(file.key), "utf-8", newline="")
-        with text:
-            size = sum(1 for _ in csv.reader(text)) - 1
+        with bench.pages() as browser:
+            text = browser.get(file.get_absolute_url()).raise_for_status().text
+        size = sum(1 for _ in csv.reader(io.StringIO(text, newline=""))) - 1
         rows = f"SELECT * FROM (SELECT label, uuid FROM catalog_record LIMIT {size}) AS r ORDER BY label"
         baseline = bench.psql(f"COPY ({rows}) TO STDOUT (FORMAT csv)")
         for interface, each in measured.items():

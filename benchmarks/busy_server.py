@@ -51,7 +51,7 @@ def pages_during_import(bench: Bench) -> None:
 def export_during_large_jobs(bench: Bench) -> None:
     """One small export follows another during an import, while all bibs are exported again and again."""
     loaded(bench, BIB)
-    package, size = annotated_package(bench, SMALL), bench.part(10)
+    package, size = annotated_package(bench, SMALL), bench.part(20)
     path = file_of(bench, BIB, size, start=unseen())
     export_all = Post("/api/marc-exports", source="all", record_type=BIB)
     seconds: list[float] = []

@@ -52,7 +52,7 @@ def _deliver_package(bench: Bench, interface: str, size: int, target: float | No
 
 @benchmark
 def change_streams(bench: Bench) -> None:
-    for size, interface in each_interface(bench.part(10)):
+    for size, interface in each_interface(bench.part(100)):
         _deliver_package(bench, interface, size)[0].delete()
     size, package = bench.size, package_of(bench, bench.size)
     stream, full = _deliver_package(bench, COMMAND, size, target=3)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pkgutil
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from importlib import import_module
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -216,9 +218,16 @@ class Bench:
             traceback.print_exc()
 
 
-registry: dict[str, Callable[[Bench], None]] = {}
+_registry: dict[str, Callable[[Bench], None]] = {}
 
 
 def benchmark(function: Callable[[Bench], None]) -> Callable[[Bench], None]:
-    registry[function.__name__] = function
+    _registry[function.__name__] = function
     return function
+
+
+def discover() -> dict[str, Callable[[Bench], None]]:
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        if module.name != "__main__":
+            import_module(f"benchmarks.{module.name}")
+    return _registry

@@ -124,7 +124,7 @@ def package_of(bench: Bench, titles: int) -> Package:
     return Package.objects.get(pk=load(bench, titles).job.result["package"])
 
 
-def small_packages(count: int) -> list[Package]:
+def small_packages(bench: Bench, count: int) -> list[Package]:
     """Packages of ten titles, loaded together as a sync would. One journal is also in every tenth of them."""
     provider = f"Benchmark {count} packages"
     packages = Package.objects.filter(provider__name=provider).order_by("pk")
@@ -136,8 +136,9 @@ def small_packages(count: int) -> list[Package]:
         placed += [(n, journal) for n in range(0, count, 10)]
         names = [("", provider, "", f"{word} Collection") for word in vocabulary()[:count]]
         load, key = Load(0), KBART_COLUMNS.index("title_id")  # No job has number 0.
-        with transaction.atomic():
+        with bench.measure() as measured, transaction.atomic():
             load.stage((line, names[n], cells[key], cells, None) for line, (n, cells) in enumerate(placed))
             load.publish(load.compare(Scope()))
             load.discard()
+        bench.report("Load packages of ten titles", "Python", count, measured.seconds)
     return list(packages)

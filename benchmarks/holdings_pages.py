@@ -13,7 +13,7 @@ def holdings_pages(bench: Bench) -> None:
 
 
 def groups(bench: Bench) -> Groups:
-    package, small, words = package_of(bench, bench.size), small_packages(bench.part(200)), vocabulary()
+    package, small, words = package_of(bench, bench.size), small_packages(bench, bench.part(200)), vocabulary()
     everywhere = Holding.objects.filter(package__in=small, publication_title=MUCH_HELD).earliest("pk")
     titles = package.holdings.all()
     holding = titles.filter(sort_title__gte="j").exclude(issn_print="").in_title_order()[0]

@@ -102,7 +102,7 @@ def holdings_sync(bench: Bench) -> None:
 
 @benchmark
 def sync_interfaces(bench: Bench) -> None:
-    for size, interface in each_interface(bench.part(50)):
+    for size, interface in each_interface(bench.part(100)):
         simulator = Simulator(size)
         baseline = _baseline(bench, simulator)
         with simulator:

@@ -142,7 +142,7 @@ def file_of(bench: Bench, record_type: str, count: int, *, start: int = 0, revis
 
 def unseen() -> int:
     """The number from which no record has been imported: the ids rise with each that is, and never fall."""
-    return UNSEEN + Stored.objects.aggregate(last=Max("id", default=0))["last"]
+    return UNSEEN + int(Stored.objects.aggregate(last=Max("id", default=0))["last"])
 
 
 def write(bench: Bench, name: str, records: Iterable[Record], format: Format = MARC) -> Path:
@@ -204,7 +204,7 @@ def pymarc_baseline(path: Path) -> float:
     It is timed in laps over the file's first records, and the median lap is scaled by its share of the bytes.
     The clock is the processor's, so that neither a busy machine nor a slow disk makes the baseline easier.
     """
-    laps = []
+    laps: list[float] = []
     with path.open("rb") as source, tempfile.TemporaryFile(dir=path.parent) as out:
         reader, size = pymarc.MARCReader(source), path.stat().st_size
         while len(laps) < BASELINE_LAPS and (offset := source.tell()) < size:

@@ -50,7 +50,7 @@ def _report_slowing(bench: Bench, name: str, samples: Progress) -> None:
 @benchmark
 def import_interfaces(bench: Bench) -> None:
     """An undo's baseline is the import that it undoes."""
-    for size, interface in each_interface(bench.part(50)):
+    for size, interface in each_interface(bench.part(100)):
         path = file_of(bench, AUTHORITY, size, start=unseen())
         created = bench.run(interface, importing(path), created=size)
         bench.report("MARC import of authorities, create", interface, size, created, baseline=pymarc_baseline(path))
@@ -75,7 +75,7 @@ def import_against_catmandu(bench: Bench) -> None:
     """Catmandu stores the records in one transaction, with no matching, index or log."""
     if not shutil.which("catmandu"):
         raise Skip("Catmandu is not installed (libcatmandu-marc-perl, libcatmandu-dbi-perl, libdbd-pg-perl)")
-    size = bench.part(50)
+    size = bench.part(100)
     store = ["DBI", "--data_source", f"dbi:Pg:host={home.SOCKETS};dbname=kbapp;user=kbapp", "--bag", "catmandu"]
     for record_type, plural in PLURALS.items():
         path = file_of(bench, record_type, size, start=unseen())

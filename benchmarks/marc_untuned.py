@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import API, COMMAND, SMALL, Bench, Skip, benchmark
@@ -27,10 +26,11 @@ def import_untuned(bench: Bench) -> None:
         plain = bench.run(API, importing(path), created=size)
         bench.report("MARC import of bibs, against pymarc", API, size, plain, baseline=pymarc_baseline(path))
         bench.report("MARC import of bibs, dry run", COMMAND, size, dry, baseline=plain.seconds)
-        others = {each.label: partial(_in_format, each) for each in FORMATS.values() if each != MARC}
-        for name, make in {"MARC-8": _in_marc8, **others}.items():
+        for format in FORMATS.values():
+            name = "MARC-8" if format == MARC else format.label
             with bench.attempt(name):
-                measured = bench.run(API, importing(make(bench, size)), created=size)
+                path = _in_marc8(bench, size) if format == MARC else _in_format(bench, size, format)
+                measured = bench.run(API, importing(path), created=size)
                 bench.report(f"MARC import of bibs, {name}", API, size, measured, baseline=plain.seconds)
         with bench.attempt("duplicates"):
             _import_duplicates(bench, size, plain.seconds)
@@ -38,7 +38,7 @@ def import_untuned(bench: Bench) -> None:
             _import_very_large(bench, size // 20)
 
 
-def _in_format(format: Format, bench: Bench, size: int) -> Path:
+def _in_format(bench: Bench, size: int, format: Format) -> Path:
     return write(bench, "untuned", records(bench.shared_data, BIB, size, start=unseen()), format)
 
 

@@ -107,12 +107,9 @@ def click_to_file(bench: Bench, browser: httpx.Client, package: Package) -> floa
 
 @benchmark
 def small_packages(bench: Bench) -> None:
-    """Each at a size and at ten times that. The load runs in this process, and has no baseline."""
+    """Loading and exporting them, at a size and at ten times that."""
     for count in (bench.part(200) // 10, bench.part(200)):
-        start = time.perf_counter()
-        packages = holdings_data.small_packages(count)
-        bench.report("Load packages of ten titles", "Python", len(packages), time.perf_counter() - start)
-        chosen = packages[: min(count // 5, MOST_PACKAGES)]
+        chosen = holdings_data.small_packages(bench, count)[: min(count // 5, MOST_PACKAGES)]
         measured = bench.run(API, _exporting(bench, *chosen), exported=sum(each.title_count for each in chosen))
         bench.report("Export packages of ten titles", API, len(chosen), measured, baseline=_baseline(bench, *chosen))
 
