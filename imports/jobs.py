@@ -12,7 +12,7 @@ from catalog.linking import propagation
 from catalog.marc.reading import ENCODINGS
 from common.bulk import execute
 from common.errors import InputError
-from imports import loading, reports, undo
+from imports import downloads, loading, reports, undo
 from imports.models import Draft, DraftKey, LogEntry, Outcome
 from jobs.kinds import JobKind, Params, register
 from jobs.models import Job
@@ -36,7 +36,7 @@ class LoggedJob(JobKind):
             execute("ANALYZE (SKIP_LOCKED) imports_logentry (job_id, position, outcome, unmatched)")
         merge_new_words()
         if run.params["save_downloads"]:
-            reports.save_downloads(run)
+            downloads.save(run)
 
     def clean_up(self, job: Job) -> None:
         propagation.finish(job.pk)

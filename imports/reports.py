@@ -1,12 +1,10 @@
-"""Reading a job's log: its filters, its diffs and its downloads."""
+"""Reading a job's log: its filters, pages and diffs."""
 
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import BinaryField, Q, QuerySet
@@ -21,21 +19,15 @@ from catalog.sql import NUMBERS, fetch, numbers
 from common.bulk import execute
 from common.errors import InputError
 from common.paging import PAGE_SIZE, Page, Total, paginate
-from common.spreadsheet import CsvWriter
 from imports.models import LogEntry, Outcome
 from imports.profiles.merging import protector
 from imports.profiles.specs import JobSpec
 from jobs.models import Job
-from jobs.run import Run
 
 CHUNK_SIZE = 500
 EXCERPT_LENGTH = 220
 # Enough of a record to get past its directory or its markup.
 EXCERPT_BYTES = 8_000
-CSV_HEADINGS = (
-    *("Position", "Outcome", "Record type", "Heading or title", "Matched on"),
-    *("Reason", "Warnings", "Record ID", "Candidates", "Changes"),
-)
 
 
 class Filter(NamedTuple):
@@ -81,6 +73,13 @@ def entries_of(job: Job, show: str = "") -> QuerySet[LogEntry]:
     return LogEntry.objects.filter(FILTERS[show].condition if show else Q(), job=job).defer("original")
 
 
+def entry_at(job: Job, position: int) -> LogEntry | None:
+    """Asked for as the start of a range, which only the primary key can give in order."""
+    with _planned_by_index():
+        entry = LogEntry.objects.filter(job=job, position__gte=position).order_by("position").first()
+    return entry if entry and entry.position == position else None
+
+
 def count_of(job: Job, show: str = "") -> int:
     counts = job.counts | job.result
     return int(counts.get(show, 0) if show else sum(counts.get(outcome, 0) for outcome in Outcome.values))
@@ -114,7 +113,7 @@ def shown_rows(job: Job, entries: Sequence[LogEntry], *, with_created: bool = Fa
                 row.protected_tags = sorted({field[0] for field in row.before.fields if is_protected(*field)})
     failed = {row.entry.position: row for row in rows if row.entry.outcome == Outcome.FAILED}
     start = Substr("original", 1, EXCERPT_BYTES, output_field=BinaryField())
-    for position, packed in entries_of(job).filter(position__in=failed).values_list("position", start):
+    for position, packed in entries_of(job, Outcome.FAILED).filter(position__in=failed).values_list("position", start):
         failed[position].excerpt = rejects.excerpt(unpack(bytes(packed))[0], EXCERPT_LENGTH)
     return rows
 
@@ -136,7 +135,7 @@ def _drafts(job: Job, wanted: list[tuple[int, int]]) -> dict[tuple[int, int], by
 
 
 def page_of(job: Job, show: str, query: Mapping[str, Any], size: int = PAGE_SIZE) -> Page[LogEntry]:
-    with planned_by_index():
+    with _planned_by_index():
         page = paginate(entries_of(job, show), ["position"], query, size)
     page.counter = lambda: Total(count_of(job, show))
     return page
@@ -155,67 +154,19 @@ def log_page(job: Job, query: Mapping[str, Any]) -> dict[str, Any]:
 
 
 @contextmanager
-def planned_by_index() -> Iterator[None]:
+def _planned_by_index() -> Iterator[None]:
     """Statistics know nothing of a job that has just ended, and the planner would sort its whole log."""
     with transaction.atomic():
         execute("SET LOCAL enable_sort = off; SET LOCAL jit = off")
         yield
 
 
-def _chunks(entries: QuerySet[LogEntry]) -> Iterator[list[LogEntry]]:
+def chunks(entries: QuerySet[LogEntry]) -> Iterator[list[LogEntry]]:
     position = 0
     while True:
-        with planned_by_index():
+        with _planned_by_index():
             chunk = list(entries.filter(position__gt=position).order_by("position")[:CHUNK_SIZE])
         if not chunk:
             return
         yield chunk
         position = chunk[-1].position
-
-
-def csv_pieces(job: Job, entries: QuerySet[LogEntry]) -> Iterator[bytes]:
-    out = io.BytesIO()
-    writer = CsvWriter(out)
-    writer.write_row(CSV_HEADINGS)
-    for chunk in chain([[]], _chunks(entries)):
-        for row in rows_of(job, chunk):
-            writer.write_row(_cells(row))
-        yield out.getvalue()
-        out.seek(0)
-        out.truncate()
-
-
-def _cells(row: Row) -> tuple[object, ...]:
-    entry = row.entry
-    changes = []
-    for change in row.changes:
-        lines = [("Moved", change.new)] if change.is_move else [("Before", change.old), ("After", change.new)]
-        changes += [f"{word}: {line}" for word, line in lines if line]
-    return (
-        *(row.position, entry.outcome, entry.record_type, entry.label, entry.matched_on),
-        *(entry.reason, entry.warnings, entry.stored_id),
-        " ".join(str(each) if each > 0 else "new" for each in entry.candidates or ()),
-        "\n".join(changes),
-    )
-
-
-def write_originals(entries: QuerySet[LogEntry], out: IO[bytes]) -> str:
-    """Write the records as they came, to be corrected and loaded again. Returns the file's extension."""
-    packed = (entry.original for chunk in _chunks(entries.defer(None)) for entry in chunk)
-    return rejects.write_frames((frame for each in packed if each for frame in unpack(bytes(each))), out)
-
-
-def save_downloads(run: Run) -> None:
-    """Give the job, as files, what its page offers on request."""
-    job = run.job
-    run.progress(stage="Writing the log")
-    with run.file(f"job-{job.pk}-log.csv") as file:
-        for piece in csv_pieces(job, entries_of(job)):
-            file.out.write(piece)
-            run.progress()
-        file.rows = count_of(job)
-    for show in (Outcome.FAILED, Outcome.AMBIGUOUS, "unmatched"):
-        if count := count_of(job, show):
-            with run.file("") as file:
-                file.name = f"job-{job.pk}-{show}.{write_originals(entries_of(job, show), file.out)}"
-                file.rows = count

@@ -1,7 +1,6 @@
-import tempfile
+from collections.abc import Iterator
 
-from django.conf import settings
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -9,7 +8,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from accounts.roles import Role, requires, user_of
 from catalog.marc import rejects
 from catalog.marc.reading import parse, unpack
-from imports import jobs, reports
+from imports import downloads, jobs, reports
 from imports.forms import ImportForm, initial_options
 from imports.models import LogEntry, Outcome
 from jobs.filters import listed_jobs
@@ -55,7 +54,7 @@ def undo(request: HttpRequest, job_id: int) -> HttpResponse:
 @require_safe
 def entry(request: HttpRequest, job_id: int, position: int) -> HttpResponse:
     job = logged_job(job_id)
-    entry = get_object_or_404(LogEntry, job=job, position=position)
+    entry = _entry_or_404(job, position)
     [row] = reports.shown_rows(job, [entry], with_created=True)
     context: dict[str, object] = {"job": job, "entry": entry, "row": row}
     if entry.original and not row.after:
@@ -70,24 +69,28 @@ def entry(request: HttpRequest, job_id: int, position: int) -> HttpResponse:
 @requires(Role.STAFF)
 @require_safe
 def log_csv(request: HttpRequest, job_id: int) -> StreamingHttpResponse:
-    job, show = logged_job(job_id), request.GET.get("show", "")
-    pieces = reports.csv_pieces(job, reports.entries_of(job, show))
-    disposition = content_disposition_header(True, f"job-{job.pk}-{show or 'log'}.csv") or ""
-    return StreamingHttpResponse(pieces, "text/csv; charset=utf-8", headers={"Content-Disposition": disposition})
+    show = request.GET.get("show", "")
+    pieces = downloads.log_csv(logged_job(job_id), show)
+    return _attachment(pieces, f"job-{job_id}-{show or 'log'}.csv", "text/csv; charset=utf-8")
 
 
 @requires(Role.STAFF)
 @require_safe
-def originals(request: HttpRequest, job_id: int, position: int | None = None) -> FileResponse:
+def originals(request: HttpRequest, job_id: int, position: int | None = None) -> StreamingHttpResponse:
     job, show = logged_job(job_id), request.GET.get("show", "")
-    entries = reports.entries_of(job, show).filter(original__isnull=False)
-    if position:
-        entries = entries.filter(position=position)
-    out = tempfile.TemporaryFile(dir=settings.SCRATCH_FOLDER)  # noqa: SIM115 (the response closes it)
-    extension = reports.write_originals(entries, out)
-    if not out.tell():
-        out.close()
+    file = downloads.as_they_came([_entry_or_404(job, position)]) if position else downloads.originals(job, show)
+    if not file:
         raise Http404("The log keeps no such records.")
-    out.seek(0)
-    name = f"job-{job.pk}-{position or show or 'records'}.{extension}"
-    return FileResponse(out, as_attachment=True, filename=name, content_type="application/octet-stream")
+    name = f"job-{job_id}-{position or show or 'records'}.{file.extension}"
+    return _attachment(file.pieces, name, "application/octet-stream")
+
+
+def _entry_or_404(job: Job, position: int) -> LogEntry:
+    if entry := reports.entry_at(job, position):
+        return entry
+    raise Http404("The log has no such record.")
+
+
+def _attachment(pieces: Iterator[bytes], name: str, content_type: str) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=name)}
+    return StreamingHttpResponse(pieces, content_type, headers=headers)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from catalog.marc import framing, iso2709, stored
 from catalog.marc.formats import FORMATS, JSON, MARCXML, MRK
 from catalog.marc.reading import RecordError, frames, pack, parse, unpack
-from catalog.marc.rejects import write_frames
+from catalog.marc.rejects import as_file
 from catalog.marc.repairs import repair
 from common.errors import InputError
 from tests.catalog.marc.samples import outcomes, records, shown, titled, titles
@@ -177,15 +177,17 @@ def test_mrk_mnemonics_wrapped_lines_and_a_lost_leader(file_of):
     assert "no leader" in str(second)
 
 
-@pytest.mark.parametrize("names", [["marc"], ["marcxml"], ["json"], ["mrk"], ["marc", "mrk"]])
-def test_rejected_frames_make_a_file_that_loads_again(file_of, names):
-    path = file_of(zipped(**{name: FORMATS[name].document(RECORDS) for name in names}))
-    out = io.BytesIO()
+@pytest.mark.parametrize(
+    ("names", "is_zipped"), [*(([name], way) for name in FORMATS for way in (False, True)), (["marc", "mrk"], True)]
+)
+def test_rejected_frames_make_a_file_that_loads_again(file_of, names, is_zipped):
+    documents = {name: FORMATS[name].document(RECORDS) for name in names}
+    path = file_of(zipped(**documents) if is_zipped else documents[names[0]])
 
-    extension = write_frames([frame for frame in frames(path) if b"One" not in frame.data], out)
+    extension, pieces = as_file(frame for frame in frames(path) if b"One" not in frame.data)
 
     assert extension == ("zip" if len(names) > 1 else FORMATS[names[0]].extension)
-    assert titles(file_of(out.getvalue())) == TITLES[1:] * len(names)
+    assert titles(file_of(b"".join(pieces))) == TITLES[1:] * len(names)
 
 
 _damage = st.tuples(
