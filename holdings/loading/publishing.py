@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import connection
 from django.utils import timezone
@@ -21,7 +21,7 @@ from holdings.versions import apply_to_package, spare_unaffected_titles
 Progress = Callable[[int], None]
 
 _BATCH = 5000
-_COLUMNS = ("package_id", "key", "digest", "row_count", "held", *COLUMNS)
+_COLUMNS = ("id", "package_id", "key", "digest", "row_count", "held", *COLUMNS)
 _UPDATES = "holdings_updates"
 _CHANGE_COLUMNS = {
     "job_id": "int8",
@@ -38,6 +38,17 @@ _ANALYZE_CHANGES_FROM = 100_000
 _CONTENT_TYPES = {ResourceType.BOOK.label: "E-Book", ResourceType.JOURNAL.label: "E-Journal"}
 
 
+class _Title(NamedTuple):
+    id: int
+    is_new: bool  # a title that returns is added, but not new
+    kind: str
+    package_ref: int
+    key: str
+    digest: int
+    row_count: int
+    lines: str
+
+
 class Publication:
     def __init__(self, job_id: int, staging: str, comparison: Comparison, progress: Progress) -> None:
         self.job_id = job_id
@@ -45,17 +56,14 @@ class Publication:
         self.comparison = comparison
         self.scope = comparison.scope
         self.progress = progress
-        self.written = 0
         self.words = WordIndex()
         self.package_ids: dict[int, int] = {}
 
     def run(self) -> list[Package]:
         created = self._create_packages()
         with self.words:
-            if self.comparison.added:
-                self._insert_new()
             if self.comparison.added or self.comparison.updated:
-                self._update_stored()
+                self._write_titles()
             if self.comparison.withdrawn:
                 self._withdraw()
             if self.comparison.added >= _ANALYZE_FROM:
@@ -78,73 +86,57 @@ class Publication:
                 self.package_ids[counts.ref] = package.pk
         return [package.pk for package in created.values()]
 
-    def _planned(self, condition: str) -> Iterator[list[tuple[Any, ...]]]:
-        """Batches of planned titles with their staged rows.
-
-        They come roughly in title order, in which they are indexed, listed and exported the fastest.
-        """
-        execute(f"""
-            DECLARE planned NO SCROLL CURSOR FOR
-            SELECT holding_id, kind, plan.package_ref, plan.key, plan.digest, row_count,
-                CASE WHEN row_count = 1 THEN first.cells ELSE (
-                    SELECT string_agg(cells, chr({ord(ROW_SEPARATOR)})) FROM {self.staging} WHERE ctid = ANY(places)
-                ) END AS lines
-            FROM {PLAN} plan JOIN {self.staging} first ON first.ctid = places[1]
-            WHERE {condition} ORDER BY lines
-        """)
-        while batch := fetch(f"FETCH {_BATCH} FROM planned"):
-            yield batch
-            self.written += len(batch)
-            self.words.added(len(batch))
-            self.progress(self.written)
-        execute("CLOSE planned")
-
-    def _values(self, batch: list[tuple[Any, ...]]) -> Iterator[list[str | None]]:
-        held = str(self.scope.held)
-        for _, _, ref, key, digest, row_count, lines in batch:
-            package_id = str(self.package_ids[ref])
-            yield [package_id, key, str(digest), str(row_count), held, *derive(split_rows(lines))]
-
-    def _insert_new(self) -> None:
-        [(last_id,)] = fetch("SELECT coalesce(max(id), 0) FROM holdings_holding")
-        for batch in self._planned("kind = 'added' AND holding_id IS NULL"):
-            # Lazily, so that Python derives the next rows while PostgreSQL indexes the last.
-            _copy_text("holdings_holding", _COLUMNS, self._values(batch))
-        execute(
-            """INSERT INTO holdings_holdingchange (job_id, holding_id, package_id, kind)
-               SELECT %s, id, package_id, 'added' FROM holdings_holding
-               WHERE id > %s AND package_id = ANY(%s::int8[])""",
-            [self.job_id, last_id, list(self.package_ids.values())],
-        )
-
-    def _update_stored(self) -> None:
-        execute(f"""
-            CREATE TEMPORARY TABLE {_UPDATES} AS
-            SELECT id, {", ".join(_COLUMNS)} FROM holdings_holding WITH NO DATA
-        """)
-        for batch in self._planned("kind IN ('added', 'updated') AND holding_id IS NOT NULL"):
+    def _write_titles(self) -> None:
+        execute(f"CREATE TEMPORARY TABLE {_UPDATES} AS SELECT {', '.join(_COLUMNS)} FROM holdings_holding WITH NO DATA")
+        written = 0
+        for batch in self._planned():
             copy_rows("holdings_holdingchange", _CHANGE_COLUMNS, self._changes(batch))
-            rows = ([str(plan[0]), *values] for plan, values in zip(batch, self._values(batch), strict=True))
-            _copy_text(_UPDATES, ("id", *_COLUMNS), rows)
+            # Lazily, so that Python derives the next rows while PostgreSQL indexes the last.
+            _copy_text("holdings_holding", (self._values(title) for title in batch if title.is_new))
+            _copy_text(_UPDATES, (self._values(title) for title in batch if not title.is_new))
+            self.words.added(len(batch))
+            written += len(batch)
+            self.progress(written)
         execute(f"ANALYZE {_UPDATES} (id)")
         execute(f"""
             UPDATE holdings_holding h
-            SET {", ".join(f"{name} = u.{name}" for name in _COLUMNS)},
+            SET {", ".join(f"{name} = u.{name}" for name in _COLUMNS if name != "id")},
                 withdrawn = false, own_version = h.own_version + 1
             FROM {_UPDATES} u WHERE h.id = u.id
         """)
         execute(f"DROP TABLE {_UPDATES}")
 
-    def _changes(self, batch: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
-        updated = [(self.package_ids[ref], key) for _, kind, ref, key, *_ in batch if kind == "updated"]
+    def _planned(self) -> Iterator[list[_Title]]:
+        """The titles to write, roughly in title order, in which they are indexed, listed and exported the fastest."""
+        execute(f"""
+            DECLARE planned NO SCROLL CURSOR FOR
+            SELECT coalesce(holding_id, nextval('holdings_holding_id_seq')), holding_id IS NULL,
+                kind, plan.package_ref, plan.key, plan.digest, row_count,
+                CASE WHEN row_count = 1 THEN first.cells ELSE (
+                    SELECT string_agg(cells, chr({ord(ROW_SEPARATOR)})) FROM {self.staging} WHERE ctid = ANY(places)
+                ) END AS lines
+            FROM {PLAN} plan JOIN {self.staging} first ON first.ctid = places[1]
+            WHERE kind IN ('added', 'updated') ORDER BY lines
+        """)
+        while batch := fetch(f"FETCH {_BATCH} FROM planned"):
+            yield list(map(_Title._make, batch))
+        execute("CLOSE planned")
+
+    def _values(self, title: _Title) -> list[str | None]:
+        pk, _, _, ref, key, digest, row_count, lines = title
+        own = str(pk), str(self.package_ids[ref]), key, str(digest), str(row_count), "t" if self.scope.held else "f"
+        return [*own, *derive(split_rows(lines))]
+
+    def _changes(self, batch: list[_Title]) -> list[tuple[Any, ...]]:
+        updated = [(self.package_ids[title.package_ref], title.key) for title in batch if title.kind == "updated"]
         stored = read_rows(updated, held=self.scope.held)
         changes = []
-        for holding_id, kind, ref, key, *_, lines in batch:
+        for pk, _, kind, ref, key, _, _, lines in batch:
             package_id, old, new = self.package_ids[ref], None, None
             if kind == "updated":
                 rows: list[Row] = [(cells[:-1], extra_of(cells)) for cells in split_rows(lines)]
                 old, new = differences(stored[package_id, key], rows)
-            changes.append((self.job_id, holding_id, package_id, kind, old, new))
+            changes.append((self.job_id, pk, package_id, kind, old, new))
         return changes
 
     def _withdraw(self) -> None:
@@ -234,10 +226,10 @@ def _content_types(package_ids: list[int]) -> dict[int, str]:
     return {pk: "Mixed Content" if others else _CONTENT_TYPES.get(first, "Unknown") for pk, (first, *others) in found}
 
 
-def _copy_text(table: str, columns: Sequence[str], rows: Iterable[Sequence[str | None]]) -> None:
+def _copy_text(table: str, rows: Iterable[Sequence[str | None]]) -> None:
     """COPY in the text format, the only one in which a client can send a tsvector as a string."""
-    statement = f"COPY {table} ({', '.join(columns)}) FROM STDIN"
+    statement = f"COPY {table} ({', '.join(_COLUMNS)}) FROM STDIN"
     with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
-        copy.set_types(["text"] * len(columns))
+        copy.set_types(["text"] * len(_COLUMNS))
         for row in rows:
             copy.write_row(row)
