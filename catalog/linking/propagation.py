@@ -14,7 +14,7 @@ from django.db import transaction
 from catalog import store
 from catalog.linking import links
 from catalog.linking.correcting import Target
-from catalog.linking.headings import headings_of, subdivided
+from catalog.linking.headings import Identified, headings_of, subdivided
 from catalog.linking.models import DueBib, DueHeading, Heading, Holdback, Rehearsed
 from catalog.linking.rewriting import PROTECTED, FieldTest, Rewrite, rewrite
 from catalog.linking.usage import by_index, flush_usage_index, in_use, mark_dormant
@@ -227,30 +227,25 @@ def _count(bibs: Counter[int]) -> None:
         )
 
 
-def _carry_links(moved: dict[int, tuple[int, str]], targets: dict[int, Target]) -> None:
+def _carry_links(moved: dict[int, Identified], targets: dict[int, Target]) -> None:
     """A corrected heading stays linked, even if its new text alone would be only a suggestion.
 
     Not so if other bibs have that text already, since the link would take them along.
     """
-    if not moved:
-        return
-    links.register(dict(moved.values()))
+    sources = {old: link for old, link in links.with_candidates(moved).items() if link.linked_to}
+    links.register(dict(moved[old] for old in sources))
     doubtful = {
-        key: entry for key, entry in links.load(key for key, _ in moved.values()).items() if not entry.link.linked_to
+        key: each for key, each in links.load(moved[old][0] for old in sources).items() if not each.link.linked_to
     }
-    sources = {old: entry.link for old, entry in links.load(old for old in moved if moved[old][0] in doubtful).items()}
-    sources = {old: link for old, link in sources.items() if link.linked_to}
-    if not sources:
+    if not doubtful:
         return
     with by_index():
-        taken = set(
-            in_use(Heading.objects.filter(id__in=[moved[old][0] for old in sources])).values_list("id", flat=True)
-        )
+        for key in in_use(Heading.objects.filter(id__in=doubtful)).values_list("id", flat=True):
+            del doubtful[key]
     carried = {}
     for old, link in sources.items():
         key = moved[old][0]
-        entry = doubtful[key]
-        if key not in taken and link.linked_to not in (entry.link.rejected or ()):
+        if (entry := doubtful.get(key)) and link.linked_to not in (entry.link.rejected or ()):
             depth = len(subdivided(targets[old].content)) - 1 if old in targets and targets[old].tag else link.depth
             decided = entry.link._replace(anchor_id=link.linked_to, decided_kind=entry.heading.kind, depth=depth)
             carried[key] = entry._replace(link=decided)
