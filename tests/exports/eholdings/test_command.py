@@ -21,6 +21,8 @@ def test_export_package_copies_its_files_and_prints_json(kbapp, tmp_path):
     ("arguments", "status", "words"),
     [
         (["Nature"], 1, "No package has the name"),
+        (["Wiley Online Library", "--all-packages"], 2, "not both"),
+        ([], 2, "at least one package"),
         (["Wiley Online Library", "--title-fields", "url,colour"], 2, "colour"),
     ],
 )
