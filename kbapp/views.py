@@ -15,7 +15,7 @@ def home(request: HttpRequest) -> HttpResponse:
     context = {
         "attention": attention.jobs_for(user),
         "warnings": status.warnings() if user.is_admin else {},
-        "running": jobs.filter(status__in=ACTIVE)[:10],
+        "running": jobs.filter(status__in=ACTIVE).reverse()[:10],  # Or a long queue would hide those that have started.
         "recent": jobs.filter(status__in=COMPLETED)[:6],
         "days": recent_days(),
     }

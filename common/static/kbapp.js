@@ -40,9 +40,17 @@ document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
   const isMessage = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
   showError(isMessage ? xhr.responseText : "The server could not do that. Try again.");
 });
-document.addEventListener("htmx:sendError", ({ detail }) => {
-  const isPoll = detail.elt.getAttribute("hx-trigger")?.includes("every");
-  if (!isPoll) showError("The server cannot be reached.");
+const isPoll = ({ detail }) => detail.elt.getAttribute("hx-trigger")?.includes("every");
+document.addEventListener("htmx:sendError", (event) => {
+  if (!isPoll(event)) showError("The server cannot be reached.");
+});
+
+// A poll that reloaded the page now would cancel the link that was just followed. A download also
+// counts as leaving, so polls are heard again after a moment.
+let leftAt = -Infinity;
+addEventListener("beforeunload", () => (leftAt = performance.now()));
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  if (isPoll(event) && performance.now() - leftAt < 3000) event.preventDefault();
 });
 
 // <details class="menu"> closes like a menu.
