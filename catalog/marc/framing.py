@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
 
 import orjson
+from msgspec import Struct
 
 from catalog.marc import iso2709, marcjson, marcxml, mrk
 from common.archives import Member, members
@@ -24,7 +24,7 @@ _MRK = re.compile(rb"(?:^|[\r\n])[ \t]*+=(?:LDR|00\d) ", re.IGNORECASE)
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
 
 
-class Frame(NamedTuple):
+class Frame(Struct, frozen=True, gc=False):
     """One record as it came, or whatever stood where a record should."""
 
     position: int  # from 1, counting through every file of an archive
@@ -133,7 +133,7 @@ def _cut(chunks: Iterator[bytes], format_name: str, member: str, position: int) 
 
 def pack(batch: list[Frame]) -> bytes:
     """Frames as bytes that are safe to keep and to hand to another process."""
-    index = [(*frame[:2], len(frame.data), *frame[3:]) for frame in batch]
+    index = [(f.position, f.offset, len(f.data), f.format, f.member, f.line, f.problem) for f in batch]
     return b"".join([orjson.dumps(index), b"\n", *[frame.data for frame in batch]])
 
 

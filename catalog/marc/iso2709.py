@@ -15,14 +15,13 @@ _PADDING = re.compile(rb"(?:[\x00\t\n\r\x1a\x1d ]|\xef\xbb\xbf)*+")
 _RECORD_START = re.compile(rb"\d{5}[ a-z]{2}[ -~]{5}(\d{5})[ -~]{3}45[ -~]{2}(?:\w{3}\d{9})++\x1e")
 _ENTRY = re.compile(rb"(...)(\d{4})(\d{5})", re.DOTALL)
 
-# What `read_clean` looks for. Each search starts on a literal, which `re` finds at C speed.
-_CLEAN_HEAD = re.compile(
-    r"\d{5}[ -Z_-~]{4}[a ]22\d{5}[ -Z_-~]{3}4500((?:00\d.{9})*+)(?:(?!00|LDR)[0-9A-Za-z]{3}.{9})++",
-    re.ASCII,
-)
-_NOT_CONTROL_BYTES = bytes(range(0x1E, 0x100))
-_BAD_FIELD_START = re.compile(rb"\x1e(?![ -\[\]-~]{2}\x1f|\x1d)")
-_BAD_SUBFIELD_CODE = re.compile(rb"\x1f[^!-~]")
+# What `read_clean` accepts. A brace or an ampersand may begin a character reference, which needs a closer look.
+_clean_head = re.compile(
+    rb"(\d{5})[ -Z_-~]{4}[a ]22(\d{5})[ -Z_-~]{3}4500"
+    rb"(?:00\d\d{9})*+(?=.{7}(\d{5}))(?:(?!00|LDR)[0-9A-Za-z]{3}\d{9})++\x1e"
+).match
+_clean_control_fields = re.compile(rb"[\x1e -\[\]-z|-\xff]*+").fullmatch
+_clean_data_fields = re.compile(rb"(?:[ -\[\]-z|-~]{2}(?:\x1f[!-z|-~][ -z|-\xff]*+)++\x1e)++\x1d").fullmatch
 _NONCHARACTER = re.compile(rb"\xef\xbf[\xbe\xbf]")
 
 
@@ -58,40 +57,28 @@ def _untangle(buffer: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
 
 def read_clean(data: bytes) -> tuple[Record, bytes] | None:
     """The record and its stored form if it is UTF-8 and needs no repair at all, else None."""
-    try:
-        head, *contents, tail = data.decode().split("\x1e")
-    except ValueError:
+    if not (head := _clean_head(data)):
         return None
-    layout = _CLEAN_HEAD.fullmatch(head)
-    if not layout or tail != "\x1d" or data.translate(None, _NOT_CONTROL_BYTES) != RECORD_END:
-        return None
-    tags = stored.tags_of(head)
-    base = len(head) + 1
+    size, base, first_data_field = map(int, head.groups())
     if (
-        len(tags) != len(contents)
-        or head[LEADER_SIZE:] != stored.directory(tags, data[base:-1])
-        or int(head[:5]) != len(data)
-        or int(head[12:17]) != base
-    ):
-        return None
-    first_data_entry = layout.end(1)
-    data_fields = base + int(head[first_data_entry + 7 : first_data_entry + ENTRY_SIZE])
-    if (
-        data.find(0x1F, base, data_fields) >= 0
-        or data.find(0x5C, base, data_fields) >= 0
-        or _BAD_FIELD_START.search(data, data_fields - 1)
-        or _BAD_SUBFIELD_CODE.search(data, data_fields)
+        size != len(data)
+        or base != head.end()
+        or not _clean_control_fields(data, base, base + first_data_field)
+        or not _clean_data_fields(data, base + first_data_field)
         or (0x26 in data and b"&#" in data)
-        or 0x7B in data
     ):
         return None
     if not data.isascii():
-        if head[9] != "a" or encodings.MAYBE_ENCODED_TWICE.search(data) or _NONCHARACTER.search(data):
+        if data[9] != 0x61 or encodings.MAYBE_ENCODED_TWICE.search(data) or _NONCHARACTER.search(data):
             return None
-    elif head[9] != "a":
+    elif data[9] != 0x61:
         data = data[:9] + b"a" + data[10:]
-        head = head[:9] + "a" + head[10:]
-    return Record(head[:LEADER_SIZE], list(zip(tags, contents, strict=True))), data
+    try:
+        record = stored.decode(data)
+        directory = stored.directory(record.fields, data[base:-1])
+    except ValueError:
+        return None
+    return (record, data) if directory == data[LEADER_SIZE : base - 1].decode() else None
 
 
 def read(data: bytes, encoding: str, repairs: list[str]) -> Record:

@@ -41,8 +41,9 @@ def parse(frame: Frame, encoding: str = "", repair_double_encoding: bool = False
     else:
         text = _text(frame.data, encoding, repairs)
         record = _TEXT_READERS[frame.format](text, frame.line, repairs)
-    data = stored.encode(repair(record, repairs, undo_double_encoding=repair_double_encoding))
-    return Parsed(stored.decode(data), data, summary(repairs))
+    record = repair(record, repairs, undo_double_encoding=repair_double_encoding)
+    data = stored.encode(record)
+    return Parsed(Record(stored.leader_of(data), record.fields), data, summary(repairs))
 
 
 def _text(data: bytes, encoding: str, repairs: list[str]) -> str:

@@ -6,7 +6,8 @@ r"""A MARC record as plain strings, with subfields left unparsed until they are 
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 DELIMITER = "\x1f"
 BIB_LEADER = "00000nam a2200000   4500"
@@ -17,8 +18,7 @@ Field = tuple[str, str]
 Subfield = tuple[str, str]
 
 
-@dataclass(slots=True)
-class Record:
+class Record(Struct, gc=False):
     """A 24-character leader and the fields in their order.
 
     The lengths in the leader mean nothing here: `stored.encode` computes them. To learn whether

@@ -4,8 +4,9 @@ A record too large for ISO 2709 is stored whole as JSON, which begins with "[" a
 These functions trust their input; files from outside go through `reading`.
 """
 
-import re
-from itertools import accumulate
+from collections.abc import Callable
+from functools import lru_cache
+from operator import itemgetter
 
 import orjson
 
@@ -22,7 +23,7 @@ IDENTIFIERS_TAG = "999"
 IDENTIFIERS_PREFIX = "ff" + DELIMITER
 
 _IDENTIFIERS_MARK = FIELD_END + IDENTIFIERS_PREFIX.encode()
-_tags_in = re.compile(r"(...).{9}", re.DOTALL).findall
+_TAG_PLACES = [slice(start, start + 3) for start in range(LEADER_SIZE, MAX_RECORD_SIZE, ENTRY_SIZE)]
 # Looking numbers up is several times faster than formatting them, and every field needs two.
 _FOUR_DIGITS = [f"{number:04}" for number in range(MAX_FIELD_SIZE + 1)]
 _FIVE_DIGITS = ["0" + digits for digits in _FOUR_DIGITS]
@@ -38,7 +39,7 @@ def encode(record: Record) -> bytes:
     body = "\x1e".join([content for _, content in fields] + [""]).encode()
     base = LEADER_SIZE + ENTRY_SIZE * len(fields) + 1
     size = base + len(body) + 1
-    entries = directory([tag for tag, _ in fields], body) if size <= MAX_RECORD_SIZE else None
+    entries = directory(fields, body) if size <= MAX_RECORD_SIZE else None
     if entries is None:
         return orjson.dumps([standard_leader(record.leader), fields])
     head = f"{standard_leader(record.leader, size, base)}{entries}\x1e"
@@ -49,14 +50,18 @@ def decode(data: bytes) -> Record:
     if is_oversize(data):
         leader, fields = orjson.loads(data)
         return Record(leader, [(tag, content) for tag, content in fields])
-    head, *contents = data.decode().split("\x1e")
-    # The piece after the last field is the record terminator, which has no tag to pair with.
-    return Record(head[:LEADER_SIZE], list(zip(tags_of(head), contents, strict=False)))
+    head, *contents, _ = data.decode().split("\x1e")
+    return Record(head[:LEADER_SIZE], [*zip(_tag_reader(len(contents))(head), contents, strict=False)])
 
 
-def tags_of(head: str) -> list[str]:
-    """The tags in a leader and directory."""
-    return _tags_in(head, LEADER_SIZE)
+def leader_of(data: bytes) -> str:
+    return decode(data).leader if is_oversize(data) else data[:LEADER_SIZE].decode()
+
+
+@lru_cache(maxsize=256)
+def _tag_reader(count: int) -> Callable[[str], tuple[str, ...]]:
+    """Takes a leader and directory. Two tags to spare make sure of a tuple."""
+    return itemgetter(*_TAG_PLACES[: count + 2])
 
 
 def standard_leader(leader: str, size: int = 0, base: int = 0) -> str:
@@ -64,23 +69,18 @@ def standard_leader(leader: str, size: int = 0, base: int = 0) -> str:
     return f"{size:05}{leader[5:9]}a22{base:05}{leader[17:20]}4500"
 
 
-def directory(tags: list[str], body: bytes) -> str | None:
-    """The directory of terminated fields laid end to end, or None when one is too long."""
-    sizes = [len(piece) + 1 for piece in body.split(FIELD_END)]
-    sizes.pop()
-    if len(sizes) != len(tags):
+def directory(fields: list[Field], body: bytes) -> str | None:
+    """The directory of fields that are terminated and laid end to end in `body`, or None when one is too long."""
+    pieces = body.split(FIELD_END)
+    if len(pieces) != len(fields) + 1:
         raise ValueError("A field holds a field terminator.")
-    offsets = list(accumulate(sizes, initial=0))
-    offsets.pop()
-    entries = tags * 3
-    entries[0::3] = tags
-    if len(body) <= MAX_FIELD_SIZE:
-        entries[2::3] = [_FIVE_DIGITS[offset] for offset in offsets]
-    elif max(sizes) <= MAX_FIELD_SIZE:
-        entries[2::3] = [f"{offset:05}" for offset in offsets]
-    else:
-        return None
-    entries[1::3] = [_FOUR_DIGITS[size] for size in sizes]
+    entries: list[str] = []
+    offset = 0
+    for (tag, _), piece in zip(fields, pieces, strict=False):
+        if (size := len(piece) + 1) > MAX_FIELD_SIZE:
+            return None
+        entries += tag, _FOUR_DIGITS[size], _FIVE_DIGITS[offset] if offset <= MAX_FIELD_SIZE else str(offset)
+        offset += size
     return "".join(entries)
 
 

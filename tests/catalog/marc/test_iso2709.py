@@ -11,7 +11,7 @@ REBUILT = "The directory did not fit the fields, and was rebuilt from them."
 def test_frames_keep_position_offset_and_bytes_and_skip_padding(file_of):
     path = file_of(b"\xef\xbb\xbf", ONE, b"\r\n", TWO, b"\x00\x00  \x1a")
 
-    assert [frame[:3] for frame in frames(path)] == [(1, 3, ONE), (2, len(ONE) + 5, TWO)]
+    assert [(each.position, each.offset, each.data) for each in frames(path)] == [(1, 3, ONE), (2, len(ONE) + 5, TWO)]
     assert [frame.position for frame in frames(path, start=1)] == [2]
 
 
