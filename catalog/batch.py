@@ -3,8 +3,9 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import count
+
+from msgspec import Struct
 
 from catalog import lookups, rows
 from catalog.keys import filed_keys
@@ -44,8 +45,7 @@ _COUNTS = [f"{number:03x}" for number in range(4096)]
 _SEQUENCE = "pg_get_serial_sequence('catalog_record', 'id')"
 
 
-@dataclass(slots=True, eq=False)
-class Change:
+class Change(Struct, eq=False, gc=False):
     prepared: Prepared
     # None creates a record. Otherwise a record's id, or an earlier change to it.
     target: "int | Change | None" = None
@@ -66,8 +66,7 @@ class Change:
     same_extras: bool = False
 
 
-@dataclass(slots=True)
-class _Head:
+class _Head(Struct, gc=False):
     """A record's latest state, as the changes are gone through."""
 
     id: int

@@ -3,13 +3,15 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 from catalog.keys import ANSWERS_WANTED, BIB, filed_as
 from catalog.marc import stored
 from catalog.preparation import Plan, match_keys, record_type_of
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
 
 
-class Summary(NamedTuple):
+class Summary(Struct, gc=False):
     id: int
     record_type: str
     version: int
@@ -59,10 +61,10 @@ def find_uuids(uuids: Iterable[str], column: Literal["uuid", "source_uuid"]) -> 
 
 def summaries(ids: Iterable[int]) -> dict[int, Summary]:
     statement = f"""
-        SELECT {", ".join(Summary._fields)} FROM catalog_record
+        SELECT {", ".join(Summary.__struct_fields__)} FROM catalog_record
         WHERE id = ANY({NUMBERS}) AND NOT undone
     """
-    return {row[0]: Summary._make(row) for row in fetch(statement, numbers(ids))}
+    return {row[0]: Summary(*row) for row in fetch(statement, numbers(ids))}
 
 
 def contents(ids: Iterable[int]) -> dict[int, bytes]:

@@ -4,27 +4,23 @@ Nothing here touches Django, and plans can be pickled, so that an import can pre
 records in other processes while one of them writes.
 """
 
-import marshal
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
-from catalog import headings, rows, words
-from catalog.folding import SEPARATOR_BYTE, without_accents, without_punctuation
+from msgspec import Struct, msgpack
+
+from catalog import rows
+from catalog.indexing import index_authority, index_bib
 from catalog.keys import AUTHORITY, BIB, STOCK_SPECS, KeySpec, filed_keys
-from catalog.mapping import ALTERNATE_SCRIPT, routed_tag, subfield_finder, tidy
 from catalog.marc import stored
 from catalog.marc.record import Record, first_value
 from catalog.normalisers import uuid_in
-from catalog.rules import INSTANCE
-from catalog.source_files import source_and_number
 
 LONGEST_LABEL = 500
 _OTHER_FORMATS = "quvwxy"  # community information, holdings and classification
-_TITLE_PARTS = subfield_finder("abfgknps")
-_SEARCHED_IN_AUTHORITIES = headings.HEADING_TAGS | {ALTERNATE_SCRIPT}
 
 
 @dataclass(frozen=True)
@@ -53,22 +49,21 @@ class Plan:
         return found
 
 
-@dataclass(slots=True)
-class Prepared:
+class Prepared(Struct, array_like=True, gc=False):
     record_type: str
     data: bytes  # the stored form, without 999 ff
     digest: bytes
-    label: str
     deleted: bool
-    source_uuid: str  # the 999 ff $s that the record brought, or ""
-    uuid: str  # and its $i
-    keys: list[str]
-    key_rows: bytes
-    heading_rows: bytes
-    entry_rows: bytes
-    checksums: bytes  # of those three and the extras, so that an update rewrites only the ones that changed
-    extras: dict[str, Any]  # by extension
     plan_signature: bytes
+    label: str = ""
+    source_uuid: str = ""  # the 999 ff $s that the record brought
+    uuid: str = ""  # and its $i
+    keys: list[str] = []
+    key_rows: bytes = b""
+    heading_rows: bytes = b""
+    entry_rows: bytes = b""
+    extras: dict[str, Any] = {}  # by extension
+    checksums: bytes = b""  # of those last four, so that an update rewrites only the ones that changed
 
 
 def record_type_of(record: Record) -> str | None:
@@ -89,7 +84,12 @@ def as_deleted(record: Record) -> Record:
 
 def content_digest(data: bytes) -> bytes:
     """Equal for stored forms that differ in nothing but 999 ff."""
-    return sha256(stored.remove_identifiers(data)).digest()[:16]
+    return bare_digest(stored.remove_identifiers(data))
+
+
+def bare_digest(data: bytes) -> bytes:
+    """The `content_digest` of bytes that are known to have no 999 ff."""
+    return sha256(data).digest()[:16]
 
 
 def brought_uuids(record: Record) -> tuple[str, str]:
@@ -111,48 +111,33 @@ def prepare_all(sources: Sequence[tuple[Record, bytes, bytes]], plan: Plan) -> l
 
     Each stage goes through them all, which keeps its code in the processor's cache and saves a fifth of the time.
     """
-    bare = [_without_identifiers(record, data) for record, data, _ in sources]
-    typed = [(each[0], AUTHORITY if each[0].leader[6] == "z" else BIB) for each in bare]
-    all_keys = [match_keys(record, record_type, plan) for record, record_type in typed]
-    all_key_rows = [rows.key_rows(filed_keys(keys)) for keys in all_keys]
-    indexed = [_index_authority(record) if its_type == AUTHORITY else _index_bib(record) for record, its_type in typed]
-    all_extras = [{name: function(*each) for name, function in plan.extensions} for each in typed]
-    signature = plan.signature
-    prepared = []
-    for source, (record, data, uuids), (_, record_type), keys, key_rows, (
-        label,
-        heading_rows,
-        entry_rows,
-    ), extras in zip(sources, bare, typed, all_keys, all_key_rows, indexed, all_extras, strict=True):
+    prepared, records = [], []
+    for record, data, digest in sources:
+        record_type = AUTHORITY if record.leader[6] == "z" else BIB
+        each = Prepared(record_type, stored.remove_identifiers(data), digest, is_deleted(record), plan.signature)
+        prepared.append(each)
+        records.append(record if each.data is data else _take_identifiers(record, each))
+    pairs = [*zip(prepared, records, strict=True)]
+    for each, record in pairs:
+        each.keys = match_keys(record, each.record_type, plan)
+        each.key_rows = rows.key_rows(filed_keys(each.keys))
+    for each, record in pairs:
+        index = index_authority if each.record_type == AUTHORITY else index_bib
+        label, each.heading_rows, each.entry_rows = index(record, each.deleted)
+        each.label = label[:LONGEST_LABEL]
+    for name, function in plan.extensions:
+        for each, record in pairs:
+            each.extras[name] = function(record, each.record_type)
+    for each in prepared:
         # Building an index adds keys without touching checksums, so the plan is part of the first.
-        checksums = rows.checksums(key_rows + signature, heading_rows, entry_rows, marshal.dumps(extras, 2))
-        prepared.append(
-            Prepared(
-                record_type,
-                data,
-                source[2],
-                label[:LONGEST_LABEL],
-                is_deleted(record),
-                uuids[0],
-                uuids[1],
-                keys,
-                key_rows,
-                heading_rows,
-                entry_rows,
-                checksums,
-                extras,
-                signature,
-            )
-        )
+        keys = each.key_rows + each.plan_signature
+        each.checksums = rows.checksums(keys, each.heading_rows, each.entry_rows, msgpack.encode(each.extras))
     return prepared
 
 
-def _without_identifiers(record: Record, data: bytes) -> tuple[Record, bytes, tuple[str, str]]:
-    bare = stored.remove_identifiers(data)
-    if bare is data:
-        return record, data, ("", "")
-    fields = [field for field in record.fields if not stored.is_identifiers(field)]
-    return Record(record.leader, fields), bare, brought_uuids(record)
+def _take_identifiers(record: Record, prepared: Prepared) -> Record:
+    prepared.source_uuid, prepared.uuid = brought_uuids(record)
+    return Record(record.leader, [field for field in record.fields if not stored.is_identifiers(field)])
 
 
 def match_keys(record: Record, record_type: str, plan: Plan) -> list[str]:
@@ -166,68 +151,3 @@ def match_keys(record: Record, record_type: str, plan: Plan) -> list[str]:
                     for value in spec.field_values(content, record):
                         keys[spec.key(record_type, value)] = True
     return [*keys]
-
-
-@lru_cache(maxsize=1024)
-def _entry_start(
-    record_type: str,
-    deleted: bool,
-    heading_type: str = "",
-    source_file: str = "",
-    thesaurus: str = "",
-    doubtful: bool = False,
-) -> tuple[bytes, bytes]:
-    """A search entry's first columns, and its filter words."""
-    return (
-        rows.entry_start(record_type, deleted, heading_type, source_file, thesaurus, doubtful),
-        words.filter_words(heading_type, source_file, record_type if deleted else ""),
-    )
-
-
-def _index_authority(record: Record) -> tuple[str, bytes, bytes]:
-    """Its headings are folded in one call, which gives both their keys and the record's words."""
-    fields = [field for field in record.fields if field[0] in _SEARCHED_IN_AUTHORITIES]
-    plain = without_accents(headings.bare_headings([content for _, content in fields]))
-    folded = searched = without_punctuation(plain).split(SEPARATOR_BYTE)
-    if (with_other_forms := words.with_other_forms(plain)) is not plain:
-        searched = without_punctuation(with_other_forms).split(SEPARATOR_BYTE)
-    label = letter = ""
-    deleted = is_deleted(record)
-    main: set[bytes] = set()
-    heading_rows = {}
-    for position, (tag, content) in enumerate(fields):
-        its_letter = headings.heading_type(tag, content)
-        if not letter and tag[0] == headings.AUTHORISED:
-            label, letter, main = headings.heading_text(content), its_letter, words.word_set(searched[position])
-        if not deleted and tag != ALTERNATE_SCRIPT:
-            key = headings.filing_key(its_letter, folded[position])
-            if (key, tag) not in heading_rows:
-                heading_rows[key, tag] = rows.heading_row(key, tag, content)
-    others = main if letter and len(fields) == 1 else words.word_set(b" ".join(searched))
-    fixed_field = record.first("008") or ""
-    start, filters = _entry_start(
-        AUTHORITY,
-        deleted,
-        letter,
-        source_and_number(record)[0],
-        headings.thesaurus(record, fixed_field),
-        headings.is_doubtful(fixed_field),
-    )
-    vector = words.tsvector(filters, [(words.HEADING, main), (words.REFERENCE, others - main)])
-    return label, b"".join(heading_rows.values()), rows.entry_row(start, vector)
-
-
-def _index_bib(record: Record) -> tuple[str, bytes, bytes]:
-    texts: dict[str, list[str]] = {words.CONTRIBUTOR: [], words.OTHER: [], words.TITLE: []}
-    searched = INSTANCE.searched
-    for tag, content in record.fields:
-        if zones := searched.get(routed_tag(content) if tag == ALTERNATE_SCRIPT else tag):
-            for zone, find_texts in zones:
-                texts[zone] += find_texts(content)
-    names, others, titles = words.zone_words([" ".join(parts) for parts in texts.values()])
-    start, filters = _entry_start(BIB, is_deleted(record))
-    vector = words.tsvector(
-        filters, [(words.CONTRIBUTOR, names), (words.OTHER, others - names - titles), (words.TITLE, titles)]
-    )
-    label = tidy(" ".join(_TITLE_PARTS(record.first("245") or "")))
-    return label, b"", rows.entry_row(start, vector)

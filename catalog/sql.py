@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import orjson
 from django.db import connection, transaction
 
 from catalog.folding import SEPARATOR
@@ -22,7 +23,7 @@ def texts(values: Iterable[str]) -> str:
 
 def numbers(values: Iterable[int]) -> str:
     """The parameter for `NUMBERS`."""
-    return ",".join(map(str, values))
+    return orjson.dumps([*values])[1:-1].decode()
 
 
 @contextmanager

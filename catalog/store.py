@@ -8,10 +8,11 @@ To delete a record, write it with leader/05 `d` (`preparation.as_deleted`).
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from django.db import connection, transaction
+from msgspec.structs import replace
 
 from catalog import lookups, rows
 from catalog.batch import Batch, Change
@@ -35,7 +36,7 @@ class Extension:
     name: str
     # Takes the last change of each record that changed, and the job's id.
     write: Callable[[list[Change], int | None], None]
-    # A module-level function of a record and its type. Its result, of built-in types, is `prepared.extras[name]`.
+    # A module-level function of a record and its type. Its result is `prepared.extras[name]`, sent as MessagePack.
     prepare: Callable[[Record, str], Any] | None = None
 
 

@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import pickle
 import signal
 import threading
 import time
@@ -10,19 +9,25 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
+import msgspec
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connections
 
 from catalog.marc.reading import Frame, frames, pack, unpack
 from catalog.preparation import Plan
-from imports.incoming import Incoming, Reader, from_rows, to_rows
+from imports.incoming import Incoming, Reader
 
 BATCH_RECORDS = 4_000
 BATCH_BYTES = 4 * 2**20
 # Read batches wait on disk. Enough of them keep the readers busy while the file is cut, or PostgreSQL pauses.
 BATCHES_AHEAD = 16
+
+_decode = msgspec.msgpack.Decoder(list[Incoming]).decode
+_shared: Any = None
 
 
 @dataclass(frozen=True)
@@ -62,11 +67,12 @@ class ReadAhead:
     """Batches are added as they are cut, and come out in order with their records."""
 
     def __init__(self, pool: ProcessPoolExecutor, reader: Reader, plan: Plan) -> None:
+        """The pool's processes must share `(reader, plan)`."""
         self.pool = pool
         self.reader = reader
         self.plan = plan
         self.batches: list[Batch] = []
-        self._reading: dict[int, Future[Path]] = {}
+        self._reading: dict[int, Future[tuple[Path, list[int]]]] = {}
 
     def add(self, batch: Batch) -> None:
         self.batches.append(batch)
@@ -82,38 +88,39 @@ class ReadAhead:
     def _start(self, number: int) -> None:
         """The first batch is read here, so a small file starts no process."""
         if settings.IMPORT_PROCESSES and 0 < number < len(self.batches):
-            self._reading[number] = self.pool.submit(_read, self.batches[number], self.reader, self.plan)
+            self._reading[number] = self.pool.submit(_read, self.batches[number])
 
     def _items(self, number: int) -> list[Incoming]:
         if number not in self._reading:
-            return self.reader.read(self.batches[number].frames(), self.plan)
-        path = self._reading.pop(number).result()
-        rows = pickle.loads(path.read_bytes())
-        path.unlink()
-        return from_rows(rows)
+            return [*chain.from_iterable(self.reader.read(self.batches[number].frames(), self.plan))]
+        path, sizes = self._reading.pop(number).result()
+        with path.open("rb") as file:
+            path.unlink()
+            return [*chain.from_iterable(_decode(file.read(size)) for size in sizes)]
 
 
 @contextmanager
-def process_pool() -> Iterator[ProcessPoolExecutor]:
-    """Its processes start with the first task, and die with this one."""
+def process_pool(shared: object = None) -> Iterator[ProcessPoolExecutor]:
+    """Its processes start with the first task, and die with this one. They inherit `shared` with no copying."""
     forking = multiprocessing.get_context("fork")
-    pool = ProcessPoolExecutor(settings.IMPORT_PROCESSES or 1, forking, _start_reading, (os.getpid(),))
+    pool = ProcessPoolExecutor(settings.IMPORT_PROCESSES or 1, forking, _start_reading, (os.getpid(), shared))
     try:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _read(batch: Batch, reader: Reader, plan: Plan) -> Path:
+def _read(batch: Batch) -> tuple[Path, list[int]]:
+    """A file of the batch's records, and the sizes of its pieces."""
+    reader, plan = _shared
     path = batch.path.with_suffix(".read")
     with path.open("wb") as out:
-        pickler = pickle.Pickler(out)
-        pickler.fast = True  # The rows have no cycles, and keeping track of every object would double the cost.
-        pickler.dump(to_rows(reader.read(batch.frames(), plan)))
-    return path
+        return path, [out.write(msgspec.msgpack.encode(items)) for items in reader.read(batch.frames(), plan)]
 
 
-def _start_reading(parent: int) -> None:
+def _start_reading(parent: int, shared: object) -> None:
+    global _shared
+    _shared = shared
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     os.nice(14)  # Everything waits for the process that writes, so it goes first.
     # The inherited connection is the parent's, and must be neither used nor closed.

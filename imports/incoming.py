@@ -1,17 +1,16 @@
 """The part of an import that needs no lock: reading, editing and preparing a batch of records."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
-from operator import attrgetter
-from typing import Any
+from collections.abc import Iterator
+
+from msgspec import Struct
 
 from catalog import lookups
 from catalog.keys import AUTHORITY, BIB, RECORD_TYPES
 from catalog.marc import stored
 from catalog.marc.reading import Frame, RecordError, parse
 from catalog.marc.record import Record
-from catalog.preparation import Plan, Prepared, content_digest, is_deleted, prepare_all, record_type_of
+from catalog.preparation import Plan, Prepared, bare_digest, content_digest, is_deleted, prepare_all, record_type_of
 from common.bulk import batched
 from imports.criteria import Criteria, digest_key
 from imports.models import Outcome
@@ -30,33 +29,19 @@ _OTHER_FORMATS = {"q": "community information", "w": "classification"}
 _UNFORESEEN = "This record could not be read because of a fault in kbapp. The server log has the details."
 
 
-@dataclass(slots=True)
-class Incoming:
+class Incoming(Struct, array_like=True, gc=False):
     position: int
     record_type: str = ""
     digest: bytes = b""
     is_delete: bool = False
     warnings: tuple[str, ...] = ()
     # As `Criteria.keys` gives them, and then the digest's key if the profile matches identical content.
-    keys: Sequence[str] = ()
+    keys: list[str] = []
     slots: bytes = b""
     # The outcome and reason of a record that cannot be loaded whatever it matches.
     refusal: tuple[str, str] | None = None
     # Left out, with the keys of all rules but the first, when the catalogue seems to have this very content.
     prepared: Prepared | None = None
-
-
-_OWN_FIELDS = attrgetter(*list(Incoming.__annotations__)[:-1])
-_PREPARED_FIELDS = attrgetter(*Prepared.__annotations__)
-
-
-def to_rows(items: list[Incoming]) -> list[Any]:
-    """Plain tuples pass between processes several times faster than objects."""
-    return [(_OWN_FIELDS(item), item.prepared and _PREPARED_FIELDS(item.prepared)) for item in items]
-
-
-def from_rows(rows: list[Any]) -> list[Incoming]:
-    return [Incoming(*own + (prepared and Prepared(*prepared),)) for own, prepared in rows]  # noqa: RUF005 (faster)
 
 
 _Parsed = tuple[Incoming, Record, bytes]
@@ -79,13 +64,14 @@ class Reader:
             if profile.match.takes(record_type)
         }
 
-    def read(self, frames: list[Frame], plan: Plan) -> list[Incoming]:
-        """Content that the catalogue already has is spared most of the work, since it will hardly be stored."""
-        items = [Incoming(frame.position, digest=self._digest_as_it_came(frame)) for frame in frames]
-        held = self._held([item.digest for item in items if item.digest])
-        for chunk in batched(zip(items, frames, strict=True), CHUNK_SIZE):
-            parsed, converted = [], []
-            for item, frame in chunk:
+    def read(self, frames: list[Frame], plan: Plan) -> Iterator[list[Incoming]]:
+        """A few records at a time. Content that the catalogue already has is spared most of the work."""
+        digests = [*map(self._digest_as_it_came, frames)]
+        held = self._held([*filter(None, digests)])
+        for chunk in batched(zip(frames, digests, strict=True), CHUNK_SIZE):
+            items, parsed, converted = [], [], []
+            for frame, digest in chunk:
+                items.append(item := Incoming(frame.position, "", digest))
                 try:
                     record, data, item.warnings = self.parse(frame, trusted=item.digest in held)
                     if not self._classify(item, record):
@@ -101,7 +87,7 @@ class Reader:
             held |= self._held(converted)
             self._prepare_or_give_up([each for each in parsed if each[0].digest in held], None)
             self._prepare_or_give_up([each for each in parsed if each[0].digest not in held], plan)
-        return items
+            yield items
 
     def complete(self, item: Incoming, frame: Frame, plan: Plan) -> None:
         """Do the work that `read` spared this record."""
@@ -122,7 +108,7 @@ class Reader:
         """Bytes that equal a stored record's were checked when it was stored. Empty if they cannot be such."""
         data = frame.data
         is_plain = data[:1].isdigit() and _MAYBE_IDENTIFIERS not in data
-        return content_digest(data) if is_plain and self.takes_bytes_as_they_are else b""
+        return bare_digest(data) if is_plain and self.takes_bytes_as_they_are else b""
 
     def _held(self, digests: list[bytes]) -> set[bytes]:
         """Missing some costs only time, so a sample decides whether it is worth asking about them all."""

@@ -7,6 +7,7 @@ from contextlib import closing
 from django.db import connection
 
 from catalog.indexes import ensure_index, merge_new_words
+from catalog.linking.usage import flush_usage_index
 from catalog.store import current_plan
 from imports import batches, log
 from imports.applying import Application
@@ -17,7 +18,8 @@ from imports.targets import Catalogue, Rehearsal
 from jobs.run import Run
 
 # Their search words must fit in the index's pending list, whose size is set by a migration of the catalogue.
-BATCHES_IN_A_MERGE = 26
+BATCHES_IN_A_MERGE = 22
+BATCHES_AFTER_A_MERGE = 4
 
 
 def load(run: Run) -> None:
@@ -37,7 +39,7 @@ def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:
     def report(fraction: float) -> None:
         run.progress(stage=f"Checking the file, {fraction:.0%}")
 
-    with batches.process_pool() as pool, ThreadPoolExecutor(1) as aside:
+    with batches.process_pool((reader, plan)) as pool, ThreadPoolExecutor(1) as aside:
         remaining = batches.ReadAhead(pool, reader, plan)
         # Nothing is written until the whole file is cut, so that one which is refused changes nothing.
         last = done
@@ -54,14 +56,16 @@ def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:
                 log.tally(run, step, warned=warned, unmatched=unmatched)
                 step.checkpoint["position"] = batch.last
             run.progress(batch.last)
-            if number % BATCHES_IN_A_MERGE == 0:
-                aside.submit(_merge_words)
+            # The readers have finished by the last merge, which leaves little for the job's end.
+            if (len(remaining.batches) - number) % BATCHES_IN_A_MERGE == BATCHES_AFTER_A_MERGE < number:
+                aside.submit(_merge_indexes)
 
 
-def _merge_words() -> None:
+def _merge_indexes() -> None:
     """On a connection of its own, this uses another core. Left to itself, PostgreSQL would hold up a batch for it."""
     with closing(connection):
         merge_new_words()
+        flush_usage_index()
 
 
 def _build_indexes(run: Run, reader: Reader) -> None:

@@ -1,7 +1,8 @@
 """Writing a job's log."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from catalog.marc.record import plain_text
 from catalog.store import Change
@@ -27,8 +28,7 @@ _COLUMNS = {
 }
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(Struct, gc=False):
     """A row of the log, before the batch is written and its new records have ids."""
 
     position: int

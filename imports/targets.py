@@ -161,7 +161,7 @@ class Rehearsal(Catalogue):
 
     def _drafts(self, ids: Collection[int]) -> dict[int, Summary]:
         rows = self._latest("record_id, record_type, version, digest, deleted, label, job_id", ids)
-        return {row[0]: Summary._make(row) for row in rows}
+        return {row[0]: Summary(*row) for row in rows}
 
     def _latest(self, columns: str, ids: Collection[int]) -> list[tuple[Any, ...]]:
         statement = f"""

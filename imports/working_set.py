@@ -5,7 +5,8 @@ it in the file did, just as if they had been written one by one.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from catalog.marc import stored
 from catalog.marc.record import Record
@@ -15,8 +16,7 @@ from imports.criteria import DIGEST, UUID_MARKS, digest_key, uuid_keys
 from imports.targets import Catalogue
 
 
-@dataclass(slots=True, eq=False)
-class Held:
+class Held(Struct, eq=False, gc=False):
     """A record in the catalogue, or one that this batch creates."""
 
     id: int

@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple, TypeVar
 from unicodedata import normalize
 
+from msgspec import Struct
+
 from catalog import lookups
 from catalog.headings import AUTHORISED, HEADING_TYPES, heading_key
 from catalog.keys import AUTHORITY, LCCN
@@ -26,7 +28,7 @@ _has_only_death_date = re.compile(r"\x1fd\s*-").search
 _FACTS = "coalesce(nullif(e.thesaurus, ''), nullif(e.source_file, 'naf'), ''), e.doubtful, e.deleted"
 
 
-class Authority(NamedTuple):
+class Authority(Struct, frozen=True, gc=False):
     id: int
     # Its 1XX. Both are empty if it is deleted.
     tag: str
@@ -40,7 +42,7 @@ class Authority(NamedTuple):
         return kind_of(self.tag, self.content)
 
 
-class Variant(NamedTuple):
+class Variant(Struct, gc=False):
     """An authority's heading, see-from reference or former heading."""
 
     authority_id: int
@@ -169,7 +171,7 @@ class Index:
                 ) AS h ON true
                 WHERE e.record_id = ANY({NUMBERS}) AND e.record_type = '{AUTHORITY}'
             """
-            self.authorities |= {row[0]: Authority._make(row) for row in fetch(statement, numbers(missing))}
+            self.authorities |= {row[0]: Authority(*row) for row in fetch(statement, numbers(missing))}
 
     def _load_successions(self, deleted: list[int]) -> None:
         records = {record_id: stored.decode(data) for record_id, data in lookups.contents(deleted).items()}

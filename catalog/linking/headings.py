@@ -8,6 +8,8 @@ the heading. Its hash is the heading's id, so a bib can name its headings withou
 """
 
 import re
+import struct
+from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import blake2b
 from unicodedata import normalize
@@ -40,11 +42,12 @@ _has_qualifier = re.compile(r"\x1f[bcdgjq][^\x1f]*\w").search
 _COLLECTIVE = "works|selections|poems|plays|novels|short stories|essays|correspondence|speeches|prose works|songs"
 _is_collective = re.compile(rf"(?:{_COLLECTIVE})\W*(?:\x1f|$)", re.I).match
 _without_codes = re.compile("\x1f.").sub
+_new_hash, _as_id = blake2b(digest_size=8).copy, struct.Struct("!q").unpack
 
 Identified = tuple[int, str]
 
 
-@lru_cache(maxsize=2**15)
+@lru_cache(maxsize=2**16)  # About 30 MB. Subjects and series recur throughout a file.
 def identify(tag: str, content: str) -> Identified | None:
     """The id and text of the heading in a field."""
     heading = "".join(_HEADING_PIECES[tag](content)).rstrip(END_PUNCTUATION)
@@ -60,7 +63,9 @@ def identify(tag: str, content: str) -> Identified | None:
         text += "".join([f"\x1f0{value.strip(END_PUNCTUATION)}" for value in values(content, "0")])
     if not text.isascii():
         text = normalize("NFC", text)
-    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True), text
+    digest = _new_hash()
+    digest.update(text.encode())
+    return _as_id(digest.digest())[0], text
 
 
 def located_headings(record: Record) -> dict[int, Identified]:
@@ -74,11 +79,12 @@ def located_headings(record: Record) -> dict[int, Identified]:
     return found
 
 
-def names_before_titles(record: Record) -> dict[int, Identified]:
+def names_before_titles(record: Record, positions: Iterable[int] | None = None) -> dict[int, Identified]:
     """The name in each name and title field, by position. It is a heading too, which links and is corrected alone."""
     found = {}
-    for position, (tag, content) in enumerate(record.fields):
-        if tag in _NAME_TAGS and "\x1ft" in content:
+    for position in range(len(record.fields)) if positions is None else positions:
+        tag, content = record.fields[position]
+        if "\x1ft" in content and tag in _NAME_TAGS:
             name, _, title = content.partition("\x1ft")
             source = first_value(title, "2")
             if heading := identify(tag, name if source is None else f"{name}\x1f2{source}"):
@@ -87,7 +93,8 @@ def names_before_titles(record: Record) -> dict[int, Identified]:
 
 
 def headings_of(record: Record) -> dict[int, str]:
-    return dict([*located_headings(record).values(), *names_before_titles(record).values()])
+    located = located_headings(record)
+    return dict([*located.values(), *names_before_titles(record, located).values()])
 
 
 def _name_and_title(record: Record, title: str) -> Identified | None:
@@ -115,17 +122,18 @@ class BibHeading:
     __slots__ = ("identifiers", "keys", "kind", "parts", "tag", "vocabulary")
 
     def __init__(self, text: str) -> None:
-        start = text.index(DELIMITER)
-        content, *self.identifiers = text[start:].split("\x1f0")
-        self.tag, self.vocabulary = text[:3], text[3:start]
+        head, _, rest = text.partition(DELIMITER)
+        content, *self.identifiers = (DELIMITER + rest).split("\x1f0")
+        tag = self.tag = head[:3]
+        self.vocabulary = head[3:]
         # The space stands for a missing main heading.
-        self.parts = subdivided(" " + content if content[1] in SUBDIVISIONS else content)
-        self.kind = kind_of(self.tag, self.parts[0])
-        letter = heading_type(self.tag, self.parts[0])
+        parts = self.parts = _PARTS(" " + content if rest[0] in SUBDIVISIONS else content)
+        self.kind = kind_of(tag, parts[0])
+        letter = heading_type(tag, parts[0])
         # The keys under which the catalogue files an authority for the heading at each depth.
         self.keys: list[str] = []
         so_far = b""
-        for words in fold(_without_codes(" ", SEPARATOR.join(self.parts))).split(SEPARATOR_BYTE):
+        for words in fold(_without_codes(" ", SEPARATOR.join(parts))).split(SEPARATOR_BYTE):
             so_far += words
             self.keys.append(filing_key(letter, so_far).decode())
 

@@ -1,6 +1,6 @@
 """Reading, resolving and saving headings in sets. Callers that write hold the catalogue's lock."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import orjson
@@ -74,8 +74,7 @@ def register(headings: Mapping[int, str]) -> None:
         Heading.objects.filter(id__in=back_in_use).update(dormant=False)
     if unknown := {key: BibHeading(headings[key]) for key in sorted(headings.keys() - (known or ()))}:
         index = Index(unknown.values())
-        # Plain tuples, since every new heading of an import passes through here.
-        _insert({key: (headings[key], each, resolve(each, UNLINKED, index)) for key, each in unknown.items()}, index)
+        _insert(((key, headings[key], each, resolve(each, UNLINKED, index)) for key, each in unknown.items()), index)
 
 
 def refresh(ids: Iterable[int], job_id: Callable[[], int] | None = None, changed: Collection[int] = ()) -> None:
@@ -122,25 +121,28 @@ def save(entries: Entries, index: Index) -> None:
     if entries:
         with using_indexes():
             execute(f"DELETE FROM linking_heading WHERE id = ANY({NUMBERS})", [numbers(entries)])
-        _insert(entries, index)
+        _insert(((key, *entry) for key, entry in entries.items()), index)
         mark_dormant([key for key, entry in entries.items() if entry.link.state > State.LINKED])
 
 
-def _insert(entries: Mapping[int, tuple[str, BibHeading, Link]], index: Index) -> None:
-    rows = (
-        (key, text, heading.keys[-1], len(heading.keys[0]), *link) for key, (text, heading, link) in entries.items()
-    )
-    copy_rows("linking_heading", _COLUMNS, rows)
-    _add_cues(entries, index)
+def _insert(entries: Iterable[tuple[int, str, BibHeading, Link]], index: Index) -> None:
+    """PostgreSQL stores the first rows while the later ones are still being worked out."""
+    unusual: Entries = {}
+
+    def rows() -> Iterator[tuple[object, ...]]:
+        for key, text, heading, link in entries:
+            if heading.identifiers or link.others or link.anchor_id != link.linked_to or link.state in GONE:
+                unusual[key] = Entry(text, heading, link)
+            yield (key, text, heading.keys[-1], len(heading.keys[0]), *link)
+
+    copy_rows("linking_heading", _COLUMNS, rows())
+    _add_cues(unusual, index)
 
 
-def _add_cues(entries: Mapping[int, tuple[str, BibHeading, Link]], index: Index) -> None:
+def _add_cues(entries: Entries, index: Index) -> None:
     """Note what could change each link, beyond the heading's own key and its `authority_id`."""
     cues: list[tuple[str, int]] = []
     for heading_id, (_, heading, link) in entries.items():
-        is_plain = link is UNLINKED or not (link.others or link.anchor_id != link.linked_to or link.state in GONE)
-        if is_plain and not heading.identifiers:
-            continue
         keys = [key for value in heading.identifiers for key in index.identifier_keys[value]]
         keys += cancelled(keys) if keys else ()
         watched = {link.anchor_id, *(link.others or ())}

@@ -14,7 +14,7 @@ from catalog.linking.incoming import make_identifiers_due
 from catalog.linking.models import DueHeading, Rehearsed
 from catalog.linking.states import GONE
 from catalog.linking.usage import left_for_review
-from catalog.linking.watching import NAME, authority_facts
+from catalog.linking.watching import authority_facts, facts_of
 from catalog.marc import stored
 from catalog.preparation import Prepared, prepare
 from catalog.sql import NUMBERS, fetch, numbers
@@ -43,7 +43,7 @@ def rehearse(job_id: int, records: Mapping[int, Prepared]) -> None:
     absorbing = CANCELLED_LCCN.key(AUTHORITY, "")
     rows: list[tuple[object, ...]] = []
     for record_id, prepared in authorities.items():
-        new = prepared.extras[NAME][0]
+        new = facts_of(prepared)[0]
         old = current.get(record_id, new)
         # A record with the old heading contests the link, and so does a successor that the delete names.
         awaits = [heading_key(*old), heading_key(*new)] if old != new else None

@@ -50,7 +50,8 @@ def _by_text(heading: BibHeading, rejected: list[int], index: Index) -> Link:
         # By the first digit of the tag: the authorities that have the text as a heading, reference or former one.
         found: dict[str, list[int]] = {}
         has_namesake = False
-        for authority_id, tag, _ in index.matching(heading, depth):
+        for variant in index.matching(heading, depth):
+            authority_id, tag = variant.authority_id, variant.tag
             if not _in_vocabulary(heading, index.authorities[authority_id]):
                 continue
             if authority_id not in rejected:

@@ -16,7 +16,7 @@ from catalog.linking.states import State
 from catalog.linking.usage import mark_dormant
 from catalog.marc import stored
 from catalog.marc.record import Field, Record, first_value
-from catalog.preparation import is_deleted
+from catalog.preparation import Prepared, is_deleted
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts, using_indexes
 from catalog.store import Change, Extension
 from common.bulk import batched, copy_rows, execute
@@ -36,8 +36,10 @@ _CHANGE_COLUMNS = {
 
 
 def prepare(record: Record, record_type: str) -> Any:
-    """A bib's headings by id, or an authority's facts."""
-    return authority_facts(record) if record_type == AUTHORITY else headings_of(record)
+    """A live bib's headings by id, or an authority's facts."""
+    if record_type == AUTHORITY:
+        return authority_facts(record)
+    return {} if is_deleted(record) else headings_of(record)
 
 
 def authority_facts(authority: Record) -> tuple[Field, str]:
@@ -54,13 +56,19 @@ def authority_facts(authority: Record) -> tuple[Field, str]:
     return _NO_HEADING, coded
 
 
+def facts_of(authority: Prepared) -> tuple[Field, str]:
+    (tag, content), coded = authority.extras[NAME]  # They come from another process as lists.
+    return (tag, content), coded
+
+
 def write(changes: list[Change], job_id: int | None) -> None:
     if authorities := [change for change in changes if change.prepared.record_type == AUTHORITY]:
         _authorities_written(authorities, job_id)
     if bibs := [change for change in changes if change.prepared.record_type != AUTHORITY]:
+        altered = [change for change in bibs if not change.same_extras]
         note_usage(
-            {change.record_id: {} if change.prepared.deleted else change.prepared.extras[NAME] for change in bibs},
-            [change.record_id for change in bibs if change.previous_version],
+            {change.record_id: change.prepared.extras[NAME] for change in altered},
+            [change.record_id for change in altered if change.previous_version],
         )
         note_originals(
             (each.prepared.extras[ORIGINAL], each.record_id) for each in bibs if ORIGINAL in each.prepared.extras
@@ -126,7 +134,7 @@ def _compare_with_earlier(updates: list[Change], job_id: int | None) -> tuple[se
     changed, rows = set(), []
     for change in updates:
         was = authority_facts(stored.decode(earlier[change.record_id, change.previous_version]))
-        now = change.prepared.extras[NAME]
+        now = facts_of(change.prepared)
         if was == now:
             steady.add(change.record_id)
         elif (old := was[0]) != (new := now[0]):
