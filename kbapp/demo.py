@@ -19,7 +19,7 @@ from exports.eholdings.fields import TITLE_FIELDS
 from exports.eholdings.jobs import ExportHoldings
 from exports.eholdings.selection import Selection
 from holdings.models import Package
-from jobs import processes
+from jobs import processes, scheduler
 from jobs.models import Job
 from jobs.submit import submit
 from jobs.waiting import wait
@@ -49,7 +49,7 @@ def load(say: Say) -> None:
     done = set(AuditEntry.objects.filter(action=LOADED).values_list("subject", flat=True))
     if missing := [name for name in steps if name not in done]:
         say("Adding sample data...")
-        with processes.Supervisor(processes.workers()) as workers:
+        with processes.Supervisor({**processes.workers(), "scheduler": scheduler.keep_recovering}) as workers:
             logging.disable(logging.INFO)  # In these workers, whose lines would scroll the passwords away.
             workers.keep_running()
             logging.disable(logging.NOTSET)

@@ -5,7 +5,9 @@ After adding a page or changing its queries, rewrite the table with UPDATE_QUERY
 
 import json
 import os
+import re
 from collections import deque
+from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
@@ -14,8 +16,10 @@ from django.db.models import Value
 from django.db.models.functions import Concat
 from django.test.utils import CaptureQueriesContext
 from django.urls import resolve
+from django.utils import timezone
 from lxml import html
 
+from accounts.models import User
 from catalog.models import Record
 from holdings.models import Note
 from jobs.models import Job
@@ -65,7 +69,10 @@ def crawl(client, *urls):
 def test_every_page_makes_few_queries_is_accessible_and_fits_the_screen(site, admin, client_for):
     with Supervisor(demo.services()) as services:
         services.keep_running()
-        demo.load(print)
+        demo.load((said := []).append)
+    passwords = dict(re.findall(r"sign in as (\S+) with (\S+)", "\n".join(said)))
+    assert User.objects.get(username="demo-staff").check_password(passwords["demo-staff"])
+    assert client_for(admin).get("/jobs/", {"day": timezone.localdate() - timedelta(days=7)}).context["page"].rows
     Job.objects.update(description=Concat("description", Value(" from_a_long_file_name" + "_global" * 12)))
     note = Note.objects.earliest("pk").pk  # Few packages and titles have one to link to.
     pages = crawl(client_for(admin), "/", f"/notes/{note}/", f"/notes/{note}/delete/")

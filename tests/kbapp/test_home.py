@@ -1,6 +1,7 @@
 from lxml import html
 
 from accounts.models import User
+from common import slots
 from jobs.submit import submit
 from kbapp import status
 from tests.jobs.sample import Sample
@@ -41,6 +42,14 @@ def test_work_that_keeps_failing_shows_once_until_it_succeeds(work, client_for, 
     run("Mended", "succeed")
 
     assert links_under("Needs attention", client_for(librarian)) == [f"{broken}: Broken"]
+
+
+def test_the_demos_tour_sends_each_role_only_where_it_may_go(client_for, staff, librarian, admin, monkeypatch):
+    monkeypatch.setitem(slots.templates, "home_tour", ["kbapp/tour.html"])
+    for user, count in ((staff, 4), (librarian, 7), (admin, 11)):
+        client = client_for(user)
+        links = html.fromstring(client.get("/").text).xpath("//details//a/@href")
+        assert [client.get(link).status_code for link in links] == [200] * count
 
 
 def test_an_admin_is_warned_of_a_full_disk(client_for, admin, monkeypatch):
