@@ -75,7 +75,7 @@ class ImportForm(OptionsForm):
         self.earlier_upload = Upload.objects.filter(pk=like.params["upload"]).first() if like else None
         if self.earlier_upload:
             self.fields["file"].required = False
-            self.fields["file"].help_text = format_html("Choose none to use {} again.", self.earlier_upload.name)
+            self.fields["file"].help_text = format_html("Leave it empty to use {} again.", self.earlier_upload.name)
         saved = [
             (spec.name, format_html('<span>{} <small class="detail">{}</small></span>', spec.name, spec.description))
             for spec in (entry.spec for entry in library.entries(Kind.JOB))

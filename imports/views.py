@@ -26,7 +26,7 @@ def logged_job(job_id: int) -> Job:
 @require_http_methods(["GET", "POST"])
 def start(request: HttpRequest) -> HttpResponse:
     """`like` in the query names an import whose options, and file, the form starts from."""
-    like = request.GET.get("like", "")
+    like = request.GET.get("like", "")[:20]
     earlier = get_object_or_404(Job, pk=like, kind=jobs.ImportMarc.name) if like.isdecimal() else None
     if request.method == "POST":
         form = ImportForm(request.POST, request.FILES, like=earlier)

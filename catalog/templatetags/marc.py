@@ -5,10 +5,8 @@ Fields are marked up here, because a template takes seconds over the subfields o
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from difflib import SequenceMatcher
 from html import escape
-from itertools import takewhile
-from operator import eq
 from typing import Any
 
 from django import template
@@ -20,7 +18,9 @@ from catalog.marc.record import DELIMITER, Field, Record, is_control
 
 register = template.Library()
 
-_WORDS = re.compile(r"\x1f.|[^\s\x1f]+|.", re.DOTALL).findall
+# Comparing takes quadratic time at worst.
+MOST_WORDS_COMPARED = 2_000
+_WORDS = re.compile(r"\x1f.| *[^ \x1f]+| +").findall
 # No stored text has control characters, so these can stand for the ends of what changed.
 _OPEN, _CLOSE = "\x02", "\x03"
 
@@ -43,13 +43,17 @@ def diff_table(changes: list[FieldChange], most: int | None = None) -> dict[str,
     return {
         "rows": mark_safe("\n".join(row for change in shown for row in _diff_rows(change))),
         "left_out": len(changed) - len(shown),
-        "moved": tags([change for change in changes if change.is_move]),
-        "recomposed": tags([change for change in shown if _is_recomposed(change)]),
+        "moved": _tags([change for change in changes if change.is_move]),
+        "recomposed": _tags([change for change in shown if _is_recomposed(change)]),
     }
 
 
 @register.filter
-def tags(changes: list[FieldChange]) -> str:
+def changed_tags(changes: list[FieldChange]) -> str:
+    return _tags([change for change in changes if not change.is_move]) or "the order of the fields"
+
+
+def _tags(changes: list[FieldChange]) -> str:
     return ", ".join(dict.fromkeys(change.tag for change in changes))
 
 
@@ -57,36 +61,36 @@ def _is_recomposed(change: FieldChange) -> bool:
     return unicodedata.normalize("NFC", change.old) == unicodedata.normalize("NFC", change.new)
 
 
-def _diff_rows(change: FieldChange) -> Iterator[str]:
+def _diff_rows(change: FieldChange) -> list[str]:
     before, after = change
     if before and after:
-        yield _diff_row("removed", "Was", _marked(before, after), "del")
-        yield _diff_row("added changed", "Now", _marked(after, before), "ins")
-    elif before:
-        yield _diff_row("removed", "Removed", before)
-    elif after:
-        yield _diff_row("added", "Added", after)
+        was, now = _marked(before, after)
+        return [_diff_row("removed", "Was", was, "del"), _diff_row("added changed", "Now", now, "ins")]
+    if before:
+        return [_diff_row("removed", "Removed", before)]
+    return [_diff_row("added", "Added", after)] if after else []
 
 
 def _diff_row(classes: str, label: str, field: Field, element: str = "") -> str:
-    cells = _cells(field).replace(_OPEN, f"<{element}>").replace(_CLOSE, f"</{element}>")
-    return f'<tr class="{classes}"><th scope="row">{label:7}</th><td>{escape(field[0])}</td>{cells}</tr>'
+    cells = f"<td>{escape(field[0])}</td>{_cells(field)}".replace(_CLOSE + _OPEN, "")
+    cells = cells.replace(_OPEN, f"<{element}>").replace(_CLOSE, f"</{element}>")
+    return f'<tr class="{classes}"><th scope="row">{label:7}</th>{cells}</tr>'
 
 
-def _marked(field: Field, other: Field) -> Field:
-    """The field with marks around the words that lie between those with which both start and end."""
+def _marked(before: Field, after: Field) -> tuple[Field, Field]:
+    """Both fields, with marks around a tag, indicators or words that the other lacks."""
+    one, other = _words(before), _words(after)
+    if len(one) + len(other) <= MOST_WORDS_COMPARED:
+        for action, *ends in SequenceMatcher(None, one, other).get_opcodes():
+            if action != "equal":
+                for words, place in ((one, slice(*ends[:2])), (other, slice(*ends[2:]))):
+                    words[place] = [word if word[0] == DELIMITER else _OPEN + word + _CLOSE for word in words[place]]
+    return (one[0], "".join(one[1:])), (other[0], "".join(other[1:]))
+
+
+def _words(field: Field) -> list[str]:
     tag, content = field
-    start = 0 if _is_fixed(tag) else 2
-    words, others = _WORDS(content[start:]), _WORDS(other[1][start:])
-    first = _shared(words, others)
-    last = len(words) - _shared(words[first:][::-1], others[first:][::-1])
-    words[first:last] = [word if word[0] == DELIMITER else _OPEN + word + _CLOSE for word in words[first:last]]
-    return tag, content[:start] + "".join(words).replace(_CLOSE + _OPEN, "")
-
-
-def _shared(one: list[str], other: list[str]) -> int:
-    """How many items two lists begin with in common."""
-    return sum(takewhile(bool, map(eq, one, other)))
+    return [tag, *_WORDS(content)] if _is_fixed(tag) else [tag, content[:2], *_WORDS(content[2:])]
 
 
 def _is_fixed(tag: str) -> bool:

@@ -46,10 +46,11 @@ def test_a_field_that_moved_is_not_shown_as_removed():
 
 
 def test_the_words_that_changed_are_marked_and_escaped():
-    html = shown(bib("100 1 $aTwain, M.$d1835"), bib("100 1 $aTwain, Mark <L>$cSir$d1835"))
+    html = shown(bib("100 1 $aTwain, M.$d1835"), bib("110 2 $aTwain, Mark <L>$cSir$d1835"))
 
-    assert "<bdi>Twain, <del>M.</del></bdi> <b>$d</b> <bdi>1835</bdi>" in html
-    assert "<bdi>Twain, <ins>Mark &lt;L&gt;</ins></bdi> <b>$c</b> <bdi><ins>Sir</ins></bdi> <b>$d</b>" in html
+    assert "<td><ins>110</ins></td><td><ins>2#</ins></td>" in html
+    assert "<bdi>Twain,<del> M.</del></bdi> <b>$d</b> <bdi>1835</bdi>" in html
+    assert "<bdi>Twain,<ins> Mark &lt;L&gt;</ins></bdi> <b>$c</b> <bdi><ins>Sir</ins></bdi> <b>$d</b>" in html
 
 
 def test_a_change_that_cannot_be_seen_is_explained_and_a_long_diff_is_cut():
