@@ -12,18 +12,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import median
 
 from django.db import connection, transaction
 
-from benchmarks.harness import PAGE, Bench, Measured, Post, Skip, Ways, benchmark
+from benchmarks.harness import API, COMMAND, PAGE, SMALL, Bench, Measured, Post, Skip, Ways, benchmark, discard_files
 from benchmarks.marc_data import pymarc_baseline
 from catalog.instances.generator import generate
 from catalog.marc import stored
 from catalog.marc.reading import frames, parse
+from catalog.models import Record
 from catalog.rows import COPY_HEADER, COPY_TRAILER
 from common import bulk
+from exports.marc.fetching import pieces
 from exports.marc.models import ExportProfile
-from jobs import storage
 
 FULL_SIZE = 8_000_000
 GENERATED_PERCENT = 3
@@ -37,30 +39,49 @@ BLANK_UUID = "0" * 36
 
 @benchmark
 def marc_export(bench: Bench) -> None:
+    """The baseline and the rows that have a target are each the median of three runs."""
+    with _catalogue_of(bench, SMALL):
+        _each_interface(bench, SMALL)
+    with _catalogue_of(bench, bench.size):
+        baseline = _each_interface(bench, bench.size)
+        _other_exports(bench, baseline)
+        # Each leaves a dead row and a page that the indexes cannot answer for, and moves out of the table's order.
+        bulk.execute("UPDATE catalog_record SET version = 2 WHERE id % 10 = 0")
+        for what, ways in (("shuffled IDs", _listed(bench)), ("all", _all(bench))):
+            measured = _export(bench, PAGE, ways, bench.size)
+            bench.report(f"MARC export, {what}, a tenth just updated", PAGE, bench.size, measured, baseline=baseline)
+
+
+def _each_interface(bench: Bench, size: int) -> float:
+    # As an import leaves it. Otherwise the first run would pay to bring the table into memory.
+    bulk.execute(f"CREATE EXTENSION pg_prewarm SCHEMA {SCHEMA}; SELECT pg_prewarm('catalog_record')")
+    baseline = median(bench.psql(BASELINE) for _ in range(3))
+    for what, ways, target, floor in (("shuffled IDs", _listed(bench), 2, 3), ("all", _all(bench), 1.5, 2)):
+        for interface in (PAGE, COMMAND, API):
+            targets = {"time_at_most": target, "floor": floor} if size > SMALL and interface == PAGE else {}
+            runs = [_export(bench, interface, ways, size) for _ in range(3 if targets else 1)]
+            measured = Measured(median(run.seconds for run in runs), max(run.peak_mb for run in runs))
+            bench.report(f"MARC export, {what}", interface, size, measured, baseline=baseline, **targets)
+    return baseline
+
+
+def _other_exports(bench: Bench, baseline: float) -> None:
     profile, _ = ExportProfile.objects.get_or_create(name="Benchmark", dropped_tags="59X, 69X, 9XX")
-    size, fifth = bench.size, bench.size // 5
-    with _catalogue_of(bench, size):
-        # As an import leaves it. Otherwise the first export would pay to bring the table into memory.
-        bulk.execute(f"CREATE EXTENSION pg_prewarm SCHEMA {SCHEMA}; SELECT pg_prewarm('catalog_record')")
-        ids = _shuffled_ids(bench)
-        baseline = bench.psql(BASELINE)
-        measured = _export(bench, size, ids)
-        bench.report("MARC export, shuffled IDs", "page", size, measured, baseline=baseline, time_at_most=3)
-
-        measured = bench.command("export_marc", "--all", "--output", bench.folder / "marc")
-        bench.report("MARC export, all", "command", size, measured, baseline=baseline, time_at_most=2)
-        _check_and_discard(measured, size)
-        first = min((bench.folder / "marc").glob("*.mrc"))
-        pymarc_seconds = pymarc_baseline(first) * size / sum(1 for _ in frames(first))
-        shutil.rmtree(bench.folder / "marc")
-
-        measured = _export(bench, size, ids, profile=profile.name)
-        bench.report("MARC export, dropping fields", "page", size, measured, baseline=pymarc_seconds, rate_at_least=4)
-        measured = _export(bench, fifth, _shuffled_ids(bench, f"WHERE id <= {fifth}"), format="marcxml")
-        bench.report("MARC export, MARCXML", "page", fifth, measured, baseline=baseline / 5)
-        [(generated,)] = bulk.fetch("SELECT count(*) FROM catalog_record WHERE generated")
-        measured = _export(bench, generated, _shuffled_ids(bench, "WHERE generated"))
-        bench.report("MARC export, no MARC source", "page", generated, measured)
+    size = min(bench.part(5), bench.size)
+    some = f"WHERE id <= {size}"
+    sample = bench.folder / "exported.mrc"
+    with sample.open("wb") as out:
+        out.writelines(piece.data for piece in pieces(range(1, size + 1)))
+    measured = _export(bench, PAGE, _listed(bench, some, profile=profile.name), size)
+    bench.report(
+        "MARC export, dropping fields", PAGE, size, measured, baseline=pymarc_baseline(sample), rate_at_least=4
+    )
+    sample.unlink()
+    measured = _export(bench, PAGE, _listed(bench, some, format="marcxml"), size)
+    bench.report("MARC export, MARCXML", PAGE, size, measured, baseline=baseline * size / bench.size)
+    size = Record.objects.filter(generated=True).count()
+    measured = _export(bench, PAGE, _listed(bench, "WHERE generated"), size)
+    bench.report("MARC export, no MARC source", PAGE, size, measured)
 
 
 @benchmark
@@ -70,28 +91,31 @@ def marc_export_full(bench: Bench) -> None:
     if size < bench.size:
         raise Skip("the disk is too full")
     with _catalogue_of(bench, size):
-        measured = _export(bench, size, _shuffled_ids(bench))
+        measured = _export(bench, PAGE, _listed(bench), size)
         target = 300 if size >= FULL_SIZE else None
-        bench.report("MARC export, shuffled IDs", "page", size, measured, seconds_at_most=target)
+        bench.report("MARC export, shuffled IDs", PAGE, size, measured, seconds_at_most=target)
 
 
-def _export(bench: Bench, size: int, ids: Path, **options: str) -> Measured:
-    """From the start of the upload to the last stored part."""
-    fields = {"id_file": ids, "record_type": "bib", **options}
-    ways = Ways(Post("/exports/marc/", source="ids", **fields), Post("/api/marc-exports/id-file", **fields))
-    measured = bench.run(PAGE, ways)
-    _check_and_discard(measured, size)
+def _export(bench: Bench, interface: str, ways: Ways, size: int) -> Measured:
+    measured = bench.run(interface, ways, total=size, exported=size)
+    written = sum(file.rows or 0 for file in measured.job.downloads)
+    if written != size:
+        raise RuntimeError(f"{measured.job} wrote {written:,} of {size:,} records.")
+    discard_files(measured.job)
     return measured
 
 
-def _check_and_discard(measured: Measured, size: int) -> None:
-    job = measured.job
-    assert job
-    written = sum(file.rows or 0 for file in job.downloads)
-    if not job.total == job.counts["exported"] == written == size:
-        raise RuntimeError(f"{job} wrote {written:,} of {size:,} records: {job.counts}")
-    job.files.all().delete()
-    storage.remove_folder(storage.folder_of(job.pk))
+def _all(bench: Bench) -> Ways:
+    fields = {"source": "all", "record_type": "bib"}
+    command = ("export_marc", "--all", "--output", bench.output)
+    return Ways(Post("/exports/marc/", **fields), Post("/api/marc-exports", **fields), command)
+
+
+def _listed(bench: Bench, condition: str = "", **options: str) -> Ways:
+    ids = _shuffled_ids(bench, condition)
+    fields = {"id_file": ids, "record_type": "bib", **options}
+    command = ("export_marc", "--ids", ids, "--type", "bib", "--output", bench.output)
+    return Ways(Post("/exports/marc/", source="ids", **fields), Post("/api/marc-exports/id-file", **fields), command)
 
 
 def _shuffled_ids(bench: Bench, condition: str = "") -> Path:
@@ -113,7 +137,8 @@ def _catalogue_of(bench: Bench, size: int) -> Iterator[None]:
             DROP SCHEMA IF EXISTS {SCHEMA} CASCADE;
             CREATE SCHEMA {SCHEMA};
             CREATE UNLOGGED TABLE {SCHEMA}.catalog_record
-                (LIKE public.catalog_record INCLUDING DEFAULTS INCLUDING STORAGE) WITH (toast_tuple_target = 8160)
+                (LIKE public.catalog_record INCLUDING DEFAULTS INCLUDING STORAGE)
+                WITH (toast_tuple_target = 8160, autovacuum_enabled = false)
         """)
         columns = (
             "id, uuid, source_uuid, digest, marc, generated, record_type, label, checksums, version, deleted, undone"
