@@ -15,10 +15,10 @@ from catalog.marc.formats import FORMATS, MARC
 from catalog.marc.record import plain_text
 from common.errors import InputError
 from exports.marc.dropping import parse_tags
-from exports.marc.id_lists import as_uuid
 from exports.marc.models import ExportProfile
 from exports.marc.resolving import ID_KINDS
 from exports.marc.selection import has_records
+from exports.marc.uuids import as_uuid
 from jobs import uploads
 from jobs.kinds import Params
 

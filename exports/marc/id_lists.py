@@ -8,17 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from common.tables import Row, tables
+from exports.marc.uuids import as_uuid
 
 BATCH_SIZE = 50_000
 SAMPLE_ROWS = 20
 # Far longer than any real ID. Text is cut here, which also bounds a batch's memory.
 MAX_ID_CHARACTERS = 300
 
-_HEX_TO_X = bytes.maketrans(b"0123456789abcdefABCDEFx", b"x" * 22 + b"?")
-_PLAIN_UUID = b"xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx\0"
-_WRITTEN_UUID = re.compile(
-    r"(?:urn:uuid:|\{)?([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})\}?"
-)
 _SURROUNDINGS = " \t\n\xa0\u200b\"'“”‘’"
 _QUALIFIERS = "instance|record|bib|authority|source|marc|srs|folio|local|system|field|list|of"
 # Headings of an ID column, the most telling first, with the kind of number that each names.
@@ -67,18 +63,6 @@ def read(path: Path, note: Callable[[str], object], skip: int = 0) -> Iterator[B
             if not ids:
                 break
             yield Batch(table.name, lines, ids, table.fraction_read, kind)
-
-
-def as_uuid(text: str) -> str:
-    """The UUID in its usual form, or "" when the text is not one."""
-    written = _WRITTEN_UUID.fullmatch(text.lower())
-    return "-".join(written.groups()) if written else ""
-
-
-def as_uuids(ids: list[str]) -> list[str]:
-    """`as_uuid` of each, though in either case. One pass shows if all are plain, since no cell holds a NUL."""
-    outline = "\0".join([*ids, ""]).encode().translate(_HEX_TO_X)
-    return ids if outline == _PLAIN_UUID * len(ids) else list(map(as_uuid, ids))
 
 
 def _uuid_in(cell: str) -> str:

@@ -1,18 +1,15 @@
 """The files that account for an export: what was left out, and what each file holds."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import orjson
 
-from common.spreadsheet import write_csv
+from common.spreadsheet import CsvWriter, csv_blocks
 from exports.marc.models import Problem
 from jobs.run import Run
 
 MANIFEST = "manifest.json"
 REPORT = "not-exported.csv"
 PROBLEMS_ON_PAGE = 20
-BATCH_SIZE = 20_000
+BATCH_SIZE = 100_000
 
 
 def write_report(run: Run) -> None:
@@ -20,16 +17,19 @@ def write_report(run: Run) -> None:
     first = list(problems.values("sheet", "line", "text", "outcome", "reason")[:PROBLEMS_ON_PAGE])
     if not first:
         return
-
-    def rows() -> Iterator[tuple[Any, ...]]:
-        # By ranges: with LIMIT, a planner that knows nothing yet of these rows sorts all the rest for each batch.
+    with run.file(REPORT) as file:
+        writer = CsvWriter(file.out)
+        writer.write_row(["Line", "ID", "Outcome", "Reason", "Sheet or file"])
+        file.rows = 0
+        # By ranges, since a planner that knows nothing yet of these rows would sort them all.
         for start in range(0, run.job.total, BATCH_SIZE):
             run.progress(stage="Writing the report")
             batch = problems.filter(position__gte=start, position__lt=start + BATCH_SIZE)
-            yield from batch.values_list("line", "text", "outcome", "reason", "sheet")
-
-    with run.file(REPORT) as file:
-        file.rows = write_csv(file.out, ["Line", "ID", "Outcome", "Reason", "Sheet or file"], rows())
+            rows = batch.values_list("line", "text", "outcome", "reason", "sheet")
+            with csv_blocks(*rows.query.sql_with_params()) as blocks:
+                for lines in blocks:
+                    writer.write_encoded(lines)
+                    file.rows += len(lines)
     with run.step() as step:
         step.result["problems"] = first
 

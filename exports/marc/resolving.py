@@ -1,22 +1,17 @@
 """Find the record that each ID of a list names, a batch at a time."""
 
 import re
-import struct
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress, count
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
-
-import psycopg
-from django.db import connection, transaction
-from psycopg.adapt import Dumper
 
 from catalog import lookups
 from catalog.keys import AUTHORITY, BIB, CONTROL_NUMBER, LCCN, RECORD_TYPES, KeySpec
 from catalog.lookups import Summary
-from catalog.sql import fetch
-from common.bulk import batched, execute
-from exports.marc.id_lists import as_uuids
+from common import bulk
+from exports.marc import uuids
 
 ID_KINDS = {
     "": "UUIDs, control numbers or LCCNs",
@@ -26,6 +21,8 @@ ID_KINDS = {
 }
 CANDIDATES_SHOWN = 3
 NUMBERS_AT_ONCE = 10_000
+# Looking this many up as control numbers takes about as long as seeing whether any could be one.
+MANY_UUIDS = 5_000
 
 _SPECS = {"": (CONTROL_NUMBER, LCCN), "uuid": (), "control_number": (CONTROL_NUMBER,), "lccn": (LCCN,)}
 _TYPE_NAMES = {BIB: "a bibliographic", AUTHORITY: "an authority"}
@@ -41,88 +38,48 @@ class Refusal(NamedTuple):
 NOT_FOUND = Refusal("not_found", "No record has this ID.")
 
 
-class _Entry(NamedTuple):
-    text: str
-    uuid: str
-    record_id: int  # of the record with that UUID, or 0
-
-
-@dataclass
-class _Uuids:
-    """A `uuid[]` parameter in binary, since parsing UUIDs takes PostgreSQL a good part of the time to find them."""
-
-    texts: list[str]
-
-
-class _UuidsDumper(Dumper):
-    format = psycopg.pq.Format.BINARY
-    oid = psycopg.adapters.types["uuid"].array_oid
-
-    def dump(self, uuids: _Uuids) -> bytes:
-        # Dimensions, flags, item type, length and first index, and then each item after its size.
-        head = struct.pack("!5i", 1, 0, psycopg.adapters.types["uuid"].oid, len(uuids.texts), 1)
-        return head + bytes.fromhex(f"{16:08x}".join(["", *uuids.texts]).replace("-", ""))
-
-
 @dataclass(frozen=True)
 class Resolver:
     record_type: str = ""  # "" takes both
     id_kind: str = ""
     include_deleted: bool = False
-    # What the list's heading calls its numbers. An LCCN may be another record's control number.
-    heading_kind: str = ""
 
-    def resolve(self, ids: list[str]) -> Sequence[int | Refusal]:
-        """For each ID, its record's id or the reason that it has none."""
-        uuids = as_uuids(ids) if self.id_kind in ("", "uuid") else [""] * len(ids)
-        found, unwanted = self._by_uuid(uuids)
+    def resolve(self, ids: list[str], heading_kind: str = "") -> Sequence[int | Refusal]:
+        """For each ID, its record's id or the reason that it has none.
+
+        `heading_kind` is what the list's heading calls its numbers. An LCCN may be another record's control number.
+        """
+        as_uuids = uuids.as_uuids(ids) if self.id_kind in ("", "uuid") else [""] * len(ids)
+        found, unwanted = uuids.find(as_uuids, self._types, include_deleted=self.include_deleted)
         if all(found) and not unwanted:
             return found
-        entries = zip(ids, uuids, found, strict=True)
-        unsettled = (_Entry(*entry) for entry in entries if not entry[2] or entry[2] in unwanted)
-        others = chain.from_iterable(map(self._others, batched(unsettled, NUMBERS_AT_ONCE)))
-        return [next(others) if not record_id or record_id in unwanted else record_id for record_id in found]
+        unsettled = unwanted | {0}
+        entries = (entry for entry in zip(ids, as_uuids, found, strict=True) if entry[2] in unsettled)
+        specs = _SPECS[self.id_kind or heading_kind]
+        others = chain.from_iterable(self._others(few, specs) for few in bulk.batched(entries, NUMBERS_AT_ONCE))
+        return [next(others) if record_id in unsettled else record_id for record_id in found]
 
-    @property
+    @cached_property
     def _types(self) -> list[str]:
         return [self.record_type] if self.record_type else list(RECORD_TYPES)
 
-    def _by_uuid(self, uuids: list[str]) -> tuple[list[int], set[int]]:
-        """The id of each one's record or 0, and which of those records the export does not take."""
-        found, unwanted = [0] * len(uuids), set[int]()
-        for column in ("uuid", "source_uuid"):
-            indexes = list(compress(count(), uuids))
-            if not indexes:
-                break
-            # The column's index answers alone, and sorting keeps the part of it that is in use in the cache.
-            with transaction.atomic():
-                execute("SET LOCAL enable_memoize = off")
-                connection.connection.adapters.register_dumper(_Uuids, _UuidsDumper)
-                [(places, record_ids, others)] = fetch(
-                    f"""
-                    SELECT array_agg(place), array_agg(id),
-                        array_agg(id) FILTER (WHERE record_type <> ALL(%s) OR deleted AND NOT %s)
-                    FROM (SELECT * FROM unnest(%b) WITH ORDINALITY AS list (wanted, place) ORDER BY wanted) AS list,
-                    LATERAL (SELECT * FROM catalog_record WHERE {column} = wanted AND NOT undone OFFSET 0) AS record
-                    """,
-                    *(self._types, self.include_deleted, _Uuids(list(filter(None, uuids)))),
-                )
-            for place, record_id in zip(places or (), record_ids or (), strict=True):
-                found[indexes[place - 1]] = record_id
-            unwanted.update(others or ())
-            if len(places or ()) == len(indexes):
-                break
-            uuids = ["" if record_id else uuid for uuid, record_id in zip(uuids, found, strict=True)]
-        return found, unwanted
+    @cached_property
+    def _some_control_number_is_a_uuid(self) -> bool:
+        # Most keys fail on their length, which is much quicker to test than the pattern.
+        statement = "SELECT 1 FROM catalog_matchkey WHERE key LIKE %s AND length(key) > 32 AND key ~* %s LIMIT 1"
+        return any(bulk.execute(statement, [CONTROL_NUMBER.key(each, "%"), uuids.DIGITS]) for each in self._types)
 
-    def _others(self, entries: list[_Entry]) -> list[int | Refusal]:
-        """Control numbers, LCCNs, and whatever needs an explanation."""
-        named = {entry.text: {entry.record_id} for entry in entries if entry.record_id}
-        named |= self._by_number({entry.text: [entry.text] for entry in entries if not entry.record_id})
+    def _others(self, entries: list[tuple[str, str, int]], specs: tuple[KeySpec, ...]) -> list[int | Refusal]:
+        """Control numbers, LCCNs, and whatever needs an explanation. Entries are (text, UUID, its record)."""
+        named = {text: {record_id} for text, _, record_id in entries if record_id}
+        numbers = [text for text, uuid, _ in entries if not uuid]
+        unknown_uuids = [text for text, uuid, record_id in entries if uuid and not record_id]
+        if CONTROL_NUMBER in specs and (len(unknown_uuids) < MANY_UUIDS or self._some_control_number_is_a_uuid):
+            numbers += unknown_uuids
+        named |= self._by_number({text: [text] for text in numbers}, specs)
         # Spreadsheets and people change case, but a number as typed comes first.
-        named |= self._by_number(
-            {text: {text.lower(), text.upper()} - {text} for text, _, _ in entries if text not in named}
-        )
+        other_cases = {text: {text.lower(), text.upper()} - {text} for text in numbers if text not in named}
+        named |= self._by_number(other_cases, specs)
         records = lookups.summaries(set().union(*named.values()))
         return [
             self._choose([records[each] for each in sorted(named[text]) if each in records])
@@ -131,8 +88,7 @@ class Resolver:
             for text, uuid, _ in entries
         ]
 
-    def _by_number(self, spellings: dict[str, Collection[str]]) -> dict[str, set[int]]:
-        specs: tuple[KeySpec, ...] = _SPECS[self.id_kind or self.heading_kind]
+    def _by_number(self, spellings: Mapping[str, Collection[str]], specs: tuple[KeySpec, ...]) -> dict[str, set[int]]:
         keys = [
             (text, spec.key(record_type, value))
             for text, forms in spellings.items()

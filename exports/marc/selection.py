@@ -103,6 +103,7 @@ def _select_matching(run: Run) -> None:
 
 def _select_listed(run: Run) -> None:
     params = run.params
+    resolver = Resolver(params["record_type"], params["id_kind"], params["include_deleted"])
     seen = _Seen()
     for part in range(1, run.checkpoint.get("part", 0) + 1):
         seen.sort_out(of_part(run.job.pk, part))
@@ -114,8 +115,7 @@ def _select_listed(run: Run) -> None:
             raise JobError(f"The list has more than {settings.MARC_MAX_IDS:,} IDs, which is the limit.")
         expected = int(position / batch.fraction_read) if batch.fraction_read else position
         run.progress(total=expected, stage="Looking up the IDs")
-        resolver = Resolver(params["record_type"], params["id_kind"], params["include_deleted"], batch.kind)
-        record_ids, refused = seen.sort_out(resolver.resolve(batch.ids))
+        record_ids, refused = seen.sort_out(resolver.resolve(batch.ids, batch.kind))
         with run.step() as step:
             _deal(run, step, record_ids)
             rows = (

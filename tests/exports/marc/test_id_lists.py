@@ -8,13 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exports.marc import id_lists
+from exports.marc.uuids import as_uuid, as_uuids
 
 A, B, C = (str(UUID(int=0xABCDEF << 100 | number)) for number in range(3))
 
 
 def read(path):
     return [
-        (line, id_lists.as_uuid(text) or text)
+        (line, as_uuid(text) or text)
         for batch in id_lists.read(path, id)
         for line, text in zip(batch.lines, batch.ids, strict=True)
     ]
@@ -61,13 +62,13 @@ def test_a_workbook_and_a_gzipped_utf16_file(tmp_path):
 
 @given(st.uuids(), st.sampled_from([str, lambda u: u.hex, lambda u: u.urn, lambda u: f"{{{u}}}".upper()]))
 def test_every_spelling_of_a_uuid_is_the_same_uuid(uuid, spell):
-    assert id_lists.as_uuid(spell(uuid)) == str(uuid)
-    assert id_lists.as_uuid(spell(uuid)[:-2]) == ""
+    assert as_uuid(spell(uuid)) == str(uuid)
+    assert as_uuid(spell(uuid)[:-2]) == ""
 
 
 @pytest.mark.parametrize("odd", ["", A[:-1] + "g", "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx", f"{A}\n{B}", A + "0"])
 def test_one_odd_id_among_plain_uuids_is_noticed(odd):
-    assert id_lists.as_uuids([A, odd, B]) == [A, "", B]
+    assert as_uuids([A, odd, B]) == [A, "", B]
 
 
 def test_reading_goes_on_after_the_ids_that_are_done_even_in_a_later_file(tmp_path):

@@ -9,7 +9,7 @@ from catalog.marc.formats import FORMATS
 from catalog.marc.reading import frames, parse
 from catalog.marc.stored import decode
 from catalog.models import Record
-from exports.marc import fetching, id_lists, reports, selection
+from exports.marc import fetching, id_lists, reports, resolving, selection
 from exports.marc.forms import ExportForm, ProfileForm
 from exports.marc.jobs import ExportMarc
 from exports.marc.models import Problem, Slice
@@ -67,6 +67,19 @@ def test_every_id_is_accounted_for_and_output_follows_the_list(work):
     assert job.status == "completed_with_errors"
     assert not Slice.objects.exists()
     assert not Problem.objects.exists()
+
+
+@pytest.mark.parametrize("many", [1, 100])
+def test_a_control_number_that_looks_like_a_uuid_is_found_in_a_list_of_any_length(work, monkeypatch, many):
+    monkeypatch.setattr(resolving, "MANY_UUIDS", many)
+    number, unknown = str(uuid4()), str(uuid4())
+    assert counts_of(work(submitted([number]))) == {"not_found": 1}
+    [emma] = stored(bib(number.upper(), "Emma"))
+
+    job = work(submitted([unknown, number]))
+
+    assert record_files(job) == {".mrc": marc_of(emma)}
+    assert report_of(job) == [("1", unknown, "not_found", "No record has this ID.")]
 
 
 def test_naming_the_kind_of_id_settles_a_number_that_is_both(work):
