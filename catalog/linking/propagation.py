@@ -6,6 +6,7 @@ A job calls `gather` once. For each page, in one transaction and under the catal
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 import orjson
@@ -25,6 +26,8 @@ from catalog.sql import NUMBERS, fetch, numbers, using_indexes
 from common.bulk import execute
 
 PAGE_SIZE = 3000
+# Up to so many due headings, reading them all costs less than finding out which ones a page has.
+FEW_HEADINGS = 500
 GENERATED = "The record is generated from an instance. Edit the instance."
 
 # Each of these finds, for those of some bibs that have protected fields, a test that can be pickled.
@@ -109,9 +112,15 @@ def read_page(
     found = {row[0]: Bib._make(row) for row in fetch(statement, numbers(stored_ids))} | drafted
     bibs = [found[bib_id] for bib_id in ids if bib_id in found and not found[bib_id].deleted]
 
-    heading_ids = set[int]().union(*usage_of(stored_ids).values())
-    heading_ids.update(*(headings_of(stored.decode(bib.marc)) for bib in drafted.values()))
-    targets, causes = _due(job_id, heading_ids)
+    @cache
+    def heading_ids() -> set[int]:
+        of_drafts = (headings_of(stored.decode(bib.marc)) for bib in drafted.values())
+        return set[int]().union(*usage_of(stored_ids).values(), *of_drafts)
+
+    due = DueHeading.objects.filter(job_id=job_id)
+    targets, causes = _due(
+        job_id, heading_ids() if due[FEW_HEADINGS:].exists() else due.values_list("heading_id", flat=True)
+    )
     changes_names = any(target.tag in ("100", "110", "111") for target in targets.values())
 
     protections = {bib.id: [is_protected] for bib in bibs} if is_protected else {}
@@ -124,7 +133,7 @@ def read_page(
         bibs,
         targets,
         causes,
-        with_authority=_with_authority(heading_ids) if changes_names else set(),
+        with_authority=_with_authority(heading_ids()) if changes_names else set(),
         protections=protections,
         spared={} if is_protected else _protected_before(stored_ids),
         last_id=ids[-1] if ids else None,
@@ -132,7 +141,7 @@ def read_page(
     )
 
 
-def _due(job_id: int, heading_ids: set[int]) -> tuple[dict[int, Target], dict[int, int]]:
+def _due(job_id: int, heading_ids: Iterable[int]) -> tuple[dict[int, Target], dict[int, int]]:
     statement = f"""
         SELECT heading_id, cause_id, target::text FROM linking_dueheading
         WHERE heading_id = ANY({NUMBERS}) AND job_id + 0 = %s

@@ -44,11 +44,14 @@ def rewrite(
 ) -> Rewrite:
     """`targets` are by heading id. The names and titles `with_authority` follow that one, and not the name's."""
     result = Rewrite()
-    headings, names = located_headings(record), names_before_titles(record)
+    headings = located_headings(record)
+    names = names_before_titles(record, headings)
     changes: dict[int, Field] = {}
     # The heading by which each changed field was corrected.
     causes: dict[int, Identified] = {}
     for position, whole in headings.items():
+        if whole[0] not in targets and position not in names:
+            continue
         heading, target = whole, targets.get(whole[0])
         name = names.get(position)
         if name and name[0] in targets and targets[name[0]].tag and not (target and target.tag):
@@ -69,7 +72,9 @@ def rewrite(
                 changes |= altered
                 causes[position] = heading
     if changes:
-        fields = [changes.get(position, old) for position, old in enumerate(record.fields)]
+        fields = list(record.fields)
+        for position, new in changes.items():
+            fields[position] = new
         result.record = Record(record.leader, fields)
         result.done = {heading_id for heading_id, _ in causes.values()}
         _note_moves(result, record, headings, causes)
@@ -107,12 +112,14 @@ def _partner(record: Record, field: Field) -> int | None:
 def _note_moves(result: Rewrite, old: Record, before: dict[int, Identified], causes: dict[int, Identified]) -> None:
     new = result.record
     assert new
-    after = located_headings(new)
-    # These include a 240 whose main entry changed, but not a name that changed only because its title's authority did.
-    result.moved = {heading[0]: after[n] for n, heading in before.items() if after.get(n, heading) != heading}
+    # A 240 moves with its main entry. A name does not move merely because its title's authority changed it.
+    positions = [n for n in before if n in causes or new.fields[n][0] < "3"]
+    for n, heading in located_headings(Record(new.leader, [new.fields[n] for n in positions])).items():
+        if heading != before[positions[n]]:
+            result.moved[before[positions[n]][0]] = heading
     for position, cause in causes.items():
         if cause is not before[position]:
-            result.moved[cause[0]] = names_before_titles(new)[position]
+            result.moved[cause[0]] = names_before_titles(new, [position])[position]
         was, now = old.fields[position], new.fields[position]
         partner = _partner(old, was)
         if partner is None or cause[0] not in result.moved or has_same_heading(was, now):

@@ -31,6 +31,7 @@ CORRECTED = ["650  0$aRulers$vDrama.", "650  7$aKings.$2fast"]
 
 def test_a_change_corrects_every_bib_in_the_same_job_and_undo_restores_them(db, monkeypatch):
     monkeypatch.setattr(propagation, "PAGE_SIZE", 2)
+    monkeypatch.setattr(propagation, "FEW_HEADINGS", 0)
     run_import([KINGS, *(bib(number, *AS_LOADED) for number in range(5))])
     before = stored_bytes()
     job = run_import([RULERS])
