@@ -89,32 +89,24 @@ def _batches(remaining: Iterator[Entry]) -> Iterator[list[Entry]]:
 
 
 def _load(batch: list[Entry], converter: folio.Converter, job_id: int) -> Counter[str]:
-    drafts, results = {}, {}
-    for position, entry in enumerate(batch):
-        try:
-            if entry.problem:
-                raise InputError(entry.problem)
-            drafts[position], reasons = converter.convert(entry.value)
-            results[position] = ("", reasons)
-        except InputError as error:
-            results[position] = (FAILED, [str(error)])
-    for position, outcome in zip(drafts, saving.save(list(drafts.values()), job_id), strict=True):
-        results[position] = (
-            outcome,
-            [saving.HAS_MARC_SOURCE] if outcome == saving.SKIPPED else results[position][1],
-        )
-    LoadNote.objects.bulk_create(
-        LoadNote(
-            job_id=job_id,
-            line=entry.line,
-            title=_title(entry),
-            outcome=outcome,
-            reason=plain_text(" ".join(reasons)),
-        )
-        for entry, (outcome, reasons) in zip(batch, results.values(), strict=True)
-        if reasons
-    )
-    return Counter(outcome for outcome, _ in results.values())
+    converted = [_convert(entry, converter) for entry in batch]
+    saved = iter(saving.save([draft for draft, _ in converted if draft], job_id))
+    counts, notes = Counter[str](), []
+    for entry, (draft, reasons) in zip(batch, converted, strict=True):
+        outcome = next(saved) if draft else FAILED
+        counts[outcome] += 1
+        if reason := saving.HAS_MARC_SOURCE if outcome == saving.SKIPPED else plain_text(" ".join(reasons)):
+            notes.append(LoadNote(job_id=job_id, line=entry.line, title=_title(entry), outcome=outcome, reason=reason))
+    LoadNote.objects.bulk_create(notes)
+    return counts
+
+
+def _convert(entry: Entry, converter: folio.Converter) -> tuple[saving.Draft | None, list[str]]:
+    """The instance and its warnings, or None and why."""
+    try:
+        return (None, [entry.problem]) if entry.problem else converter.convert(entry.value)
+    except InputError as error:
+        return None, [str(error)]
 
 
 def _title(entry: Entry) -> str:

@@ -25,6 +25,7 @@ from jobs.run import JobError, Run, Step
 QUERY_BATCH = 100_000
 DUPLICATE = Refusal("duplicate", "An earlier line names the same record.")
 
+_LOADED = ("created", "updated", "unchanged", "deleted")
 _SLICE_COLUMNS = {"job_id": "int8", "part": "int4", "record_ids": "bytea"}
 _PROBLEM_COLUMNS = {
     "job_id": "int8",
@@ -77,8 +78,11 @@ def _logged(job_id: int) -> QuerySet[Any, Any] | None:
 
 
 def has_records(job_id: int) -> bool:
-    logged = _logged(job_id)
-    return (JobWrite.objects.filter(job_id=job_id) if logged is None else logged).exists()
+    """Every job's page asks, so this goes by an import's counts and not its log."""
+    job = Job.objects.filter(pk=job_id).first()
+    if job and isinstance(job.type, KeepsLog):
+        return not job.params["dry_run"] and any(job.counts.get(outcome) for outcome in _LOADED)
+    return JobWrite.objects.filter(job_id=job_id).exists()
 
 
 def search_summary(query: dict[str, str]) -> str:
