@@ -4,9 +4,11 @@ A job calls `gather` once. For each page, in one transaction and under the catal
 `corrections` and `note_results`, and stores the corrected records. However it ends, it calls `finish`.
 """
 
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import orjson
@@ -26,6 +28,7 @@ from catalog.sql import NUMBERS, fetch, numbers, using_indexes
 from common.bulk import execute
 
 PAGE_SIZE = 3000
+PAGE_BYTES = 5 * 2**20
 # Up to so many due headings, reading them all costs less than finding out which ones a page has.
 FEW_HEADINGS = 500
 GENERATED = "The record is generated from an instance. Edit the instance."
@@ -104,8 +107,7 @@ def read_page(
 
     A dry run passes `drafts`, which gives the bibs that it would have written in place of the stored ones.
     """
-    statement = "SELECT bib_id FROM linking_duebib WHERE job_id = %s AND bib_id > %s ORDER BY bib_id LIMIT %s"
-    ids = [bib_id for (bib_id,) in fetch(statement, job_id, after, PAGE_SIZE)]
+    ids = _next_ids(job_id, after)
     drafted = drafts(ids) if drafts else {}
     stored_ids = [bib_id for bib_id in ids if bib_id not in drafted]
     statement = f"SELECT {', '.join(Bib._fields)} FROM catalog_record WHERE id = ANY({NUMBERS})"
@@ -139,6 +141,16 @@ def read_page(
         last_id=ids[-1] if ids else None,
         seen=len(ids),
     )
+
+
+def _next_ids(job_id: int, after: int) -> list[int]:
+    """A page ends early if its records are large, to bound the worker's memory."""
+    statement = """
+        SELECT bib_id, coalesce((SELECT octet_length(marc) FROM catalog_record WHERE id = bib_id), 0)
+        FROM linking_duebib WHERE job_id = %s AND bib_id > %s ORDER BY bib_id LIMIT %s
+    """
+    sizes = dict(fetch(statement, job_id, after, PAGE_SIZE))
+    return list(sizes)[: bisect(list(accumulate(sizes.values())), PAGE_BYTES) + 1]
 
 
 def _due(job_id: int, heading_ids: Iterable[int]) -> tuple[dict[int, Target], dict[int, int]]:

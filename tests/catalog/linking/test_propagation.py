@@ -11,7 +11,7 @@ from catalog import history, store
 from catalog.forms import search_for
 from catalog.linking import propagation
 from catalog.linking.templatetags.linking import bibs_are_left_behind
-from catalog.models import Record
+from catalog.models import JobWrite, Record
 from common.bulk import fetch
 from imports import batches
 from jobs.models import Job
@@ -218,6 +218,14 @@ def test_a_bib_that_is_edited_after_it_was_read_ahead_keeps_the_edit(db, monkeyp
     monkeypatch.setattr(propagation, "note_results", note_results)
     run_import([RULERS])
     assert headings_in_bibs() == [CORRECTED, ["500   $aEdited.", *CORRECTED]]
+
+
+def test_a_page_of_large_bibs_is_short(db, monkeypatch):
+    run_import([KINGS, *(bib(number, f"500   $a{'x' * 5000}", *AS_LOADED) for number in range(3))])
+    monkeypatch.setattr(propagation, "PAGE_BYTES", 6000)
+    job = run_import([RULERS])
+    written = JobWrite.objects.filter(job_id=job.pk).order_by("id")
+    assert [len(each.record_ids) for each in written] == [1, 2, 1]
 
 
 def test_a_change_stream_sees_a_correction(db):
