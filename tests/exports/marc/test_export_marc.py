@@ -94,7 +94,7 @@ def test_a_job_that_wrote_records_offers_to_export_them(client_for, librarian, r
 
 def download(page, extension):
     with page.expect_download() as started:
-        page.locator("td.files a", has_text=extension).click()
+        page.locator("main td a.download", has_text=extension).click()
     return started.value.path().read_bytes()
 
 
