@@ -2,6 +2,7 @@
 
 import os
 import time
+from binascii import unhexlify
 from collections.abc import Iterator, Sequence
 from itertools import count
 
@@ -34,13 +35,8 @@ _RECORD_TYPES = {
     "uuid": "bytea",
     "source_uuid": "bytea",
 }
-# In the order of `Prepared.checksums`.
-_INDEX_TABLES = (
-    ("catalog_matchkey", rows.KEY_COLUMNS, "key_rows"),
-    ("catalog_heading", rows.HEADING_COLUMNS, "heading_rows"),
-    ("catalog_searchentry", rows.ENTRY_COLUMNS, "entry_rows"),
-)
-_EXTRAS = slice(len(_INDEX_TABLES) * rows.CHECKSUM_SIZE, None)
+# The parts of `Prepared.checksums`.
+_KEYS, _HEADINGS, _ENTRY, _EXTRAS = (slice(n * rows.CHECKSUM_SIZE, (n + 1) * rows.CHECKSUM_SIZE) for n in range(4))
 _COUNTS = [f"{number:03x}" for number in range(4096)]
 _SEQUENCE = "pg_get_serial_sequence('catalog_record', 'id')"
 
@@ -185,8 +181,9 @@ class Batch:
             self.by_uuid[head.uuid] = self.by_source_uuid[head.source_uuid] = head
         return head
 
-    def _content(self, change: Change, head: _Head) -> tuple[object, ...]:
-        prepared = change.prepared
+    def _row(self, change: Change) -> tuple[object, ...]:
+        """The columns of a version, and then those that only a current record has."""
+        head, prepared = self.heads[change.record_id], change.prepared
         return (
             head.id,
             change.version,
@@ -196,19 +193,12 @@ class Batch:
             change.undone,
             change.generated,
             self.job_id,
+            head.record_type,
+            prepared.label,
+            prepared.checksums,
+            unhexlify(head.uuid.replace("-", "")),
+            unhexlify(head.source_uuid.replace("-", "")),
         )
-
-    def _record_rows(self, written: list[Change]) -> Iterator[tuple[object, ...]]:
-        for change in written:
-            head, prepared = self.heads[change.record_id], change.prepared
-            yield (
-                *self._content(change, head),
-                head.record_type,
-                prepared.label,
-                prepared.checksums,
-                bytes.fromhex(head.uuid.replace("-", "")),
-                bytes.fromhex(head.source_uuid.replace("-", "")),
-            )
 
     def _write_records(self, written: list[Change], superseded: list[Change]) -> None:
         """Old rows move to the versions, and new ones are copied in: no staging table is needed."""
@@ -224,9 +214,9 @@ class Batch:
                 (numbers(replaced),),
             )
         if superseded:
-            between = (self._content(each, self.heads[each.record_id]) for each in superseded)
+            between = (self._row(each)[: len(_VERSION_TYPES)] for each in superseded)
             copy_rows("catalog_recordversion", _VERSION_TYPES, between)
-        copy_rows("catalog_record", _RECORD_TYPES, self._record_rows(written))
+        copy_rows("catalog_record", _RECORD_TYPES, map(self._row, written))
         if self.job_id is not None:
             execute(
                 f"INSERT INTO catalog_jobwrite (job_id, record_ids) VALUES (%s, {NUMBERS})",
@@ -236,26 +226,28 @@ class Batch:
     def _write_index_rows(self, written: list[Change]) -> None:
         new = [change for change in written if not change.previous_version]
         old = [change for change in written if change.previous_version]
-        for number, (table, columns, attribute) in enumerate(_INDEX_TABLES):
-            part = slice(number * rows.CHECKSUM_SIZE, (number + 1) * rows.CHECKSUM_SIZE)
-            stale = [
-                change
-                for change in old
-                if change.prepared.checksums[part] != self.heads[change.record_id].stored_checksums[part]
-            ]
-            fresh = {change.record_id: getattr(change.prepared, attribute) for change in stale + new}
-            if ids := [change.record_id for change in stale]:
-                if table == "catalog_matchkey":
-                    self._delete_keys(ids)
-                elif table == "catalog_heading":
-                    _delete_changed_headings(ids, fresh)
-                else:
-                    execute(f"DELETE FROM {table} WHERE record_id = ANY({NUMBERS})", (numbers(ids),))
-            rendered = [its_rows.replace(rows.ID_MARK, record_id.to_bytes(8)) for record_id, its_rows in fresh.items()]
-            copy_rendered(table, columns, rendered)
+        stale = self._stale(old, _KEYS)
+        self._delete_keys([change.record_id for change in stale])
+        _copy("catalog_matchkey", rows.KEY_COLUMNS, [(c.record_id, c.prepared.key_rows) for c in stale + new])
+
+        headings = _delete_changed_headings(self._stale(old, _HEADINGS))
+        headings += [(change.record_id, change.prepared.heading_rows) for change in new if change.prepared.heading_rows]
+        _copy("catalog_heading", rows.HEADING_COLUMNS, headings)
+
+        if stale := self._stale(old, _ENTRY):
+            ids = numbers([change.record_id for change in stale])
+            execute(f"DELETE FROM catalog_searchentry WHERE record_id = ANY({NUMBERS})", (ids,))
+        _copy("catalog_searchentry", rows.ENTRY_COLUMNS, [(c.record_id, c.prepared.entry_rows) for c in stale + new])
+
+    def _stale(self, updates: list[Change], part: slice) -> list[Change]:
+        """The updates that alter this part of what is stored."""
+        heads = self.heads
+        return [c for c in updates if c.prepared.checksums[part] != heads[c.record_id].stored_checksums[part]]
 
     def _delete_keys(self, ids: list[int]) -> None:
         """Keys seldom change, so working the old ones out again costs less than an index by record would."""
+        if not ids:
+            return
         keys = lookups.keys_of(lookups.contents(ids), self.plan)
         old = [(record_id, key) for record_id in keys for key in filed_keys(keys[record_id])]
         execute(
@@ -269,11 +261,22 @@ class Batch:
         )
 
 
-def _delete_changed_headings(ids: list[int], fresh: dict[int, bytes]) -> None:
-    """An update keeps most of a record's headings. Their rows stay, and are taken out of the `fresh` ones."""
-    statement = f"SELECT ctid::text, record_id, key, tag, content FROM catalog_heading WHERE record_id = ANY({NUMBERS})"
+def _copy(table: str, columns: str, rows_by_id: list[tuple[int, bytes]]) -> None:
+    if rows_by_id:
+        copy_rendered(table, columns, (its.replace(rows.ID_MARK, key.to_bytes(8)) for key, its in rows_by_id))
+
+
+def _delete_changed_headings(updates: list[Change]) -> list[tuple[int, bytes]]:
+    """An update keeps most of a record's headings, whose rows stay. Returns those to be added."""
+    if not updates:
+        return []
+    fresh = {change.record_id: change.prepared.heading_rows for change in updates}
+    statement = f"""
+        SELECT ctid::text, record_id, key, tag, content FROM catalog_heading
+        WHERE record_id = ANY({NUMBERS})
+    """
     gone = []
-    for place, record_id, key, tag, content in fetch(statement, (numbers(ids),)):
+    for place, record_id, key, tag, content in fetch(statement, (numbers(fresh),)):
         before, kept, after = fresh[record_id].partition(rows.heading_row(key.encode(), tag, content))
         if kept:
             fresh[record_id] = before + after
@@ -281,3 +284,4 @@ def _delete_changed_headings(ids: list[int], fresh: dict[int, bytes]) -> None:
             gone.append(place)
     if gone:
         execute(f"DELETE FROM catalog_heading WHERE ctid = ANY({TEXTS}::tid[])", (texts(gone),))
+    return [*fresh.items()]

@@ -5,7 +5,6 @@
 """
 
 import hashlib
-import re
 from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import astuple, dataclass
@@ -29,7 +28,6 @@ QUALIFIERS: dict[str, Callable[[str, str], bool]] = {
 }
 # A longer value is indexed by its hash, since an index entry must fit a third of a page.
 _LONGEST_VALUE = 200
-_WHOLE_CONTENT = re.compile(".+", re.DOTALL).findall
 
 
 @dataclass(frozen=True)
@@ -86,12 +84,14 @@ class KeySpec:
         return b64encode(hashlib.sha256(definition).digest()).decode()[:6]
 
     @cached_property
+    def _is_whole(self) -> bool:
+        return is_control(self.tag) and not self.qualifier
+
+    @cached_property
     def _texts(self) -> Callable[[str], list[str]]:
         """A function from a field's content to the texts to normalise: a regular expression's, where one will do."""
         if self.qualifier:
             return self._qualified_texts
-        if is_control(self.tag):
-            return _WHOLE_CONTENT
         if self.subfields and self.ind1 == self.ind2 == ANY and not NORMALISERS[self.normaliser].whole_field:
             return subfield_finder(self.subfields)
         return self._subfield_texts
@@ -112,7 +112,7 @@ class KeySpec:
         return found if len(found) < 2 else list(dict.fromkeys(found))
 
     def field_values(self, content: str, record: Record) -> list[str]:
-        texts = self._texts(content)
+        texts = [content] if self._is_whole else self._texts(content)
         if len(texts) == 1:  # Nearly always, and much the quicker way.
             found = [value] if (value := self.normalise(texts[0])) else []
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import orjson
@@ -14,6 +15,10 @@ from common import bulk
 # Splitting one string is several times faster than having psycopg quote each item of a list.
 TEXTS = f"string_to_array(%s, chr({ord(SEPARATOR)}))"
 NUMBERS = "string_to_array(%s, ',')::bigint[]"
+
+ROWS_SENT_AT_ONCE = 200
+
+_is_using_indexes = ContextVar("is_using_indexes", default=False)
 
 
 def texts(values: Iterable[str]) -> str:
@@ -32,9 +37,16 @@ def using_indexes() -> Iterator[None]:
 
     During a large load the statistics lag far behind, and the planner would scan whole tables.
     """
+    if _is_using_indexes.get():
+        yield
+        return
     with transaction.atomic(savepoint=False):
         bulk.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
-        yield
+        outside = _is_using_indexes.set(True)
+        try:
+            yield
+        finally:
+            _is_using_indexes.reset(outside)
         bulk.execute("SET LOCAL enable_seqscan TO DEFAULT")
 
 
@@ -44,8 +56,10 @@ def fetch(statement: str, *params: object) -> list[tuple[Any, ...]]:
 
 
 def copy_rendered(table: str, columns: str, rendered: Iterable[bytes]) -> None:
-    """Copy rows that `catalog.rows` made."""
-    if data := b"".join(rendered):
-        statement = f"COPY {table} ({columns}) FROM STDIN (FORMAT binary)"
-        with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
-            copy.write(COPY_HEADER + data + COPY_TRAILER)
+    """Copy rows that `catalog.rows` makes. PostgreSQL stores the first while the later ones are being made."""
+    statement = f"COPY {table} ({columns}) FROM STDIN (FORMAT binary)"
+    with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+        copy.write(COPY_HEADER)
+        for some in bulk.batched(rendered, ROWS_SENT_AT_ONCE):
+            copy.write(b"".join(some))
+        copy.write(COPY_TRAILER)

@@ -65,17 +65,16 @@ def write(changes: Sequence[Change], job_id: int | None) -> None:
     """Apply changes in their order, and fill in what became of each."""
     if not changes:
         return
-    with transaction.atomic(savepoint=False):
+    with using_indexes():
         lock_catalog()
         plan = current_plan()
+        signature = plan.signature
         for change in changes:
-            if change.prepared.plan_signature != plan.signature:
+            if change.prepared.plan_signature != signature:
                 _prepare_again(change, plan)
             if change.undone:
                 change.prepared = replace(change.prepared, keys=[], key_rows=b"", entry_rows=b"", checksums=_NO_ROWS)
-        with using_indexes():
-            written = Batch(job_id, plan).apply(changes)
-        if written:
+        if written := Batch(job_id, plan).apply(changes):
             for extension in _extensions.values():
                 extension.write(written, job_id)
 

@@ -58,9 +58,11 @@ def zone_words(texts: list[str]) -> list[set[bytes]]:
 
 def word_set(folded: bytes) -> set[bytes]:
     words = folded.split()
+    if len(folded) <= LONGEST_WORD:
+        return set(words)
     if len(words) > MOST_WORDS_IN_A_ZONE:
         words = list(dict.fromkeys(words))[:MOST_WORDS_IN_A_ZONE]
-    if len(folded) > LONGEST_WORD and max(map(len, words), default=0) > LONGEST_WORD:
+    if max(map(len, words), default=0) > LONGEST_WORD:
         return set(map(_shortened, words))
     return set(words)
 

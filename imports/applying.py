@@ -8,6 +8,7 @@ from catalog.marc import stored
 from catalog.marc.reading import Frame, pack
 from catalog.marc.record import Record
 from catalog.preparation import Plan, Prepared, as_deleted, content_digest, prepare
+from catalog.sql import using_indexes
 from imports.batches import Batch
 from imports.incoming import Incoming, Reader
 from imports.log import Entry
@@ -56,6 +57,7 @@ class Application:
         self.action = reader.profile.action
         self.merges = not self.action.replaces_whole
 
+    @using_indexes()
     def apply(self) -> list[Entry]:
         self.target.lock()
         self.matcher = Matcher(self.items, self.reader, self.target, self.source.prepared)

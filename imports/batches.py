@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -21,7 +21,7 @@ from catalog.marc.reading import Frame, frames, pack, unpack
 from catalog.preparation import Plan
 from imports.incoming import Incoming, Reader
 
-BATCH_RECORDS = 4_000
+BATCH_RECORDS = 6_000
 BATCH_BYTES = 4 * 2**20
 # Read batches wait on disk. Enough of them keep the readers busy while the file is cut, or PostgreSQL pauses.
 BATCHES_AHEAD = 16
@@ -80,23 +80,31 @@ class ReadAhead:
             self._start(len(self.batches) - 1)
 
     def __iter__(self) -> Iterator[tuple[Batch, list[Incoming]]]:
-        for number, batch in enumerate(self.batches):
-            yield batch, self._items(number)
-            batch.path.unlink()
-            self._start(number + BATCHES_AHEAD + 1)
+        # The thread takes in the next batch whenever this one is waiting for PostgreSQL.
+        with ThreadPoolExecutor(1) as thread:
+            following: Future[list[Incoming]] | None = None
+            for number, batch in enumerate(self.batches):
+                items = following.result() if following else self._read_here(batch)
+                reading = self._reading.pop(number + 1, None)
+                following = reading and thread.submit(_take_in, reading)
+                yield batch, items
+                batch.path.unlink()
+                self._start(number + BATCHES_AHEAD + 1)
 
     def _start(self, number: int) -> None:
         """The first batch is read here, so a small file starts no process."""
         if settings.IMPORT_PROCESSES and 0 < number < len(self.batches):
             self._reading[number] = self.pool.submit(_read, self.batches[number])
 
-    def _items(self, number: int) -> list[Incoming]:
-        if number not in self._reading:
-            return [*chain.from_iterable(self.reader.read(self.batches[number].frames(), self.plan))]
-        path, sizes = self._reading.pop(number).result()
-        with path.open("rb") as file:
-            path.unlink()
-            return [*chain.from_iterable(_decode(file.read(size)) for size in sizes)]
+    def _read_here(self, batch: Batch) -> list[Incoming]:
+        return [*chain.from_iterable(self.reader.read(batch.frames(), self.plan))]
+
+
+def _take_in(reading: Future[tuple[Path, list[int]]]) -> list[Incoming]:
+    path, sizes = reading.result()
+    with path.open("rb") as file:
+        path.unlink()
+        return [*chain.from_iterable(_decode(file.read(size)) for size in sizes)]
 
 
 @contextmanager

@@ -91,12 +91,11 @@ def is_identifiers(field: Field) -> bool:
 
 def add_identifiers(data: bytes, source_id: object, entity_id: object) -> bytes:
     """Append `999 ff $s source_id $i entity_id` to stored bytes that have no 999 ff."""
-    content = f"{IDENTIFIERS_PREFIX}s{source_id}{DELIMITER}i{entity_id}"
-    field = content.encode() + FIELD_END
+    field = f"{IDENTIFIERS_PREFIX}s{source_id}{DELIMITER}i{entity_id}\x1e".encode()
     size = len(data) + ENTRY_SIZE + len(field)
     if size > MAX_RECORD_SIZE or is_oversize(data):
         record = decode(data)
-        record.fields.append((IDENTIFIERS_TAG, content))
+        record.fields.append((IDENTIFIERS_TAG, field[:-1].decode()))
         return encode(record)
     base = int(data[12:17])
     return b"%05d%b%05d%b999%04d%05d%b%b\x1d" % (
