@@ -9,8 +9,6 @@ the heading. Its hash is the heading's id, so a bib can name its headings withou
 
 import re
 import struct
-from collections.abc import Iterable
-from functools import lru_cache
 from hashlib import blake2b
 from unicodedata import normalize
 
@@ -33,7 +31,8 @@ HEADING_CODES = {
     UNIFORM_TITLE: "adfgklmnoprs",
 }
 _NAME_TAGS = frozenset(tag for tag in HEADING_CODES if tag[1:] in ("00", "10", "11"))
-_HEADING_PIECES = {tag: re.compile(f"\x1f[{codes}][^\x1f]+").findall for tag, codes in HEADING_CODES.items()}
+# Each takes the other subfields, and any empty ones, out of a field.
+_WITHOUT_OTHERS = {tag: re.compile(f"\x1f(?![{codes}][^\x1f])[^\x1f]*").sub for tag, codes in HEADING_CODES.items()}
 _BY_SECOND_INDICATOR = {"0": "lcsh", "1": "lcshac", "2": "mesh", "3": "nal", "4": "", "5": "cash", "6": "rvm"}
 _BY_SOURCE = {"naf": NAMES, "lcnaf": NAMES, "local": ""}
 _PARTS = re.compile(f".[^\x1f]*(?:\x1f(?![{SUBDIVISIONS}])[^\x1f]*)*", re.S).findall
@@ -47,10 +46,9 @@ _new_hash, _as_id = blake2b(digest_size=8).copy, struct.Struct("!q").unpack
 Identified = tuple[int, str]
 
 
-@lru_cache(maxsize=2**16)  # About 30 MB. Subjects and series recur throughout a file.
 def identify(tag: str, content: str) -> Identified | None:
     """The id and text of the heading in a field."""
-    heading = "".join(_HEADING_PIECES[tag](content)).rstrip(END_PUNCTUATION)
+    heading = _WITHOUT_OTHERS[tag]("", content)[2:].rstrip(END_PUNCTUATION)
     if len(heading) < 3:
         return None
     if "\x1f2" in content:  # It outweighs the second indicator, which is often left at 0.
@@ -79,12 +77,11 @@ def located_headings(record: Record) -> dict[int, Identified]:
     return found
 
 
-def names_before_titles(record: Record, positions: Iterable[int] | None = None) -> dict[int, Identified]:
+def names_before_titles(record: Record) -> dict[int, Identified]:
     """The name in each name and title field, by position. It is a heading too, which links and is corrected alone."""
     found = {}
-    for position in range(len(record.fields)) if positions is None else positions:
-        tag, content = record.fields[position]
-        if "\x1ft" in content and tag in _NAME_TAGS:
+    for position, (tag, content) in enumerate(record.fields):
+        if tag in _NAME_TAGS and "\x1ft" in content:
             name, _, title = content.partition("\x1ft")
             source = first_value(title, "2")
             if heading := identify(tag, name if source is None else f"{name}\x1f2{source}"):
@@ -93,15 +90,17 @@ def names_before_titles(record: Record, positions: Iterable[int] | None = None) 
 
 
 def headings_of(record: Record) -> dict[int, str]:
-    located = located_headings(record)
-    return dict([*located.values(), *names_before_titles(record, located).values()])
+    headings = dict(located_headings(record).values())
+    if "\x1ft" in "".join(headings.values()):
+        headings.update(names_before_titles(record).values())
+    return headings
 
 
 def _name_and_title(record: Record, title: str) -> Identified | None:
     """A 240 is a heading only together with the name in the main entry."""
     for tag, content in record.fields:
         if tag in ("100", "110", "111"):
-            name = "".join(_HEADING_PIECES[tag](content)).rstrip(END_PUNCTUATION)
+            name = _WITHOUT_OTHERS[tag]("", content)[2:].rstrip(END_PUNCTUATION)
             return identify(tag, f"  {name}." + title[2:].replace("\x1fa", "\x1ft", 1)) if "\x1fa" in title else None
     return None
 
@@ -122,12 +121,12 @@ class BibHeading:
     __slots__ = ("identifiers", "keys", "kind", "parts", "tag", "vocabulary")
 
     def __init__(self, text: str) -> None:
-        head, _, rest = text.partition(DELIMITER)
-        content, *self.identifiers = (DELIMITER + rest).split("\x1f0")
-        tag = self.tag = head[:3]
-        self.vocabulary = head[3:]
+        start = text.index(DELIMITER)
+        content, *self.identifiers = text[start:].split("\x1f0")
+        tag = self.tag = text[:3]
+        self.vocabulary = text[3:start]
         # The space stands for a missing main heading.
-        parts = self.parts = _PARTS(" " + content if rest[0] in SUBDIVISIONS else content)
+        parts = self.parts = _PARTS(" " + content if content[1] in SUBDIVISIONS else content)
         self.kind = kind_of(tag, parts[0])
         letter = heading_type(tag, parts[0])
         # The keys under which the catalogue files an authority for the heading at each depth.

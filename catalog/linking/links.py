@@ -1,23 +1,28 @@
 """Reading, resolving and saving headings in sets. Callers that write hold the catalogue's lock."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
 from typing import NamedTuple
 
 import orjson
+from django.db import transaction
 
 from catalog.linking.authorities import Index
 from catalog.linking.correcting import controlled, same_text
 from catalog.linking.headings import BibHeading
 from catalog.linking.identifiers import cancelled
-from catalog.linking.models import Heading
 from catalog.linking.resolving import resolve
 from catalog.linking.states import GONE, UNLINKED, Link, State
-from catalog.linking.usage import mark_dormant
+from catalog.linking.usage import mark_dormant, wake
 from catalog.marc.record import subfields
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts, using_indexes
 from common.bulk import copy_rows, execute
 
 BATCH_SIZE = 2000
+# About 20 MB. The commonest headings come early in a file.
+MOST_REMEMBERED = 250_000
 _COLUMNS = {
     "id": "int8",
     "text": "text",
@@ -34,6 +39,8 @@ class Entry(NamedTuple):
 
 
 Entries = dict[int, Entry]
+
+_stored: ContextVar[set[int]] = ContextVar("stored_headings")
 
 
 def load(ids: Iterable[int]) -> Entries:
@@ -64,17 +71,27 @@ def resolved(entries: Entries, index: Index) -> Entries:
     return {key: Entry(text, heading, resolve(heading, link, index)) for key, (text, heading, link) in entries.items()}
 
 
+@contextmanager
+def remembering_headings() -> Iterator[None]:
+    """Headings recur from batch to batch and their rows are never erased, so a long job need look for each but once."""
+    outside = _stored.set(set())
+    try:
+        yield
+    finally:
+        _stored.reset(outside)
+
+
 def register(headings: Mapping[int, str]) -> None:
     """Add and link the headings that no bib has had before."""
-    statement = f"""
-        SELECT array_agg(id), array_agg(id) FILTER (WHERE dormant) FROM linking_heading WHERE id = ANY({NUMBERS})
-    """
-    [(known, back_in_use)] = fetch(statement, numbers(headings))
-    if back_in_use:
-        Heading.objects.filter(id__in=back_in_use).update(dormant=False)
-    if unknown := {key: BibHeading(headings[key]) for key in sorted(headings.keys() - (known or ()))}:
+    wake(headings)
+    stored = _stored.get(set())
+    unsure = headings.keys() - stored
+    [(known,)] = fetch(f"SELECT array_agg(id) FROM linking_heading WHERE id = ANY({NUMBERS})", numbers(unsure))
+    if unknown := {key: BibHeading(headings[key]) for key in sorted(unsure.difference(known or ()))}:
         index = Index(unknown.values())
         _insert(((key, headings[key], each, resolve(each, UNLINKED, index)) for key, each in unknown.items()), index)
+    if len(stored) < MOST_REMEMBERED:
+        transaction.on_commit(partial(stored.update, unsure))
 
 
 def refresh(ids: Iterable[int], job_id: Callable[[], int] | None = None, changed: Collection[int] = ()) -> None:

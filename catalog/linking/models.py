@@ -42,6 +42,7 @@ class Heading(models.Model):
         indexes = [
             models.Index(fields=["key"], name="linking_heading_key"),
             models.Index(fields=["authority_id"], condition=Q(authority_id__isnull=False), name="linking_by_authority"),
+            models.Index(fields=["id"], condition=Q(dormant=True), name="linking_dormant"),
             models.Index(
                 fields=["state", "key", "id"], condition=Q(state__gt=State.LINKED, dormant=False), name="linking_review"
             ),

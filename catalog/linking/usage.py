@@ -56,6 +56,14 @@ def mark_dormant(heading_ids: Collection[int]) -> None:
             execute(statement, [numbers(key for (key,) in rows)])
 
 
+def wake(heading_ids: Collection[int]) -> None:
+    """Bibs have these headings, so put back on the review list any that were dormant."""
+    with using_indexes():
+        if fetch("SELECT FROM linking_heading WHERE dormant LIMIT 1"):
+            statement = f"UPDATE linking_heading SET dormant = false WHERE dormant AND id = ANY({NUMBERS})"
+            execute(statement, [numbers(heading_ids)])
+
+
 def linked_to(authority_id: int) -> QuerySet[Heading]:
     return Heading.objects.filter(authority_id=authority_id, state__in=LINKED_STATES)
 

@@ -86,7 +86,7 @@ def usage_of(bib_ids: Iterable[int]) -> dict[int, list[int]]:
 def note_usage(bibs: dict[int, dict[int, str]], known: list[int]) -> None:
     """Record the headings of some bibs, of which only the `known` ones can have a row already."""
     before = usage_of(known) if known else {}
-    altered = {bib_id: headings for bib_id, headings in bibs.items() if list(headings) != before.get(bib_id, [])}
+    altered = {key: has for key, has in bibs.items() if ([*has] != before[key] if key in before else has)}
     if not altered:
         return
     every_heading: dict[int, str] = {}
