@@ -45,7 +45,7 @@ def rewrite(
     """`targets` are by heading id. The names and titles `with_authority` follow that one, and not the name's."""
     result = Rewrite()
     headings = located_headings(record)
-    names = names_before_titles(record, headings)
+    names = names_before_titles(record)
     changes: dict[int, Field] = {}
     # The heading by which each changed field was corrected.
     causes: dict[int, Identified] = {}
