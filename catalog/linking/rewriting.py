@@ -119,7 +119,7 @@ def _note_moves(result: Rewrite, old: Record, before: dict[int, Identified], cau
             result.moved[before[positions[n]][0]] = heading
     for position, cause in causes.items():
         if cause is not before[position]:
-            result.moved[cause[0]] = names_before_titles(new, [position])[position]
+            result.moved[cause[0]] = names_before_titles(new)[position]
         was, now = old.fields[position], new.fields[position]
         partner = _partner(old, was)
         if partner is None or cause[0] not in result.moved or has_same_heading(was, now):
