@@ -10,7 +10,7 @@ from collections.abc import Callable
 from datetime import datetime
 
 from django.db import Error, connection, transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, Max, OuterRef
 from django.utils import timezone
 
 from common.errors import InputError
@@ -68,9 +68,12 @@ def fire_schedules(now: datetime | None = None) -> None:
 def follow_time_zone() -> None:
     """Work out each coming run again, in case the time zone or its rules have changed. A missed run stays due."""
     now = timezone.now()
-    for row in Schedule.objects.filter(next_run_at__gt=now).values("pk", "cron", "next_run_at"):
-        if (moment := cron.next_run(row["cron"], now)) != row["next_run_at"]:
-            Schedule.objects.filter(**row).update(next_run_at=moment)  # Unless it has fired or changed meanwhile.
+    coming = Schedule.objects.filter(next_run_at__gt=now).annotate(last_run_at=Max("jobs__created_at", default=now))
+    for pk, expression, planned, last_run_at in coming.values_list("pk", "cron", "next_run_at", "last_run_at"):
+        # A run may have started since `now`, or on a host whose clock is ahead, and must not come round again.
+        moment = cron.next_run(expression, max(now, last_run_at))
+        if moment != planned:
+            Schedule.objects.filter(pk=pk, cron=expression, next_run_at=planned).update(next_run_at=moment)
 
 
 def _start(schedule: Schedule) -> Job:

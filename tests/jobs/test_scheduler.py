@@ -55,6 +55,20 @@ def test_coming_runs_follow_a_new_time_zone_and_a_missed_one_stays_due(db, setti
     assert (timezone.localtime(coming.next_run_at).strftime("%H:%M %Z"), missed.next_run_at) == ("06:00 JST", yesterday)
 
 
+def test_a_scheduler_whose_clock_is_behind_does_not_bring_back_a_run_that_has_started(db, monkeypatch):
+    schedule = Schedule.objects.create(name="Daily", kind="sample", cron="0 6 * * *")
+    due = schedule.next_run_at
+    monkeypatch.setattr(timezone, "now", lambda: due + timedelta(seconds=1))
+    scheduler.fire_schedules()
+    Job.objects.update(created_at=timezone.now())
+    following = Schedule.objects.get().next_run_at
+
+    monkeypatch.setattr(timezone, "now", lambda: due - timedelta(seconds=1))
+    scheduler.follow_time_zone()
+
+    assert Schedule.objects.get().next_run_at == following > due
+
+
 @pytest.mark.parametrize(
     ("data", "expression", "described"),
     [
@@ -144,8 +158,8 @@ def test_old_files_are_purged_and_the_job_says_so(work, client_for, staff, tmp_p
 
 def test_files_that_a_kill_left_behind_are_purged(work):
     failed, running = work(submit(Sample, {"then": "refuse"}, None)), submit(Sample, {}, None)
-    gone = [home.FILES / f"jobs/{failed.pk}/stash", home.FILES / "uploads/rolled-back", home.SCRATCH / "cut-off"]
-    kept = [home.FILES / f"jobs/{running.pk}/stash", home.FILES / "uploads/arriving", home.SCRATCH / "arriving"]
+    gone = [home.FILES / f"jobs/{failed.pk}/unrecorded", home.FILES / "uploads/rolled-back", home.SCRATCH / "cut-off"]
+    kept = [home.FILES / f"jobs/{running.pk}/unrecorded", home.FILES / "uploads/arriving", home.SCRATCH / "arriving"]
     for path in gone + kept:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
