@@ -13,6 +13,7 @@ from accounts import audit, tokens
 from accounts.forms import TokenForm, UserForm
 from accounts.models import User
 from accounts.roles import Role, public, requires, user_of
+from common.forms import posted
 from common.paging import paginate
 
 
@@ -32,7 +33,7 @@ sign_out = public(LogoutView.as_view())
 @never_cache
 def account(request: HttpRequest) -> HttpResponse:
     user, secret = user_of(request), None
-    form = TokenForm(request.POST or None)
+    form = TokenForm(posted(request))
     if form.is_valid():
         secret = tokens.make(user, form.cleaned_data["name"])
         form = TokenForm()
@@ -50,7 +51,7 @@ def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
 
 @requires(Role.STAFF)
 def change_password(request: HttpRequest) -> HttpResponse:
-    form = PasswordChangeForm(user_of(request), request.POST or None)
+    form = PasswordChangeForm(user_of(request), posted(request))
     if form.is_valid():
         update_session_auth_hash(request, form.save())
         audit.record(user_of(request), "Changed own password", user_of(request).username)
@@ -72,7 +73,7 @@ def users(request: HttpRequest) -> HttpResponse:
 def edit_user(request: HttpRequest, user_id: int | None = None) -> HttpResponse:
     edited = get_object_or_404(User, pk=user_id) if user_id else None
     title = f"Edit {edited.username}" if edited else "Add a user"
-    form = UserForm(request.POST or None, instance=edited)
+    form = UserForm(posted(request), instance=edited)
     if form.is_valid():
         saved = form.save_as(user_of(request))
         if saved == request.user:

@@ -1,6 +1,7 @@
 """Moving rows in sets."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -17,16 +18,22 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield batch
 
 
-def copy_rows(table: str, columns: dict[str, str], rows: Iterable[Sequence[Any]]) -> None:
-    """Binary COPY into a table. `columns` gives each column's PostgreSQL type: {"id": "int8", "title": "text"}."""
-    statement = f"COPY {table} ({', '.join(columns)}) FROM STDIN (FORMAT BINARY)"
+@contextmanager
+def copying(statement: str, params: Any = None) -> Iterator[psycopg.Copy]:
+    """A COPY in either direction, whose failures are Django's errors."""
     with connection.cursor() as cursor, connection.wrap_database_errors:
         # `set_types` takes the dumper that was registered last, which for bytea is a slow one in Python.
         cursor.adapters.register_dumper(bytes, cursor.adapters.get_dumper(bytes, PyFormat.BINARY))
-        with cursor.copy(statement) as copy:
-            copy.set_types(list(columns.values()))
-            for row in rows:
-                copy.write_row(row)
+        with cursor.copy(cursor.mogrify(statement, params)) as copy:
+            yield copy
+
+
+def copy_rows(table: str, columns: dict[str, str], rows: Iterable[Sequence[Any]]) -> None:
+    """Binary COPY into a table. `columns` gives each column's PostgreSQL type: {"id": "int8", "title": "text"}."""
+    with copying(f"COPY {table} ({', '.join(columns)}) FROM STDIN (FORMAT BINARY)") as copy:
+        copy.set_types(list(columns.values()))
+        for row in rows:
+            copy.write_row(row)
 
 
 def execute(sql: str, params: Any = None) -> int:

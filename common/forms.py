@@ -1,5 +1,6 @@
 from django import forms
 from django.forms.renderers import TemplatesSetting
+from django.http import HttpRequest, QueryDict
 
 
 class Renderer(TemplatesSetting):
@@ -11,3 +12,18 @@ class Renderer(TemplatesSetting):
 
 class DateInput(forms.DateInput):
     input_type = "date"
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    """The data for a form that a GET shows unbound."""
+    return request.POST if request.method == "POST" else None
+
+
+def problems(form: forms.BaseForm) -> list[str]:
+    """A form's errors, for a page that does not show them beside their fields."""
+    return [str(message) for messages in form.errors.values() for message in messages]
+
+
+def named_problems(form: forms.BaseForm) -> list[str]:
+    """The same for a command or a query string, each after the name of its field."""
+    return [f"{name}: {message}".removeprefix("__all__: ") for name in form.errors for message in form.errors[name]]

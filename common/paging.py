@@ -28,6 +28,13 @@ class Total:
         return f"{self.number:,}" if self.exact else f"about {self.number:,}"
 
 
+class MoreThan(Total):
+    """Where counting stopped, for a search whose matches the planner cannot estimate."""
+
+    def __str__(self) -> str:
+        return f"more than {self.number:,}"
+
+
 @dataclass
 class Page(Generic[Row]):
     """Rows, and the cursors that common/pager.html turns into links."""

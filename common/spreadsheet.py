@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import IO, Any
 
-from django.db import connection
+from common.bulk import copying
 
 Row = Sequence[object]
 
@@ -104,10 +104,6 @@ def csv_blocks(select: str, params: Sequence[Any], *, null: str = r"\N") -> Iter
     No cell may be null. COPY quotes whatever looks like its `null`, so this default leaves empty cells bare.
     """
     statement = f"COPY ({select}) TO STDOUT (FORMAT csv, NULL '{null}')"
-    with (
-        connection.cursor() as cursor,
-        connection.wrap_database_errors,
-        cursor.copy(cursor.mogrify(statement, params)) as copy,
-    ):
+    with copying(statement, params) as copy:
         received = iter(copy)
         yield iter(lambda: [bytes(line[:-1]) for line in islice(received, BLOCK_ROWS)], [])

@@ -40,6 +40,11 @@ def storable(text: str) -> str:
     return text.replace("\0", "").encode(errors="replace").decode()
 
 
+def is_id(text: str) -> bool:
+    """Whether it is a number that a bigint column can hold."""
+    return text.isascii() and text.isdigit() and len(text) < 19
+
+
 def words(key: str) -> str:
     """`not_found` as `Not found`."""
     return key.replace("_", " ").capitalize()

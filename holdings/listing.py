@@ -14,7 +14,7 @@ from django.db import transaction
 from django.db.models import QuerySet, Subquery
 
 from common.bulk import execute
-from common.paging import PAGE_SIZE, Page, Total, paginate
+from common.paging import PAGE_SIZE, MoreThan, Page, Total, paginate
 from holdings.models import Holding, HoldingChange, Package, PackageLoad
 from holdings.search import TitleSearch
 
@@ -24,11 +24,6 @@ MANY = 5000
 _ORDER = ("sort_title", "id")
 _COLLECT = "SET LOCAL enable_indexscan = off; SET LOCAL enable_bitmapscan = on"
 _WALK = "SET LOCAL enable_indexscan = on; SET LOCAL enable_bitmapscan = off"
-
-
-class MoreThan(Total):
-    def __str__(self) -> str:
-        return f"more than {self.number:,}"
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from django.db.models import Q
 from django.shortcuts import get_object_or_404
 
 from common.errors import InputError
+from common.text import is_id
 from holdings.annotating import Owner
 from holdings.models import Holding, Package
 
@@ -21,7 +22,7 @@ def find_package(name_or_id: str) -> Package:
     text = name_or_id.replace("\0", "").strip()
     provider, _, number = text.partition("-")
     conditions = [Q(provider__number=provider, number=number), Q(name=text), Q(name__iexact=text)]
-    if text.isascii() and text.isdigit():
+    if is_id(text):
         conditions.insert(0, Q(pk=text))
     for condition in conditions:
         found = list(Package.objects.filter(condition).select_related("provider").order_by("pk")[:20])

@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.progress import Progress, TextColumn
 
 from common.errors import InputError
+from common.forms import named_problems
 from jobs import dispatch, processes, scheduler, storage
 from jobs.models import Job, Status
 from jobs.submit import cancel
@@ -32,10 +33,7 @@ def existing_file(text: str) -> Path:
 def cleaned(form: BaseForm) -> dict[str, Any]:
     """Validate a command's arguments with the page's own form."""
     if not form.is_valid():
-        problems = [
-            f"{name}: {message}".removeprefix("__all__: ") for name in form.errors for message in form.errors[name]
-        ]
-        raise CommandError("\n".join(problems), returncode=2)
+        raise CommandError("\n".join(named_problems(form)), returncode=2)
     return form.cleaned_data
 
 

@@ -8,6 +8,7 @@ from django.utils.choices import CallableChoiceIterator
 
 from accounts.models import User
 from common.forms import DateInput
+from common.text import is_id
 from jobs import kinds
 from jobs.models import Job, JobFile, Schedule, Status
 
@@ -64,7 +65,7 @@ class JobFilter(filters.FilterSet):  # type: ignore[misc]
 
     def search(self, jobs: QuerySet[Job], _: str, text: str) -> QuerySet[Job]:
         number = text.removeprefix("#")
-        if number.isdecimal() and len(number) < 19:
+        if is_id(number):
             return jobs.filter(pk=int(number))
         for word in text.split()[:10]:
             jobs = jobs.filter(

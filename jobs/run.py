@@ -157,14 +157,6 @@ class Run:
             details = {"key": key, "size": size, "rows": rows, "sha256": sha256}
             return JobFile.objects.update_or_create(job=self.job, name=name, defaults=details)[0]
 
-    def stash(self, path: Path) -> str:
-        """Move a working file into storage, where any part can unstash() it until the job ends. Returns its key."""
-        return storage.put(path, storage.folder_of(self.job.pk))[0]
-
-    def unstash(self, key: str) -> Path:
-        """A local path to read, and not to change, a stashed or stored file at."""
-        return storage.backend().local_path(key, self.folder)
-
     def open_upload(self, upload_id: int) -> Path:
-        """Keep the id in params["upload"], where the purge looks for uploads that are still needed."""
-        return self.unstash(uploads.use(upload_id).key)
+        """A local path, only to be read. Keep the id in params["upload"], where the purge looks for uploads in use."""
+        return storage.backend().local_path(uploads.use(upload_id).key, self.folder)

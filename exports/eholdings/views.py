@@ -11,6 +11,7 @@ from django_htmx.http import HttpResponseClientRedirect, reswap, retarget, trigg
 
 from accounts.roles import Role, requires, user_of
 from common.errors import InputError
+from common.forms import problems
 from common.tags import duration
 from exports.eholdings.formats import DEFAULT_FORMAT, FORMATS
 from exports.eholdings.forms import ExportForm, FieldSetForm, PickerForm, SubjectForm, picker_data
@@ -23,7 +24,7 @@ from jobs.submit import submit
 
 
 def _problems(form: BaseForm) -> str:
-    return " ".join(str(message) for messages in form.errors.values() for message in messages)
+    return " ".join(problems(form))
 
 
 def _refuse(form: BaseForm, request: HttpRequest) -> HttpResponse:

@@ -12,6 +12,8 @@ from catalog.keys import AUTHORITY, BIB
 from catalog.models import Record
 from changes.kinds import ItemKind, register
 from common.errors import InputError
+from common.forms import named_problems
+from common.text import is_id
 from exports.eholdings.expressions import concat
 from holdings.models import Holding, Package
 from holdings.search import PackageSearch, Search, TitleSearch
@@ -31,7 +33,7 @@ def _query(filter_: str, known: Collection[str]) -> QueryDict:
 
 
 def _numbered(key: str, numbers: list[str]) -> list[Model]:
-    if not all(number.isdecimal() and len(number) < 19 for number in numbers):
+    if not all(map(is_id, numbers)):
         raise InputError(f"{key}: Give its number, as in the address of its page.")
     rows: dict[int, Any] = (Package if key == "package" else Holding).objects.in_bulk(list(map(int, numbers)))
     if missing := [number for number in numbers if int(number) not in rows]:
@@ -63,7 +65,7 @@ class KnowledgeBaseItems(ItemKind):
         query = _query(filter_, [*self.id_keys, *self.search.base_fields])
         search = self.search(query)
         if not search.is_valid():
-            raise InputError(" ".join(f"{name}: {errors[0]}" for name, errors in search.errors.items()))
+            raise InputError(" ".join(named_problems(search)))
         return search, {key: _numbered(key, query.getlist(key)) for key in self.id_keys if key in query}
 
 

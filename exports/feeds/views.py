@@ -8,6 +8,7 @@ from accounts.roles import Role, requires, user_of
 from changes import service
 from changes.models import Stream
 from common.errors import InputError
+from common.forms import posted
 from exports.feeds import saved, streams
 from exports.feeds.forms import ExportChangesForm, SavedExportForm, StreamForm
 from exports.feeds.jobs import ExportChanges
@@ -49,7 +50,7 @@ def edit_saved(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _saved_form(request: HttpRequest, source: Job | Schedule, title: str) -> HttpResponse:
-    form = SavedExportForm(source, request.POST if request.method == "POST" else None)
+    form = SavedExportForm(source, posted(request))
     if form.is_valid():
         schedule = form.save(user_of(request))
         messages.success(request, f"Saved “{schedule}”.")
@@ -83,7 +84,7 @@ def stream_list(request: HttpRequest) -> HttpResponse:
 @requires(Role.LIBRARIAN)
 @require_http_methods(["GET", "POST"])
 def new_stream(request: HttpRequest) -> HttpResponse:
-    form = StreamForm(request.POST if request.method == "POST" else None)
+    form = StreamForm(posted(request))
     if form.is_valid():
         return redirect("feeds:stream", form.save(user_of(request)).pk)
     context = {"form": form, "title": "New stream", "button": "Create stream", "back": reverse("feeds:streams")}

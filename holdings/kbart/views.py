@@ -5,6 +5,7 @@ from django.views.decorators.http import require_http_methods
 
 from accounts.roles import Role, requires, user_of
 from common.errors import InputError
+from common.text import is_id
 from holdings.kbart.forms import LoadForm
 from holdings.kbart.jobs import LoadKbart
 from holdings.models import Package, Provider
@@ -16,7 +17,7 @@ from jobs.models import Job
 def load(request: HttpRequest) -> HttpResponse:
     form = LoadForm(request.POST, request.FILES) if request.method == "POST" else LoadForm()
     package = None
-    if (package_id := request.GET.get("package", "")).isdecimal():
+    if is_id(package_id := request.GET.get("package", "")):
         package = get_object_or_404(Package, pk=package_id[:20], provider__source=None)
         for name, value in (("provider", package.provider.name), ("package", package.name)):
             form.fields[name] = forms.CharField(initial=value, disabled=True, strip=False)

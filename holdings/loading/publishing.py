@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db import connection
 from django.utils import timezone
 
-from common.bulk import copy_rows, execute, fetch
+from common.bulk import copy_rows, copying, execute, fetch
 from holdings.loading.comparing import PLAN, Comparison, PackageCounts, Scope
 from holdings.loading.deriving import COLUMNS, derive, extra_of, split_rows
 from holdings.loading.packages import create_packages, update_providers
@@ -228,8 +227,7 @@ def _content_types(package_ids: list[int]) -> dict[int, str]:
 
 def _copy_text(table: str, rows: Iterable[Sequence[str | None]]) -> None:
     """COPY in the text format, the only one in which a client can send a tsvector as a string."""
-    statement = f"COPY {table} ({', '.join(_COLUMNS)}) FROM STDIN"
-    with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+    with copying(f"COPY {table} ({', '.join(_COLUMNS)}) FROM STDIN") as copy:
         copy.set_types(["text"] * len(_COLUMNS))
         for row in rows:
             copy.write_row(row)

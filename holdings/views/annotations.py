@@ -6,13 +6,14 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from accounts.roles import Role, requires, user_of
+from common.forms import posted, problems
 from holdings import annotating
 from holdings.forms import AgreementForm, LinkAgreementForm, NoteForm, TaggingForm
 from holdings.jobs import tag_matching
 from holdings.lookup import get_owner, get_package
 from holdings.models import Agreement, AgreementLine, Holding, Note
 from holdings.search import TitleSearch
-from holdings.views.shared import confirm, edit, number, posted
+from holdings.views.shared import confirm, edit, number
 
 
 def _tagging(request: HttpRequest) -> dict[str, list[str]] | None:
@@ -21,8 +22,7 @@ def _tagging(request: HttpRequest) -> dict[str, list[str]] | None:
     form = TaggingForm({action: request.POST.get("tags", "")})
     if form.is_valid():
         return form.cleaned_data
-    for errors in form.errors.values():
-        messages.error(request, str(errors[0]))
+    messages.error(request, problems(form)[0])
     return None
 
 

@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from accounts.roles import Role, requires, user_of
 from common.errors import InputError
+from common.forms import posted
 from common.paging import paginate
 from holdings.entries import entries_by_id
 from holdings.forms import PackageForm
@@ -14,7 +15,7 @@ from holdings.models import HoldingChange, Package, PackageLoad, Tag
 from holdings.search import PackageSearch, TitleSearch
 from holdings.timeline import with_bars
 from holdings.views.facts import proxy_text
-from holdings.views.shared import annotations_context, confirm, edit, posted
+from holdings.views.shared import annotations_context, confirm, edit
 
 
 @requires(Role.STAFF)

@@ -4,9 +4,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from accounts.roles import Role, requires, user_of
+from common.forms import posted
 from holdings.forms import CustomLabelsForm
 from holdings.models import CustomLabel
-from holdings.views.shared import confirm, edit, posted
+from holdings.views.shared import confirm, edit
 from holdings.vocabularies import VOCABULARIES, Vocabulary
 
 

@@ -10,6 +10,8 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from common.errors import InputError
+from common.forms import posted
+from common.text import is_id
 from holdings import annotating
 from holdings.annotating import Owner
 from holdings.models import AgreementLine, Note, Tag
@@ -19,7 +21,7 @@ def number(text: str | None) -> int | None:
     """An id from a query string or a checkbox."""
     if not text:
         return None
-    if not (text.isascii() and text.isdigit() and len(text) < 19):
+    if not is_id(text):
         raise InputError(f"“{text[:40]}” is not a number.")
     return int(text)
 
@@ -35,10 +37,6 @@ def annotations_context(owner: Owner) -> dict[str, Any]:
         "notes": Note.objects.filter(**owned),
         "agreement_lines": AgreementLine.objects.filter(**owned).select_related("agreement"),
     }
-
-
-def posted(request: HttpRequest) -> Any:
-    return request.POST if request.method == "POST" else None
 
 
 def edit(

@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 
 from accounts.roles import Role, requires
+from common.forms import posted
 from holdings import coverage
 from holdings.columns import by_column
 from holdings.effective import effective_values
@@ -17,7 +18,7 @@ from holdings.search import TitleSearch
 from holdings.timeline import with_bars
 from holdings.titles import everywhere, group_titles, named_exactly
 from holdings.views import facts
-from holdings.views.shared import annotations_context, edit, posted
+from holdings.views.shared import annotations_context, edit
 
 # Holdings, of which several may be one title.
 PAGE_SIZE = 100

@@ -7,6 +7,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.roles import Role, requires, user_of
+from common.forms import posted
 from common.paging import paginate
 from holdings.holdingsiq import actions, chart
 from holdings.holdingsiq.forms import ConnectionForm
@@ -49,7 +50,7 @@ def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         "title": f"Edit {edited}" if edited else "Add a connection",
         "back": edited.get_absolute_url() if edited else reverse("holdingsiq:connections"),
     }
-    form = ConnectionForm(request.POST if request.method == "POST" else None, instance=edited)
+    form = ConnectionForm(posted(request), instance=edited)
     if form.is_valid():
         saved = form.save_as(user_of(request))
         messages.success(request, f"Saved {saved}.")

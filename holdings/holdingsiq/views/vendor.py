@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.roles import Role, requires, user_of
 from common.errors import InputError
+from common.text import is_id
 from holdings.holdingsiq import actions, details
 from holdings.holdingsiq.client import catalogue
 from holdings.holdingsiq.forms import FetchForm, VendorSearchForm
@@ -72,7 +73,7 @@ def fetch(request: HttpRequest) -> HttpResponse:
 @requires(Role.LIBRARIAN)
 def details_notice(request: HttpRequest) -> HttpResponse:
     """When these packages' details were fetched. A POST has them fetched again."""
-    ids = [int(text) for text in request.GET.get("packages", "").split(",") if text.isdecimal() and len(text) < 19]
+    ids = [int(text) for text in request.GET.get("packages", "").split(",") if is_id(text)]
     packages = list(actions.from_vendor(ids))
     if request.method == "POST":
         actions.refresh_details(packages, user_of(request))
