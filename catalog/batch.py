@@ -12,7 +12,7 @@ from catalog import lookups, rows
 from catalog.keys import filed_keys
 from catalog.marc.stored import add_identifiers
 from catalog.preparation import Plan, Prepared
-from catalog.sql import NUMBERS, TEXTS, copy_rendered, numbers, texts
+from catalog.sql import NUMBERS, TEXTS, copy_rendered, copy_text, numbers, texts
 from common.bulk import copy_rows, execute, fetch
 
 _CONTENT = {
@@ -228,7 +228,7 @@ class Batch:
         old = [change for change in written if change.previous_version]
         stale = self._stale(old, _KEYS)
         self._delete_keys([change.record_id for change in stale])
-        _copy("catalog_matchkey", rows.KEY_COLUMNS, [(c.record_id, c.prepared.key_rows) for c in stale + new])
+        _add_keys(stale + new)
 
         headings = _delete_changed_headings(self._stale(old, _HEADINGS))
         headings += [(change.record_id, change.prepared.heading_rows) for change in new if change.prepared.heading_rows]
@@ -259,6 +259,12 @@ class Batch:
             """,
             (numbers(record_id for record_id, _ in old), texts(key for _, key in old)),
         )
+
+
+def _add_keys(changes: list[Change]) -> None:
+    """In the order of their index, which then costs a quarter less. No key holds a tab or a line break."""
+    if lines := sorted([f"{key}\t{change.record_id}\n" for change in changes for key in change.prepared.filed_keys]):
+        copy_text("catalog_matchkey", "key, record_id", "".join(lines).replace("\\", "\\\\"))
 
 
 def _copy(table: str, columns: str, rows_by_id: list[tuple[int, bytes]]) -> None:

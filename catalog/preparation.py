@@ -59,7 +59,7 @@ class Prepared(Struct, array_like=True, gc=False):
     source_uuid: str = ""  # the 999 ff $s that the record brought
     uuid: str = ""  # and its $i
     keys: list[str] = []
-    key_rows: bytes = b""
+    filed_keys: list[str] = []
     heading_rows: bytes = b""
     entry_rows: bytes = b""
     extras: dict[str, Any] = {}  # by extension
@@ -120,7 +120,7 @@ def prepare_all(sources: Sequence[tuple[Record, bytes, bytes]], plan: Plan) -> l
     pairs = [*zip(prepared, records, strict=True)]
     for each, record in pairs:
         each.keys = match_keys(record, each.record_type, plan)
-        each.key_rows = rows.key_rows(filed_keys(each.keys))
+        each.filed_keys = filed_keys(each.keys)
     for each, record in pairs:
         index = index_authority if each.record_type == AUTHORITY else index_bib
         label, each.heading_rows, each.entry_rows = index(record, each.deleted)
@@ -130,7 +130,7 @@ def prepare_all(sources: Sequence[tuple[Record, bytes, bytes]], plan: Plan) -> l
             each.extras[name] = function(record, each.record_type)
     for each in prepared:
         # Building an index adds keys without touching checksums, so the plan is part of the first.
-        keys = each.key_rows + each.plan_signature
+        keys = msgpack.encode(each.filed_keys) + each.plan_signature
         each.checksums = rows.checksums(keys, each.heading_rows, each.entry_rows, msgpack.encode(each.extras))
     return prepared
 

@@ -11,7 +11,6 @@ COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 COPY_TRAILER = b"\xff\xff"
 CHECKSUM_SIZE = 8
 
-KEY_COLUMNS = "key, record_id"
 HEADING_COLUMNS = "key, tag, content, record_id"
 ENTRY_COLUMNS = "record_type, deleted, heading_type, source_file, thesaurus, doubtful, words, record_id"
 
@@ -21,10 +20,6 @@ _ID_COLUMN = b"\0\0\0\x08" + ID_MARK
 _start = struct.Struct("!hi").pack
 _sums = struct.Struct("!8I").pack
 _size = struct.Struct("!i").pack
-
-
-def key_rows(keys: list[str]) -> bytes:
-    return b"".join([_start(2, len(key)) + key + _ID_COLUMN for key in map(str.encode, keys)])
 
 
 def heading_row(key: bytes, tag: str, content: str) -> bytes:

@@ -63,3 +63,10 @@ def copy_rendered(table: str, columns: str, rendered: Iterable[bytes]) -> None:
         for some in bulk.batched(rendered, ROWS_SENT_AT_ONCE):
             copy.write(b"".join(some))
         copy.write(COPY_TRAILER)
+
+
+def copy_text(table: str, columns: str, lines: str) -> None:
+    """Copy rows in PostgreSQL's text format."""
+    statement = f"COPY {table} ({columns}) FROM STDIN"
+    with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+        copy.write(lines)

@@ -73,7 +73,7 @@ def write(changes: Sequence[Change], job_id: int | None) -> None:
             if change.prepared.plan_signature != signature:
                 _prepare_again(change, plan)
             if change.undone:
-                change.prepared = replace(change.prepared, keys=[], key_rows=b"", entry_rows=b"", checksums=_NO_ROWS)
+                change.prepared = replace(change.prepared, keys=[], filed_keys=[], entry_rows=b"", checksums=_NO_ROWS)
         if written := Batch(job_id, plan).apply(changes):
             for extension in _extensions.values():
                 extension.write(written, job_id)

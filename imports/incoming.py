@@ -20,7 +20,7 @@ from imports.profiles.specs import JobSpec
 logger = logging.getLogger(__name__)
 
 # Few enough records to stay in the processor's cache from one stage to the next.
-CHUNK_SIZE = 250
+CHUNK_SIZE = 500
 SAMPLE_SIZE = 300
 _MAYBE_IDENTIFIERS = stored.FIELD_END + stored.IDENTIFIERS_PREFIX.encode()
 _NO_REPAIRS: tuple[str, ...] = ()

@@ -124,7 +124,5 @@ class WorkingSet:
     def _index(self, held: Held, keys: list[str]) -> None:
         changed, alone = self._changed, (held,)
         for key in keys:
-            if key not in changed:
-                changed[key] = alone
-            elif held not in changed[key]:
+            if (holders := changed.setdefault(key, alone)) is not alone and held not in holders:
                 changed[key] += alone

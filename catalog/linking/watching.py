@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
-from django.db import connection
-
 from catalog import lookups
 from catalog.headings import AUTHORISED, HEADING_TAGS, heading_key
 from catalog.keys import AUTHORITY
@@ -17,7 +15,7 @@ from catalog.linking.usage import mark_dormant
 from catalog.marc import stored
 from catalog.marc.record import Field, Record, first_value
 from catalog.preparation import Prepared, is_deleted
-from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts, using_indexes
+from catalog.sql import NUMBERS, TEXTS, copy_text, fetch, numbers, texts, using_indexes
 from catalog.store import Change, Extension
 from common.bulk import batched, copy_rows, execute
 from jobs.submit import submit
@@ -97,8 +95,8 @@ def note_usage(bibs: dict[int, dict[int, str]], known: list[int]) -> None:
     with using_indexes():
         if stale := before.keys() & altered.keys():
             execute(f"DELETE FROM linking_usage WHERE bib_id = ANY({NUMBERS})", [numbers(stale)])
-        with connection.cursor() as cursor, cursor.copy("COPY linking_usage (bib_id, headings) FROM STDIN") as copy:
-            copy.write("".join([f"{bib_id}\t{{{numbers(ids)}}}\n" for bib_id, ids in altered.items() if ids]))
+        lines = [f"{bib_id}\t{{{numbers(has)}}}\n" for bib_id, has in altered.items() if has]
+        copy_text("linking_usage", "bib_id, headings", "".join(lines))
     mark_dormant(had - every_heading.keys())
 
 
