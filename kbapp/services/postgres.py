@@ -94,6 +94,8 @@ def _options() -> dict[str, str]:
         "maintenance_work_mem": f"{min(memory // 32, 512)}MB",
         "max_wal_size": f"{max(min(free_disk // 8, 8192), 128)}MB",
         "wal_writer_delay": "20ms",  # So that a large batch is mostly on disk before its commit waits for it.
+        "wal_level": "minimal",  # Nothing replicates it, and this way old log files do not crowd the system's cache.
+        "max_wal_senders": "0",
         "wal_buffers": "64MB",  # The log of a whole batch.
         "wal_init_zero": "off",  # Or a large load would write each new file of the log twice.
         "checkpoint_timeout": "15min",
