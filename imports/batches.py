@@ -22,7 +22,7 @@ from catalog.preparation import Plan
 from imports.incoming import Incoming, Reader
 
 BATCH_RECORDS = 6_000
-BATCH_BYTES = 4 * 2**20
+BATCH_BYTES = 5 * 2**20
 # Read batches wait on disk. Enough of them keep the readers busy while the file is cut, or PostgreSQL pauses.
 BATCHES_AHEAD = 16
 
@@ -72,29 +72,28 @@ class ReadAhead:
         self.reader = reader
         self.plan = plan
         self.batches: list[Batch] = []
-        self._reading: dict[int, Future[tuple[Path, list[int]]]] = {}
+        self._reading: list[Future[tuple[Path, list[int]]]] = []
 
     def add(self, batch: Batch) -> None:
         self.batches.append(batch)
-        if len(self.batches) <= BATCHES_AHEAD + 1:
-            self._start(len(self.batches) - 1)
+        self._start(BATCHES_AHEAD)
 
     def __iter__(self) -> Iterator[tuple[Batch, list[Incoming]]]:
         # The thread takes in the next batch whenever this one is waiting for PostgreSQL.
         with ThreadPoolExecutor(1) as thread:
-            following: Future[list[Incoming]] | None = None
-            for number, batch in enumerate(self.batches):
+            following = thread.submit(_take_in, self._reading[0]) if self._reading else None
+            for number, batch in enumerate(self.batches, 1):
                 items = following.result() if following else self._read_here(batch)
-                reading = self._reading.pop(number + 1, None)
-                following = reading and thread.submit(_take_in, reading)
+                if number < len(self._reading):
+                    following = thread.submit(_take_in, self._reading[number])
                 yield batch, items
                 batch.path.unlink()
-                self._start(number + BATCHES_AHEAD + 1)
+                self._start(number + BATCHES_AHEAD)
 
-    def _start(self, number: int) -> None:
-        """The first batch is read here, so a small file starts no process."""
-        if settings.IMPORT_PROCESSES and 0 < number < len(self.batches):
-            self._reading[number] = self.pool.submit(_read, self.batches[number])
+    def _start(self, how_many: int) -> None:
+        """Have the first batches read. A file of one batch starts no process."""
+        if settings.IMPORT_PROCESSES and len(self.batches) > 1:
+            self._reading += [self.pool.submit(_read, each) for each in self.batches[len(self._reading) : how_many]]
 
     def _read_here(self, batch: Batch) -> list[Incoming]:
         return [*chain.from_iterable(self.reader.read(batch.frames(), self.plan))]

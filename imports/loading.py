@@ -19,8 +19,8 @@ from imports.targets import Catalogue, Rehearsal
 from jobs.run import Run
 
 # Their search words must fit in the index's pending list, whose size is set by a migration of the catalogue.
-BATCHES_IN_A_MERGE = 22
-BATCHES_AFTER_A_MERGE = 4
+BATCHES_IN_A_MERGE = 20
+BATCHES_AFTER_A_MERGE = 3
 
 
 def load(run: Run) -> None:

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from catalog import lookups
+from catalog.folding import SEPARATOR
 from catalog.headings import AUTHORISED, HEADING_TAGS, heading_key
 from catalog.keys import AUTHORITY
 from catalog.linking import links
@@ -36,7 +37,8 @@ _CHANGE_COLUMNS = {
 def prepare(record: Record, record_type: str) -> Any:
     """A live bib's headings by id, or an authority's facts."""
     if record_type == AUTHORITY:
-        return authority_facts(record)
+        (tag, content), coded = authority_facts(record)
+        return f"{tag}{content}{SEPARATOR}{coded}"  # One string is the cheapest to pass between processes.
     return {} if is_deleted(record) else headings_of(record)
 
 
@@ -55,8 +57,8 @@ def authority_facts(authority: Record) -> tuple[Field, str]:
 
 
 def facts_of(authority: Prepared) -> tuple[Field, str]:
-    (tag, content), coded = authority.extras[NAME]  # They come from another process as lists.
-    return (tag, content), coded
+    heading, _, coded = authority.extras[NAME].partition(SEPARATOR)
+    return (heading[:3], heading[3:]), coded
 
 
 def write(changes: list[Change], job_id: int | None) -> None:

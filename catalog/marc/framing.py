@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -52,9 +52,7 @@ def _frames(path: Path, progress: Callable[[float], object] | None) -> Iterator[
         chunks = _chunks(member, progress)
         first = next(chunks, b"")
         if format_name := _recognise(first):
-            for frame in _cut(chain([first], chunks), format_name, member.name, position):
-                yield frame
-                position += 1
+            position = yield from _cut(chain([first], chunks), format_name, member.name, position)
         if position > before:
             found_records = True
         elif member.name:
@@ -106,7 +104,8 @@ def _recognise(head: bytes) -> str | None:
     return "mrk" if _MRK.search(text) else None
 
 
-def _cut(chunks: Iterator[bytes], format_name: str, member: str, position: int) -> Iterator[Frame]:
+def _cut(chunks: Iterator[bytes], format_name: str, member: str, position: int) -> Generator[Frame, None, int]:
+    """Returns the position of the last frame."""
     spans = _SPANS[format_name]
     buffer = b""
     offset = 0
@@ -129,6 +128,7 @@ def _cut(chunks: Iterator[bytes], format_name: str, member: str, position: int) 
             line += buffer.count(b"\n", counted, end)
         buffer = buffer[end:]
         offset += end
+    return position
 
 
 def pack(batch: list[Frame]) -> bytes:

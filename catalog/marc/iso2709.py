@@ -29,7 +29,7 @@ def spans(buffer: bytes, final: bool) -> Iterator[tuple[int, int]]:
     start = 0
     while True:
         end = buffer.find(RECORD_END, start) + 1
-        if end and buffer.startswith(b"%05d" % (end - start), start):
+        if end and buffer[start : start + 5] == b"%05d" % (end - start):
             yield start, end
         elif end:
             yield from _untangle(buffer, start, end)
