@@ -25,7 +25,7 @@ _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af]+"
 )
 _ARABIC_ARTICLE = re.compile(r"\b\u0627\u0644(?=\w\w)")
-_WITH_APOSTROPHE = re.compile(r"\b\w+'[\w']+")
+_WITH_APOSTROPHE = re.compile(r"\b\w++'[\w']+")
 _pack_count = struct.Struct("!i").pack
 
 

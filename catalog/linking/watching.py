@@ -32,6 +32,18 @@ _CHANGE_COLUMNS = {
     "job_id": "int8",
     **dict.fromkeys(("old_key", "old_tag", "old_content", "new_tag", "new_content"), "text"),
 }
+_OF_AUTHORITIES = f"SELECT id FROM linking_heading WHERE authority_id = ANY({NUMBERS})"
+# A space sorts before "!" and both before any letter, so the range is the key and its subdivided forms.
+# Python drops the repeated ids, since the planner expects millions and would clear a hash table for that many.
+_NEAR = f"""
+    WITH filed AS (SELECT key FROM catalog_heading WHERE record_id = ANY({NUMBERS}) AND tag < '5' GROUP BY key)
+    SELECT id FROM filed, LATERAL (
+        SELECT id FROM linking_heading
+        WHERE key >= filed.key AND key < filed.key || '!' AND stem <= length(filed.key) OFFSET 0
+    ) AS by_text
+    UNION ALL {_OF_AUTHORITIES}
+    UNION ALL SELECT heading_id FROM linking_cue WHERE key = ANY({TEXTS} || ARRAY(SELECT key FROM filed))
+"""
 
 
 def prepare(record: Record, record_type: str) -> Any:
@@ -148,33 +160,20 @@ def _compare_with_earlier(updates: list[Change], job_id: int | None) -> tuple[se
 
 def _headings_affected_by(changes: list[Change], steady: set[int]) -> Iterator[list[int]]:
     """A steady authority cannot upset the sure links to itself, though another in the same batch can."""
-    found = _headings_near([each for each in changes if each.record_id in steady], steady)
-    found |= _headings_near([each for each in changes if each.record_id not in steady], set())
+    if found := _headings_near([each for each in changes if each.record_id in steady]):
+        found -= _ids(f"{_OF_AUTHORITIES} AND state + 0 = {State.LINKED}", numbers(steady))
+    found |= _headings_near([each for each in changes if each.record_id not in steady])
     return batched(sorted(found), links.BATCH_SIZE)
 
 
-def _headings_near(changes: list[Change], steady: set[int]) -> set[int]:
+def _headings_near(changes: list[Change]) -> set[int]:
     if not changes:
         return set()
-    ids = numbers(change.record_id for change in changes)
-    cues = [key for change in changes for key in (f"#{change.record_id}", *change.prepared.keys)]
-    # A space sorts before "!" and both before any letter, so the range is the key and its subdivided forms.
-    [(found,)] = fetch(
-        f"""
-        WITH filed AS (SELECT DISTINCT key FROM catalog_heading WHERE record_id = ANY({NUMBERS}) AND tag < '5')
-        SELECT coalesce(array_agg(id), '{{}}') FROM (
-            SELECT id FROM filed, LATERAL (
-                SELECT id FROM linking_heading
-                WHERE key >= filed.key AND key < filed.key || '!' AND stem <= length(filed.key) OFFSET 0
-            ) AS by_text
-            UNION SELECT id FROM linking_heading WHERE authority_id = ANY({NUMBERS})
-            UNION SELECT heading_id FROM linking_cue WHERE key = ANY({TEXTS} || ARRAY(SELECT key FROM filed))
-            EXCEPT SELECT id FROM linking_heading WHERE authority_id = ANY({NUMBERS}) AND state = {State.LINKED}
-        ) AS affected
-        """,
-        ids,
-        ids,
-        texts(cues),
-        numbers(steady),
-    )
+    known = [change.record_id for change in changes if change.previous_version]
+    cues = [f"#{record_id}" for record_id in known] + [key for change in changes for key in change.prepared.keys]
+    return _ids(_NEAR, numbers(change.record_id for change in changes), numbers(known), texts(cues))
+
+
+def _ids(statement: str, *params: str) -> set[int]:
+    [(found,)] = fetch(f"SELECT ARRAY({statement})", *params)
     return set(found)
