@@ -135,6 +135,14 @@ def prepare_all(sources: Sequence[tuple[Record, bytes, bytes]], plan: Plan) -> l
     return prepared
 
 
+def prepare_for_removal(data: bytes, label: str, plan: Plan) -> Prepared:
+    """A stored record whose creation is to be undone. It will be in no index, which spares most of the work."""
+    record = as_deleted(stored.decode(stored.remove_identifiers(data)))
+    record_type, data = record_type_of(record) or BIB, stored.encode(record)
+    extras = {name: function(record, record_type) for name, function in plan.extensions}
+    return Prepared(record_type, data, bare_digest(data), True, plan.signature, label, extras=extras)
+
+
 def _take_identifiers(record: Record, prepared: Prepared) -> Record:
     prepared.source_uuid, prepared.uuid = brought_uuids(record)
     return Record(record.leader, [field for field in record.fields if not stored.is_identifiers(field)])

@@ -19,7 +19,7 @@ from catalog.batch import Batch, Change
 from catalog.marc import stored
 from catalog.marc.record import Record
 from catalog.models import KeyIndex
-from catalog.preparation import Plan, as_deleted, prepare
+from catalog.preparation import Plan, prepare, prepare_for_removal
 from catalog.sql import using_indexes
 from common.bulk import execute
 
@@ -96,10 +96,11 @@ def revert(versions: Mapping[int, int], job_id: int | None) -> list[Change]:
             Change(prepare(stored.decode(data), plan, data), record_id, generated, undone)
             for (record_id, _), (data, undone, generated) in earlier.items()
         ]
-        created = lookups.contents(record_id for record_id in versions if not versions[record_id])
+        created = [record_id for record_id in versions if not versions[record_id]]
+        summaries = lookups.summaries(created)
         changes += [
-            Change(prepare(as_deleted(stored.decode(data)), plan), record_id, undone=True)
-            for record_id, data in created.items()
+            Change(prepare_for_removal(data, summaries[record_id].label, plan), record_id, undone=True)
+            for record_id, data in lookups.contents(created).items()
         ]
         write(changes, job_id)
     return changes

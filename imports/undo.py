@@ -10,7 +10,7 @@ from imports.models import LogEntry, Outcome
 from imports.working_set import Held
 from jobs.run import Run
 
-BATCH_SIZE = 1_000
+BATCH_SIZE = 2_000
 
 # Content decides, not the version's number, so that imports can be undone one after another.
 _WRITTEN = """
