@@ -10,8 +10,7 @@ from django.conf import settings
 from catalog import store
 from catalog.keys import AUTHORITY, BIB
 from catalog.linking import propagation
-from catalog.linking.incoming import make_identifiers_due
-from catalog.linking.models import DueHeading
+from catalog.linking.models import DueHeading, Heading, HeadingChange
 from catalog.linking.propagation import Bib, Correction, Page
 from catalog.linking.rehearsal import play_rehearsal
 from catalog.linking.usage import left_for_review
@@ -73,8 +72,9 @@ def propagate(run: Run, action: ActionSpec, target: Catalogue) -> None:
 def _conclude(job_id: int, action: ActionSpec) -> int:
     """Complete the due headings, and return how many others are left for review."""
     entries = LogEntry.objects.filter(job_id=job_id)
-    if action.write_identifiers and all(entries.filter(record_type=each).exists() for each in (AUTHORITY, BIB)):
-        make_identifiers_due(job_id)
+    may_add = action.write_identifiers or HeadingChange.objects.filter(job_id=job_id).exists()
+    if may_add and Heading.objects.exists() and all(entries.filter(record_type=t).exists() for t in (AUTHORITY, BIB)):
+        propagation.complete_for_own_bibs(job_id, action.write_identifiers)
     return left_for_review(job_id)
 
 

@@ -15,9 +15,12 @@ import orjson
 from django.db import transaction
 
 from catalog import store
+from catalog.keys import BIB
 from catalog.linking import links
 from catalog.linking.correcting import Target
 from catalog.linking.headings import Identified, headings_of, subdivided
+from catalog.linking.incoming import make_identifiers_due
+from catalog.linking.latecomers import make_latecomers_due
 from catalog.linking.models import DueBib, DueHeading, Heading, Holdback, Rehearsed
 from catalog.linking.rewriting import PROTECTED, FieldTest, Rewrite, rewrite
 from catalog.linking.usage import by_index, flush_usage_index, in_use, mark_dormant
@@ -78,6 +81,13 @@ class Correction(NamedTuple):
     result: Rewrite
 
 
+def complete_for_own_bibs(job_id: int, write_identifiers: bool) -> None:
+    """A job that wrote both bibs and authorities calls this before `gather`, so that their order does not matter."""
+    make_latecomers_due(job_id, write_identifiers)
+    if write_identifiers:
+        make_identifiers_due(job_id)
+
+
 def gather(job_id: int) -> int:
     """Find the bibs that have the job's due headings, and return their number."""
     flush_usage_index()  # Even with nothing due, so that no page has to after a large import.
@@ -110,8 +120,10 @@ def read_page(
     ids = _next_ids(job_id, after)
     drafted = drafts(ids) if drafts else {}
     stored_ids = [bib_id for bib_id in ids if bib_id not in drafted]
-    statement = f"SELECT {', '.join(Bib._fields)} FROM catalog_record WHERE id = ANY({NUMBERS})"
-    found = {row[0]: Bib._make(row) for row in fetch(statement, numbers(stored_ids))} | drafted
+    statement = f"""
+        SELECT {", ".join(Bib._fields)} FROM catalog_record WHERE id = ANY({NUMBERS}) AND record_type || '' = %s
+    """
+    found = {row[0]: Bib._make(row) for row in fetch(statement, numbers(stored_ids), BIB)} | drafted
     bibs = [found[bib_id] for bib_id in ids if bib_id in found and not found[bib_id].deleted]
 
     @cache

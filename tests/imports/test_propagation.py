@@ -1,9 +1,11 @@
 import pytest
 
+from catalog import store
 from catalog.linking import propagation
 from imports import batches, log
 from imports.jobs import run_for_real
 from jobs.run import Postpone
+from tests.catalog.linking import support as linking
 from tests.catalog.records import authority, bib
 from tests.imports.support import live_records, log_of, outcomes, profile, run_import, run_undo, stored_bytes, story_of
 
@@ -106,3 +108,74 @@ def test_a_files_bibs_gain_the_0_of_its_own_authorities_as_the_dry_run_said():
         f"{plain}$0http://id.loc.gov/authorities/names/n79000001",
     ]
     assert outcomes(run_import(mixed, spec)) == ["unchanged", "unchanged"]
+
+
+def topic(number, heading, *more, **options):
+    return linking.authority(f"sh{number}", f"150   $a{heading}", *more, **options)
+
+
+def name(heading, **options):
+    return linking.authority("n1", f"100 1 $a{heading}", **options)
+
+
+MEN, KEEPERS, OLD = topic(1, "Men"), topic(1, "Keepers", "450   $aMen"), "650  0$aMen$xHistory."
+NEW, ADDRESS = "650  0$aKeepers$xHistory.", "$0http://id.loc.gov/authorities/subjects/sh1"
+# What is stored, the file's authorities, its bib's heading, what that becomes, and how it stands.
+MIXED_FILES = {
+    "changed": ([MEN], [KEEPERS], OLD, NEW, "linked"),
+    "reference with $0": (
+        [topic(1, "Men", "450   $aWickies")],
+        [KEEPERS],
+        "650  0$aWickies$xHistory." + ADDRESS,
+        NEW + ADDRESS,
+        "linked",
+    ),
+    "accent": ([MEN], [topic(1, "Mén")], OLD, "650  0$aMén$xHistory.", "linked"),
+    "merged": ([MEN], [topic(1, "Men", status="d"), topic("2$zsh1", "Keepers")], OLD, NEW, "linked"),
+    "passed on": ([MEN], [KEEPERS, topic(2, "Men")], OLD, OLD, "several"),
+    "had a rival": ([MEN, topic(2, "Men")], [KEEPERS, topic(2, "Males")], OLD, OLD, "several"),
+    "new type": ([MEN], [linking.authority("sh1", "151   $aMen")], OLD, OLD, "type_changed"),
+    "was shared": (
+        [name("Li,$d1900-", shared_name=True)],
+        [name("Li,$d1900-1980")],
+        *["700 1 $aLi,$d1900-"] * 2,
+        "former",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", MIXED_FILES)
+@pytest.mark.parametrize(("bib_first", "batch_size"), [(True, 1), (True, 100), (False, 1)])
+def test_a_mixed_file_has_one_result_wherever_its_bibs_and_batches_fall(monkeypatch, case, bib_first, batch_size):
+    before, authorities, heading, expected, state = MIXED_FILES[case]
+    run_import(before)
+    monkeypatch.setattr(batches, "BATCH_RECORDS", batch_size)
+    bibs = [linking.bib(1, heading)]
+    mixed = bibs + authorities if bib_first else authorities + bibs
+    dry, real = run_import(mixed, dry_run=True), run_import(mixed)
+    assert (linking.headings_in_bibs(), linking.standing()[0][0]) == ([[expected]], state)
+    assert (story_of(dry), dry.result) == (story_of(real), real.result)
+
+
+@pytest.mark.parametrize("batch_size", [1, 100])
+def test_a_bib_that_comes_after_a_change_gains_the_0_too(monkeypatch, batch_size):
+    run_import([MEN])
+    monkeypatch.setattr(batches, "BATCH_RECORDS", batch_size)
+    run_import([KEEPERS, linking.bib(1, OLD)], profile(write_identifiers=True))
+    assert linking.headings_in_bibs() == [[NEW + ADDRESS]]
+
+
+def test_a_mixed_file_does_not_give_a_contested_heading_to_the_authority_that_it_changes():
+    run_import([MEN, linking.bib(1, OLD)])
+    run_import([topic(1, "Males"), topic(2, "Men")])
+    run_import([topic(2, "Keepers"), linking.bib(2, OLD)])
+    assert linking.headings_in_bibs() == [[OLD], [OLD]]
+
+
+def test_a_dry_run_holds_up_other_imports_only_for_the_records_that_a_change_concerns(monkeypatch):
+    run_import([MEN, topic(2, "Cats")])
+    written, write = [], store.write
+    monkeypatch.setattr(store, "write", lambda changes, job: (written.extend(changes), write(changes, job)))
+    others = [topic(2, "Cats", "450   $aFelis"), topic(3, "Dogs"), linking.bib(2, "650  0$aCats.")]
+    assert run_import([KEEPERS, linking.bib(1, OLD), *others], dry_run=True).result["corrected"] == 1
+    assert [change.prepared.label for change in written] == ["Keepers", "Title 1"]

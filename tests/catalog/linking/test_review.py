@@ -129,6 +129,14 @@ def test_a_split_is_divided_bib_by_bib_and_a_reload_keeps_that(db, decide):
     assert to_review() == []
 
 
+def test_dividing_a_heading_alters_no_authority_that_is_named_among_its_bibs(db, decide):
+    namesake, _, _ = create(
+        authority("n1", "100 1 $aKirby, Jack"), authority("n2", "100 1 $aKirby, Jack,$d1917-1994"), bib(1, KIRBY)
+    )
+    decide("accept", "Kirby", number="n2", bibs=[namesake, bibs()[0].id])
+    assert list(Record.objects.order_by("id").values_list("version", flat=True)) == [1, 1, 2]
+
+
 def test_a_heading_leaves_the_list_with_its_last_bib_and_comes_back(db):
     run_import([authority("n1", "100 1 $aKirby, Jack")])
     run_undo(run_import([bib(1, KIRBY)]))

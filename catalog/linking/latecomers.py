@@ -1,0 +1,114 @@
+"""Bibs that an import stores with, or after, a change to their authority follow it as if they had come first."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+
+from catalog import store
+from catalog.headings import HEADING_TAGS, SEE_ALSO, heading_key, is_doubtful, thesaurus
+from catalog.linking import links
+from catalog.linking.authorities import FORMER, Authority, Index, Variant
+from catalog.linking.models import DueHeading, HeadingChange
+from catalog.linking.states import UNLINKED, Link, State
+from catalog.linking.watching import authority_facts
+from catalog.marc import stored
+from catalog.marc.record import Record
+from catalog.source_files import source_and_number
+from catalog.sql import NUMBERS, fetch, numbers
+from common import bulk
+
+# The headings of a job's bibs that point to an authority which it changed, or begin with the old heading of one.
+_CONCERNED = """
+    WITH changes AS MATERIALIZED (SELECT authority_id, old_key FROM linking_headingchange WHERE job_id = %(job)s)
+    (
+        SELECT id FROM changes, LATERAL (
+            SELECT id FROM linking_heading WHERE key >= old_key AND key < old_key || '!' AND stem <= length(old_key)
+            UNION ALL SELECT id FROM linking_heading WHERE authority_id = changes.authority_id
+        ) AS near
+        EXCEPT SELECT heading_id FROM linking_dueheading WHERE job_id = %(job)s
+    )
+    INTERSECT SELECT unnest(headings) FROM linking_usage
+    WHERE bib_id IN (SELECT unnest(record_ids) FROM catalog_jobwrite WHERE job_id = %(job)s)
+"""
+# What each version that a job wrote took the place of, which is null for a creation.
+_REPLACED = f"""
+    SELECT record_id, before FROM (
+        SELECT record_id, version, job_id, lag(marc) OVER (PARTITION BY record_id ORDER BY version) AS before FROM (
+            SELECT record_id, version, job_id, marc FROM catalog_recordversion WHERE record_id = ANY({NUMBERS})
+            UNION ALL SELECT id, version, job_id, marc FROM catalog_record WHERE id = ANY({NUMBERS})
+        ) AS versions
+    ) AS steps
+    WHERE job_id = %s ORDER BY record_id, version
+"""
+
+
+@transaction.atomic
+def make_latecomers_due(job_id: int, write_identifiers: bool) -> None:
+    """Link each heading as it would have been before the job's changes, and then let the link follow them."""
+    store.lock_catalog()
+    changes = HeadingChange.objects.filter(job_id=job_id)
+    for ids in bulk.batched([key for (key,) in bulk.fetch(_CONCERNED, {"job": job_id})], links.BATCH_SIZE):
+        undecided = {
+            # A heading may be linked only because the job has passed its text to another authority.
+            key: entry._replace(link=UNLINKED) if entry.link.state == State.LINKED else entry
+            for key, entry in links.load(ids).items()
+            if _is_open(entry.link)
+        }
+        index = links.index_for(undecided)
+        changed = set(changes.filter(authority_id__in=index.authorities).values_list("authority_id", flat=True))
+        _rewind(index, job_id)
+        late = {key: each for key, each in links.resolved(undecided, index).items() if each.link.linked_to in changed}
+        links.save(late, index)
+        links.refresh(late, lambda: job_id, changed)
+        if write_identifiers:
+            _add_identifiers([key for key in late if not late[key].heading.identifiers], job_id)
+
+
+def _is_open(link: Link) -> bool:
+    """Not so if a librarian has decided on it, or it has already followed its authority to the review list."""
+    return not (link.decided_kind or link.rejected or (link.anchor_id and not link.linked_to))
+
+
+def _rewind(index: Index, job_id: int) -> None:
+    """Give the authorities that the job wrote the headings and references which it replaced, and no others."""
+    earlier = _earlier_versions(index, job_id)
+    for variants in index.variants.values():
+        variants[:] = [each for each in variants if each.authority_id not in earlier or each.tag[0] == FORMER]
+    for authority_id, records in earlier.items():
+        fields = [field for record in records for field in record.fields if field[0] in HEADING_TAGS]
+        # An authority that has one key twice would be its own rival.
+        for (key, tag), content in {(heading_key(*field), field[0]): field[1] for field in fields}.items():
+            if tag[0] != SEE_ALSO:
+                index.variants.setdefault(key, []).append(Variant(authority_id, tag, content))
+        if records:
+            index.authorities[authority_id] = _as_it_was(authority_id, records)
+
+
+def _earlier_versions(index: Index, job_id: int) -> dict[int, list[Record]]:
+    """Each one's live version from before the job, and those with a heading that it gave and took away again."""
+    found: dict[int, list[Record]] = {}
+    ids = numbers(index.authorities)
+    for authority_id, data in fetch(_REPLACED, ids, ids, job_id):
+        is_first = authority_id not in found
+        records, now = found.setdefault(authority_id, []), index.authorities[authority_id]
+        if data:
+            tag, content = authority_facts(record := stored.decode(data))[0]
+            if tag and (is_first or (tag, content) != (now.tag, now.content)):
+                records.append(record)
+    return found
+
+
+def _as_it_was(authority_id: int, records: list[Record]) -> Authority:
+    first, fixed_fields = records[0], [record.first("008") or "" for record in records]
+    source_file = source_and_number(first)[0]
+    vocabulary = thesaurus(first, fixed_fields[0]) or ("" if source_file == "naf" else source_file)
+    return Authority(authority_id, *authority_facts(first)[0], vocabulary, any(map(is_doubtful, fixed_fields)), False)
+
+
+def _add_identifiers(heading_ids: Collection[int], job_id: int) -> None:
+    """These were not linked when their bibs came in, and so gained no $0 then."""
+    due = DueHeading.objects.filter(job_id=job_id, heading_id__in=heading_ids)
+    causes = dict(due.values_list("heading_id", "cause_id"))
+    entries = links.load(causes)
+    due.delete()
+    links.make_due(entries, links.index_for(entries), job_id, causes, identify=True)
