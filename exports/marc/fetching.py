@@ -5,34 +5,36 @@ Records travel joined together, since handling each by itself would cost more th
 """
 
 import mmap
-from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import accumulate, compress, groupby
-from operator import not_
+from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
-import orjson
+import numpy as np
 import psycopg
 from django.db import connection
 
 from catalog import sql
 from catalog.marc.stored import MAX_FIELD_SIZE
 from common import bulk
+from exports.marc import arrays
+from exports.marc.arrays import Numbers
 
-BATCH_RECORDS = 34_000
+BATCH_RECORDS = 50_000
 # Any of a batch's records that do not fit in this are fetched apart, in runs of RUN_BYTES.
 BUFFER_BYTES = 96 * 2**20
 RUN_BYTES = 8 * 2**20
 # So few that they stay in the processor's cache, and need no fresh memory from the system.
-RECORDS_JOINED = 64
+RECORDS_JOINED = 128
 
+# A record's id and size travel as one number, the size in this many of its bits.
+_SIZE_BITS = MAX_FIELD_SIZE.bit_length()
 # Longer records are fetched apart. That bounds the size of a row, and all that are left fit ISO 2709.
 _CHUNKS = f"""
-    SELECT start - 1, chunk.* FROM generate_series(1, %s::int, {RECORDS_JOINED}) AS start,
-    LATERAL (SELECT (%s::int8[])[start : start + {RECORDS_JOINED - 1}] AS ids OFFSET 0) AS wanted,
+    SELECT chunk.* FROM generate_series(1, %s::int, {RECORDS_JOINED}) AS start,
+    LATERAL (SELECT (%b::int8[])[start : start + {RECORDS_JOINED - 1}] AS ids OFFSET 0) AS wanted,
     LATERAL (
-        SELECT array_agg(id), array_agg(length(marc)), string_agg(marc, '')
+        SELECT string_agg(int8send(id << {_SIZE_BITS} | length(marc)), ''), string_agg(marc, '')
         FROM catalog_record WHERE {{}} AND length(marc) <= {MAX_FIELD_SIZE} HAVING count(*) > 0
     ) AS chunk
 """
@@ -71,11 +73,11 @@ def stored_records(record_ids: Sequence[int]) -> Iterator[list[bytes]]:
     return map(Piece.records, pieces(record_ids))
 
 
-def pieces(record_ids: Sequence[int]) -> Iterator[Piece]:
+def pieces(record_ids: Sequence[int] | Numbers) -> Iterator[Piece]:
     """A piece lasts until the next is asked for."""
     buffer = _spare_buffers.pop() if _spare_buffers else _new_buffer()
     for start in range(0, len(record_ids), BATCH_RECORDS):
-        yield from _pieces_of_batch(record_ids[start : start + BATCH_RECORDS], buffer)
+        yield from _pieces_of_batch(np.asarray(record_ids[start : start + BATCH_RECORDS], np.int64), buffer)
     _spare_buffers.append(buffer)
 
 
@@ -87,50 +89,49 @@ def _new_buffer() -> memoryview:
     return memoryview(memory)
 
 
-def _pieces_of_batch(record_ids: Sequence[int], buffer: memoryview) -> Iterator[Piece]:
-    all_starts, all_ends = _fill(buffer, record_ids)
-    apart = _fetched_apart(list(compress(record_ids, map(not_, all_ends))))
+def _pieces_of_batch(record_ids: Numbers, buffer: memoryview) -> Iterator[Piece]:
+    starts, ends = _fill(buffer, record_ids)
+    missing = np.flatnonzero(ends == 0)
+    apart = _fetched_apart(record_ids[missing].tolist())
     done = 0
-    while done < len(record_ids):
-        ends = all_ends[done : done + RECORDS_JOINED]
-        if 0 in ends:
-            del ends[ends.index(0) :]
-        starts = all_starts[done : done + len(ends)]
-        if not ends:
-            piece = Piece(next(apart), 1)
-        elif starts[1:] == ends[:-1]:
-            piece = Piece(buffer[starts[0] : ends[-1]], len(ends))
-        else:
-            piece = Piece(b"".join([buffer[start:end] for start, end in zip(starts, ends, strict=True)]), len(ends))
-        yield piece
-        done += piece.rows
+    for gap in [*missing.tolist(), len(record_ids)]:
+        for first in range(done, gap, RECORDS_JOINED):
+            few = slice(first, min(first + RECORDS_JOINED, gap))
+            yield _joined(buffer, starts[few].tolist(), ends[few].tolist())
+        if gap < len(record_ids):
+            yield Piece(next(apart), 1)
+        done = gap + 1
 
 
-def _fill(buffer: memoryview, record_ids: Sequence[int]) -> tuple[list[int], list[int]]:
+def _joined(buffer: memoryview, starts: list[int], ends: list[int]) -> Piece:
+    if starts[1:] == ends[:-1]:
+        return Piece(buffer[starts[0] : ends[-1]], len(ends))
+    return Piece(b"".join([buffer[start:end] for start, end in zip(starts, ends, strict=True)]), len(ends))
+
+
+def _fill(buffer: memoryview, record_ids: Numbers) -> tuple[Numbers, Numbers]:
     """Fetch records into the buffer, and say where each starts and ends. One that is not there ends at 0."""
-    starts = array("I", [0]) * len(record_ids)
-    ends = starts[:]
-    order = sorted(range(len(record_ids)), key=record_ids.__getitem__)
-    ascending = list(map(record_ids.__getitem__, order))
-    end = 0
-    for first, found, sizes, data in _chunks(ascending):
-        if end + len(data) > len(buffer):
-            continue
-        buffer[end : end + len(data)] = data
-        wanted, places = ascending[first : first + RECORDS_JOINED], order[first : first + RECORDS_JOINED]
-        if found != wanted:  # Some were too long, or an update has moved them in the table.
-            places = list(map(dict(zip(wanted, places, strict=True)).__getitem__, found))
-        for place, size in zip(places, sizes, strict=True):
-            starts[place] = end
-            ends[place] = end = end + size
-    return starts.tolist(), ends.tolist()
+    order = record_ids.argsort()
+    ascending = record_ids[order]
+    contents, end = bytearray(), 0
+    for ids_and_sizes, data in _chunks(ascending):
+        if end + len(data) <= len(buffer):
+            buffer[end : end + len(data)] = data
+            contents += ids_and_sizes
+            end += len(data)
+    found, sizes = np.divmod(arrays.numbers(bytes(contents)), 1 << _SIZE_BITS)
+    places = order[ascending.searchsorted(found)]
+    starts, ends = np.zeros_like(record_ids), np.zeros_like(record_ids)
+    ends[places] = sizes.cumsum()
+    starts[places] = ends[places] - sizes
+    return starts, ends
 
 
-def _chunks(ascending: list[int]) -> Iterator[tuple[int, list[int], list[int], bytes]]:
-    """For every few of the ids: the index of the first, and the ids, sizes and joined bytes that were found."""
-    are_neighbours = ascending[-1] - ascending[0] < 2 * len(ascending)
+def _chunks(ascending: Numbers) -> Iterator[tuple[bytes, bytes]]:
+    """For every few of the ids, the ids and sizes of the records that were found, and their joined bytes."""
+    are_neighbours = bool(ascending[-1] - ascending[0] < 2 * len(ascending))
     statement = _NEIGHBOURS if are_neighbours else _SCATTERED
-    ids = orjson.dumps(ascending).decode().replace("[", "{").replace("]", "}")
+    ids = arrays.parameter(ascending.astype(arrays.INT8))
     with sql.using_indexes(), connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
         bulk.execute(_PLAN, [are_neighbours])
         yield from cursor.stream(statement, [len(ascending), ids], binary=True)

@@ -1,17 +1,19 @@
 """Find the record that each ID of a list names, a batch at a time."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
+
+import numpy as np
 
 from catalog import lookups
 from catalog.keys import AUTHORITY, BIB, CONTROL_NUMBER, LCCN, RECORD_TYPES, KeySpec
 from catalog.lookups import Summary
 from common import bulk
 from exports.marc import uuids
+from exports.marc.arrays import Numbers
 
 ID_KINDS = {
     "": "UUIDs, control numbers or LCCNs",
@@ -44,20 +46,23 @@ class Resolver:
     id_kind: str = ""
     include_deleted: bool = False
 
-    def resolve(self, ids: list[str], heading_kind: str = "") -> Sequence[int | Refusal]:
-        """For each ID, its record's id or the reason that it has none.
+    def resolve(self, ids: list[str], heading_kind: str = "") -> tuple[Numbers, dict[int, Refusal]]:
+        """For each ID its record's id or else 0, and by their indexes the reasons for the zeros.
 
         `heading_kind` is what the list's heading calls its numbers. An LCCN may be another record's control number.
         """
         as_uuids = uuids.as_uuids(ids) if self.id_kind in ("", "uuid") else [""] * len(ids)
-        found, unwanted = uuids.find(as_uuids, self._types, include_deleted=self.include_deleted)
-        if all(found) and not unwanted:
-            return found
-        unsettled = unwanted | {0}
-        entries = (entry for entry in zip(ids, as_uuids, found, strict=True) if entry[2] in unsettled)
+        found = uuids.find(as_uuids, self._types, include_deleted=self.include_deleted)
         specs = _SPECS[self.id_kind or heading_kind]
-        others = chain.from_iterable(self._others(few, specs) for few in bulk.batched(entries, NUMBERS_AT_ONCE))
-        return [next(others) if record_id in unsettled else record_id for record_id in found]
+        refused = {}
+        for indexes in bulk.batched(np.flatnonzero(found <= 0).tolist(), NUMBERS_AT_ONCE):
+            entries = [(ids[index], as_uuids[index], -found.item(index)) for index in indexes]
+            for index, answer in zip(indexes, self._others(entries, specs), strict=True):
+                if isinstance(answer, Refusal):
+                    found[index], refused[index] = 0, answer
+                else:
+                    found[index] = answer
+        return found, refused
 
     @cached_property
     def _types(self) -> list[str]:

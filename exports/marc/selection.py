@@ -3,19 +3,20 @@
 The checkpoint holds how many records are `selected`, and where to go on reading.
 """
 
-from array import array
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from typing import Any, Protocol, runtime_checkable
 
+import numpy as np
 from django.conf import settings
 from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import QuerySet
+from numpy.typing import NDArray
 
 from catalog.forms import search_for
 from catalog.models import JobWrite, Record, RecordQuerySet
 from common import bulk
 from exports.marc import id_lists
+from exports.marc.arrays import Numbers
 from exports.marc.models import Problem, Slice
 from exports.marc.resolving import Refusal, Resolver
 from jobs.kinds import Params
@@ -45,11 +46,11 @@ def select(run: Run) -> None:
         _select_matching(run)
 
 
-def of_part(job_id: int, part: int) -> Sequence[int]:
+def of_part(job_id: int, part: int) -> Numbers:
     """The part's record ids, in order."""
     slices = Slice.objects.filter(job_id=job_id, part=part).order_by("pk").values_list("pk", flat=True)
     statement = f"SELECT record_ids FROM {Slice._meta.db_table} WHERE id = ANY(%s) ORDER BY id"
-    return array("q", b"".join(packed for (packed,) in bulk.fetch(statement, [list(slices)])))
+    return np.frombuffer(b"".join(packed for (packed,) in bulk.fetch(statement, [list(slices)])), np.int64)
 
 
 def matching(params: Params) -> RecordQuerySet:
@@ -99,7 +100,7 @@ def _select_matching(run: Run) -> None:
         record_ids = sorted(following.aggregate(ids=ArrayAgg("id", default=[]))["ids"])
         if record_ids:
             with run.step() as step:
-                _deal(run, step, record_ids)
+                _deal(run, step, np.array(record_ids, np.int64))
                 step.checkpoint["after"] = record_ids[-1]
         if len(record_ids) < QUERY_BATCH:
             return
@@ -110,7 +111,7 @@ def _select_listed(run: Run) -> None:
     resolver = Resolver(params["record_type"], params["id_kind"], params["include_deleted"])
     seen = _Seen()
     for part in range(1, run.checkpoint.get("part", 0) + 1):
-        seen.sort_out(of_part(run.job.pk, part))
+        seen.add(of_part(run.job.pk, part))
     position = run.checkpoint.get("listed", 0)
     headings: list[str] = []
     for batch in id_lists.read(run.open_upload(params["upload"]), headings.append, skip=position):
@@ -119,9 +120,11 @@ def _select_listed(run: Run) -> None:
             raise JobError(f"The list has more than {settings.MARC_MAX_IDS:,} IDs, which is the limit.")
         expected = int(position / batch.fraction_read) if batch.fraction_read else position
         run.progress(total=expected, stage="Looking up the IDs")
-        record_ids, refused = seen.sort_out(resolver.resolve(batch.ids, batch.kind))
+        record_ids, refused = resolver.resolve(batch.ids, batch.kind)
+        is_new = seen.add(record_ids)
+        refused = {index: refused.get(index, DUPLICATE) for index in np.flatnonzero(~is_new).tolist()}
         with run.step() as step:
-            _deal(run, step, record_ids)
+            _deal(run, step, record_ids[is_new])
             rows = (
                 (run.job.pk, first + index, batch.sheet, batch.lines[index], batch.ids[index], *refusal)
                 for index, refusal in refused.items()
@@ -138,27 +141,21 @@ class _Seen:
     """The records that a list has named so far, at one bit each, since it may name tens of millions."""
 
     def __init__(self) -> None:
-        self._bits = bytearray()
+        self._bits = np.ones(1, np.uint8)  # 0 stands for no record, so it is never new.
 
-    def sort_out(self, resolved: Iterable[int | Refusal]) -> tuple[list[int], dict[int, Refusal]]:
-        """The records that are named for the first time, and the other entries by their index."""
-        bits, new, refused = self._bits, [], {}
-        for index, entry in enumerate(resolved):
-            if not isinstance(entry, int):
-                refused[index] = entry
-                continue
-            byte, bit = entry >> 3, 1 << (entry & 7)
-            if byte >= len(bits):
-                bits.extend(bytes(byte + 1 - len(bits)))
-            if bits[byte] & bit:
-                refused[index] = DUPLICATE
-            else:
-                bits[byte] |= bit
-                new.append(entry)
-        return new, refused
+    def add(self, record_ids: Numbers) -> NDArray[np.bool_]:
+        """Says of each whether this is the first time that it is named."""
+        distinct, firsts = np.unique(record_ids, return_index=True)
+        places, bits = distinct >> 3, (1 << (distinct & 7)).astype(np.uint8)
+        if (lacking := places.max(initial=0) + 1 - len(self._bits)) > 0:
+            self._bits = np.pad(self._bits, (0, lacking))
+        is_new = np.zeros(len(record_ids), np.bool_)
+        is_new[firsts] = self._bits[places] & bits == 0
+        np.bitwise_or.at(self._bits, places, bits)
+        return is_new
 
 
-def _deal(run: Run, step: Step, record_ids: list[int]) -> None:
+def _deal(run: Run, step: Step, record_ids: Numbers) -> None:
     """Fill the open part and then new ones. The last stays open, for the main part to write."""
     part, room = step.checkpoint.get("part", 1), step.checkpoint.get("room", settings.MARC_PART_RECORDS)
     start = 0
@@ -166,7 +163,7 @@ def _deal(run: Run, step: Step, record_ids: list[int]) -> None:
         if not room:
             step.add_parts([{"part": part}])
             part, room = part + 1, settings.MARC_PART_RECORDS
-        taken = array("q", record_ids[start : start + room])
+        taken = record_ids[start : start + room]
         bulk.copy_rows(Slice._meta.db_table, _SLICE_COLUMNS, [(run.job.pk, part, taken.tobytes())])
         start, room = start + len(taken), room - len(taken)
     step.checkpoint.update(part=part, room=room, selected=step.checkpoint.get("selected", 0) + len(record_ids))

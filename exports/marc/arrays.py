@@ -1,0 +1,43 @@
+"""Record ids and UUIDs are handled as NumPy arrays, since a Python object for each costs as much as finding it."""
+
+import struct
+from dataclasses import dataclass
+
+import numpy as np
+import psycopg
+from django.db import connection
+from numpy.typing import NDArray
+from psycopg.adapt import Dumper
+
+Numbers = NDArray[np.int64]
+
+# As PostgreSQL sends and receives them.
+INT8, UUID = np.dtype(">i8"), np.dtype("S16")
+
+
+def numbers(sent: bytes) -> Numbers:
+    """The value of a `string_agg(int8send(...), '')`."""
+    return np.frombuffer(sent, INT8).astype(np.int64)
+
+
+def parameter(items: NDArray[np.generic]) -> object:
+    """An array of `INT8` or `UUID`, for the placeholder `%b::int8[]` or `%b::uuid[]`."""
+    sized = np.empty(len(items), [("size", ">i4"), ("item", items.dtype)])
+    sized["size"], sized["item"] = items.itemsize, items
+    item_type = psycopg.adapters.types["uuid" if items.dtype == UUID else "int8"]
+    connection.ensure_connection()
+    connection.connection.adapters.register_dumper(_Encoded, _AsItIs)
+    # Dimensions, flags, item type, length and first index.
+    return _Encoded(struct.pack("!5i", 1, 0, item_type.oid, len(items), 1) + sized.tobytes())
+
+
+@dataclass
+class _Encoded:
+    data: bytes
+
+
+class _AsItIs(Dumper):
+    format = psycopg.pq.Format.BINARY
+
+    def dump(self, value: _Encoded) -> bytes:
+        return value.data
