@@ -84,6 +84,7 @@ def _prepare_again(change: Change, plan: Plan) -> None:
     old = change.prepared
     change.prepared = prepare(stored.decode(old.data), plan, old.data)
     change.prepared.uuid, change.prepared.source_uuid = old.uuid, old.source_uuid
+    change.prepared.extras = old.extras | change.prepared.extras
 
 
 def revert(versions: Mapping[int, int], job_id: int | None) -> list[Change]:

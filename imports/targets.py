@@ -6,6 +6,7 @@ from typing import Any
 from catalog import lookups, store
 from catalog.linking.incoming import find_originals
 from catalog.linking.rehearsal import rehearse
+from catalog.linking.watching import heading_by_heading
 from catalog.lookups import Summary
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
 from catalog.store import Change
@@ -84,7 +85,8 @@ class Catalogue:
         return lookups.keys_of(self.contents(ids), store.current_plan())
 
     def write(self, changes: Sequence[Change]) -> None:
-        store.write(changes, self.job_id)
+        for run in heading_by_heading(changes):
+            store.write(run, self.job_id)
 
 
 class Rehearsal(Catalogue):
@@ -136,7 +138,8 @@ class Rehearsal(Catalogue):
         keys += [(self.job_id, key, record_id) for record_id in latest for key in latest[record_id].keys]
         digests = {(change.record_id, change.prepared.digest) for change in changed} - self._drafted_digests(existing)
         keys += [(self.job_id, digest_key(digest), record_id) for record_id, digest in digests]
-        rehearse(self.job_id, latest)
+        for run in heading_by_heading(changed):
+            rehearse(self.job_id, {change.record_id: change.prepared for change in run})
         execute(
             "DELETE FROM imports_draftkey WHERE job_id = %s AND record_id = ANY(%s) AND strpos(%s, left(key, 1)) = 0",
             [self.job_id, list(existing & latest.keys()), LASTING_MARKS],

@@ -1,6 +1,6 @@
 """Keeps links current as the catalogue is written. This is the store's extension."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -71,6 +71,21 @@ def authority_facts(authority: Record) -> tuple[Field, str]:
 def facts_of(authority: Prepared) -> tuple[Field, str]:
     heading, _, coded = authority.extras[NAME].partition(SEPARATOR)
     return (heading[:3], heading[3:]), coded
+
+
+def heading_by_heading(changes: Sequence[Change]) -> Iterator[Sequence[Change]]:
+    """Runs in which no authority has two headings. Links see only a write's last, and bibs may have either."""
+    start = 0
+    if repeats := [number for number, change in enumerate(changes) if isinstance(change.target, Change)]:
+        places = {change: number for number, change in enumerate(changes)}
+        for number in repeats:
+            now, earlier = changes[number].prepared, changes[number].target
+            if now.record_type != AUTHORITY or not isinstance(earlier, Change) or places.get(earlier, -1) < start:
+                continue
+            if facts_of(now)[0] != facts_of(earlier.prepared)[0]:
+                yield changes[start:number]
+                start = number
+    yield changes[start:]
 
 
 def write(changes: list[Change], job_id: int | None) -> None:

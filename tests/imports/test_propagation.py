@@ -2,12 +2,22 @@ import pytest
 
 from catalog import store
 from catalog.linking import propagation
-from imports import batches, log
+from imports import batches, loading, log
 from imports.jobs import run_for_real
 from jobs.run import Postpone
 from tests.catalog.linking import support as linking
 from tests.catalog.records import authority, bib
-from tests.imports.support import live_records, log_of, outcomes, profile, run_import, run_undo, stored_bytes, story_of
+from tests.imports.support import (
+    live_records,
+    log_of,
+    on,
+    outcomes,
+    profile,
+    run_import,
+    run_undo,
+    stored_bytes,
+    story_of,
+)
 
 pytestmark = pytest.mark.usefixtures("db")
 
@@ -89,9 +99,10 @@ def test_a_dry_run_shows_corrections_of_the_files_own_bibs(monkeypatch, batch_si
     assert added_entries() == ["700 1 $aLee, Stan,$d1922-2018,$eauthor."] * 4
 
 
-def test_a_dry_run_follows_an_authority_that_the_file_creates_and_then_changes(monkeypatch):
+@pytest.mark.parametrize("batch_size", [1, 100])
+def test_a_dry_run_follows_an_authority_that_the_file_creates_and_then_changes(monkeypatch, batch_size):
     run_import([book("Stored")])
-    monkeypatch.setattr(batches, "BATCH_RECORDS", 1)
+    monkeypatch.setattr(batches, "BATCH_RECORDS", batch_size)
     twice = [lee("1922-"), lee("1922-2018")]
     dry, real = run_import(twice, dry_run=True), run_import(twice)
     assert (story_of(dry), outcomes(real)) == (story_of(real), ["created", "updated", "corrected"])
@@ -108,6 +119,14 @@ def test_a_files_bibs_gain_the_0_of_its_own_authorities_as_the_dry_run_said():
         f"{plain}$0http://id.loc.gov/authorities/names/n79000001",
     ]
     assert outcomes(run_import(mixed, spec)) == ["unchanged", "unchanged"]
+
+
+def test_a_bib_that_gained_a_0_is_known_again_although_a_match_index_was_added_during_its_import(monkeypatch):
+    run_import([lee("1922-")])
+    outdated, spec = store.current_plan(), profile(write_identifiers=True)
+    run_import([lee("1922-")], profile(on("907 a"), on_no_match="skip"))
+    monkeypatch.setattr(loading, "current_plan", lambda: outdated)
+    assert [outcomes(run_import([book("Unnumbered")], spec)) for _ in range(2)] == [["created"], ["unchanged"]]
 
 
 def topic(number, heading, *more, **options):
