@@ -18,7 +18,7 @@ from catalog.models import Record, RecordQuerySet, SearchEntry
 from catalog.normalisers import uuid_in
 from catalog.sql import NUMBERS, fetch, numbers, using_indexes
 from common.errors import InputError
-from common.paging import Page, Total, count
+from common.paging import MoreThan, Page, Total, count
 
 # Up to this many results are counted and sorted alphabetically. More are listed newest first.
 MOST_SORTED = 1000
@@ -58,11 +58,6 @@ class Condition(NamedTuple):
 
     sql: str
     params: tuple[object, ...] = ()
-
-
-class MoreThan(Total):
-    def __str__(self) -> str:
-        return f"more than {self.number:,}"
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from catalog.keys import AUTHORITY, BIB, RECORD_TYPES
 from catalog.marc import stored
 from catalog.marc.reading import Frame, RecordError, parse
 from catalog.marc.record import Record
+from catalog.marc.screening import clean_forms
 from catalog.preparation import Plan, Prepared, bare_digest, content_digest, is_deleted, prepare_all, record_type_of
 from common.bulk import batched
 from imports.criteria import Criteria, digest_key
@@ -70,10 +71,13 @@ class Reader:
         held = self._held([*filter(None, digests)])
         for chunk in batched(zip(frames, digests, strict=True), CHUNK_SIZE):
             items, parsed, converted = [], [], []
+            # Bytes that equal a stored record's were checked when it was stored.
+            screened = iter(clean_forms([frame for frame, digest in chunk if digest not in held], self.encoding))
             for frame, digest in chunk:
+                clean = frame.data if digest in held else next(screened)
                 items.append(item := Incoming(frame.position, "", digest))
                 try:
-                    record, data, item.warnings = self.parse(frame, trusted=item.digest in held)
+                    record, data, item.warnings = self._parse(frame, clean)
                     if not self._classify(item, record):
                         continue
                     if not item.digest or data is not frame.data:
@@ -91,13 +95,13 @@ class Reader:
 
     def complete(self, item: Incoming, frame: Frame, plan: Plan) -> None:
         """Do the work that `read` spared this record."""
-        record, data, _ = self.parse(frame)
+        record, data, _ = self._parse(frame, None)
         self._prepare([(item, record, data)], plan)
 
-    def parse(self, frame: Frame, *, trusted: bool = False) -> tuple[Record, bytes, tuple[str, ...]]:
+    def _parse(self, frame: Frame, clean: bytes | None) -> tuple[Record, bytes, tuple[str, ...]]:
         """The record after the profile's edits, its stored form, and its repairs."""
-        if trusted:
-            record, data, repairs = stored.decode(frame.data), frame.data, _NO_REPAIRS
+        if clean:
+            record, data, repairs = stored.decode(clean), clean, _NO_REPAIRS
         else:
             record, data, repairs = parse(frame, self.encoding, self.repair_double_encoding)
         if self.edits and (edited := edit(record, self.profile.action)) is not record:
@@ -105,7 +109,7 @@ class Reader:
         return record, data, repairs
 
     def _digest_as_it_came(self, frame: Frame) -> bytes:
-        """Bytes that equal a stored record's were checked when it was stored. Empty if they cannot be such."""
+        """Empty if the bytes cannot be those of a stored record."""
         data = frame.data
         is_plain = data[:1].isdigit() and _MAYBE_IDENTIFIERS not in data
         return bare_digest(data) if is_plain and self.takes_bytes_as_they_are else b""

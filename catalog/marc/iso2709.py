@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate, product
 
-from catalog.marc import encodings, stored
+from catalog.marc import encodings
 from catalog.marc.errors import MalformedRecordError, TruncatedRecordError
 from catalog.marc.record import Record
 from catalog.marc.stored import ENTRY_SIZE, FIELD_END, LEADER_SIZE, RECORD_END
@@ -14,15 +14,6 @@ MIN_LEADER_SIZE, MAX_LEADER_SIZE = 20, 28
 _PADDING = re.compile(rb"(?:[\x00\t\n\r\x1a\x1d ]|\xef\xbb\xbf)*+")
 _RECORD_START = re.compile(rb"\d{5}[ a-z]{2}[ -~]{5}(\d{5})[ -~]{3}45[ -~]{2}(?:\w{3}\d{9})++\x1e")
 _ENTRY = re.compile(rb"(...)(\d{4})(\d{5})", re.DOTALL)
-
-# What `read_clean` accepts. A brace or an ampersand may begin a character reference, which needs a closer look.
-_clean_head = re.compile(
-    rb"(\d{5})[ -Z_-~]{4}[a ]22(\d{5})[ -Z_-~]{3}4500"
-    rb"(?:00\d\d{9})*+(?=.{7}(\d{5}))(?:(?!00|LDR)[0-9A-Za-z]{3}\d{9})++\x1e"
-).match
-_clean_control_fields = re.compile(rb"[\x1e -\[\]-z|-\xff]*+").fullmatch
-_clean_data_fields = re.compile(rb"(?:[ -\[\]-z|-~]{2}(?:\x1f[!-z|-~][ -z|-\xff]*+)++\x1e)++\x1d").fullmatch
-_NONCHARACTER = re.compile(rb"\xef\xbf[\xbe\xbf]")
 
 
 def spans(buffer: bytes, final: bool) -> Iterator[tuple[int, int]]:
@@ -53,32 +44,6 @@ def _untangle(buffer: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
             first = following.start()
     if first < end:
         yield first, end
-
-
-def read_clean(data: bytes) -> tuple[Record, bytes] | None:
-    """The record and its stored form if it is UTF-8 and needs no repair at all, else None."""
-    if not (head := _clean_head(data)):
-        return None
-    size, base, first_data_field = map(int, head.groups())
-    if (
-        size != len(data)
-        or base != head.end()
-        or not _clean_control_fields(data, base, base + first_data_field)
-        or not _clean_data_fields(data, base + first_data_field)
-        or (0x26 in data and b"&#" in data)
-    ):
-        return None
-    if not data.isascii():
-        if data[9] != 0x61 or encodings.MAYBE_ENCODED_TWICE.search(data) or _NONCHARACTER.search(data):
-            return None
-    elif data[9] != 0x61:
-        data = data[:9] + b"a" + data[10:]
-    try:
-        record = stored.decode(data)
-        directory = stored.directory(record.fields, data[base:-1])
-    except ValueError:
-        return None
-    return (record, data) if directory == data[LEADER_SIZE : base - 1].decode() else None
 
 
 def read(data: bytes, encoding: str, repairs: list[str]) -> Record:

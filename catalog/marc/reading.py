@@ -34,9 +34,6 @@ def parse(frame: Frame, encoding: str = "", repair_double_encoding: bool = False
         raise MalformedRecordError(frame.problem)
     repairs: list[str] = []
     if frame.format == "marc":
-        may_be_utf8 = encoding in ("", "utf-8") or frame.data.isascii()
-        if may_be_utf8 and (clean := iso2709.read_clean(frame.data)):
-            return Parsed(clean[0], clean[1], ())
         record = iso2709.read(frame.data, encoding, repairs)
     else:
         text = _text(frame.data, encoding, repairs)

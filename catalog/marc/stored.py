@@ -39,7 +39,7 @@ def encode(record: Record) -> bytes:
     body = "\x1e".join([content for _, content in fields] + [""]).encode()
     base = LEADER_SIZE + ENTRY_SIZE * len(fields) + 1
     size = base + len(body) + 1
-    entries = directory(fields, body) if size <= MAX_RECORD_SIZE else None
+    entries = _directory(fields, body) if size <= MAX_RECORD_SIZE else None
     if entries is None:
         return orjson.dumps([standard_leader(record.leader), fields])
     head = f"{standard_leader(record.leader, size, base)}{entries}\x1e"
@@ -69,7 +69,7 @@ def standard_leader(leader: str, size: int = 0, base: int = 0) -> str:
     return f"{size:05}{leader[5:9]}a22{base:05}{leader[17:20]}4500"
 
 
-def directory(fields: list[Field], body: bytes) -> str | None:
+def _directory(fields: list[Field], body: bytes) -> str | None:
     """The directory of fields that are terminated and laid end to end in `body`, or None when one is too long."""
     pieces = body.split(FIELD_END)
     if len(pieces) != len(fields) + 1:

@@ -8,11 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from catalog.marc import framing, iso2709, stored
+from catalog.marc import framing, stored
 from catalog.marc.formats import FORMATS, JSON, MARCXML, MRK
 from catalog.marc.reading import RecordError, frames, pack, parse, unpack
 from catalog.marc.rejects import as_file
-from catalog.marc.repairs import repair
 from common.errors import InputError
 from tests.catalog.marc.samples import outcomes, records, shown, titled, titles
 
@@ -216,9 +215,5 @@ def test_any_damage_gives_a_sound_record_or_a_named_error(file_of, format, damag
         found.append(data)
         assert stored.encode(record) == data
         assert len(pymarc.parse_xml_to_array(io.BytesIO(MARCXML.document([data])))) == 1
-        if frame.format == "marc" and iso2709.read_clean(frame.data):
-            repairs = []
-            slowly = repair(iso2709.read(frame.data, "", repairs), repairs, undo_double_encoding=False)
-            assert (stored.encode(slowly), repairs) == (data, [])
 
     assert found[-1] == RECORDS[2]
