@@ -39,7 +39,7 @@ BLANK_UUID = "0" * 36
 
 @benchmark
 def marc_export(bench: Bench) -> None:
-    """The baseline and the rows that have a target are each the median of three runs."""
+    """The rows that have a target are the median of three runs. The baseline varies much more, and takes seven."""
     with _catalogue_of(bench, SMALL):
         _each_interface(bench, SMALL)
     with _catalogue_of(bench, bench.size):
@@ -55,7 +55,7 @@ def marc_export(bench: Bench) -> None:
 def _each_interface(bench: Bench, size: int) -> float:
     # As an import leaves it. Otherwise the first run would pay to bring the table into memory.
     bulk.execute(f"CREATE EXTENSION pg_prewarm SCHEMA {SCHEMA}; SELECT pg_prewarm('catalog_record')")
-    baseline = median(bench.psql(BASELINE) for _ in range(3))
+    baseline = median(bench.psql(BASELINE) for _ in range(7))
     for what, ways, target, floor in (("shuffled IDs", _listed(bench), 2, 3), ("all", _all(bench), 1.5, 2)):
         for interface in (PAGE, COMMAND, API):
             targets = {"time_at_most": target, "floor": floor} if size > SMALL and interface == PAGE else {}
