@@ -20,6 +20,7 @@ from catalog.rules import map_record
 from catalog.search import SCOPES
 from catalog.source_files import SOURCE_FILES
 from common.api import Listing, Paging, listing_of, valid
+from common.text import is_id
 
 router = Router(tags=["Catalogue"])
 
@@ -120,7 +121,7 @@ def _search(record_type: str, query: BibSearch) -> dict[str, Any]:
 def _record(key: str) -> Record:
     if uuid := uuid_in(key):
         return get_object_or_404(Record.objects.filter(Q(uuid=uuid) | Q(source_uuid=uuid))[:1])
-    return get_object_or_404(Record, id=key if key.isdecimal() and len(key) < 19 else 0)
+    return get_object_or_404(Record, id=key if is_id(key) else 0)
 
 
 @router.get("/bibs", response=Listing[RecordBrief])

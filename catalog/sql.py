@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from typing import Any
 
 import orjson
-from django.db import connection, transaction
+from django.db import transaction
 
 from catalog.folding import SEPARATOR
 from catalog.rows import COPY_HEADER, COPY_TRAILER
@@ -57,8 +57,7 @@ def fetch(statement: str, *params: object) -> list[tuple[Any, ...]]:
 
 def copy_rendered(table: str, columns: str, rendered: Iterable[bytes]) -> None:
     """Copy rows that `catalog.rows` makes. PostgreSQL stores the first while the later ones are being made."""
-    statement = f"COPY {table} ({columns}) FROM STDIN (FORMAT binary)"
-    with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+    with bulk.copying(f"COPY {table} ({columns}) FROM STDIN (FORMAT binary)") as copy:
         copy.write(COPY_HEADER)
         for some in bulk.batched(rendered, ROWS_SENT_AT_ONCE):
             copy.write(b"".join(some))
@@ -67,6 +66,5 @@ def copy_rendered(table: str, columns: str, rendered: Iterable[bytes]) -> None:
 
 def copy_text(table: str, columns: str, lines: str) -> None:
     """Copy rows in PostgreSQL's text format."""
-    statement = f"COPY {table} ({columns}) FROM STDIN"
-    with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+    with bulk.copying(f"COPY {table} ({columns}) FROM STDIN") as copy:
         copy.write(lines)

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from accounts.roles import Role, requires, user_of
 from catalog.marc import rejects
 from catalog.marc.reading import parse, unpack
+from common.text import is_id
 from imports import downloads, jobs, reports
 from imports.forms import ImportForm, initial_options
 from imports.models import LogEntry, Outcome
@@ -27,7 +28,7 @@ def logged_job(job_id: int) -> Job:
 def start(request: HttpRequest) -> HttpResponse:
     """`like` in the query names an import whose options, and file, the form starts from."""
     like = request.GET.get("like", "")[:20]
-    earlier = get_object_or_404(Job, pk=like, kind=jobs.ImportMarc.name) if like.isdecimal() else None
+    earlier = get_object_or_404(Job, pk=like, kind=jobs.ImportMarc.name) if is_id(like) else None
     if request.method == "POST":
         form = ImportForm(request.POST, request.FILES, like=earlier)
     else:

@@ -12,6 +12,7 @@ from catalog.instances.jobs import start_load
 from catalog.instances.models import Instance
 from catalog.models import Record
 from common.errors import InputError
+from common.forms import posted
 from jobs import uploads
 
 
@@ -19,7 +20,7 @@ from jobs import uploads
 def edit(request: HttpRequest, uuid: UUID | None = None) -> HttpResponse:
     record = uuid and get_object_or_404(Record, uuid=uuid, generated=True)
     stored = Instance.objects.get(uuid=uuid).data if uuid else {}
-    form = InstanceForm(request.POST if request.method == "POST" else None, stored)
+    form = InstanceForm(posted(request), stored)
     if data := form.data():
         try:
             saved = save_instance(data, uuid, request.POST.get("seen", "") if uuid else "")

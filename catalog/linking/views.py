@@ -17,6 +17,7 @@ from catalog.linking.models import Heading, Holdback
 from catalog.linking.reports import REPORTS
 from catalog.linking.states import State
 from catalog.models import Record
+from common.forms import problems
 from common.paging import Page, paginate
 from jobs.models import Job
 from jobs.submit import submit
@@ -76,7 +77,7 @@ def decide(request: HttpRequest) -> HttpResponse:
             return redirect(outcome.job)
         _tell(request, form.cleaned_data["decision"], outcome)
     else:
-        messages.error(request, " ".join(str(error) for errors in form.errors.values() for error in errors))
+        messages.error(request, " ".join(problems(form)))
     return redirect(back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else "linking:review")
 
 

@@ -7,6 +7,8 @@ from django.views.decorators.http import require_POST
 from accounts import audit
 from accounts.roles import Role, requires, user_of
 from catalog.models import Record
+from common.forms import posted
+from common.text import is_id
 from exports.marc.forms import ExportForm, ProfileForm, search_terms
 from exports.marc.jobs import NOUNS, ExportMarc
 from exports.marc.models import ExportProfile
@@ -29,7 +31,7 @@ def start(request: HttpRequest) -> HttpResponse:
 @require_POST
 def ticked(request: HttpRequest) -> HttpResponse:
     """Records ticked on a search page become a pasted list, which keeps their order."""
-    ids = [int(text) for text in request.POST.getlist("record") if text.isdecimal() and len(text) < 19]
+    ids = [int(text) for text in request.POST.getlist("record") if is_id(text)]
     records = Record.objects.existing().only("uuid", "deleted").in_bulk(ids)
     if not records:
         messages.warning(request, "No records were ticked. Go back and tick some, or give their IDs here.")
@@ -59,7 +61,7 @@ def profiles(request: HttpRequest) -> HttpResponse:
 @requires(Role.LIBRARIAN)
 def edit_profile(request: HttpRequest, profile_id: int | None = None) -> HttpResponse:
     profile = get_object_or_404(ExportProfile, pk=profile_id) if profile_id else None
-    form = ProfileForm(request.POST if request.method == "POST" else None, instance=profile)
+    form = ProfileForm(posted(request), instance=profile)
     if form.is_valid():
         audit.record(user_of(request), "Saved export profile", form.save())
         messages.success(request, f"Saved {form.instance}.")
