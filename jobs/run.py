@@ -141,7 +141,8 @@ class Run:
         """A file for users to download. It is stored when the block ends well, replacing any of that name."""
         path = self.folder / uuid4().hex
         draft = Draft(path)
-        with io.BufferedRandom(draft, buffer_size=2**20) as out:
+        # Large writes pass a buffer this small without being copied into it.
+        with io.BufferedRandom(draft, buffer_size=2**16) as out:
             output = OutputFile(name, path, out)
             yield output
         self.store(path, output.name, output.rows, draft.sha256())

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from common.tables import Row, tables
 from exports.marc.uuids import as_uuid
 
-# A part is handed out once an ID lies beyond it, so the first is soon if this does not divide its size.
-BATCH_SIZE = 51_000
+# A part is handed out once an ID lies beyond it, so this is a little more than the usual part.
+BATCH_SIZE = 102_000
 SAMPLE_ROWS = 20
 # Far longer than any real ID. Text is cut here, which also bounds a batch's memory.
 MAX_ID_CHARACTERS = 300

@@ -1,6 +1,7 @@
 """Recognise and look up UUIDs, tens of thousands at a time."""
 
 import re
+from binascii import unhexlify
 from collections.abc import Collection
 
 import numpy as np
@@ -38,7 +39,7 @@ def as_uuids(ids: list[str]) -> list[str]:
 def find(uuids: list[str], record_types: Collection[str], *, include_deleted: bool) -> arrays.Numbers:
     """The id of the record that has each as its 999 ff $i or $s, negated if it is not wanted, or else 0."""
     found = np.zeros(len(uuids), np.int64)
-    values = np.frombuffer(bytes.fromhex("".join(uuids).replace("-", " ")), arrays.UUID)
+    values = np.frombuffer(unhexlify("".join(uuids).encode().translate(None, b"-")), arrays.UUID)
     places = np.arange(len(uuids)) if all(uuids) else np.flatnonzero(list(map(bool, uuids)))
     # In order of their first halves, the part of the index that is in use stays in the processor's cache.
     left = values.view(">u8")[::2].argsort()
