@@ -6,13 +6,15 @@ from functools import partial
 from itertools import chain
 
 from django.conf import settings
+from django.db.models import Q
 
 from catalog import store
 from catalog.keys import AUTHORITY, BIB
-from catalog.linking import propagation
+from catalog.linking import decisions, links, propagation
 from catalog.linking.models import DueHeading, Heading, HeadingChange
 from catalog.linking.propagation import Bib, Correction, Page
 from catalog.linking.rehearsal import play_rehearsal
+from catalog.linking.states import State
 from catalog.linking.usage import left_for_review
 from catalog.sql import NUMBERS, fetch, numbers
 from common.bulk import batched, execute
@@ -35,6 +37,8 @@ def propagate(run: Run, action: ActionSpec, target: Catalogue) -> None:
     if "bib_id" not in run.checkpoint:
         run.progress(stage="Looking for bibs that use the changed headings")
         with run.step() as step:
+            if earlier := run.params.get("cut_short"):
+                _take_over(earlier, job_id)
             if to_review := (_rehearse if dry_run else _conclude)(job_id, action):
                 step.result["to_review"] = to_review
             total = propagation.gather(job_id)
@@ -67,6 +71,16 @@ def propagate(run: Run, action: ActionSpec, target: Catalogue) -> None:
                 step.checkpoint["position"] += len(found)
                 step.checkpoint["bibs_seen"] += page.seen
                 step.checkpoint["bib_id"] = page.last_id
+
+
+def _take_over(earlier: list[int], job_id: int) -> None:
+    """This job finds the authorities of those earlier ones unchanged, so nothing else would make their headings due."""
+    store.lock_catalog()
+    changed = HeadingChange.objects.filter(job_id__in=earlier).values("authority_id")
+    left = Heading.objects.filter(Q(authority_id__in=changed) | Q(anchor_id__in=changed), state=State.OUT_OF_DATE)
+    left = left.filter(dormant=False).exclude(id__in=DueHeading.objects.filter(job_id=job_id).values("heading_id"))
+    for ids in batched(left.values_list("id", flat=True), links.BATCH_SIZE):
+        decisions.make_due(links.load(ids), job_id)
 
 
 def _conclude(job_id: int, action: ActionSpec) -> int:

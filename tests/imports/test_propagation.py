@@ -4,7 +4,8 @@ from catalog import store
 from catalog.linking import propagation
 from imports import batches, loading, log
 from imports.jobs import run_for_real
-from jobs.run import Postpone
+from jobs.run import JobError, Postpone
+from jobs.submit import run_again
 from tests.catalog.linking import support as linking
 from tests.catalog.records import authority, bib
 from tests.imports.support import (
@@ -17,6 +18,8 @@ from tests.imports.support import (
     run_undo,
     stored_bytes,
     story_of,
+    submit_import,
+    work_off,
 )
 
 pytestmark = pytest.mark.usefixtures("db")
@@ -198,3 +201,20 @@ def test_a_dry_run_holds_up_other_imports_only_for_the_records_that_a_change_con
     others = [topic(2, "Cats", "450   $aFelis"), topic(3, "Dogs"), linking.bib(2, "650  0$aCats.")]
     assert run_import([KEEPERS, linking.bib(1, OLD), *others], dry_run=True).result["corrected"] == 1
     assert [change.prepared.label for change in written] == ["Keepers", "Title 1"]
+
+
+def test_running_a_failed_import_again_corrects_the_bibs_that_it_did_not_get_to(monkeypatch):
+    run_import([lee("1922-"), book("One"), book("Two")])
+
+    def fail(*_, **__):
+        raise JobError("The disk is full.")
+
+    with monkeypatch.context() as broken:
+        broken.setattr(propagation, "read_page", fail)
+        first = work_off(submit_import([lee("1922-2018")]))
+        second = work_off(run_again(first, None))
+    assert (first.error, second.error) == ("The disk is full.", "The disk is full.")
+    assert added_entries() == ["700 1 $aLee, Stan,$d1922-$eauthor."] * 2
+
+    assert outcomes(work_off(run_again(second, None))) == ["unchanged", "corrected", "corrected"]
+    assert added_entries() == ["700 1 $aLee, Stan,$d1922-2018,$eauthor."] * 2
