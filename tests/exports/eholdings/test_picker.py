@@ -67,3 +67,21 @@ def test_a_field_set_saved_for_a_title_is_recalled_for_ticked_packages(site, lib
     expect(page.get_by_role("link", name="Download")).to_have_text(
         [re.compile("AnnualReviews_kbart.txt"), re.compile("WileyOnlineLibrary_kbart.txt")]
     )
+
+
+def test_the_dialog_answers_from_the_moment_that_it_opens(site, librarian):
+    make_package("Annual Reviews", ["Genetics"])
+    FieldSet.objects.create(name="Names", choices={"title_fields": ["titleName"]})
+    page = site.sign_in(librarian)
+    page.goto("/packages/")
+    page.evaluate("""() => new MutationObserver((_, observer) => {
+        observer.disconnect();
+        const sets = document.getElementById("export-field-set");
+        sets.value = "Names";
+        sets.dispatchEvent(new Event("change", { bubbles: true }));
+    }).observe(document.getElementById("modal"), { attributeFilter: ["open"] })""")
+
+    page.locator("[data-tick-all]").check()
+    page.get_by_role("button", name="Export ticked packages").click()
+
+    expect(page.get_by_label("Save these fields as")).to_have_value("Names")
