@@ -13,6 +13,7 @@ from catalog.linking.models import Heading, HeadingChange
 from catalog.linking.reports import REPORTS
 from catalog.linking.watching import authority_facts
 from catalog.marc.record import Record
+from common import bulk
 
 MOST_BIBS = 100_000
 # Far from the numbers of the records that other benchmarks load.
@@ -23,16 +24,27 @@ UNLINKABLE_TAG = "688"
 
 @benchmark
 def linking(bench: Bench) -> None:
+    _linking(bench, min(bench.size, MOST_BIBS))
+
+
+@benchmark
+def linking_full(bench: Bench) -> None:
+    """As many bibs as authorities. Run it apart from `linking`, which cites the same ones."""
+    _linking(bench, bench.size)
+
+
+def _linking(bench: Bench, count: int) -> None:
     """The baseline is the same import with every heading under a tag that is not linked."""
     loaded(bench, AUTHORITY)
-    count = min(bench.size, MOST_BIBS)
     unlinkable = (
         Record(bib.leader, [(UNLINKABLE_TAG if tag in HEADING_CODES else tag, content) for tag, content in bib.fields])
         for bib in _citing_authorities(bench, count, UNLINKED_START)
     )
     without = write(bench, "unlinkable", unlinkable)
     linkable = write(bench, "linkable", _citing_authorities(bench, count, LINKED_START))
+    _settle()
     baseline = bench.command("import_marc", without, created=count)
+    _settle()
     resolved = Heading.objects.filter(authority_id__isnull=False)
     resolved_before = resolved.count()
     measured = bench.command("import_marc", linkable, created=count)
@@ -85,6 +97,11 @@ def authority_reports(bench: Bench) -> None:
         for interface, each in measured.items():
             discard_files(checked(each.job, exported=size))
             bench.report(f"Authority report: {kind.label}", interface, size, each, baseline=baseline)
+
+
+def _settle() -> None:
+    """Or autovacuum would catch up with one import during the next, and move the ratio by a tenth either way."""
+    bulk.execute("VACUUM (ANALYZE)")
 
 
 def _citing_authorities(bench: Bench, count: int, start: int) -> Iterator[Record]:

@@ -29,8 +29,8 @@ class Plan:
 
     # Pairs of a record type and a spec.
     extra_specs: tuple[tuple[str, KeySpec], ...] = ()
-    # Pairs of a name and a module-level function of a record and its type.
-    extensions: tuple[tuple[str, Callable[[Record, str], Any]], ...] = ()
+    # Each `store.Extension`'s name and `prepare`.
+    extensions: tuple[tuple[str, Callable[[Record, "Prepared"], Any]], ...] = ()
 
     @cached_property
     def signature(self) -> bytes:
@@ -64,6 +64,7 @@ class Prepared(Struct, array_like=True, gc=False):
     entry_rows: bytes = b""
     extras: dict[str, Any] = {}  # by extension
     checksums: bytes = b""  # of those last four, so that an update rewrites only the ones that changed
+    hint: Any = None  # what may save an extension work later, and so is in no checksum
 
 
 def record_type_of(record: Record) -> str | None:
@@ -127,7 +128,7 @@ def prepare_all(sources: Sequence[tuple[Record, bytes, bytes]], plan: Plan) -> l
         each.label = label[:LONGEST_LABEL]
     for name, function in plan.extensions:
         for each, record in pairs:
-            each.extras[name] = function(record, each.record_type)
+            each.extras[name] = function(record, each)
     for each in prepared:
         # Building an index adds keys without touching checksums, so the plan is part of the first.
         keys = msgpack.encode(each.filed_keys) + each.plan_signature
@@ -139,8 +140,9 @@ def prepare_for_removal(data: bytes, label: str, plan: Plan) -> Prepared:
     """A stored record whose creation is to be undone. It will be in no index, which spares most of the work."""
     record = as_deleted(stored.decode(stored.remove_identifiers(data)))
     record_type, data = record_type_of(record) or BIB, stored.encode(record)
-    extras = {name: function(record, record_type) for name, function in plan.extensions}
-    return Prepared(record_type, data, bare_digest(data), True, plan.signature, label, extras=extras)
+    prepared = Prepared(record_type, data, bare_digest(data), True, plan.signature, label)
+    prepared.extras = {name: function(record, prepared) for name, function in plan.extensions}
+    return prepared
 
 
 def _take_identifiers(record: Record, prepared: Prepared) -> Record:

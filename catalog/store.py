@@ -19,7 +19,7 @@ from catalog.batch import Batch, Change
 from catalog.marc import stored
 from catalog.marc.record import Record
 from catalog.models import KeyIndex
-from catalog.preparation import Plan, prepare, prepare_for_removal
+from catalog.preparation import Plan, Prepared, prepare, prepare_for_removal
 from catalog.sql import using_indexes
 from common.bulk import execute
 
@@ -36,8 +36,8 @@ class Extension:
     name: str
     # Takes the last change of each record that changed, and the job's id.
     write: Callable[[list[Change], int | None], None]
-    # A module-level function of a record and its type. Its result is `prepared.extras[name]`, sent as MessagePack.
-    prepare: Callable[[Record, str], Any] | None = None
+    # A module-level function, whose result becomes `prepared.extras[name]` and is sent as MessagePack.
+    prepare: Callable[[Record, Prepared], Any] | None = None
 
 
 _extensions: dict[str, Extension] = {}

@@ -7,7 +7,7 @@ from contextlib import closing
 from django.db import connection
 
 from catalog.indexes import ensure_index, merge_new_words
-from catalog.linking.links import remembering_headings
+from catalog.linking.registering import loading_bibs
 from catalog.linking.usage import flush_usage_index
 from catalog.store import current_plan
 from imports import batches, log
@@ -40,7 +40,7 @@ def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:
     def report(fraction: float) -> None:
         run.progress(stage=f"Checking the file, {fraction:.0%}")
 
-    with batches.process_pool((reader, plan)) as pool, ThreadPoolExecutor(1) as aside, remembering_headings():
+    with batches.process_pool((reader, plan)) as pool, ThreadPoolExecutor(1) as aside, loading_bibs():
         remaining = batches.ReadAhead(pool, reader, plan)
         # Nothing is written until the whole file is cut, so that one which is refused changes nothing.
         last = done

@@ -1,13 +1,17 @@
 """What an import reads and writes: the catalogue, or for a dry run a layer of drafts over it."""
 
 from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from catalog import lookups, store
+from catalog.keys import AUTHORITY
 from catalog.linking.incoming import find_originals
+from catalog.linking.registering import resolving_ahead
 from catalog.linking.rehearsal import rehearse
 from catalog.linking.watching import heading_by_heading
 from catalog.lookups import Summary
+from catalog.preparation import Prepared
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
 from catalog.store import Change
 from common.bulk import copy_rows, execute
@@ -57,6 +61,12 @@ class Catalogue:
         """Held from matching to commit, so that two imports cannot both find a record missing."""
         store.lock_catalog()
 
+    def expecting(self, records: list[Prepared]) -> AbstractContextManager[None]:
+        """Get ahead with what these records will need if they are written. Take the lock first."""
+        if any(each.record_type == AUTHORITY for each in records):
+            return nullcontext()
+        return resolving_ahead(each.hint for each in records)
+
     def find(self, keys: Collection[str], limit: int) -> dict[str, list[int]]:
         """The ids of records that have each key."""
         by_mark: dict[str, list[str]] = {DIGEST: [], SOURCE_UUID: [], ENTITY_UUID: []}
@@ -94,6 +104,9 @@ class Rehearsal(Catalogue):
 
     def lock(self) -> None:
         """Drafts are this job's alone."""
+
+    def expecting(self, records: list[Prepared]) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def find(self, keys: Collection[str], limit: int) -> dict[str, list[int]]:
         found = super().find(keys, limit)

@@ -150,10 +150,11 @@ class Index:
                 WHERE key = ANY((TABLE wanted)::text[]) AND tag < '5'
                 UNION ALL
                 SELECT old_key, authority_id, '{FORMER}' || substr(old_tag, 2), old_content
-                FROM linking_headingchange WHERE old_key = ANY((TABLE wanted)::text[])
+                FROM linking_headingchange
+                WHERE old_key = ANY((TABLE wanted)::text[]) AND EXISTS (SELECT FROM linking_headingchange)
             ) AS v, LATERAL (SELECT * FROM catalog_searchentry WHERE record_id = v.record_id LIMIT 1) AS e
             """,
-            texts(keys),
+            texts(sorted(keys)),
         ):
             found[key].append(Variant(authority_id, tag, content))
             if tag[0] == AUTHORISED:

@@ -9,10 +9,14 @@ the heading. Its hash is the heading's id, so a bib can name its headings withou
 
 import re
 import struct
+from collections.abc import Iterable
+from functools import lru_cache
 from hashlib import blake2b
 from unicodedata import normalize
 
-from catalog.folding import SEPARATOR, SEPARATOR_BYTE, fold
+from msgspec import Struct
+
+from catalog.folding import SEPARATOR, SEPARATOR_BYTE, without_accents, without_punctuation
 from catalog.headings import HEADING_TYPES, filing_key, heading_text, heading_type
 from catalog.marc.record import DELIMITER, Record, first_value, values
 
@@ -21,6 +25,8 @@ NAMES, UNKNOWN = "names", "?"
 SUBDIVISIONS = "vxyz"
 UNIFORM_TITLE = "240"
 END_PUNCTUATION = " .,;:"
+# About 15 MB. The commonest headings come early in a file.
+MOST_FIELDS_KNOWN = 150_000
 
 _NAME_CODES = {"00": "abcdfgjklmnopqrst", "10": "abcdfgklmnoprst", "11": "acdefgklnpqst", "30": "adfgklmnoprst"}
 _TERM_CODES = {"47": "acdg", "48": "a", "50": "abg", "51": "ag", "55": "a"}
@@ -44,6 +50,9 @@ _without_codes = re.compile("\x1f.").sub
 _new_hash, _as_id = blake2b(digest_size=8).copy, struct.Struct("!q").unpack
 
 Identified = tuple[int, str]
+
+# Headings' ids by the hashes of fields that this process has met. Keeping their texts too costs more than it saves.
+_ids_of_fields: dict[int, int] = {}
 
 
 def identify(tag: str, content: str) -> Identified | None:
@@ -96,6 +105,24 @@ def headings_of(record: Record) -> dict[int, str]:
     return headings
 
 
+def ids_and_new_texts(record: Record) -> tuple[list[int], dict[int, str]]:
+    """The keys of `headings_of` in a fraction of the time, with the texts of at least those new to this process."""
+    ids, texts = [], {}
+    for field in record.fields:
+        if field[0] in HEADING_CODES:
+            if key := _ids_of_fields.get(hash(field)):
+                ids.append(key)
+            elif field[0] == UNIFORM_TITLE or "\x1ft" in field[1]:
+                texts = headings_of(record)
+                return [*texts], texts
+            elif heading := identify(*field):
+                key, texts[key] = heading
+                ids.append(key)
+                if len(_ids_of_fields) < MOST_FIELDS_KNOWN:
+                    _ids_of_fields[hash(field)] = key
+    return [*dict.fromkeys(ids)], texts
+
+
 def _name_and_title(record: Record, title: str) -> Identified | None:
     """A 240 is a heading only together with the name in the main entry."""
     for tag, content in record.fields:
@@ -115,26 +142,20 @@ def subdivided(content: str) -> list[str]:
     return _PARTS(content)
 
 
-class BibHeading:
+class BibHeading(Struct, gc=False):
     """A heading's text, taken apart. A depth is the number of subdivisions that are included."""
 
-    __slots__ = ("identifiers", "keys", "kind", "parts", "tag", "vocabulary")
+    tag: str
+    vocabulary: str
+    kind: str
+    parts: list[str]
+    identifiers: list[str]
+    # The keys under which the catalogue files an authority for the heading at each depth.
+    keys: list[str]
 
-    def __init__(self, text: str) -> None:
-        start = text.index(DELIMITER)
-        content, *self.identifiers = text[start:].split("\x1f0")
-        tag = self.tag = text[:3]
-        self.vocabulary = text[3:start]
-        # The space stands for a missing main heading.
-        parts = self.parts = _PARTS(" " + content if content[1] in SUBDIVISIONS else content)
-        self.kind = kind_of(tag, parts[0])
-        letter = heading_type(tag, parts[0])
-        # The keys under which the catalogue files an authority for the heading at each depth.
-        self.keys: list[str] = []
-        so_far = b""
-        for words in fold(_without_codes(" ", SEPARATOR.join(parts))).split(SEPARATOR_BYTE):
-            so_far += words
-            self.keys.append(filing_key(letter, so_far).decode())
+    @staticmethod
+    def of(text: str) -> "BibHeading":
+        return taken_apart([text])[0]
 
     def __str__(self) -> str:
         return heading_text("".join(self.parts))
@@ -155,3 +176,31 @@ class BibHeading:
     @property
     def type_label(self) -> str:
         return HEADING_TYPES[self.keys[0][0]]
+
+
+def taken_apart(texts: Iterable[str]) -> list[BibHeading]:
+    """Their words are all folded in one call."""
+    headings, letters = [], []
+    for text in texts:
+        start = text.index(DELIMITER)
+        content, *identifiers = text[start:].split("\x1f0")
+        # The space stands for a missing main heading.
+        parts = _PARTS(" " + content if content[1] in SUBDIVISIONS else content)
+        tag, vocabulary, kind, letter = _class_of(text[:start], "\x1ft" in parts[0])
+        headings.append(BibHeading(tag, vocabulary, kind, parts, identifiers, []))
+        letters.append(letter)
+    bare = _without_codes(" ", SEPARATOR.join([without_accents(part) for each in headings for part in each.parts]))
+    words = iter(without_punctuation(bare).split(SEPARATOR_BYTE))
+    for heading, letter in zip(headings, letters, strict=True):
+        so_far = b""
+        for _ in heading.parts:
+            so_far += next(words)
+            heading.keys.append(filing_key(letter, so_far).decode())
+    return headings
+
+
+@lru_cache(maxsize=1024)
+def _class_of(start: str, has_title: bool) -> tuple[str, str, str, str]:
+    """From the start of a heading's text: its tag, vocabulary and kind, and the first letter of its keys."""
+    tag, content = start[:3], "\x1ft" * has_title
+    return tag, start[3:], kind_of(tag, content), heading_type(tag, content)

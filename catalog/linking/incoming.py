@@ -7,13 +7,13 @@ from django.db import transaction
 
 from catalog import lookups, store
 from catalog.linking import links
-from catalog.linking.authorities import identifiers_of
+from catalog.linking.authorities import Index, identifiers_of
 from catalog.linking.correcting import Target
 from catalog.linking.headings import headings_of
 from catalog.linking.models import DueHeading, Original
 from catalog.linking.rewriting import FieldTest, rewrite
 from catalog.linking.states import LINKED_STATES, Link, State
-from catalog.linking.watching import NAME, ORIGINAL, usage_of
+from catalog.linking.watching import ORIGINAL, heading_ids, heading_texts, usage_of
 from catalog.marc import stored
 from catalog.marc.record import Record
 from catalog.preparation import Plan, Prepared, prepare
@@ -45,8 +45,11 @@ def correct_incoming(bibs: Bibs, plan: Plan, write_identifiers: bool, is_protect
         if record := rewrite(arriving, targets, partial(is_stored, number), with_authority).record:
             records[number] = record
     if write_identifiers:
-        headings = [headings_of(records[n]) if n in records else bib.extras[NAME] for n, (_, bib) in enumerate(bibs)]
-        identifiers = _missing_identifiers({key: text for each in headings for key, text in each.items()})
+        corrected = {number: headings_of(record) for number, record in records.items()}
+        headings = [corrected.get(number) or heading_ids(bib) for number, (_, bib) in enumerate(bibs)]
+        ids = set[int]().union(*headings)
+        texts = {key: text for each in corrected.values() for key, text in each.items()}
+        identifiers = _missing_identifiers(*links.look_up(ids, lambda new: texts | _texts(bibs, new - texts.keys())))
         for number in (n for n, its_own in enumerate(headings) if not identifiers.keys().isdisjoint(its_own)):
             arriving = records.get(number) or stored.decode(bibs[number][1].data)
             if record := rewrite(arriving, identifiers, partial(is_stored_and_protected, number)).record:
@@ -72,7 +75,8 @@ def make_identifiers_due(job_id: int) -> None:
           AND authority_id IN (TABLE written) AND state IN ({numbers(LINKED_STATES)})
     """
     for ids in batched((key for (key,) in fetch(statement, job_id)), links.BATCH_SIZE):
-        targets = _missing_identifiers({key: entry.text for key, entry in links.load(ids).items()})
+        entries = links.load(ids)
+        targets = _missing_identifiers(entries, links.index_for(entries))
         DueHeading.objects.bulk_create(
             (
                 DueHeading(job_id=job_id, is_rehearsal=False, heading_id=key, cause_id=0, target=target)
@@ -102,16 +106,15 @@ def _old_headings(bibs: Bibs) -> tuple[dict[int, dict[int, Target]], set[int]]:
     With them come the ids of the headings that have an authority of their own.
     """
     usage = usage_of(bib_id for bib_id, _ in bibs if bib_id)
-    swaps: dict[int, tuple[list[int], dict[int, str]]] = {}
+    swaps: dict[int, tuple[list[int], list[int]]] = {}
     for number, (bib_id, bib) in enumerate(bibs):
-        had, has = usage.get(bib_id or 0), bib.extras[NAME]
-        if had and had != list(has):
+        if (had := usage.get(bib_id or 0)) and had != (has := heading_ids(bib)):
             swaps[number] = had, has
     if not swaps:
         return {}, set()
     before = links.with_candidates({key for had, _ in swaps.values() for key in had})
     suspects = {n: _suspects(had, has, before) for n, (had, has) in swaps.items() if not before.keys().isdisjoint(had)}
-    entries, index = links.look_up({key: swaps[number][1][key] for number, keys in suspects.items() for key in keys})
+    entries, index = links.look_up(set[int]().union(*suspects.values()), partial(_texts, bibs))
     wanted = {}
     for number, keys in suspects.items():
         had, has = swaps[number]
@@ -129,11 +132,11 @@ def _old_headings(bibs: Bibs) -> tuple[dict[int, dict[int, Target]], set[int]]:
     return targets, {key for key, link in every_link.items() if link.anchor_id}
 
 
-def _suspects(had: list[int], has: dict[int, str], before: dict[int, Link]) -> set[int]:
+def _suspects(had: list[int], has: list[int], before: dict[int, Link]) -> set[int]:
     """The new headings, and any old one that the bib kept in one field while another field was corrected."""
     leaving = {before[key].linked_to for key in before.keys() & had if key not in has}
-    outdated = [key for key in before.keys() & has.keys() if before[key].state == State.OUT_OF_DATE]
-    return (has.keys() - had) | {key for key in outdated if before[key].linked_to in leaving}
+    outdated = [key for key in before.keys() & has if before[key].state == State.OUT_OF_DATE]
+    return set(has).difference(had) | {key for key in outdated if before[key].linked_to in leaving}
 
 
 def _superseded_by(link: Link, known: list[Link]) -> int | None:
@@ -145,9 +148,12 @@ def _superseded_by(link: Link, known: list[Link]) -> int | None:
     return shared.pop() if len(shared) == 1 else None
 
 
-def _missing_identifiers(headings: dict[int, str]) -> dict[int, Target]:
+def _texts(bibs: Bibs, wanted: set[int]) -> dict[int, str]:
+    return heading_texts([bib for _, bib in bibs], wanted)
+
+
+def _missing_identifiers(entries: links.Entries, index: Index) -> dict[int, Target]:
     """The $0 for each linked heading that has none for its authority."""
-    entries, index = links.look_up(headings)
     lacking = {
         key: link.linked_to
         for key, (_, heading, link) in entries.items()

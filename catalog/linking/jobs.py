@@ -17,6 +17,7 @@ from catalog.linking.reports import REPORTS
 from catalog.linking.states import State
 from catalog.linking.watching import note_usage
 from catalog.models import JobWrite, Record
+from catalog.sql import numbers
 from common.errors import InputError
 from common.paging import paginate
 from jobs.kinds import JobKind, Params, register, registry
@@ -51,8 +52,7 @@ class Relink(JobKind):
             with run.step() as step:
                 store.lock_catalog()
                 bibs = Record.objects.live().filter(record_type=BIB, id__range=(after + 1, after + BATCH_SIZE))
-                headings = {bib.id: headings_of(bib.parsed()) for bib in bibs.only("marc")}
-                note_usage(headings, list(headings))
+                _note_headings({bib.id: headings_of(bib.parsed()) for bib in bibs.only("marc")})
                 step.checkpoint["bib"] = after + BATCH_SIZE
         total = Heading.objects.count()
         while run.checkpoint.get("heading", "") is not None:
@@ -230,3 +230,8 @@ def start_undo(job: Job, user: User) -> Job:
     if not job.is_finished:
         raise InputError(f"{job} is still running. Cancel it, or wait for it to end.")
     return submit(UndoCorrections, {"job": job.pk}, user)
+
+
+def _note_headings(bibs: dict[int, dict[int, str]]) -> None:
+    texts = {key: text for headings in bibs.values() for key, text in headings.items()}
+    note_usage({bib_id: numbers(headings) for bib_id, headings in bibs.items()}, list(bibs), lambda _: texts)

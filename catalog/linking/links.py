@@ -1,28 +1,22 @@
 """Reading, resolving and saving headings in sets. Callers that write hold the catalogue's lock."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
-from functools import partial
 from typing import NamedTuple
 
 import orjson
-from django.db import transaction
 
 from catalog.linking.authorities import Index
 from catalog.linking.correcting import controlled, same_text
-from catalog.linking.headings import BibHeading
+from catalog.linking.headings import BibHeading, taken_apart
 from catalog.linking.identifiers import cancelled
 from catalog.linking.resolving import resolve
 from catalog.linking.states import GONE, UNLINKED, Link, State
-from catalog.linking.usage import mark_dormant, wake
+from catalog.linking.usage import mark_dormant
 from catalog.marc.record import subfields
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts, using_indexes
 from common.bulk import copy_rows, execute
 
 BATCH_SIZE = 2000
-# About 20 MB. The commonest headings come early in a file.
-MOST_REMEMBERED = 250_000
 _COLUMNS = {
     "id": "int8",
     "text": "text",
@@ -39,13 +33,15 @@ class Entry(NamedTuple):
 
 
 Entries = dict[int, Entry]
-
-_stored: ContextVar[set[int]] = ContextVar("stored_headings")
+# Gives the texts of at least these headings.
+TextFinder = Callable[[set[int]], Mapping[int, str]]
 
 
 def load(ids: Iterable[int]) -> Entries:
     statement = f"SELECT id, text, {', '.join(Link._fields)} FROM linking_heading WHERE id = ANY({NUMBERS})"
-    return {row[0]: Entry(row[1], BibHeading(row[1]), Link._make(row[2:])) for row in fetch(statement, numbers(ids))}
+    rows = fetch(statement, numbers(ids))
+    headings = taken_apart(row[1] for row in rows)
+    return {row[0]: Entry(row[1], each, Link._make(row[2:])) for row, each in zip(rows, headings, strict=True)}
 
 
 def with_candidates(ids: Iterable[int]) -> dict[int, Link]:
@@ -59,39 +55,17 @@ def index_for(entries: Entries, also: Iterable[int] = ()) -> Index:
     return Index([entry.heading for entry in entries.values()], [*linked, *also])
 
 
-def look_up(headings: Mapping[int, str]) -> tuple[Entries, Index]:
+def look_up(ids: set[int], texts_of: TextFinder) -> tuple[Entries, Index]:
     """How headings stand, or would if a bib brought them. Nothing is written."""
-    entries = load(headings)
-    unknown = {key: Entry(text, BibHeading(text), UNLINKED) for key, text in headings.items() if key not in entries}
+    entries = load(ids)
+    texts = texts_of(new := ids - entries.keys())
+    unknown = {key: Entry(texts[key], BibHeading.of(texts[key]), UNLINKED) for key in new}
     index = index_for(entries | unknown)
     return entries | resolved(unknown, index), index
 
 
 def resolved(entries: Entries, index: Index) -> Entries:
     return {key: Entry(text, heading, resolve(heading, link, index)) for key, (text, heading, link) in entries.items()}
-
-
-@contextmanager
-def remembering_headings() -> Iterator[None]:
-    """Headings recur from batch to batch and their rows are never erased, so a long job need look for each but once."""
-    outside = _stored.set(set())
-    try:
-        yield
-    finally:
-        _stored.reset(outside)
-
-
-def register(headings: Mapping[int, str]) -> None:
-    """Add and link the headings that no bib has had before."""
-    wake(headings)
-    stored = _stored.get(set())
-    unsure = headings.keys() - stored
-    [(known,)] = fetch(f"SELECT array_agg(id) FROM linking_heading WHERE id = ANY({NUMBERS})", numbers(unsure))
-    if unknown := {key: BibHeading(headings[key]) for key in sorted(unsure.difference(known or ()))}:
-        index = Index(unknown.values())
-        _insert(((key, headings[key], each, resolve(each, UNLINKED, index)) for key, each in unknown.items()), index)
-    if len(stored) < MOST_REMEMBERED:
-        transaction.on_commit(partial(stored.update, unsure))
 
 
 def refresh(ids: Iterable[int], job_id: Callable[[], int] | None = None, changed: Collection[int] = ()) -> None:
@@ -138,11 +112,11 @@ def save(entries: Entries, index: Index) -> None:
     if entries:
         with using_indexes():
             execute(f"DELETE FROM linking_heading WHERE id = ANY({NUMBERS})", [numbers(entries)])
-        _insert(((key, *entry) for key, entry in entries.items()), index)
+        insert(((key, *entry) for key, entry in entries.items()), index)
         mark_dormant([key for key, entry in entries.items() if entry.link.state > State.LINKED])
 
 
-def _insert(entries: Iterable[tuple[int, str, BibHeading, Link]], index: Index) -> None:
+def insert(entries: Iterable[tuple[int, str, BibHeading, Link]], index: Index) -> None:
     """PostgreSQL stores the first rows while the later ones are still being worked out."""
     unusual: Entries = {}
 

@@ -58,7 +58,7 @@ class Heading(models.Model):
 
     @cached_property
     def parsed(self) -> BibHeading:
-        return BibHeading(self.text)
+        return BibHeading.of(self.text)
 
     @property
     def link(self) -> Link:
@@ -73,7 +73,7 @@ class Usage(models.Model):
 
     class Meta:
         # A long pending list lets a large import add to each heading's entry seldom. See `usage.flush_usage_index`.
-        indexes = [GinIndex(fields=["headings"], name=USAGE_INDEX, gin_pending_list_limit=4096)]
+        indexes = [GinIndex(fields=["headings"], name=USAGE_INDEX, gin_pending_list_limit=16384)]
 
     def __str__(self) -> str:
         return f"Headings of record {self.bib_id}"

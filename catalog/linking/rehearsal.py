@@ -10,7 +10,7 @@ from catalog import lookups, store
 from catalog.headings import heading_key
 from catalog.keys import AUTHORITY, CANCELLED_LCCN
 from catalog.linking.authorities import successor_keys
-from catalog.linking.headings import BibHeading, headings_of
+from catalog.linking.headings import headings_of, taken_apart
 from catalog.linking.identifiers import cancelled, keys_for
 from catalog.linking.models import DueHeading, Rehearsed
 from catalog.linking.propagation import complete_for_own_bibs
@@ -119,7 +119,7 @@ def _bibs_concerned(
     sought: set[str] = set()
     for ids in kept.filter(bib_ids__len__gt=0).values_list("bib_ids", flat=True).iterator(1) if near else ():
         for bib_id, marc in chain(drafts(ids or ()).items(), lookups.contents(ids or ()).items()):
-            for heading in map(BibHeading, headings_of(stored.decode(marc)).values()):
+            for heading in taken_apart(headings_of(stored.decode(marc)).values()):
                 numbered = [key for value in heading.identifiers for key in keys_for(value)]
                 if not near.isdisjoint(keys := [*heading.keys, *numbered, *cancelled(numbered)]):
                     bib_ids.add(bib_id)

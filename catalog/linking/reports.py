@@ -146,7 +146,7 @@ class BibsNotUpdated(Report):
             reason = "A $z has the old name of the place. Subdivisions are never corrected."
         elif not (reason and state == State.OUT_OF_DATE):
             reason = f"{State(state).label}: awaits review."
-        return title, str(uuid), str(BibHeading(text)), authorised, reason
+        return title, str(uuid), str(BibHeading.of(text)), authorised, reason
 
 
 class UnlinkedHeadings(Report):
@@ -164,7 +164,7 @@ class UnlinkedHeadings(Report):
 
     def cells(self, *row: Any) -> Cells:
         bibs, text, state = row
-        heading = BibHeading(text)
+        heading = BibHeading.of(text)
         return bibs, str(heading), heading.type_label, heading.thesaurus, str(State(state).label)
 
 

@@ -31,7 +31,7 @@ class Rewrite:
     def reason(self) -> str:
         """What was left undone, for a log."""
         left = [*self.held.items(), *((heading, about_880(content)) for heading, content in self.unpaired.items())]
-        reasons = [f"{BibHeading(text)}: {why}" for (_, text), why in left]
+        reasons = [f"{BibHeading.of(text)}: {why}" for (_, text), why in left]
         return " ".join(["Only in part.", *reasons] if self.record and reasons else reasons)
 
 

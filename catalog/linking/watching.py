@@ -1,22 +1,22 @@
 """Keeps links current as the catalogue is written. This is the store's extension."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from typing import Any
+from functools import cache, partial
 
 from catalog import lookups
 from catalog.folding import SEPARATOR
 from catalog.headings import AUTHORISED, HEADING_TAGS, heading_key
 from catalog.keys import AUTHORITY
 from catalog.linking import links
-from catalog.linking.headings import headings_of
+from catalog.linking.headings import headings_of, ids_and_new_texts
 from catalog.linking.models import Heading
+from catalog.linking.registering import register
 from catalog.linking.states import State
 from catalog.linking.usage import mark_dormant
 from catalog.marc import stored
 from catalog.marc.record import Field, Record, first_value
 from catalog.preparation import Prepared, is_deleted
-from catalog.sql import NUMBERS, TEXTS, copy_text, fetch, numbers, texts, using_indexes
+from catalog.sql import NUMBERS, TEXTS, as_numbers, copy_text, fetch, numbers, texts, using_indexes
 from catalog.store import Change, Extension
 from common.bulk import batched, copy_rows, execute
 from jobs.submit import submit
@@ -46,12 +46,30 @@ _NEAR = f"""
 """
 
 
-def prepare(record: Record, record_type: str) -> Any:
-    """A live bib's headings by id, or an authority's facts."""
-    if record_type == AUTHORITY:
+def prepare(record: Record, prepared: Prepared) -> str:
+    """An authority's facts, or the ids of a live bib's headings. One string is the cheapest to pass to the writer."""
+    if prepared.record_type == AUTHORITY:
         (tag, content), coded = authority_facts(record)
-        return f"{tag}{content}{SEPARATOR}{coded}"  # One string is the cheapest to pass between processes.
-    return {} if is_deleted(record) else headings_of(record)
+        return f"{tag}{content}{SEPARATOR}{coded}"
+    ids, prepared.hint = ([], {}) if prepared.deleted else ids_and_new_texts(record)
+    return numbers(ids)
+
+
+def heading_ids(bib: Prepared) -> list[int]:
+    return as_numbers(bib.extras[NAME])
+
+
+def heading_texts(bibs: Sequence[Prepared], wanted: set[int]) -> dict[int, str]:
+    """At least the wanted texts of the bibs' headings. One that is new to the catalogue is nearly always hinted."""
+    known: dict[int, str] = {}
+    for bib in bibs:
+        known |= bib.hint
+    if missing := wanted - known.keys():
+        for bib in bibs:
+            if not missing.isdisjoint(ids := heading_ids(bib)):
+                known |= headings_of(stored.decode(bib.data))
+                missing.difference_update(ids)
+    return known
 
 
 def authority_facts(authority: Record) -> tuple[Field, str]:
@@ -96,6 +114,7 @@ def write(changes: list[Change], job_id: int | None) -> None:
         note_usage(
             {change.record_id: change.prepared.extras[NAME] for change in altered},
             [change.record_id for change in altered if change.previous_version],
+            partial(heading_texts, [change.prepared for change in altered]),
         )
         note_originals(
             (each.prepared.extras[ORIGINAL], each.record_id) for each in bibs if ORIGINAL in each.prepared.extras
@@ -110,23 +129,22 @@ def usage_of(bib_ids: Iterable[int]) -> dict[int, list[int]]:
     return dict(fetch(statement, numbers(bib_ids)))
 
 
-def note_usage(bibs: dict[int, dict[int, str]], known: list[int]) -> None:
-    """Record the headings of some bibs, of which only the `known` ones can have a row already."""
+def note_usage(bibs: dict[int, str], known: list[int], texts_of: links.TextFinder) -> None:
+    """Record each bib's heading ids, given as `numbers`. Only the `known` bibs can have a row already."""
     before = usage_of(known) if known else {}
-    altered = {key: has for key, has in bibs.items() if ([*has] != before[key] if key in before else has)}
+    altered = {key: has for key, has in bibs.items() if (has != numbers(before[key]) if key in before else has)}
     if not altered:
         return
-    every_heading: dict[int, str] = {}
-    for headings in altered.values():
-        every_heading |= headings
-    had = {key for bib_id in before.keys() & altered.keys() for key in before[bib_id]}
-    links.register({key: every_heading[key] for key in every_heading.keys() - had} if had else every_heading)
+    stale = before.keys() & altered.keys()
+    had = {key for bib_id in stale for key in before[bib_id]}
+    have = set(as_numbers(",".join(filter(None, altered.values()))))
+    register(have - had if had else have, texts_of)
     with using_indexes():
-        if stale := before.keys() & altered.keys():
+        if stale:
             execute(f"DELETE FROM linking_usage WHERE bib_id = ANY({NUMBERS})", [numbers(stale)])
-        lines = [f"{bib_id}\t{{{numbers(has)}}}\n" for bib_id, has in altered.items() if has]
+        lines = [f"{bib_id}\t{{{has}}}\n" for bib_id, has in altered.items() if has]
         copy_text("linking_usage", "bib_id, headings", "".join(lines))
-    mark_dormant(had - every_heading.keys())
+    mark_dormant(had - have)
 
 
 def note_originals(pairs: Iterable[tuple[bytes, int]]) -> None:

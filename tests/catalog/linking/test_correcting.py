@@ -116,7 +116,10 @@ def test_the_result_files_under_the_authority_and_keeps_what_was_the_bibs(old, n
     after = correct(before, heading)
     assert subfields(field(after)[1])[1:] == own
     assert correct(after, heading) == after
-    assert BibHeading(identify(*field(after))[1]).keys[0] == BibHeading(identify(*field(f"650  0$a{new}"))[1]).keys[0]
+    assert (
+        BibHeading.of(identify(*field(after))[1]).keys[0]
+        == BibHeading.of(identify(*field(f"650  0$a{new}"))[1]).keys[0]
+    )
 
 
 @pytest.mark.parametrize(

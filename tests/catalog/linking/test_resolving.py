@@ -1,10 +1,16 @@
 """Which headings link, whichever record arrives first."""
 
+import random
+import threading
+
 import pytest
 
+from catalog.linking import headings, registering
+from catalog.linking.models import Heading
 from tests.catalog.linking.support import authority, bib, standing
 from tests.catalog.records import authority as bare_authority
 from tests.catalog.records import create
+from tests.imports.support import run_import
 
 TWAIN, CATS = "Twain, Mark, 1835-1910", "Cats"
 AUTHORITIES = [
@@ -89,6 +95,55 @@ def test_links_and_suggestions(db, order):
     for batch in batches[order]:
         create(*batch)
     assert dict(zip(CASES, standing(), strict=True)) == CASES
+
+
+@pytest.mark.parametrize("way", ["ahead", "ahead, but too slowly", "with no hints", "with the authorities"])
+def test_an_import_links_alike_wherever_its_headings_are_resolved(db, monkeypatch, way):
+    monkeypatch.setattr(headings, "_ids_of_fields", {})
+    monkeypatch.setattr(registering, "FEWEST_RESOLVED_AHEAD", 1)
+    resolve, threads, released = registering._resolve, set(), threading.Event()
+
+    def watched(*args):
+        threads.add(is_ahead := threading.current_thread() is not threading.main_thread())
+        if is_ahead and way == "ahead, but too slowly":
+            released.wait(30)
+        released.set()
+        return resolve(*args)
+
+    monkeypatch.setattr(registering, "_resolve", watched)
+    bibs = [bib(number, line) for number, line in enumerate(CASES)]
+    if way == "ahead, but too slowly":
+        monkeypatch.setattr(registering, "LONGEST_WAIT_SECONDS", 0)
+    elif way == "with no hints":
+        run_import(bibs, dry_run=True)
+    if way == "with the authorities":
+        run_import([*bibs, *AUTHORITIES], "create-all")
+    else:
+        create(*AUTHORITIES)
+        run_import(bibs)
+    assert dict(zip(CASES, standing(), strict=True)) == CASES
+    assert (False in threads) == (way != "ahead")
+    assert way != "with the authorities" or threads == {False}
+
+
+def test_a_bib_that_is_not_loaded_leaves_no_heading_behind(db, monkeypatch):
+    monkeypatch.setattr(headings, "_ids_of_fields", {})
+    monkeypatch.setattr(registering, "FEWEST_RESOLVED_AHEAD", 1)
+    create(bib(1))
+    run_import([bib(1, "650  0$aCats."), bib(2, "650  0$aDogs.")], "update-only")
+    assert [str(each) for each in Heading.objects.all()] == ["Cats"]
+
+
+def test_remembered_fields_give_the_same_ids(monkeypatch):
+    monkeypatch.setattr(headings, "_ids_of_fields", {})
+    monkeypatch.setattr(headings, "MOST_FIELDS_KNOWN", len(CASES) // 2)
+    pick = random.Random(1)
+    for number in range(300):
+        record = bib(number, *pick.choices([*CASES, "240 10$aTom Sawyer", "650  0$a"], k=pick.randrange(6)))
+        (ids, texts), expected = headings.ids_and_new_texts(record), headings.headings_of(record)
+        assert ids == list(expected)
+        assert texts.items() <= expected.items()
+    assert len(headings._ids_of_fields) == len(CASES) // 2
 
 
 def test_a_uniform_title_links_together_with_its_main_entry(db):

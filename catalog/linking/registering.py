@@ -1,0 +1,109 @@
+"""Adding and linking the headings that no bib has had before. Callers hold the catalogue's lock."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import partial
+
+from django.db import connections, transaction
+
+from catalog.linking import links
+from catalog.linking.authorities import Index
+from catalog.linking.headings import BibHeading, taken_apart
+from catalog.linking.resolving import resolve
+from catalog.linking.states import UNLINKED, Link
+from catalog.linking.usage import wake
+from catalog.sql import NUMBERS, fetch, numbers
+
+# About 20 MB. The commonest headings come early in a file.
+MOST_REMEMBERED = 250_000
+# Fewer are resolved in less time than a second connection takes to make.
+FEWEST_RESOLVED_AHEAD = 500
+# That connection could be queued behind a REINDEX which waits for this one, and PostgreSQL would see no deadlock.
+LONGEST_WAIT_SECONDS = 5
+
+
+@dataclass
+class _Resolved:
+    looked_for: set[int]
+    # Those of them that have no row.
+    new: list[tuple[int, str, BibHeading, Link]]
+    index: Index
+
+
+class _Load:
+    def __init__(self) -> None:
+        # Headings recur from batch to batch and their rows are never erased, so each need be looked for but once.
+        self.stored: set[int] = set()
+        self.thread = ThreadPoolExecutor(1)
+        self.ahead: Future[_Resolved] | None = None
+
+    def take_resolved(self) -> _Resolved | None:
+        ahead, self.ahead = self.ahead, None
+        try:
+            return ahead.result(LONGEST_WAIT_SECONDS) if ahead else None
+        except TimeoutError:
+            return None
+
+
+_load: ContextVar[_Load | None] = ContextVar("load", default=None)
+
+
+@contextmanager
+def loading_bibs() -> Iterator[None]:
+    """For a job that writes many batches."""
+    outside = _load.set(load := _Load())
+    try:
+        yield
+    finally:
+        _load.reset(outside)
+        with load.thread:
+            load.thread.submit(connections.close_all)
+
+
+@contextmanager
+def resolving_ahead(hints: Iterable[Mapping[int, str]]) -> Iterator[None]:
+    """Resolve headings on another connection, while this one matches and stores their bibs.
+
+    That connection sees only what is committed, so this transaction must have the lock and write no authority.
+    """
+    texts: dict[int, str] = {}
+    for hint in hints:
+        texts |= hint
+    if not (load := _load.get()) or len(texts) < FEWEST_RESOLVED_AHEAD:
+        yield
+        return
+    load.ahead = load.thread.submit(_resolve, texts.keys() - load.stored, lambda _: texts)
+    try:
+        yield
+    finally:
+        load.ahead = None
+
+
+def register(ids: set[int], texts_of: links.TextFinder) -> None:
+    wake(ids)
+    left = unsure = ids
+    if load := _load.get():
+        left = unsure = ids - load.stored
+        if len(load.stored) < MOST_REMEMBERED:
+            transaction.on_commit(partial(load.stored.update, unsure))
+        if ahead := load.take_resolved():
+            links.insert((row for row in ahead.new if row[0] in unsure), ahead.index)
+            left = unsure - ahead.looked_for
+    if left and (found := _resolve(left, texts_of)).new:
+        links.insert(found.new, found.index)
+
+
+def _resolve(ids: set[int], texts_of: links.TextFinder) -> _Resolved:
+    [(known,)] = fetch(f"SELECT array_agg(id) FROM linking_heading WHERE id = ANY({NUMBERS})", numbers(ids))
+    unknown = ids.difference(known or ())
+    by_id = texts_of(unknown)
+    # That is nearly the order of the indexes by key.
+    keys = sorted(unknown, key=by_id.__getitem__)
+    texts = [*map(by_id.__getitem__, keys)]
+    headings = taken_apart(texts)
+    index = Index(headings)
+    found = [resolve(heading, UNLINKED, index) for heading in headings]
+    return _Resolved(ids, [*zip(keys, texts, headings, found, strict=True)], index)
