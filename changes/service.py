@@ -66,11 +66,19 @@ def page_of_changes(stream_id: int, limit: int, after: int = 0) -> list[Change]:
 
 
 def count_changes(stream: int | StreamConfig) -> dict[ChangeType, int]:
+    return preview_changes(stream, 0)[0]
+
+
+def preview_changes(stream: int | StreamConfig, limit: int) -> tuple[dict[ChangeType, int], list[Change]]:
+    """The number of each type, and the first few changes, for one pass over the items."""
     search = sql.search(stream)
+    first = f"ARRAY(SELECT item_id FROM change ORDER BY 1 LIMIT {limit})" if limit else "NULL"
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT type, count(*) FROM ({search.sql}) AS change GROUP BY 1", search.params)
-        counts = dict(cursor.fetchall())
-    return {change_type: counts.get(change_type, 0) for change_type in ChangeType}
+        changes = f"WITH change AS (SELECT item_id, type FROM ({search.sql}) AS found)"
+        cursor.execute(f"{changes} SELECT type, count(*), {first} FROM change GROUP BY 1", search.params)
+        rows = cursor.fetchall()
+    counts = dict.fromkeys(ChangeType, 0) | {TYPES[name]: count for name, count, _ in rows}
+    return counts, [*_changes(sql.search(stream, ids=rows[0][2]), "ORDER BY item_id")] if rows and limit else []
 
 
 @transaction.atomic

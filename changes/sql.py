@@ -60,21 +60,22 @@ class Search:
     params: tuple[Any, ...]
 
 
-def search(source: int | StreamConfig, items: str | None = None, ids: range | None = None) -> Search:
+def search(source: int | StreamConfig, items: str | None = None, ids: range | list[int] | None = None) -> Search:
     collection = next_collection()  # first, so that a reset from here on outdates it
     stream = Stream.objects.get(pk=source.stream_id if isinstance(source, StreamConfig) else source)
     if items not in (None, stream.items, *stream.kind.subtypes):
         raise ValueError(f"A stream of {stream.items} holds no {items}.")
     all_items = item_kind(items or stream.items).all_items()
-    some_items = all_items if ids is None else all_items.filter(pk__gte=ids.start, pk__lt=ids.stop)
+    some_items, only_ids = all_items, ""
+    if isinstance(ids, range):
+        some_items = all_items.filter(pk__gte=ids.start, pk__lt=ids.stop)
+        only_ids = f"AND item_id >= {ids.start} AND item_id < {ids.stop}"
+    elif ids is not None:
+        some_items, only_ids = all_items.filter(pk__in=ids), f"AND item_id = ANY(ARRAY{ids}::bigint[])"
     filter_ = source.filter if isinstance(source, StreamConfig) else stream.filter
     current_sql, current_params = _select(stream.kind.current(some_items, filter_))
     all_sql, all_params = _select(all_items)
-    sql = FIND.format(
-        current=current_sql,
-        all_items=all_sql,
-        only_ids="" if ids is None else f"AND item_id >= {ids.start} AND item_id < {ids.stop}",
-    )
+    sql = FIND.format(current=current_sql, all_items=all_sql, only_ids=only_ids)
     reset = stream.reset_collection
     return Search(stream.pk, collection, sql, (*current_params, reset, stream.pk, reset, *all_params))
 

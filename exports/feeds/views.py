@@ -111,10 +111,8 @@ def stream_detail(request: HttpRequest, pk: int) -> HttpResponse:
 def pending(request: HttpRequest, pk: int, *, preview: bool) -> HttpResponse:
     """Pages fetch this after they load, since it reads every item."""
     stream = get_object_or_404(Stream, pk=pk)
-    counts = service.count_changes(stream.pk)
-    total = sum(counts.values())
-    changes = service.page_of_changes(stream.pk, min(total, PREVIEWED)) if preview else []
-    context = {"counts": counts, "total": total, "changes": changes}
+    counts, changes = service.preview_changes(stream.pk, PREVIEWED if preview else 0)
+    context = {"counts": counts, "total": sum(counts.values()), "changes": changes}
     return render(request, "feeds/preview.html" if preview else "feeds/pending.html", context)
 
 

@@ -90,6 +90,9 @@ def test_pages_find_changes_however_far_apart(stream):
         edit(item, withdrawn=item == items[30])
     pages = [service.page_of_changes(stream, 2, after) for after in (0, changed[1], changed[3], changed[4])]
     assert [[change.item_id for change in page] for page in pages] == [changed[:2], changed[2:4], changed[4:], []]
+    counts, first = service.preview_changes(stream, 4)
+    assert counts == {"NEW": 0, "MODIFIED": 4, "DELETED": 1}
+    assert [change[:-1] for change in first] == [change[:-1] for change in pages[0] + pages[1]]
 
 
 def test_edit_between_collect_and_consume_is_not_missed(stream):
