@@ -21,6 +21,8 @@ from exports.marc import arrays
 from exports.marc.arrays import Numbers
 
 BATCH_RECORDS = 50_000
+# Records that are wanted in the table's order gain nothing from a large batch, and a small one stays in the cache.
+ORDERED_BATCH_RECORDS = 20_000
 # Any of a batch's records that do not fit in this are fetched apart, in runs of RUN_BYTES.
 BUFFER_BYTES = 96 * 2**20
 RUN_BYTES = 8 * 2**20
@@ -39,14 +41,20 @@ _CHUNKS = f"""
     ) AS chunk
 """
 _SCATTERED = _CHUNKS.format("id = ANY(ids)")
-# One descent of the index for the chunk. The `+ 0` keeps the planner from making one for each record.
-_NEIGHBOURS = _CHUNKS.format("id BETWEEN ids[1] AND ids[cardinality(ids)] AND id + 0 = ANY(ids)")
-# Only a bitmap scan reads ahead, which scattered records need once the catalogue outgrows memory.
+# One descent of the index for the chunk: the `+ 0` keeps the planner from making one for each record.
+# A chunk with no gaps needs no test of each id.
+_NEIGHBOURS = _CHUNKS.format("""
+    id BETWEEN ids[1] AND ids[cardinality(ids)]
+    AND ((SELECT ids[cardinality(ids)] - ids[1] < cardinality(ids)) OR id + 0 = ANY(ids))
+""")
+# Only a bitmap scan reads ahead, which scattered records need once the table outgrows PostgreSQL's memory.
 # The concurrency is 1 by default, and must stay 0 where the system cannot read ahead.
 _PLAN = """
     SET LOCAL enable_indexscan = %s;
     SET LOCAL enable_memoize = off;
-    SELECT set_config('effective_io_concurrency', '32', true) WHERE current_setting('effective_io_concurrency') = '1'
+    SELECT set_config('effective_io_concurrency', '32', true)
+    WHERE current_setting('effective_io_concurrency') = '1'
+      AND pg_relation_size('catalog_record') > pg_size_bytes(current_setting('shared_buffers')) / 2
 """
 
 # Kept for the process's next part, since fresh memory is slow to come by.
@@ -76,8 +84,10 @@ def stored_records(record_ids: Sequence[int]) -> Iterator[list[bytes]]:
 def pieces(record_ids: Sequence[int] | Numbers) -> Iterator[Piece]:
     """A piece lasts until the next is asked for."""
     buffer = _spare_buffers.pop() if _spare_buffers else _new_buffer()
-    for start in range(0, len(record_ids), BATCH_RECORDS):
-        yield from _pieces_of_batch(np.asarray(record_ids[start : start + BATCH_RECORDS], np.int64), buffer)
+    ids = np.asarray(record_ids, np.int64)
+    size = BATCH_RECORDS if (np.diff(ids) < 0).any() else ORDERED_BATCH_RECORDS
+    for start in range(0, len(ids), size):
+        yield from _pieces_of_batch(ids[start : start + size], buffer)
     _spare_buffers.append(buffer)
 
 
@@ -129,7 +139,7 @@ def _fill(buffer: memoryview, record_ids: Numbers) -> tuple[Numbers, Numbers]:
 
 def _chunks(ascending: Numbers) -> Iterator[tuple[bytes, bytes]]:
     """For every few of the ids, the ids and sizes of the records that were found, and their joined bytes."""
-    are_neighbours = bool(ascending[-1] - ascending[0] < 2 * len(ascending))
+    are_neighbours = bool(ascending[-1] - ascending[0] < 2 * len(ascending) and np.diff(ascending).all())
     statement = _NEIGHBOURS if are_neighbours else _SCATTERED
     ids = arrays.parameter(ascending.astype(arrays.INT8))
     with sql.using_indexes(), connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:

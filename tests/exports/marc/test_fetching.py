@@ -10,6 +10,7 @@ from tests.exports.marc.support import bib, stored
 @pytest.mark.parametrize("buffer_bytes", [2**20, 20_000])
 def test_records_come_as_asked_for_whatever_their_size_and_place_in_the_table(db, monkeypatch, buffer_bytes):
     monkeypatch.setattr(fetching, "BATCH_RECORDS", 130)
+    monkeypatch.setattr(fetching, "ORDERED_BATCH_RECORDS", 140)
     monkeypatch.setattr(fetching, "BUFFER_BYTES", buffer_bytes)
     monkeypatch.setattr(fetching, "RUN_BYTES", 15_000)
     monkeypatch.setattr(fetching, "_spare_buffers", [])
@@ -17,7 +18,8 @@ def test_records_come_as_asked_for_whatever_their_size_and_place_in_the_table(db
     rows = stored(*[bib(str(n), "Emma", "505 0 $a" + "x" * notes.get(n, 1 + n % 7)) for n in range(300)])
     Record.objects.filter(id__in=[row.id for row in rows[::9]]).update(label="Moved by an update")
 
-    for wanted in (rows, rows[::-1], rows[::3], rows[7:9], random.Random(0).sample(rows, 280), []):
+    gap, twice = rows[:150] + rows[151:], [rows[0], rows[0], rows[2]]
+    for wanted in (rows, rows[::-1], rows[::3], rows[7:9], gap, twice, random.Random(0).sample(rows, 280), []):
         found = fetching.stored_records([row.id for row in wanted])
 
         assert [data for few in found for data in few] == [bytes(row.marc) for row in wanted]

@@ -1,0 +1,57 @@
+import random
+from uuid import UUID
+
+import pytest
+
+from catalog import store
+from catalog.models import Record
+from exports.marc import id_lists, uuids
+from tests.exports.marc.support import authority, bib, counts_of, marc_of, record_files, stored, submitted
+
+LOWEST, HIGHEST = str(UUID(int=0)), str(UUID(int=2**128 - 1))
+
+
+def with_uuids(number, source_uuid, uuid):
+    return bib(number, "Title", f"999 ff$s{source_uuid}$i{uuid}")
+
+
+@pytest.mark.parametrize("at_once", [2, 7, 1000])
+@pytest.mark.parametrize("has_highest", [False, True])
+def test_an_index_that_is_read_whole_gives_the_same_answers(db, monkeypatch, at_once, has_highest):
+    monkeypatch.setattr(uuids, "ENTRIES_AT_ONCE", at_once)
+    pick = random.Random(at_once)
+    # Alike in their first halves, and ending in the zeros that NumPy's strings drop.
+    spare = [str(UUID(int=pick.randrange(1, 4) << 100 | number << 16)) for number in range(60)]
+    rows = stored(
+        *(with_uuids(number, spare[number], spare[20 + number]) for number in range(20)),
+        with_uuids("ends", LOWEST, HIGHEST if has_highest else spare[40]),
+        bib("gone", "Deleted", status="d"),
+        authority("a", "Name", "n1"),
+        bib("undone", "Never was"),
+    )
+    store.revert({rows[-1].id: 0}, None)
+    listed = [*spare, LOWEST, HIGHEST, "", *(str(each) for row in rows for each in (row.uuid, row.source_uuid))]
+    pick.shuffle(listed)
+    expected = {
+        str(each): row.id if row.record_type == "bib" and not row.deleted else -row.id
+        for row in Record.objects.existing()
+        for each in (row.uuid, row.source_uuid)
+    }
+
+    finder = uuids.Finder(["bib"], include_deleted=False)
+    assert finder.find(listed, 10**9).tolist() == [expected.get(each, 0) for each in listed]
+    monkeypatch.delattr(uuids, "_FIND")
+    assert finder.find(listed, 0).tolist() == [expected.get(each, 0) for each in listed]
+
+
+@pytest.mark.parametrize(("most_held", "columns_read"), [(10**9, ["uuid"]), (10, [])])
+def test_a_long_list_reads_only_the_index_that_it_uses_and_that_fits(work, monkeypatch, most_held, columns_read):
+    monkeypatch.setattr(id_lists, "BATCH_SIZE", 50)
+    monkeypatch.setattr(uuids, "MOST_ENTRIES_HELD", most_held)
+    monkeypatch.setattr(uuids, "ENTRIES_FOR_A_LOOK_UP", 10**9)
+    read, seen = uuids.Finder._read, []
+    monkeypatch.setattr(uuids.Finder, "_read", lambda finder, column: seen.append(column) or read(finder, column))
+    rows = stored(*(bib(number, "Title") for number in range(1200)))[::-1]
+    job = work(submitted([row.uuid for row in rows]))
+    assert (counts_of(job), seen) == ({"exported": 1200}, columns_read)
+    assert b"".join(record_files(job).values()) == marc_of(*rows)
