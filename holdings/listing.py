@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet, Subquery
+from django.db.models import F, QuerySet, Subquery
 
 from common.bulk import execute
 from common.paging import PAGE_SIZE, MoreThan, Page, Total, paginate
@@ -20,6 +20,8 @@ from holdings.search import TitleSearch
 
 # Counting stops here, and no walk is longer.
 MANY = 5000
+# Listing the ids of a package with more titles than this costs more than it saves a search.
+HUGE = 250_000
 
 _ORDER = ("sort_title", "id")
 _COLLECT = "SET LOCAL enable_indexscan = off; SET LOCAL enable_bitmapscan = on"
@@ -40,10 +42,14 @@ def title_page(
 ) -> Page[int]:
     """The ids on the page that `cursors` names by `after` or `before`, in one package or in all."""
     holdings = Holding.objects.of_package(package)
-    found = search.filter(holdings).values(*_ORDER)
     criteria = search.criteria()
     # A filter or a publisher can match most of a million titles, which no word of a title does.
     is_broad = "q" not in criteria or criteria.get("field") == "publisher"
+    searched = holdings
+    if package and package.title_count > HUGE and not is_broad:
+        # The sum keeps the planner from reading the package's whole index to thin out the word's matches.
+        searched = Holding.objects.alias(owner=F("package_id") + 0).filter(owner=package.pk)
+    found = search.filter(searched).values(*_ORDER)
     is_large = not package or package.title_count > 2 * MANY
     with _planned(_COLLECT):
         total: Total = MoreThan(MANY, exact=False)

@@ -112,6 +112,8 @@ def test_packages_are_found_by_their_own_or_their_provider_s_name(db):
 @pytest.mark.parametrize("query", ["", "q=journal", "q=zeitschrift"])
 def test_paging_gives_every_match_once_in_both_directions(db, monkeypatch, many, query):
     monkeypatch.setattr(listing, "MANY", many)
+    monkeypatch.setattr(listing, "HUGE", many)
+    make_package("Another", rows=[row("Journal of another package")])
     names = [f"{word} {n // 2}" for word in ("Annals", "Journal", "Zeitschrift") for n in range(7)] + ["Zoo journal"]
     package = make_package(rows=[row(name, key=str(n)) for n, name in enumerate(names)])
     search = TitleSearch(query)
