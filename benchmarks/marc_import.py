@@ -50,7 +50,7 @@ def _report_slowing(bench: Bench, name: str, samples: Progress) -> None:
 @benchmark
 def import_interfaces(bench: Bench) -> None:
     """An undo's baseline is the import that it undoes."""
-    for size, interface in each_interface(bench.part(100)):
+    for size, interface in each_interface(bench.part(10)):
         path = file_of(bench, AUTHORITY, size, start=unseen())
         created = bench.run(interface, importing(path), created=size)
         bench.report("MARC import of authorities, create", interface, size, created, baseline=pymarc_baseline(path))
