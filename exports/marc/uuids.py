@@ -16,6 +16,8 @@ from catalog.models import Record
 from exports.marc import arrays
 
 Uuids = NDArray[np.bytes_]
+# An index's UUIDs in order, and their records' ids.
+Entries = tuple[Uuids, NDArray[np.int32]]
 
 DIGITS = "([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})"
 
@@ -24,8 +26,8 @@ _HEX_TO_ZERO = bytes.maketrans(b"123456789abcdefABCDEF", b"0" * 21)
 _PLAIN = b"00000000-0000-0000-0000-000000000000\0"
 # Reading this many entries of an index in order costs about as much as looking one up.
 ENTRIES_FOR_A_LOOK_UP = 4
-# Of 24 bytes each.
-MOST_ENTRIES_HELD = 3_000_000
+# Of 20 bytes each, since the ids of so small a catalogue fit in four.
+MOST_ENTRIES_HELD = 2_000_000
 ENTRIES_AT_ONCE = 100_000
 
 # The column's index answers both of these alone.
@@ -35,7 +37,7 @@ _FIND = f"""
     FROM (SELECT unnest(%b::uuid[])) AS list (wanted)
 """
 _READ = f"""
-    SELECT string_agg(uuid_send({{0}}), ''), string_agg(int8send(id), '') FROM (
+    SELECT string_agg(uuid_send({{0}}), ''), string_agg(int4send(id::int), '') FROM (
         SELECT {{0}}, {_ID} AS id FROM catalog_record WHERE {{0}} >= %s AND NOT undone ORDER BY {{0}} LIMIT %s
     ) AS entries
 """
@@ -58,7 +60,7 @@ class Finder:
 
     def __init__(self, record_types: Collection[str], *, include_deleted: bool) -> None:
         self._wanted = (list(record_types), include_deleted)
-        self._held: dict[str, Future[tuple[Uuids, arrays.Numbers]]] = {}
+        self._held: dict[str, Future[Entries]] = {}
 
     def find(self, uuids: list[str], to_come: int) -> arrays.Numbers:
         """The id of the record that has each as its 999 ff $i or $s, negated if it is not wanted, or else 0."""
@@ -95,7 +97,7 @@ class Finder:
         places = keys.searchsorted(values)
         return np.where(keys[places] == values, ids[places], 0)
 
-    def _read(self, column: str) -> tuple[Uuids, arrays.Numbers]:
+    def _read(self, column: str) -> Entries:
         """Each run begins with the last entry of the one before. The highest of all UUIDs ends every search."""
         keys, ids = bytearray(), bytearray()
         while True:
@@ -105,5 +107,5 @@ class Finder:
             ids += more_ids or b""
             if len(more_keys or b"") < 16 * ENTRIES_AT_ONCE:
                 keys += b"\xff" * 16
-                ids += bytes(8)
-                return np.frombuffer(keys, arrays.UUID), np.frombuffer(ids, arrays.INT8)
+                ids += bytes(4)
+                return np.frombuffer(keys, arrays.UUID), np.frombuffer(ids, ">i4")
