@@ -64,7 +64,7 @@ class Prepared(Struct, array_like=True, gc=False):
     entry_rows: bytes = b""
     extras: dict[str, Any] = {}  # by extension
     checksums: bytes = b""  # of those last four, so that an update rewrites only the ones that changed
-    hint: Any = None  # what may save an extension work later, and so is in no checksum
+    hint: Any = None  # set by linking to save itself work later, and in no checksum
 
 
 def record_type_of(record: Record) -> str | None:

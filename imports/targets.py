@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from catalog import lookups, store
-from catalog.keys import AUTHORITY
 from catalog.linking.incoming import find_originals
 from catalog.linking.registering import resolving_ahead
 from catalog.linking.rehearsal import rehearse
@@ -63,9 +62,7 @@ class Catalogue:
 
     def expecting(self, records: list[Prepared]) -> AbstractContextManager[None]:
         """Get ahead with what these records will need if they are written. Take the lock first."""
-        if any(each.record_type == AUTHORITY for each in records):
-            return nullcontext()
-        return resolving_ahead(each.hint for each in records)
+        return resolving_ahead(each.hint for each in records if each.hint)
 
     def find(self, keys: Collection[str], limit: int) -> dict[str, list[int]]:
         """The ids of records that have each key."""

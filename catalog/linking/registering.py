@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 
-from django.db import connections, transaction
+from django.db import OperationalError, connections, transaction
 
 from catalog.linking import links
 from catalog.linking.authorities import Index
@@ -44,7 +44,7 @@ class _Load:
         ahead, self.ahead = self.ahead, None
         try:
             return ahead.result(LONGEST_WAIT_SECONDS) if ahead else None
-        except TimeoutError:
+        except (TimeoutError, OperationalError):  # This connection can do the work as well.
             return None
 
 
@@ -67,7 +67,7 @@ def loading_bibs() -> Iterator[None]:
 def resolving_ahead(hints: Iterable[Mapping[int, str]]) -> Iterator[None]:
     """Resolve headings on another connection, while this one matches and stores their bibs.
 
-    That connection sees only what is committed, so this transaction must have the lock and write no authority.
+    That connection sees only what is committed, so this transaction must have the lock already.
     """
     texts: dict[int, str] = {}
     for hint in hints:
@@ -79,6 +79,12 @@ def resolving_ahead(hints: Iterable[Mapping[int, str]]) -> Iterator[None]:
     try:
         yield
     finally:
+        load.ahead = None
+
+
+def discard_resolved() -> None:
+    """This transaction has written an authority, which the other connection could not see."""
+    if load := _load.get():
         load.ahead = None
 
 

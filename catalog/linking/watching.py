@@ -10,7 +10,7 @@ from catalog.keys import AUTHORITY
 from catalog.linking import links
 from catalog.linking.headings import headings_of, ids_and_new_texts
 from catalog.linking.models import Heading
-from catalog.linking.registering import register
+from catalog.linking.registering import discard_resolved, register
 from catalog.linking.states import State
 from catalog.linking.usage import mark_dormant
 from catalog.marc import stored
@@ -161,6 +161,7 @@ def note_originals(pairs: Iterable[tuple[bytes, int]]) -> None:
 
 
 def _authorities_written(changes: list[Change], job_id: int | None) -> None:
+    discard_resolved()
     changed, steady = _compare_with_earlier([change for change in changes if not change.created], job_id)
     if not Heading.objects.exists():
         return

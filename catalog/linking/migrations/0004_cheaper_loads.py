@@ -4,7 +4,7 @@ from django.db import migrations
 USAGE_INDEX = GinIndex(fields=["headings"], name="linking_usage_headings", gin_pending_list_limit=16384)
 TUNING = [
     "ALTER INDEX linking_usage_headings SET (gin_pending_list_limit = 16384)",
-    # No query is planned by these columns, so ANALYZE need not sort samples of them.
+    # No query compares these columns with a constant, so ANALYZE need not sort samples of them.
     "ALTER TABLE linking_usage ALTER COLUMN headings SET STATISTICS 0",
     "ALTER TABLE linking_heading ALTER COLUMN text SET STATISTICS 0",
 ]

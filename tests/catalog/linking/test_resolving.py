@@ -2,15 +2,18 @@
 
 import random
 import threading
+from unittest.mock import Mock
 
 import pytest
+from django.db import OperationalError
 
 from catalog.linking import headings, registering
 from catalog.linking.models import Heading
+from imports.profiles.specs import ActionSpec, JobSpec, MatchSpec
 from tests.catalog.linking.support import authority, bib, standing
 from tests.catalog.records import authority as bare_authority
 from tests.catalog.records import create
-from tests.imports.support import run_import
+from tests.imports.support import on, run_import
 
 TWAIN, CATS = "Twain, Mark, 1835-1910", "Cats"
 AUTHORITIES = [
@@ -97,24 +100,29 @@ def test_links_and_suggestions(db, order):
     assert dict(zip(CASES, standing(), strict=True)) == CASES
 
 
-@pytest.mark.parametrize("way", ["ahead", "ahead, but too slowly", "with no hints", "with the authorities"])
-def test_an_import_links_alike_wherever_its_headings_are_resolved(db, monkeypatch, way):
+@pytest.fixture
+def resolved_here(db, monkeypatch):
+    """Imports resolve even one heading ahead. This lists those that the importing connection resolves itself."""
     monkeypatch.setattr(headings, "_ids_of_fields", {})
     monkeypatch.setattr(registering, "FEWEST_RESOLVED_AHEAD", 1)
-    resolve, threads, released = registering._resolve, set(), threading.Event()
+    resolve, seen = registering._resolve, []
 
-    def watched(*args):
-        threads.add(is_ahead := threading.current_thread() is not threading.main_thread())
-        if is_ahead and way == "ahead, but too slowly":
-            released.wait(30)
-        released.set()
-        return resolve(*args)
+    def watched(ids, texts_of):
+        if threading.current_thread() is threading.main_thread():
+            seen.extend(ids)
+        return resolve(ids, texts_of)
 
     monkeypatch.setattr(registering, "_resolve", watched)
+    return seen
+
+
+@pytest.mark.parametrize("way", ["ahead", "too slowly", "refused", "after a dry run", "with the authorities"])
+def test_an_import_links_alike_wherever_its_headings_are_resolved(resolved_here, monkeypatch, way):
     bibs = [bib(number, line) for number, line in enumerate(CASES)]
-    if way == "ahead, but too slowly":
-        monkeypatch.setattr(registering, "LONGEST_WAIT_SECONDS", 0)
-    elif way == "with no hints":
+    if way in ("too slowly", "refused"):
+        failure = TimeoutError if way == "too slowly" else OperationalError
+        monkeypatch.setattr(registering.Future, "result", Mock(side_effect=failure))
+    elif way == "after a dry run":  # This process has then met every field, and hints at few.
         run_import(bibs, dry_run=True)
     if way == "with the authorities":
         run_import([*bibs, *AUTHORITIES], "create-all")
@@ -122,16 +130,20 @@ def test_an_import_links_alike_wherever_its_headings_are_resolved(db, monkeypatc
         create(*AUTHORITIES)
         run_import(bibs)
     assert dict(zip(CASES, standing(), strict=True)) == CASES
-    assert (False in threads) == (way != "ahead")
-    assert way != "with the authorities" or threads == {False}
+    assert bool(resolved_here) == (way != "ahead")
 
 
-def test_a_bib_that_is_not_loaded_leaves_no_heading_behind(db, monkeypatch):
-    monkeypatch.setattr(headings, "_ids_of_fields", {})
-    monkeypatch.setattr(registering, "FEWEST_RESOLVED_AHEAD", 1)
+def test_headings_resolved_ahead_give_way_to_an_authority_in_their_batch(resolved_here):
+    create(rats := authority("sh1", "150   $aRats"))
+    matching = MatchSpec(name="By 001", criteria=[on("001")], identical=False)
+    run_import([rats, bib(1, "650  0$aRats.")], JobSpec(name="Test", match=matching, action=ActionSpec(name="Test")))
+    assert standing() == [("several", "Rats", "Rats")]
+
+
+def test_a_bib_that_is_not_loaded_leaves_no_heading_behind(resolved_here):
     create(bib(1))
     run_import([bib(1, "650  0$aCats."), bib(2, "650  0$aDogs.")], "update-only")
-    assert [str(each) for each in Heading.objects.all()] == ["Cats"]
+    assert ([str(each) for each in Heading.objects.all()], resolved_here) == (["Cats"], [])
 
 
 def test_remembered_fields_give_the_same_ids(monkeypatch):
