@@ -7,7 +7,6 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from accounts.models import User
-from catalog.indexes import merge_new_words
 from catalog.linking import propagation
 from catalog.marc.reading import ENCODINGS
 from common.bulk import execute
@@ -34,7 +33,7 @@ class LoggedJob(JobKind):
         if reports.count_of(run.job) >= LONG_LOG:
             # Until the planner knows that this log is long, it may read all of it to filter a page.
             execute("ANALYZE (SKIP_LOCKED) imports_logentry (job_id, position, outcome, unmatched)")
-        merge_new_words()
+        loading.merge_indexes()
         if run.params["save_downloads"]:
             downloads.save(run)
 

@@ -59,14 +59,19 @@ def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:
             run.progress(batch.last)
             # The readers have finished by the last merge, which leaves little for the job's end.
             if (len(remaining.batches) - number) % BATCHES_IN_A_MERGE == BATCHES_AFTER_A_MERGE < number:
-                aside.submit(_merge_indexes)
+                aside.submit(_merge_aside)
 
 
-def _merge_indexes() -> None:
+def merge_indexes() -> None:
+    """New words and headings wait in lists, which the next page to need them would have to read or merge."""
+    merge_new_words()
+    flush_usage_index()
+
+
+def _merge_aside() -> None:
     """On a connection of its own, this uses another core. Left to itself, PostgreSQL would hold up a batch for it."""
     with closing(connection):
-        merge_new_words()
-        flush_usage_index()
+        merge_indexes()
 
 
 def _build_indexes(run: Run, reader: Reader) -> None:
