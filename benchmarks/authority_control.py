@@ -13,7 +13,6 @@ from catalog.linking.models import Heading, HeadingChange
 from catalog.linking.reports import REPORTS
 from catalog.linking.watching import authority_facts
 from catalog.marc.record import Record
-from common import bulk
 
 MOST_BIBS = 100_000
 # Far from the numbers of the records that other benchmarks load.
@@ -42,9 +41,9 @@ def _linking(bench: Bench, count: int) -> None:
     )
     without = write(bench, "unlinkable", unlinkable)
     linkable = write(bench, "linkable", _citing_authorities(bench, count, LINKED_START))
-    _settle()
+    bench.settle()
     baseline = bench.command("import_marc", without, created=count)
-    _settle()
+    bench.settle()
     resolved = Heading.objects.filter(authority_id__isnull=False)
     resolved_before = resolved.count()
     measured = bench.command("import_marc", linkable, created=count)
@@ -97,11 +96,6 @@ def authority_reports(bench: Bench) -> None:
         for interface, each in measured.items():
             discard_files(checked(each.job, exported=size))
             bench.report(f"Authority report: {kind.label}", interface, size, each, baseline=baseline)
-
-
-def _settle() -> None:
-    """Or autovacuum would catch up with one import during the next, and move the ratio by a tenth either way."""
-    bulk.execute("VACUUM (ANALYZE)")
 
 
 def _citing_authorities(bench: Bench, count: int, start: int) -> Iterator[Record]:

@@ -130,6 +130,10 @@ class Bench:
         headers = {"X-CSRFToken": cookies["csrftoken"]}
         return httpx.Client(base_url=self.url, cookies=cookies, headers=headers, timeout=None, trust_env=False)
 
+    def settle(self) -> None:
+        """Do what autovacuum has yet to do for earlier benchmarks, or it would take a core from the next one."""
+        bulk.execute("VACUUM (ANALYZE)")
+
     @contextmanager
     def measure(self) -> Iterator[Measured]:
         """Times the block and samples the largest of the server's processes, PostgreSQL aside."""

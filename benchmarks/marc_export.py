@@ -40,6 +40,7 @@ BLANK_UUID = "0" * 36
 @benchmark
 def marc_export(bench: Bench) -> None:
     """The rows that have a target are the median of three runs. The baseline varies much more, and takes seven."""
+    bench.settle()
     with _catalogue_of(bench, SMALL):
         _each_interface(bench, SMALL)
     with _catalogue_of(bench, bench.size):
