@@ -39,5 +39,10 @@ def details_status(shown: Package | Iterable[Package], user: User) -> dict[str, 
 
 
 @register.simple_tag
+def packages_without_details() -> int:
+    return Package.objects.filter(provider__source__isnull=False, withdrawn=False, details_fetched_at=None).count()
+
+
+@register.simple_tag
 def titles_lost_this_week() -> int:
     return History(days=7, kind=HoldingChange.Kind.WITHDRAWN).count()

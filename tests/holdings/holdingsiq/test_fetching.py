@@ -189,3 +189,5 @@ def test_the_notice_says_when_details_were_fetched_and_offers_a_refresh(loaded, 
     text = client.get(url).text
     assert "were last fetched" in text
     assert "Refresh details" in text
+    of_all = client.get("/exports/eholdings/", {"all_packages": "1"}).text
+    assert f"not been fetched</strong> from EBSCO for {Package.objects.count() - 1} package" in of_all
