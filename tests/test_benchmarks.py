@@ -6,7 +6,7 @@ from benchmarks.table import Row
 
 
 def test_every_benchmark_runs_by_default_unless_it_is_too_long():
-    assert sorted(discover()) == sorted([*DEFAULT, "marc_export_full", "writing_beside_streams"])
+    assert sorted(discover()) == sorted([*DEFAULT, "linking_full", "marc_export_full", "writing_beside_streams"])
 
 
 @pytest.mark.parametrize(
