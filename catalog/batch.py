@@ -278,12 +278,14 @@ def _delete_changed_headings(updates: list[Change]) -> list[tuple[int, bytes]]:
         return []
     fresh = {change.record_id: change.prepared.heading_rows for change in updates}
     statement = f"""
-        SELECT ctid::text, record_id, key, tag, content FROM catalog_heading
+        SELECT ctid::text, record_id, key, tag, content, vocabulary, doubtful FROM catalog_heading
         WHERE record_id = ANY({NUMBERS})
     """
     gone = []
-    for place, record_id, key, tag, content in fetch(statement, (numbers(fresh),)):
-        before, kept, after = fresh[record_id].partition(rows.heading_row(key.encode(), tag, content))
+    for place, record_id, key, tag, content, *facts in fetch(statement, (numbers(fresh),)):
+        before, kept, after = fresh[record_id].partition(
+            rows.heading_row(key.encode(), tag, content, rows.cells(*facts))
+        )
         if kept:
             fresh[record_id] = before + after
         else:

@@ -113,6 +113,11 @@ def thesaurus(record: Record, fixed_field: str) -> str:
     return THESAURI.get(code, "")
 
 
+def vocabulary(thesaurus: str, source_file: str) -> str:
+    """A name file is no vocabulary of subjects, but any other source file stands in for a missing 008/11."""
+    return thesaurus or ("" if source_file == "naf" else source_file)
+
+
 def is_doubtful(fixed_field: str) -> bool:
     """Whether several people share the name (008/32), or the 1XX is only a reference or a node label (008/09)."""
     return fixed_field[32:33] == "b" or fixed_field[9:10] in ("b", "c", "e", "g")

@@ -12,6 +12,7 @@ from catalog.source_files import source_and_number
 
 Indexed = tuple[str, bytes, bytes]
 
+_NO_FACTS = rows.cells("", False)
 _TITLE_PARTS = subfield_finder("abfgknps")
 _SEARCHED_IN_AUTHORITIES = headings.HEADING_TAGS | {ALTERNATE_SCRIPT}
 
@@ -23,6 +24,9 @@ def index_authority(record: Record, deleted: bool) -> Indexed:
     folded = searched = without_punctuation(plain).split(SEPARATOR_BYTE)
     if (with_other_forms := words.with_other_forms(plain)) is not plain:
         searched = without_punctuation(with_other_forms).split(SEPARATOR_BYTE)
+    fixed_field, source_file = record.first("008") or "", source_and_number(record)[0]
+    thesaurus, doubtful = headings.thesaurus(record, fixed_field), headings.is_doubtful(fixed_field)
+    facts = rows.cells(headings.vocabulary(thesaurus, source_file), doubtful)
     label = letter = ""
     main: set[bytes] = set()
     heading_rows = {}
@@ -33,16 +37,8 @@ def index_authority(record: Record, deleted: bool) -> Indexed:
         if not deleted and tag != ALTERNATE_SCRIPT:
             key = headings.filing_key(its_letter, folded[position])
             if (key, tag) not in heading_rows:
-                heading_rows[key, tag] = rows.heading_row(key, tag, content)
-    fixed_field = record.first("008") or ""
-    start, filters = _entry_start(
-        AUTHORITY,
-        deleted,
-        letter,
-        source_and_number(record)[0],
-        headings.thesaurus(record, fixed_field),
-        headings.is_doubtful(fixed_field),
-    )
+                heading_rows[key, tag] = rows.heading_row(key, tag, content, facts if tag < "2" else _NO_FACTS)
+    start, filters = _entry_start(AUTHORITY, deleted, letter, source_file, thesaurus, doubtful)
     zones = [(words.HEADING, main)]
     if len(fields) > 1 or not letter:
         zones.append((words.REFERENCE, words.word_set(b" ".join(searched)) - main))

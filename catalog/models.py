@@ -152,6 +152,9 @@ class Heading(models.Model):
     key = models.TextField(db_collation="C")
     tag = models.TextField(db_collation="C")
     content = models.TextField()
+    # Only a 1XX has these two, which spare linking a second look-up. See `headings.vocabulary` and `is_doubtful`.
+    vocabulary = models.TextField(db_default="")
+    doubtful = models.BooleanField(db_default=False)
     record_id = models.BigIntegerField()
 
     class Meta:

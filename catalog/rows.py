@@ -5,13 +5,15 @@ Each row ends with a mark where the id will go. The process that holds the write
 """
 
 import struct
+from collections.abc import Iterable
+from functools import lru_cache, partial
 from zlib import adler32, crc32
 
 COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 COPY_TRAILER = b"\xff\xff"
 CHECKSUM_SIZE = 8
 
-HEADING_COLUMNS = "key, tag, content, record_id"
+HEADING_COLUMNS = "key, tag, content, vocabulary, doubtful, record_id"
 ENTRY_COLUMNS = "record_type, deleted, heading_type, source_file, thesaurus, doubtful, words, record_id"
 
 # UTF-8 never has this byte, and no length has eight of them.
@@ -20,21 +22,45 @@ _ID_COLUMN = b"\0\0\0\x08" + ID_MARK
 _start = struct.Struct("!hi").pack
 _sums = struct.Struct("!8I").pack
 _size = struct.Struct("!i").pack
+_array_start = struct.Struct("!hiq6i").pack
+_BIGINT, _ITEM_SIZE = 20, 12
+packed_id = partial(struct.Struct("!iq").pack, 8)
 
 
-def heading_row(key: bytes, tag: str, content: str) -> bytes:
+def heading_row(key: bytes, tag: str, content: str, facts: bytes) -> bytes:
+    """`facts` are the `cells` of the vocabulary and whether the heading is doubtful."""
     text = content.encode()
-    return b"".join((_start(4, len(key)), key, b"\0\0\0\3", tag.encode(), _size(len(text)), text, _ID_COLUMN))
+    return b"".join((_start(6, len(key)), key, b"\0\0\0\3", tag.encode(), _size(len(text)), text, facts, _ID_COLUMN))
+
+
+@lru_cache(maxsize=1024)
+def cells(*values: str | bool) -> bytes:
+    encoded = [each.encode() if isinstance(each, str) else bytes([each]) for each in values]
+    return b"".join(_size(len(each)) + each for each in encoded)
 
 
 def entry_start(*columns: str | bool) -> bytes:
     """A search entry up to its words."""
-    cells = [cell.encode() if isinstance(cell, str) else bytes([cell]) for cell in columns]
-    return struct.pack("!h", len(cells) + 2) + b"".join(_size(len(cell)) + cell for cell in cells)
+    return struct.pack("!h", len(columns) + 2) + cells(*columns)
 
 
 def entry_row(start: bytes, words: bytes) -> bytes:
     return b"".join((start, _size(len(words)), words, _ID_COLUMN))
+
+
+def packed(ids: Iterable[int]) -> bytes:
+    """The items of a `bigint[]`."""
+    return b"".join(map(packed_id, ids))
+
+
+def unpacked(items: bytes) -> list[int]:
+    # Not `struct.unpack`, which would keep each of these long formats.
+    return [*struct.Struct("!" + "4xq" * (len(items) // _ITEM_SIZE)).unpack(items)]
+
+
+def array_row(record_id: int, items: bytes) -> bytes:
+    """A record's id, which here is known, and a `packed` array: one dimension, with no nulls, counted from 1."""
+    return _array_start(2, 8, record_id, len(items) + 20, 1, 0, _BIGINT, len(items) // _ITEM_SIZE, 1) + items
 
 
 def checksums(keys: bytes, headings: bytes, entry: bytes, extras: bytes) -> bytes:

@@ -31,12 +31,6 @@ def numbers(values: Iterable[int]) -> str:
     return orjson.dumps([*values])[1:-1].decode()
 
 
-def as_numbers(text: str) -> list[int]:
-    """The reverse of `numbers`."""
-    values: list[int] = orjson.loads(f"[{text}]")
-    return values
-
-
 @contextmanager
 def using_indexes() -> Iterator[None]:
     """Statements in this block use an index if they can.

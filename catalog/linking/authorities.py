@@ -9,7 +9,7 @@ from unicodedata import normalize
 from msgspec import Struct
 
 from catalog import lookups
-from catalog.headings import AUTHORISED, HEADING_TYPES, heading_key
+from catalog.headings import AUTHORISED, HEADING_TYPES, heading_key, vocabulary
 from catalog.keys import AUTHORITY, LCCN
 from catalog.linking.correcting import Target, controlled
 from catalog.linking.headings import END_PUNCTUATION, BibHeading, kind_of
@@ -24,30 +24,25 @@ Key = TypeVar("Key")
 FORMER = "0"  # In place of the first digit of a tag, for a heading that an authority once had.
 _has_only_death_date = re.compile(r"\x1fd\s*-").search
 
-# A name file is no vocabulary of subjects, but any other source file stands in for a missing 008/11.
-_FACTS = "coalesce(nullif(e.thesaurus, ''), nullif(e.source_file, 'naf'), ''), e.doubtful, e.deleted"
 
+class Variant(Struct, frozen=True, gc=False):
+    """The heading, see-from reference or former heading of the authority with this id."""
 
-class Authority(Struct, frozen=True, gc=False):
     id: int
-    # Its 1XX. Both are empty if it is deleted.
     tag: str
     content: str
+
+
+class Authority(Variant, frozen=True, gc=False):
+    """The tag and content are those of its 1XX, and are empty if it is deleted."""
+
     thesaurus: str
     doubtful: bool
-    deleted: bool
+    deleted: bool = False
 
     @property
     def kind(self) -> str:
         return kind_of(self.tag, self.content)
-
-
-class Variant(Struct, gc=False):
-    """An authority's heading, see-from reference or former heading."""
-
-    authority_id: int
-    tag: str
-    content: str
 
 
 class Succession(NamedTuple):
@@ -59,9 +54,8 @@ class Succession(NamedTuple):
     keys: list[str]
 
 
-def reads_as(heading: BibHeading, depth: int, content: str) -> bool:
-    """Whether an authority's field is the heading under the NACO rules, which alone would take 1950- for -1950."""
-    ours = heading.content(depth)
+def reads_as(ours: str, content: str) -> bool:
+    """Whether an authority's field is a bib's subfields by the NACO rules, which alone would take 1950- for -1950."""
     if ours == normalize("NFC", content[2:].rstrip(END_PUNCTUATION)):
         return True
     if bool(_has_only_death_date(ours)) != bool(_has_only_death_date(content)):
@@ -77,7 +71,7 @@ class Index:
         self.identifier_keys = {value: keys_for(value) for heading in headings for value in heading.identifiers}
         keys = [key for its_keys in self.identifier_keys.values() for key in its_keys]
         self.by_key = lookups.find_keys(keys + cancelled(keys)) if keys else {}
-        self._load_variants({key for heading in headings for key in heading.keys})
+        self._load_variants([key for heading in headings for key in heading.keys])
         self._load_authorities(also)
         if deleted := [each.id for each in self.authorities.values() if each.deleted]:
             self._load_successions(deleted)
@@ -93,18 +87,17 @@ class Index:
         return _live(named) or _live(self.holding(cancelled(keys))) or named
 
     def matching(self, heading: BibHeading, depth: int) -> list[Variant]:
-        return [
-            variant
-            for variant in self.variants.get(heading.keys[depth], ())
-            if kind_of(variant.tag, variant.content) == heading.kind
-            and variant.authority_id in self.authorities
-            and reads_as(heading, depth, variant.content)
-        ]
+        ours, found = heading.content(depth), []
+        for each in self.variants.get(heading.keys[depth], ()):
+            is_alike = kind_of(each.tag, each.content) == heading.kind and reads_as(ours, each.content)
+            if is_alike and each.id in self.authorities:
+                found.append(each)
+        return found
 
     def depth_of(self, heading: BibHeading, authority_id: int) -> int | None:
         """The greatest depth at which the authority has, or had, the text as a heading or reference."""
         for depth in reversed(range(len(heading.keys))):
-            if any(variant.authority_id == authority_id for variant in self.matching(heading, depth)):
+            if any(variant.id == authority_id for variant in self.matching(heading, depth)):
                 return depth
         return None
 
@@ -141,38 +134,39 @@ class Index:
         return tuple(value for value in heading.identifiers if is_stale(self.identifier_keys[value]))
 
     def _load_variants(self, keys: Iterable[str]) -> None:
-        found = defaultdict(list)
-        for key, authority_id, tag, content, thesaurus, is_shared, deleted in fetch(
+        found = defaultdict[str, list[Variant]](list)
+        for key, record_id, tag, content, thesaurus, doubtful in fetch(
             f"""
             WITH wanted AS (SELECT {TEXTS} AS keys)
-            SELECT v.*, {_FACTS} FROM (
-                SELECT key, record_id, tag, content FROM catalog_heading
-                WHERE key = ANY((TABLE wanted)::text[]) AND tag < '5'
-                UNION ALL
-                SELECT old_key, authority_id, '{FORMER}' || substr(old_tag, 2), old_content
-                FROM linking_headingchange
-                WHERE old_key = ANY((TABLE wanted)::text[]) AND EXISTS (SELECT FROM linking_headingchange)
-            ) AS v, LATERAL (SELECT * FROM catalog_searchentry WHERE record_id = v.record_id LIMIT 1) AS e
+            SELECT key, record_id, tag, content, vocabulary, doubtful FROM catalog_heading
+            WHERE key = ANY((TABLE wanted)::text[]) AND tag < '5'
+            UNION ALL
+            SELECT old_key, authority_id, '{FORMER}' || substr(old_tag, 2), old_content, NULL, NULL
+            FROM linking_headingchange
+            WHERE old_key = ANY((TABLE wanted)::text[]) AND EXISTS (SELECT FROM linking_headingchange)
             """,
-            texts(sorted(keys)),
+            texts(sorted(dict.fromkeys(keys))),
         ):
-            found[key].append(Variant(authority_id, tag, content))
             if tag[0] == AUTHORISED:
-                self.authorities[authority_id] = Authority(authority_id, tag, content, thesaurus, is_shared, deleted)
+                self.authorities[record_id] = authority = Authority(record_id, tag, content, thesaurus, doubtful)
+                found[key].append(authority)
+            else:
+                found[key].append(Variant(record_id, tag, content))
         self.variants |= found
 
     def _load_authorities(self, also: Iterable[int | None]) -> None:
-        ids = {variant.authority_id for variants in self.variants.values() for variant in variants}
+        ids = {variant.id for variants in self.variants.values() for variant in variants}
         ids.update(filter(None, also), *self.by_key.values())
         if missing := ids - self.authorities.keys():
             statement = f"""
-                SELECT e.record_id, coalesce(h.tag, ''), coalesce(h.content, ''), {_FACTS}
+                SELECT e.record_id, coalesce(tag, ''), coalesce(content, ''), thesaurus, source_file, doubtful, deleted
                 FROM catalog_searchentry AS e LEFT JOIN LATERAL (
                     SELECT tag, content FROM catalog_heading WHERE record_id = e.record_id AND tag < '2' LIMIT 1
                 ) AS h ON true
                 WHERE e.record_id = ANY({NUMBERS}) AND e.record_type = '{AUTHORITY}'
             """
-            self.authorities |= {row[0]: Authority(*row) for row in fetch(statement, numbers(missing))}
+            for key, tag, content, thesaurus, source_file, *flags in fetch(statement, numbers(missing)):
+                self.authorities[key] = Authority(key, tag, content, vocabulary(thesaurus, source_file), *flags)
 
     def _load_successions(self, deleted: list[int]) -> None:
         records = {record_id: stored.decode(data) for record_id, data in lookups.contents(deleted).items()}
@@ -183,10 +177,10 @@ class Index:
         for record_id, (match_keys, filing_keys) in named.items():
             record, thesaurus = records[record_id], self.authorities[record_id].thesaurus
             by_heading = [
-                variant.authority_id
+                variant.id
                 for key in filing_keys
                 for variant in self.variants.get(key, ())
-                if variant.tag[0] == AUTHORISED and self.authorities[variant.authority_id].thesaurus == thesaurus
+                if variant.tag[0] == AUTHORISED and self.authorities[variant.id].thesaurus == thesaurus
             ]
             headings, numbered = record.values("682", "a"), record.values("682", "0")
             is_split = record.leader[5] == "s" or max(len(headings), len(numbered)) > 1

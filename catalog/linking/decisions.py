@@ -42,7 +42,7 @@ def reject(ids: Collection[int]) -> links.Entries:
     entries = {key: entry for key, entry in links.load(ids).items() if entry.link.state != State.UNLINKED}
     index = links.index_for(entries)
     for key, (text, heading, link) in entries.items():
-        behind = [index.authorities[each.authority_id] for each in index.matching(heading, link.depth)]
+        behind = [index.authorities[each.id] for each in index.matching(heading, link.depth)]
         deleted = [each.id for each in behind + index.identified_by(heading) if each.deleted]
         rejected = {*(link.rejected or ()), *link.candidates, *deleted, link.anchor_id}
         entries[key] = links.Entry(text, heading, Link(rejected=sorted(filter(None, rejected))))

@@ -19,6 +19,7 @@ from msgspec import Struct
 from catalog.folding import SEPARATOR, SEPARATOR_BYTE, without_accents, without_punctuation
 from catalog.headings import HEADING_TYPES, filing_key, heading_text, heading_type
 from catalog.marc.record import DELIMITER, Record, first_value, values
+from catalog.rows import packed_id
 
 # The vocabulary of main, added and series entries, and of a subject that does not say what its own is.
 NAMES, UNKNOWN = "names", "?"
@@ -41,7 +42,7 @@ _NAME_TAGS = frozenset(tag for tag in HEADING_CODES if tag[1:] in ("00", "10", "
 _WITHOUT_OTHERS = {tag: re.compile(f"\x1f(?![{codes}][^\x1f])[^\x1f]*").sub for tag, codes in HEADING_CODES.items()}
 _BY_SECOND_INDICATOR = {"0": "lcsh", "1": "lcshac", "2": "mesh", "3": "nal", "4": "", "5": "cash", "6": "rvm"}
 _BY_SOURCE = {"naf": NAMES, "lcnaf": NAMES, "local": ""}
-_PARTS = re.compile(f".[^\x1f]*(?:\x1f(?![{SUBDIVISIONS}])[^\x1f]*)*", re.S).findall
+_PARTS = re.compile(f".[^\x1f]*+(?:\x1f(?![{SUBDIVISIONS}])[^\x1f]*+)*+", re.S).findall
 _has_qualifier = re.compile(r"\x1f[bcdgjq][^\x1f]*\w").search
 # Titles that any author may have.
 _COLLECTIVE = "works|selections|poems|plays|novels|short stories|essays|correspondence|speeches|prose works|songs"
@@ -52,7 +53,7 @@ _new_hash, _as_id = blake2b(digest_size=8).copy, struct.Struct("!q").unpack
 Identified = tuple[int, str]
 
 # Headings' ids by the hashes of fields that this process has met. Keeping their texts too costs more than it saves.
-_ids_of_fields: dict[int, int] = {}
+_ids_of_fields: dict[int, bytes] = {}
 
 
 def identify(tag: str, content: str) -> Identified | None:
@@ -75,52 +76,56 @@ def identify(tag: str, content: str) -> Identified | None:
     return _as_id(digest.digest())[0], text
 
 
+def _whole(record: Record, tag: str, content: str) -> Identified | None:
+    return _name_and_title(record, content) if tag == UNIFORM_TITLE else identify(tag, content)
+
+
+def _name_alone(tag: str, content: str) -> Identified | None:
+    """The name in a name and title field. It is a heading too, which links and is corrected by itself."""
+    if tag not in _NAME_TAGS or "\x1ft" not in content:
+        return None
+    name, _, title = content.partition("\x1ft")
+    source = first_value(title, "2")
+    return identify(tag, name if source is None else f"{name}\x1f2{source}")
+
+
 def located_headings(record: Record) -> dict[int, Identified]:
     """Each heading, by the position of its field."""
-    found = {}
-    for position, (tag, content) in enumerate(record.fields):
-        if tag in HEADING_CODES:
-            heading = _name_and_title(record, content) if tag == UNIFORM_TITLE else identify(tag, content)
-            if heading:
-                found[position] = heading
-    return found
+    fields = enumerate(record.fields)
+    return {place: found for place, field in fields if field[0] in HEADING_CODES and (found := _whole(record, *field))}
 
 
 def names_before_titles(record: Record) -> dict[int, Identified]:
-    """The name in each name and title field, by position. It is a heading too, which links and is corrected alone."""
-    found = {}
-    for position, (tag, content) in enumerate(record.fields):
-        if tag in _NAME_TAGS and "\x1ft" in content:
-            name, _, title = content.partition("\x1ft")
-            source = first_value(title, "2")
-            if heading := identify(tag, name if source is None else f"{name}\x1f2{source}"):
-                found[position] = heading
-    return found
+    return {place: found for place, field in enumerate(record.fields) if (found := _name_alone(*field))}
 
 
 def headings_of(record: Record) -> dict[int, str]:
-    headings = dict(located_headings(record).values())
-    if "\x1ft" in "".join(headings.values()):
-        headings.update(names_before_titles(record).values())
-    return headings
+    return _ids_and_texts(record, {})[1]
 
 
-def ids_and_new_texts(record: Record) -> tuple[list[int], dict[int, str]]:
-    """The keys of `headings_of` in a fraction of the time, with the texts of at least those new to this process."""
-    ids, texts = [], {}
+def ids_and_new_texts(record: Record) -> tuple[bytes, dict[int, str]]:
+    """The `packed` keys of `headings_of`, with the texts of at least those that are new to this process."""
+    return _ids_and_texts(record, _ids_of_fields)
+
+
+def _ids_and_texts(record: Record, known: dict[int, bytes]) -> tuple[bytes, dict[int, str]]:
+    ids: dict[bytes, None] = {}
+    texts = {}
     for field in record.fields:
         if field[0] in HEADING_CODES:
-            if key := _ids_of_fields.get(hash(field)):
-                ids.append(key)
-            elif field[0] == UNIFORM_TITLE or "\x1ft" in field[1]:
-                texts = headings_of(record)
-                return [*texts], texts
-            elif heading := identify(*field):
+            if item := known.get(hash(field)):
+                ids[item] = None
+                continue
+            tag, content = field
+            if tag == UNIFORM_TITLE or "\x1ft" in content:
+                for key, text in filter(None, (_whole(record, tag, content), _name_alone(tag, content))):
+                    ids[packed_id(key)], texts[key] = None, text
+            elif heading := identify(tag, content):
                 key, texts[key] = heading
-                ids.append(key)
-                if len(_ids_of_fields) < MOST_FIELDS_KNOWN:
-                    _ids_of_fields[hash(field)] = key
-    return [*dict.fromkeys(ids)], texts
+                ids[item := packed_id(key)] = None
+                if len(known) < MOST_FIELDS_KNOWN:
+                    known[hash(field)] = item
+    return b"".join(ids), texts
 
 
 def _name_and_title(record: Record, title: str) -> Identified | None:
@@ -166,8 +171,10 @@ class BibHeading(Struct, gc=False):
     @property
     def is_bare_name(self) -> bool:
         """A personal name with no dates or qualifier, which could be anyone's unless a distinctive title follows."""
+        if self.tag != "100":
+            return False
         name, _, title = self.parts[0].partition("\x1ft")
-        return self.tag == "100" and not _has_qualifier(name) and (not title or bool(_is_collective(title)))
+        return not _has_qualifier(name) and (not title or bool(_is_collective(title)))
 
     @property
     def thesaurus(self) -> str:
@@ -181,6 +188,7 @@ class BibHeading(Struct, gc=False):
 def taken_apart(texts: Iterable[str]) -> list[BibHeading]:
     """Their words are all folded in one call."""
     headings, letters = [], []
+    all_parts: list[str] = []
     for text in texts:
         start = text.index(DELIMITER)
         content, *identifiers = text[start:].split("\x1f0")
@@ -189,8 +197,8 @@ def taken_apart(texts: Iterable[str]) -> list[BibHeading]:
         tag, vocabulary, kind, letter = _class_of(text[:start], "\x1ft" in parts[0])
         headings.append(BibHeading(tag, vocabulary, kind, parts, identifiers, []))
         letters.append(letter)
-    bare = _without_codes(" ", SEPARATOR.join([without_accents(part) for each in headings for part in each.parts]))
-    words = iter(without_punctuation(bare).split(SEPARATOR_BYTE))
+        all_parts += parts if content.isascii() else map(without_accents, parts)
+    words = iter(without_punctuation(_without_codes(" ", SEPARATOR.join(all_parts))).split(SEPARATOR_BYTE))
     for heading, letter in zip(headings, letters, strict=True):
         so_far = b""
         for _ in heading.parts:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, partial
 
 from django.db import transaction
+from msgspec.structs import replace
 
 from catalog import lookups, store
 from catalog.linking import links
@@ -123,7 +124,7 @@ def _old_headings(bibs: Bibs) -> tuple[dict[int, dict[int, Target]], set[int]]:
         for key in keys:
             _, heading, link = entries[key]
             if authority_id := _superseded_by(link, known):
-                wanted[number, key] = heading, link._replace(authority_id=authority_id)
+                wanted[number, key] = heading, replace(link, authority_id=authority_id)
     divided = {place for place, (_, link) in wanted.items() if link.state == State.SPLIT}
     targets: dict[int, dict[int, Target]] = {}
     for (number, key), target in index.targets(wanted, divided).items():

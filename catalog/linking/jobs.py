@@ -17,7 +17,7 @@ from catalog.linking.reports import REPORTS
 from catalog.linking.states import State
 from catalog.linking.watching import note_usage
 from catalog.models import JobWrite, Record
-from catalog.sql import numbers
+from catalog.rows import packed
 from common.errors import InputError
 from common.paging import paginate
 from jobs.kinds import JobKind, Params, register, registry
@@ -234,4 +234,4 @@ def start_undo(job: Job, user: User) -> Job:
 
 def _note_headings(bibs: dict[int, dict[int, str]]) -> None:
     texts = {key: text for headings in bibs.values() for key, text in headings.items()}
-    note_usage({bib_id: numbers(headings) for bib_id, headings in bibs.items()}, list(bibs), lambda _: texts)
+    note_usage({bib_id: packed(headings) for bib_id, headings in bibs.items()}, list(bibs), lambda _: texts)

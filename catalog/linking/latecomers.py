@@ -5,7 +5,7 @@ from collections.abc import Collection
 from django.db import transaction
 
 from catalog import store
-from catalog.headings import HEADING_TAGS, SEE_ALSO, heading_key, is_doubtful, thesaurus
+from catalog.headings import HEADING_TAGS, SEE_ALSO, heading_key, is_doubtful, thesaurus, vocabulary
 from catalog.linking import links
 from catalog.linking.authorities import FORMER, Authority, Index, Variant
 from catalog.linking.models import DueHeading, HeadingChange
@@ -73,7 +73,7 @@ def _rewind(index: Index, job_id: int) -> None:
     """Give the authorities that the job wrote the headings and references which it replaced, and no others."""
     earlier = _earlier_versions(index, job_id)
     for variants in index.variants.values():
-        variants[:] = [each for each in variants if each.authority_id not in earlier or each.tag[0] == FORMER]
+        variants[:] = [each for each in variants if each.id not in earlier or each.tag[0] == FORMER]
     for authority_id, records in earlier.items():
         fields = [field for record in records for field in record.fields if field[0] in HEADING_TAGS]
         # An authority that has one key twice would be its own rival.
@@ -100,9 +100,8 @@ def _earlier_versions(index: Index, job_id: int) -> dict[int, list[Record]]:
 
 def _as_it_was(authority_id: int, records: list[Record]) -> Authority:
     first, fixed_fields = records[0], [record.first("008") or "" for record in records]
-    source_file = source_and_number(first)[0]
-    vocabulary = thesaurus(first, fixed_fields[0]) or ("" if source_file == "naf" else source_file)
-    return Authority(authority_id, *authority_facts(first)[0], vocabulary, any(map(is_doubtful, fixed_fields)), False)
+    its_vocabulary = vocabulary(thesaurus(first, fixed_fields[0]), source_and_number(first)[0])
+    return Authority(authority_id, *authority_facts(first)[0], its_vocabulary, any(map(is_doubtful, fixed_fields)))
 
 
 def _add_identifiers(heading_ids: Collection[int], job_id: int) -> None:

@@ -4,13 +4,14 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import orjson
+from msgspec.structs import astuple, replace
 
 from catalog.linking.authorities import Index
 from catalog.linking.correcting import controlled, same_text
 from catalog.linking.headings import BibHeading, taken_apart
 from catalog.linking.identifiers import cancelled
 from catalog.linking.resolving import resolve
-from catalog.linking.states import GONE, UNLINKED, Link, State
+from catalog.linking.states import GONE, LINK_FIELDS, UNLINKED, Link, State
 from catalog.linking.usage import mark_dormant
 from catalog.marc.record import subfields
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts, using_indexes
@@ -22,7 +23,7 @@ _COLUMNS = {
     "text": "text",
     "key": "text",
     "stem": "int2",
-    **dict(zip(Link._fields, ("int2", "int8", "int8[]", "int2", "int8", "text", "int8[]"), strict=True)),
+    **dict(zip(LINK_FIELDS, ("int2", "int8", "int8[]", "int2", "int8", "text", "int8[]"), strict=True)),
 }
 
 
@@ -38,16 +39,16 @@ TextFinder = Callable[[set[int]], Mapping[int, str]]
 
 
 def load(ids: Iterable[int]) -> Entries:
-    statement = f"SELECT id, text, {', '.join(Link._fields)} FROM linking_heading WHERE id = ANY({NUMBERS})"
+    statement = f"SELECT id, text, {', '.join(LINK_FIELDS)} FROM linking_heading WHERE id = ANY({NUMBERS})"
     rows = fetch(statement, numbers(ids))
     headings = taken_apart(row[1] for row in rows)
-    return {row[0]: Entry(row[1], each, Link._make(row[2:])) for row, each in zip(rows, headings, strict=True)}
+    return {row[0]: Entry(row[1], each, Link(*row[2:])) for row, each in zip(rows, headings, strict=True)}
 
 
 def with_candidates(ids: Iterable[int]) -> dict[int, Link]:
     """The links of those headings that point to some authority."""
-    statement = f"SELECT id, {', '.join(Link._fields)} FROM linking_heading WHERE id = ANY({NUMBERS})"
-    return {row[0]: Link._make(row[1:]) for row in fetch(f"{statement} AND authority_id + 0 > 0", numbers(ids))}
+    statement = f"SELECT id, {', '.join(LINK_FIELDS)} FROM linking_heading WHERE id = ANY({NUMBERS})"
+    return {row[0]: Link(*row[1:]) for row in fetch(f"{statement} AND authority_id + 0 > 0", numbers(ids))}
 
 
 def index_for(entries: Entries, also: Iterable[int] = ()) -> Index:
@@ -105,7 +106,7 @@ def _checked_letter_by_letter(entry: Entry, index: Index) -> Entry:
     text, heading, link = entry
     authority = index.authorities[link.authority_id or 0]
     is_current = same_text(subfields(heading.content(link.depth)), controlled(authority.content))
-    return entry if is_current else Entry(text, heading, link._replace(state=State.OUT_OF_DATE))
+    return entry if is_current else Entry(text, heading, replace(link, state=State.OUT_OF_DATE))
 
 
 def save(entries: Entries, index: Index) -> None:
@@ -124,7 +125,7 @@ def insert(entries: Iterable[tuple[int, str, BibHeading, Link]], index: Index) -
         for key, text, heading, link in entries:
             if heading.identifiers or link.others or link.anchor_id != link.linked_to or link.state in GONE:
                 unusual[key] = Entry(text, heading, link)
-            yield (key, text, heading.keys[-1], len(heading.keys[0]), *link)
+            yield (key, text, heading.keys[-1], len(heading.keys[0]), *astuple(link))
 
     copy_rows("linking_heading", _COLUMNS, rows())
     _add_cues(unusual, index)
@@ -138,7 +139,7 @@ def _add_cues(entries: Entries, index: Index) -> None:
         keys += cancelled(keys) if keys else ()
         watched = {link.anchor_id, *(link.others or ())}
         if link.state in GONE:
-            watched.update(variant.authority_id for variant in index.matching(heading, link.depth))
+            watched.update(variant.id for variant in index.matching(heading, link.depth))
         for authority_id in filter(None, watched - {link.authority_id}):
             succession = index.successions.get(authority_id)
             keys += [f"#{authority_id}", *(succession.keys if succession else ())]

@@ -13,7 +13,7 @@ from django.db.models.functions import Now
 
 from catalog.headings import heading_text
 from catalog.linking.headings import BibHeading
-from catalog.linking.states import Link, State
+from catalog.linking.states import LINK_FIELDS, Link, State
 
 USAGE_INDEX = "linking_usage_headings"
 
@@ -62,7 +62,7 @@ class Heading(models.Model):
 
     @property
     def link(self) -> Link:
-        return Link._make(getattr(self, name) for name in Link._fields)
+        return Link(*(getattr(self, name) for name in LINK_FIELDS))
 
 
 class Usage(models.Model):

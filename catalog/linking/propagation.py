@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import orjson
 from django.db import transaction
+from msgspec.structs import replace
 
 from catalog import store
 from catalog.keys import BIB
@@ -282,7 +283,7 @@ def _carry_links(moved: dict[int, Identified], targets: dict[int, Target]) -> No
         key = moved[old][0]
         if (entry := doubtful.get(key)) and link.linked_to not in (entry.link.rejected or ()):
             depth = len(subdivided(targets[old].content)) - 1 if old in targets and targets[old].tag else link.depth
-            decided = entry.link._replace(anchor_id=link.linked_to, decided_kind=entry.heading.kind, depth=depth)
+            decided = replace(entry.link, anchor_id=link.linked_to, decided_kind=entry.heading.kind, depth=depth)
             carried[key] = entry._replace(link=decided)
     if carried:
         index = links.index_for(carried)

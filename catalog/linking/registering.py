@@ -1,11 +1,12 @@
 """Adding and linking the headings that no bib has had before. Callers hold the catalogue's lock."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
+from itertools import filterfalse
 
 from django.db import OperationalError, connections, transaction
 
@@ -88,11 +89,11 @@ def discard_resolved() -> None:
         load.ahead = None
 
 
-def register(ids: set[int], texts_of: links.TextFinder) -> None:
+def register(ids: Collection[int], texts_of: links.TextFinder) -> None:
     wake(ids)
-    left = unsure = ids
-    if load := _load.get():
-        left = unsure = ids - load.stored
+    load = _load.get()
+    left = unsure = set(filterfalse(load.stored.__contains__, ids) if load else ids)
+    if load:
         if len(load.stored) < MOST_REMEMBERED:
             transaction.on_commit(partial(load.stored.update, unsure))
         if ahead := load.take_resolved():

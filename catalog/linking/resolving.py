@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from catalog.headings import AUTHORISED
 from catalog.linking.authorities import FORMER, Authority, Index, reads_as
 from catalog.linking.headings import NAMES, UNKNOWN, BibHeading
@@ -15,7 +17,7 @@ def resolve(heading: BibHeading, previous: Link, index: Index) -> Link:
     link = (heading.identifiers and _by_identifier(heading, rejected, index)) or _by_text(heading, rejected, index)
     if previous.anchor_id in index.authorities:
         link = _following(heading, previous, link, index)
-    return link._replace(rejected=rejected) if rejected else link
+    return replace(link, rejected=rejected) if rejected else link
 
 
 def _by_identifier(heading: BibHeading, rejected: list[int], index: Index) -> Link | None:
@@ -51,7 +53,7 @@ def _by_text(heading: BibHeading, rejected: list[int], index: Index) -> Link:
         found: dict[str, list[int]] = {}
         has_namesake = False
         for variant in index.matching(heading, depth):
-            authority_id, tag = variant.authority_id, variant.tag
+            authority_id, tag = variant.id, variant.tag
             if not _in_vocabulary(heading, index.authorities[authority_id]):
                 continue
             if authority_id not in rejected:
@@ -111,7 +113,7 @@ def _following(heading: BibHeading, previous: Link, afresh: Link, index: Index) 
             link = _linked(heading, depth, heir)
     elif not link.authority_id and afresh.depth >= depth:
         link = _suggest(link.state, afresh.candidates, depth)
-    return link._replace(anchor_id=anchor.id, decided_kind=previous.decided_kind)
+    return replace(link, anchor_id=anchor.id, decided_kind=previous.decided_kind)
 
 
 def _moved_on(authority: Authority, kind: str, depth: int, rejected: list[int], index: Index) -> Link | None:
@@ -131,7 +133,7 @@ def _in_vocabulary(heading: BibHeading, authority: Authority) -> bool:
 
 
 def _linked(heading: BibHeading, depth: int, authority: Authority) -> Link:
-    is_current = authority.kind == heading.kind and reads_as(heading, depth, authority.content)
+    is_current = authority.kind == heading.kind and reads_as(heading.content(depth), authority.content)
     return Link(State.LINKED if is_current else State.OUT_OF_DATE, authority.id, None, depth, authority.id)
 
 

@@ -1,6 +1,5 @@
-from typing import NamedTuple
-
 from django.db.models import IntegerChoices
+from msgspec import Struct
 
 
 class State(IntegerChoices):
@@ -26,7 +25,7 @@ GONE = (State.SPLIT, State.DELETED)
 LEFT_BEHIND = (State.OUT_OF_DATE, State.TYPE_CHANGED, *GONE)
 
 
-class Link(NamedTuple):
+class Link(Struct, frozen=True, gc=False):
     """What is known of one heading. `models.Heading` has a column for each of these."""
 
     state: int = State.UNLINKED
@@ -57,3 +56,4 @@ class Link(NamedTuple):
 
 
 UNLINKED = Link()
+LINK_FIELDS = Link.__struct_fields__

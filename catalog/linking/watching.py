@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
+from itertools import filterfalse
 
 from catalog import lookups
 from catalog.folding import SEPARATOR
@@ -16,7 +17,8 @@ from catalog.linking.usage import mark_dormant
 from catalog.marc import stored
 from catalog.marc.record import Field, Record, first_value
 from catalog.preparation import Prepared, is_deleted
-from catalog.sql import NUMBERS, TEXTS, as_numbers, copy_text, fetch, numbers, texts, using_indexes
+from catalog.rows import array_row, packed, unpacked
+from catalog.sql import NUMBERS, TEXTS, copy_rendered, fetch, numbers, texts, using_indexes
 from catalog.store import Change, Extension
 from common.bulk import batched, copy_rows, execute
 from jobs.submit import submit
@@ -46,17 +48,17 @@ _NEAR = f"""
 """
 
 
-def prepare(record: Record, prepared: Prepared) -> str:
-    """An authority's facts, or the ids of a live bib's headings. One string is the cheapest to pass to the writer."""
+def prepare(record: Record, prepared: Prepared) -> str | bytes:
+    """An authority's facts, or the packed ids of a live bib's headings. One string is the cheapest to pass on."""
     if prepared.record_type == AUTHORITY:
         (tag, content), coded = authority_facts(record)
         return f"{tag}{content}{SEPARATOR}{coded}"
-    ids, prepared.hint = ([], {}) if prepared.deleted else ids_and_new_texts(record)
-    return numbers(ids)
+    ids, prepared.hint = (b"", {}) if prepared.deleted else ids_and_new_texts(record)
+    return ids
 
 
 def heading_ids(bib: Prepared) -> list[int]:
-    return as_numbers(bib.extras[NAME])
+    return unpacked(bib.extras[NAME])
 
 
 def heading_texts(bibs: Sequence[Prepared], wanted: set[int]) -> dict[int, str]:
@@ -129,22 +131,22 @@ def usage_of(bib_ids: Iterable[int]) -> dict[int, list[int]]:
     return dict(fetch(statement, numbers(bib_ids)))
 
 
-def note_usage(bibs: dict[int, str], known: list[int], texts_of: links.TextFinder) -> None:
-    """Record each bib's heading ids, given as `numbers`. Only the `known` bibs can have a row already."""
+def note_usage(bibs: dict[int, bytes], known: list[int], texts_of: links.TextFinder) -> None:
+    """Record each bib's `packed` heading ids. Only the `known` bibs can have a row already."""
     before = usage_of(known) if known else {}
-    altered = {key: has for key, has in bibs.items() if (has != numbers(before[key]) if key in before else has)}
+    altered = {key: has for key, has in bibs.items() if (has != packed(before[key]) if key in before else has)}
     if not altered:
         return
     stale = before.keys() & altered.keys()
     had = {key for bib_id in stale for key in before[bib_id]}
-    have = set(as_numbers(",".join(filter(None, altered.values()))))
-    register(have - had if had else have, texts_of)
+    have = unpacked(b"".join(altered.values()))
+    register([*filterfalse(had.__contains__, have)] if had else have, texts_of)
     with using_indexes():
         if stale:
             execute(f"DELETE FROM linking_usage WHERE bib_id = ANY({NUMBERS})", [numbers(stale)])
-        lines = [f"{bib_id}\t{{{has}}}\n" for bib_id, has in altered.items() if has]
-        copy_text("linking_usage", "bib_id, headings", "".join(lines))
-    mark_dormant(had - have)
+        copy_rendered("linking_usage", "bib_id, headings", [array_row(key, has) for key, has in altered.items() if has])
+    if had:
+        mark_dormant(had.difference(have))
 
 
 def note_originals(pairs: Iterable[tuple[bytes, int]]) -> None:

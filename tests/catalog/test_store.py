@@ -1,5 +1,6 @@
 import pickle
 import threading
+from importlib import import_module
 
 import pytest
 from django.db import connection, transaction
@@ -12,7 +13,7 @@ from catalog.marc import stored
 from catalog.models import Heading, KeyIndex, MatchKey, Record, RecordVersion, SearchEntry
 from catalog.preparation import as_deleted, content_digest, prepare
 from catalog.search import Search
-from common.bulk import fetch
+from common.bulk import execute, fetch
 from tests.catalog.records import authority, bib, change, create, lines_of, update
 from tests.support import empty_database
 
@@ -191,6 +192,26 @@ def test_an_update_rewrites_only_the_headings_that_changed(db):
     update(record_id, authority("100 1 $aTwain", "400 1 $aClémens", "400 1 $aConte"))
     assert [str(each) for each in Heading.objects.order_by("key")] == ["Clémens", "Conte", "Twain"]
     assert fetch("SELECT ctid::text FROM catalog_heading WHERE tag = '100'") == [(place,)]
+
+
+def facts_of_headings():
+    return list(Heading.objects.order_by("record_id", "tag").values_list("tag", "vocabulary", "doubtful"))
+
+
+def test_a_main_heading_keeps_the_facts_that_linking_needs(db):
+    def coded(thesaurus, name="a", number="n 1"):
+        fixed = f"240115n| az{thesaurus}".ljust(32) + name.ljust(8)
+        return authority(f"008 {fixed}", f"010   $a{number}", "100 1 $aTwain", "400 1 $aClemens")
+
+    ids = create(coded("a"), coded("n", "b"), coded("n", number="gf 1"))
+    update(ids[0], coded("c", "b"))
+    expected = [("100", "mesh", True), ("100", "", True), ("100", "lcgft", False)]
+    expected = [row for main in expected for row in (main, ("400", "", False))]
+    assert facts_of_headings() == expected
+
+    Heading.objects.update(vocabulary="", doubtful=False)
+    execute(import_module("catalog.migrations.0003_heading_facts").FILL)
+    assert facts_of_headings() == expected
 
 
 def test_one_row_answers_for_001_with_and_without_its_agency(db):

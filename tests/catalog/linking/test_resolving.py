@@ -9,6 +9,7 @@ from django.db import OperationalError
 
 from catalog.linking import headings, registering
 from catalog.linking.models import Heading
+from catalog.rows import unpacked
 from imports.profiles.specs import ActionSpec, JobSpec, MatchSpec
 from tests.catalog.linking.support import authority, bib, standing
 from tests.catalog.records import authority as bare_authority
@@ -153,7 +154,7 @@ def test_remembered_fields_give_the_same_ids(monkeypatch):
     for number in range(300):
         record = bib(number, *pick.choices([*CASES, "240 10$aTom Sawyer", "650  0$a"], k=pick.randrange(6)))
         (ids, texts), expected = headings.ids_and_new_texts(record), headings.headings_of(record)
-        assert ids == list(expected)
+        assert unpacked(ids) == list(expected)
         assert texts.items() <= expected.items()
     assert len(headings._ids_of_fields) == len(CASES) // 2
 
