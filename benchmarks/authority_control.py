@@ -2,9 +2,12 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
+from functools import cache, partial
+from statistics import fmean
 
-from benchmarks.harness import API, COMMAND, PAGE, Bench, Post, Ways, benchmark, checked, discard_files
+from benchmarks.harness import API, COMMAND, PAGE, Bench, Measured, Post, Ways, benchmark, checked, discard_files
 from benchmarks.marc_data import loaded, records, write
 from benchmarks.pages import report_idle
 from catalog.keys import AUTHORITY, BIB
@@ -14,7 +17,7 @@ from catalog.linking.reports import REPORTS
 from catalog.linking.watching import authority_facts
 from catalog.marc.record import Record
 
-MOST_BIBS = 100_000
+MOST_BIBS, ROUNDS = 100_000, 4
 # Far from the numbers of the records that other benchmarks load.
 UNLINKED_START, LINKED_START, CHANGED_START = 20_000_000, 30_000_000, 40_000_000
 # Indexed for search like any other subject, but never linked.
@@ -23,34 +26,35 @@ UNLINKABLE_TAG = "688"
 
 @benchmark
 def linking(bench: Bench) -> None:
-    _linking(bench, min(bench.size, MOST_BIBS))
+    _linking(bench, min(bench.size // ROUNDS, MOST_BIBS), ROUNDS)
 
 
 @benchmark
 def linking_full(bench: Bench) -> None:
     """As many bibs as authorities. Run it apart from `linking`, which cites the same ones."""
-    _linking(bench, bench.size)
+    _linking(bench, bench.size, 1)
 
 
-def _linking(bench: Bench, count: int) -> None:
-    """The baseline is the same import with every heading under a tag that is not linked."""
+def _linking(bench: Bench, count: int, rounds: int) -> None:
+    """The baseline is the same import with every heading under a tag that is not linked.
+
+    Each import is slower for those before it, so the two take turns at going first. The times are the means.
+    """
     loaded(bench, AUTHORITY)
-    unlinkable = (
-        Record(bib.leader, [(UNLINKABLE_TAG if tag in HEADING_CODES else tag, content) for tag, content in bib.fields])
-        for bib in _citing_authorities(bench, count, UNLINKED_START)
-    )
-    without = write(bench, "unlinkable", unlinkable)
-    linkable = write(bench, "linkable", _citing_authorities(bench, count, LINKED_START))
-    bench.settle()
-    baseline = bench.command("import_marc", without, created=count)
-    bench.settle()
     resolved = Heading.objects.filter(authority_id__isnull=False)
     resolved_before = resolved.count()
-    measured = bench.command("import_marc", linkable, created=count)
-    if resolved.count() - resolved_before < count * 0.9:
+    runs: dict[bool, list[Measured]] = {False: [], True: []}
+    for number in range(rounds):
+        for is_linkable in (True, False) if number % 2 else (False, True):
+            path = write(bench, "citing", _citing_authorities(bench, count, number, is_linkable))
+            bench.settle()
+            runs[is_linkable].append(bench.command("import_marc", path, created=count))
+    if resolved.count() - resolved_before < count * rounds * 0.9:
         raise RuntimeError("The headings did not find their authorities, so this would measure too little.")
+    measured = Measured(fmean(each.seconds for each in runs[True]), max(each.peak_mb for each in runs[True]))
     feature = f"Bib import with linking, against {bench.size:,} authorities"
-    bench.report(feature, COMMAND, count, measured, baseline=baseline.seconds, time_at_most=1.3)
+    baseline = fmean(each.seconds for each in runs[False])
+    bench.report(feature, COMMAND, count, measured, baseline=baseline, time_at_most=1.3)
 
 
 @benchmark
@@ -98,9 +102,18 @@ def authority_reports(bench: Bench) -> None:
             bench.report(f"Authority report: {kind.label}", interface, size, each, baseline=baseline)
 
 
-def _citing_authorities(bench: Bench, count: int, start: int) -> Iterator[Record]:
-    """Each bib keeps its real headings, which recur, and gains one that an authority has and no other bib does."""
-    bibs = records(bench.shared_data, BIB, count, start=start)
-    for bib, authority in zip(bibs, records(bench.shared_data, AUTHORITY, count), strict=True):
-        tag, content = authority_facts(authority)[0]
-        yield Record(bib.leader, [*bib.fields, (f"6{tag[1:]}", f"{content[0]}0{content[2:]}.")])
+def _citing_authorities(bench: Bench, count: int, round_number: int, is_linkable: bool) -> Iterator[Record]:
+    """Each bib keeps its real headings, which recur, and gains one that an authority has and no other bib does.
+
+    A numeral makes the real ones as new to the catalogue in a later round as they were in the first.
+    """
+    start = round_number * count
+    bibs = records(bench.shared_data, BIB, count, start=start + (LINKED_START if is_linkable else UNLINKED_START))
+    numbered = cache(partial(re.compile("\x1fa[^ \x1f]+").sub, rf"\g<0> {round_number}" if round_number else r"\g<0>"))
+    for bib, authority in zip(bibs, records(bench.shared_data, AUTHORITY, count, start=start), strict=True):
+        cited_tag, cited = authority_facts(authority)[0]
+        fields = [(tag, numbered(text) if tag in HEADING_CODES else text) for tag, text in bib.fields]
+        fields.append((f"6{cited_tag[1:]}", f"{cited[0]}0{cited[2:]}."))
+        if not is_linkable:
+            fields = [(UNLINKABLE_TAG if tag in HEADING_CODES else tag, text) for tag, text in fields]
+        yield Record(bib.leader, fields)
