@@ -12,6 +12,7 @@ from catalog.marc.reading import ENCODINGS
 from common.bulk import execute
 from common.errors import InputError
 from imports import downloads, loading, reports, undo
+from imports.merges import merge_the_rest
 from imports.models import Draft, DraftKey, LogEntry, Outcome
 from jobs.kinds import JobKind, Params, register
 from jobs.models import Job
@@ -33,7 +34,7 @@ class LoggedJob(JobKind):
         if reports.count_of(run.job) >= LONG_LOG:
             # Until the planner knows that this log is long, it may read all of it to filter a page.
             execute("ANALYZE (SKIP_LOCKED) imports_logentry (job_id, position, outcome, unmatched)")
-        loading.merge_indexes()
+        merge_the_rest()
         if run.params["save_downloads"]:
             downloads.save(run)
 

@@ -1,29 +1,18 @@
 """An import from end to end: frame the file, then apply its batches in order, each with its checkpoint."""
 
 from collections import Counter
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
-from django.db import connection
-
-from catalog.indexes import ensure_index, merge_new_words
+from catalog.indexes import ensure_index
 from catalog.linking.registering import loading_bibs
-from catalog.linking.usage import flush_usage_index
 from catalog.store import current_plan
 from imports import batches, log
 from imports.applying import Application
 from imports.incoming import Reader
+from imports.merges import Merges
 from imports.profiles.specs import JobSpec
 from imports.propagation import propagate
 from imports.targets import Catalogue, Rehearsal
 from jobs.run import Run
-
-# Their search words must fit in the index's pending list, whose size is set by a migration of the catalogue.
-BATCHES_IN_A_MERGE = 20
-BATCHES_AFTER_A_MERGE = 3
-# New words and headings wait in lists, which the next page to need them would have to read or merge.
-MERGES = (merge_new_words, flush_usage_index)
 
 
 def load(run: Run) -> None:
@@ -43,7 +32,7 @@ def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:
     def report(fraction: float) -> None:
         run.progress(stage=f"Checking the file, {fraction:.0%}")
 
-    with batches.process_pool((reader, plan)) as pool, ThreadPoolExecutor(len(MERGES)) as aside, loading_bibs():
+    with batches.process_pool((reader, plan)) as pool, Merges() as merges, loading_bibs():
         remaining = batches.ReadAhead(pool, reader, plan)
         # Nothing is written until the whole file is cut, so that one which is refused changes nothing.
         last = done
@@ -60,21 +49,7 @@ def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:
                 log.tally(run, step, warned=warned, unmatched=unmatched)
                 step.checkpoint["position"] = batch.last
             run.progress(batch.last)
-            # The readers have finished by the last merge, which leaves little for the job's end.
-            if (len(remaining.batches) - number) % BATCHES_IN_A_MERGE == BATCHES_AFTER_A_MERGE < number:
-                for merge in MERGES:
-                    aside.submit(_aside, merge)
-
-
-def merge_indexes() -> None:
-    for merge in MERGES:
-        merge()
-
-
-def _aside(merge: Callable[[], None]) -> None:
-    """On a connection of its own, this uses another core. Left to itself, PostgreSQL would hold up a batch for it."""
-    with closing(connection):
-        merge()
+            merges.after(number, remaining)
 
 
 def _build_indexes(run: Run, reader: Reader) -> None:
