@@ -10,6 +10,7 @@ from catalog.linking import links
 from catalog.linking.authorities import FORMER, Authority, Index, Variant
 from catalog.linking.models import DueHeading, HeadingChange
 from catalog.linking.states import UNLINKED, Link, State
+from catalog.linking.usage import filed_under
 from catalog.linking.watching import authority_facts
 from catalog.marc import stored
 from catalog.marc.record import Record
@@ -18,11 +19,11 @@ from catalog.sql import NUMBERS, fetch, numbers
 from common import bulk
 
 # The headings of a job's bibs that point to an authority which it changed, or begin with the old heading of one.
-_CONCERNED = """
+_CONCERNED = f"""
     WITH changes AS MATERIALIZED (SELECT authority_id, old_key FROM linking_headingchange WHERE job_id = %(job)s)
     (
         SELECT id FROM changes, LATERAL (
-            SELECT id FROM linking_heading WHERE key >= old_key AND key < old_key || '!' AND stem <= length(old_key)
+            {filed_under("old_key")}
             UNION ALL SELECT id FROM linking_heading WHERE authority_id = changes.authority_id
         ) AS near
         EXCEPT SELECT heading_id FROM linking_dueheading WHERE job_id = %(job)s

@@ -125,7 +125,10 @@ def insert(entries: Iterable[tuple[int, str, BibHeading, Link]], index: Index) -
         for key, text, heading, link in entries:
             if heading.identifiers or link.others or link.anchor_id != link.linked_to or link.state in GONE:
                 unusual[key] = Entry(text, heading, link)
-            yield (key, text, heading.keys[-1], len(heading.keys[0]), *astuple(link))
+            keys = heading.keys
+            # What is linked with its subdivisions cannot pass to an authority for fewer of them.
+            stem = keys[: link.depth + 1][-1] if link.depth and link.state == State.LINKED else keys[0]
+            yield (key, text, keys[-1], len(stem), *astuple(link))
 
     copy_rows("linking_heading", _COLUMNS, rows())
     _add_cues(unusual, index)

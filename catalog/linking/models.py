@@ -9,7 +9,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from django.db.models import Q
-from django.db.models.functions import Now
+from django.db.models.functions import Length, Now
 
 from catalog.headings import heading_text
 from catalog.linking.headings import BibHeading
@@ -24,7 +24,7 @@ class Heading(models.Model):
     # These two come from `headings.identify`.
     id = models.BigIntegerField(primary_key=True)
     text = models.TextField()
-    # The whole heading's filing key, and the length of the part before its subdivisions.
+    # The whole heading's filing key, and the length of the shortest start of it that an authority could claim.
     key = models.TextField(db_collation="C")
     stem = models.SmallIntegerField()
     # It would need review, but no bib has it.
@@ -40,7 +40,10 @@ class Heading(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["key"], name="linking_heading_key"),
+            # A heading that is linked in full is found through its authority instead. See `usage.filed_under`.
+            models.Index(
+                fields=["key"], condition=~Q(state=State.LINKED) | Q(stem__lt=Length("key")), name="linking_open_key"
+            ),
             models.Index(fields=["authority_id"], condition=Q(authority_id__isnull=False), name="linking_by_authority"),
             models.Index(fields=["id"], condition=Q(dormant=True), name="linking_dormant"),
             models.Index(

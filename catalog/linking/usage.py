@@ -25,6 +25,24 @@ IS_SUPERSEDED = f"""
 COUNT_UP_TO = 1000
 
 
+def filed_under(key: str, is_main: str = "true") -> str:
+    """A query for the ids of the headings that an authority with this key could claim. The arguments are SQL.
+
+    A space sorts before "!" and both before any letter, so the range is the key and its subdivided forms.
+    Only a main heading can contest one that is linked in full, which has the key of its authority.
+    """
+    return f"""
+        SELECT id FROM linking_heading
+        WHERE key >= {key} AND key < {key} || '!' AND stem <= length({key})
+          AND (state <> {State.LINKED} OR stem < length(key))
+        UNION ALL
+        SELECT id FROM catalog_heading AS holder, LATERAL (
+            SELECT id FROM linking_heading WHERE authority_id = holder.record_id OFFSET 0
+        ) AS linked
+        WHERE {is_main} AND holder.key = {key} AND holder.tag < '2'
+    """
+
+
 def flush_usage_index() -> None:
     """Call this before looking up the bibs of many headings, or each lookup reads the index's pending list."""
     execute("SELECT gin_clean_pending_list(%s::regclass)", [USAGE_INDEX])

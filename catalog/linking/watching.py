@@ -13,7 +13,7 @@ from catalog.linking.headings import headings_of, ids_and_new_texts
 from catalog.linking.models import Heading
 from catalog.linking.registering import discard_resolved, register
 from catalog.linking.states import State
-from catalog.linking.usage import mark_dormant
+from catalog.linking.usage import filed_under, mark_dormant
 from catalog.marc import stored
 from catalog.marc.record import Field, Record, first_value
 from catalog.preparation import Prepared, is_deleted
@@ -35,14 +35,13 @@ _CHANGE_COLUMNS = {
     **dict.fromkeys(("old_key", "old_tag", "old_content", "new_tag", "new_content"), "text"),
 }
 _OF_AUTHORITIES = f"SELECT id FROM linking_heading WHERE authority_id = ANY({NUMBERS})"
-# A space sorts before "!" and both before any letter, so the range is the key and its subdivided forms.
 # Python drops the repeated ids, since the planner expects millions and would clear a hash table for that many.
 _NEAR = f"""
-    WITH filed AS (SELECT key FROM catalog_heading WHERE record_id = ANY({NUMBERS}) AND tag < '5' GROUP BY key)
-    SELECT id FROM filed, LATERAL (
-        SELECT id FROM linking_heading
-        WHERE key >= filed.key AND key < filed.key || '!' AND stem <= length(filed.key) OFFSET 0
-    ) AS by_text
+    WITH filed AS (
+        SELECT key, min(tag) < '2' AS is_main FROM catalog_heading
+        WHERE record_id = ANY({NUMBERS}) AND tag < '5' GROUP BY key
+    )
+    SELECT id FROM filed, LATERAL ({filed_under("filed.key", "is_main")}) AS by_text
     UNION ALL {_OF_AUTHORITIES}
     UNION ALL SELECT heading_id FROM linking_cue WHERE key = ANY({TEXTS} || ARRAY(SELECT key FROM filed))
 """
