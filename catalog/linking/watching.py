@@ -39,11 +39,12 @@ _OF_AUTHORITIES = f"SELECT id FROM linking_heading WHERE authority_id = ANY({NUM
 _NEAR = f"""
     WITH filed AS (
         SELECT key, min(tag) < '2' AS is_main FROM catalog_heading
-        WHERE record_id = ANY({NUMBERS}) AND tag < '5' GROUP BY key
+        WHERE record_id = ANY({NUMBERS}) AND tag < '5' GROUP BY key ORDER BY key
     )
     SELECT id FROM filed, LATERAL ({filed_under("filed.key", "is_main")}) AS by_text
     UNION ALL {_OF_AUTHORITIES}
-    UNION ALL SELECT heading_id FROM linking_cue WHERE key = ANY({TEXTS} || ARRAY(SELECT key FROM filed))
+    UNION ALL SELECT heading_id FROM linking_cue WHERE key = ANY((SELECT {TEXTS})::text[])
+    UNION ALL SELECT heading_id FROM linking_cue WHERE key = ANY(ARRAY(SELECT key FROM filed))
 """
 
 
@@ -206,7 +207,7 @@ def _headings_near(changes: list[Change]) -> set[int]:
         return set()
     known = [change.record_id for change in changes if change.previous_version]
     cues = [f"#{record_id}" for record_id in known] + [key for change in changes for key in change.prepared.keys]
-    return _ids(_NEAR, numbers(change.record_id for change in changes), numbers(known), texts(cues))
+    return _ids(_NEAR, numbers(change.record_id for change in changes), numbers(known), texts(sorted(cues)))
 
 
 def _ids(statement: str, *params: str) -> set[int]:
