@@ -3,14 +3,9 @@
 An import merges them on other connections. Left to itself, PostgreSQL would hold up a batch for it.
 """
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-
-from django.db import connection
-
 from catalog.indexes import merge_new_words
 from catalog.linking.usage import flush_usage_index
+from common.aside import SecondConnection
 from imports.batches import ReadAhead
 
 # So many batches fit in the lists, whose sizes are set by migrations.
@@ -19,11 +14,11 @@ BATCHES_OF_WORDS, BATCHES_OF_HEADINGS = 20, 30
 LAST_BATCHES = 3
 
 
-class Merges(ThreadPoolExecutor):
+class Merges:
     """The last ones are timed to use the core that the readers leave free, with little left for the job's end."""
 
     def __init__(self) -> None:
-        super().__init__(2)
+        self.for_words, self.for_headings = SecondConnection(), SecondConnection()
         self.words_are_done = False
 
     def after(self, number: int, reading: ReadAhead) -> None:
@@ -35,16 +30,15 @@ class Merges(ThreadPoolExecutor):
             is_time = not self.words_are_done and (is_time or reading.is_all_read)
             self.words_are_done |= is_time
         if is_time:
-            self.submit(_aside, merge_new_words)
+            self.for_words.submit(merge_new_words)
         if left % BATCHES_OF_HEADINGS == 0:
-            self.submit(_aside, flush_usage_index)
+            self.for_headings.submit(flush_usage_index)
+
+    def close(self) -> None:
+        self.for_headings.close()
+        self.for_words.close()
 
 
 def merge_the_rest() -> None:
     merge_new_words()
     flush_usage_index()
-
-
-def _aside(merge: Callable[[], None]) -> None:
-    with closing(connection):
-        merge()

@@ -1,14 +1,14 @@
 """Adding and linking the headings that no bib has had before. Callers hold the catalogue's lock."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from itertools import filterfalse
 
-from django.db import OperationalError, connections, transaction
+from django.db import transaction
 
 from catalog.linking import links
 from catalog.linking.authorities import Index
@@ -17,13 +17,12 @@ from catalog.linking.resolving import resolve
 from catalog.linking.states import UNLINKED, Link
 from catalog.linking.usage import wake
 from catalog.sql import NUMBERS, fetch, numbers
+from common.aside import SecondConnection
 
 # About 20 MB. The commonest headings come early in a file.
 MOST_REMEMBERED = 250_000
 # Fewer are resolved in less time than a second connection takes to make.
 FEWEST_RESOLVED_AHEAD = 500
-# That connection could be queued behind a REINDEX which waits for this one, and PostgreSQL would see no deadlock.
-LONGEST_WAIT_SECONDS = 5
 
 
 @dataclass
@@ -38,15 +37,12 @@ class _Load:
     def __init__(self) -> None:
         # Headings recur from batch to batch and their rows are never erased, so each need be looked for but once.
         self.stored: set[int] = set()
-        self.thread = ThreadPoolExecutor(1)
-        self.ahead: Future[_Resolved] | None = None
+        self.second = SecondConnection()
+        self.ahead: Future[_Resolved | None] | None = None
 
     def take_resolved(self) -> _Resolved | None:
         ahead, self.ahead = self.ahead, None
-        try:
-            return ahead.result(LONGEST_WAIT_SECONDS) if ahead else None
-        except (TimeoutError, OperationalError):  # This connection can do the work as well.
-            return None
+        return ahead.result() if ahead else None
 
 
 _load: ContextVar[_Load | None] = ContextVar("load", default=None)
@@ -60,8 +56,7 @@ def loading_bibs() -> Iterator[None]:
         yield
     finally:
         _load.reset(outside)
-        with load.thread:
-            load.thread.submit(connections.close_all)
+        load.second.close()
 
 
 @contextmanager
@@ -76,7 +71,7 @@ def resolving_ahead(hints: Iterable[Mapping[int, str]]) -> Iterator[None]:
     if not (load := _load.get()) or len(texts) < FEWEST_RESOLVED_AHEAD:
         yield
         return
-    load.ahead = load.thread.submit(_resolve, texts.keys() - load.stored, lambda _: texts)
+    load.ahead = load.second.submit(partial(_resolve, texts.keys() - load.stored, lambda _: texts))
     try:
         yield
     finally:

@@ -3,16 +3,17 @@
 import re
 from binascii import unhexlify
 from collections.abc import Collection
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
+from functools import partial
 from uuid import UUID
 
 import numpy as np
-from django.db import connections
 from django.db.models import Max
 from numpy.typing import NDArray
 
 from catalog import sql
 from catalog.models import Record
+from common.aside import SecondConnection
 from exports.marc import arrays
 
 Uuids = NDArray[np.bytes_]
@@ -60,7 +61,7 @@ class Finder:
 
     def __init__(self, record_types: Collection[str], *, include_deleted: bool) -> None:
         self._wanted = (list(record_types), include_deleted)
-        self._held: dict[str, Future[Entries]] = {}
+        self._held: dict[str, Future[Entries | None]] = {}
 
     def find(self, uuids: list[str], to_come: int) -> arrays.Numbers:
         """The id of the record that has each as its 999 ff $i or $s, negated if it is not wanted, or else 0."""
@@ -83,17 +84,18 @@ class Finder:
         if look_ups and column not in self._held:
             size = Record.objects.aggregate(last=Max("id", default=0))["last"]
             if size < look_ups * ENTRIES_FOR_A_LOOK_UP and size * (len(self._held) + 1) <= MOST_ENTRIES_HELD:
-                thread = ThreadPoolExecutor(1)
-                self._held[column] = thread.submit(self._read, column)
-                thread.submit(connections.close_all)
-                thread.shutdown(wait=False)
+                second = SecondConnection()
+                self._held[column] = second.submit(partial(self._read, column))
+                second.close(wait=False)
 
     def _stored_ids(self, column: str, values: Uuids) -> arrays.Numbers:
         [(sent,)] = sql.fetch(_FIND.format(column), *self._wanted, arrays.parameter(values))
         return arrays.numbers(sent)
 
     def _held_ids(self, column: str, values: Uuids) -> arrays.Numbers:
-        keys, ids = self._held[column].result()
+        if not (entries := self._held[column].result()):
+            return self._stored_ids(column, values)
+        keys, ids = entries
         places = keys.searchsorted(values)
         return np.where(keys[places] == values, ids[places], 0)
 

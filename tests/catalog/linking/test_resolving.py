@@ -10,6 +10,7 @@ from django.db import OperationalError
 from catalog.linking import headings, registering
 from catalog.linking.models import Heading
 from catalog.rows import unpacked
+from common import aside
 from imports.profiles.specs import ActionSpec, JobSpec, MatchSpec
 from tests.catalog.linking.support import authority, bib, standing
 from tests.catalog.records import authority as bare_authority
@@ -117,12 +118,11 @@ def resolved_here(db, monkeypatch):
     return seen
 
 
-@pytest.mark.parametrize("way", ["ahead", "too slowly", "refused", "after a dry run", "with the authorities"])
+@pytest.mark.parametrize("way", ["ahead", "refused", "after a dry run", "with the authorities"])
 def test_an_import_links_alike_wherever_its_headings_are_resolved(resolved_here, monkeypatch, way):
     bibs = [bib(number, line) for number, line in enumerate(CASES)]
-    if way in ("too slowly", "refused"):
-        failure = TimeoutError if way == "too slowly" else OperationalError
-        monkeypatch.setattr(registering.Future, "result", Mock(side_effect=failure))
+    if way == "refused":
+        monkeypatch.setattr(aside, "execute", Mock(side_effect=OperationalError))
     elif way == "after a dry run":  # This process has then met every field, and hints at few.
         run_import(bibs, dry_run=True)
     if way == "with the authorities":

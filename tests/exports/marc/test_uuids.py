@@ -1,10 +1,13 @@
 import random
+from unittest.mock import Mock
 from uuid import UUID
 
 import pytest
+from django.db import OperationalError
 
 from catalog import store
 from catalog.models import Record
+from common import aside
 from exports.marc import id_lists, uuids
 from tests.exports.marc.support import authority, bib, counts_of, marc_of, record_files, stored, submitted
 
@@ -55,3 +58,10 @@ def test_a_long_list_reads_only_the_index_that_it_uses_and_that_fits(work, monke
     job = work(submitted([row.uuid for row in rows]))
     assert (counts_of(job), seen) == ({"exported": 1200}, columns_read)
     assert b"".join(record_files(job).values()) == marc_of(*rows)
+
+
+def test_uuids_are_found_without_a_second_connection(db, monkeypatch):
+    monkeypatch.setattr(aside, "execute", Mock(side_effect=OperationalError))
+    [row] = stored(bib(1, "Title"))
+    finder = uuids.Finder(["bib"], include_deleted=False)
+    assert [finder.find([str(row.uuid)], 10**9).tolist() for _ in range(2)] == [[row.id]] * 2
