@@ -8,7 +8,7 @@ import csv
 import io
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import IO, Any
@@ -94,6 +94,20 @@ def write_csv(out: IO[bytes], headings: Row, rows: Iterable[Row]) -> int:
     for row in rows:
         writer.write_row(row)
         count += 1
+    return count
+
+
+def write_query(
+    out: IO[bytes], headings: Row, select: str, params: Sequence[Any], progress: Callable[[int], object]
+) -> int:
+    """The same for the rows of a query. See `csv_blocks`."""
+    writer = CsvWriter(out)
+    writer.write_row(headings)
+    count = 0
+    with csv_blocks(select, params) as blocks:
+        for lines in blocks:
+            writer.write_encoded(lines)
+            progress(count := count + len(lines))
     return count
 
 

@@ -8,7 +8,7 @@ from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from common.spreadsheet import CsvWriter, csv_blocks
+from common.spreadsheet import write_query
 from holdings.models import HoldingChange, PackageLoad
 
 _COLUMNS = {
@@ -44,12 +44,4 @@ def write_changes(
     dates = {str(load.job_id): f"{timezone.localtime(load.loaded_at):%Y-%m-%d %H:%M}" for load in loads}
     words = [orjson.dumps(each).decode() for each in (dates, dict(HoldingChange.Kind.choices))]
     select, params = changes.order_by().query.get_compiler(connection=connection, elide_empty=False).as_sql()
-    writer = CsvWriter(out)
-    writer.write_row(list(_COLUMNS))
-    count = 0
-    with csv_blocks(_ROWS.format(changes=select), [*words, *params]) as blocks:
-        for lines in blocks:
-            writer.write_encoded(lines)
-            count += len(lines)
-            progress(count)
-    return count
+    return write_query(out, list(_COLUMNS), _ROWS.format(changes=select), [*words, *params], progress)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import Any, ClassVar
+from typing import IO, Any, ClassVar
 
 from django.db import connection, transaction
 from django.utils import timezone
@@ -15,7 +15,7 @@ from catalog.linking.rewriting import about_880
 from catalog.linking.states import LINKED_STATES, State
 from catalog.linking.usage import IS_SUPERSEDED, flush_usage_index
 from catalog.sql import numbers
-from common.spreadsheet import write_csv
+from common.spreadsheet import write_csv, write_query
 from jobs.kinds import JobKind, Params
 from jobs.run import Run
 
@@ -50,10 +50,13 @@ class Report(JobKind):
             return
         flush_usage_index()
         with run.file(f"{self.name.replace('_', '-')}.csv") as file, transaction.atomic():
-            file.rows = write_csv(file.out, self.columns, self._rows(run))
+            file.rows = self.write(file.out, run)
         with run.step() as step:
             step.count(exported=file.rows)
             step.checkpoint["done"] = True
+
+    def write(self, out: IO[bytes], run: Run) -> int:
+        return write_csv(out, self.columns, self._rows(run))
 
     def _rows(self, run: Run) -> Iterator[Cells]:
         with connection.chunked_cursor() as cursor:
@@ -179,16 +182,18 @@ class UnusedAuthorities(Report):
             FROM ({_FREQUENCIES}) AS used JOIN linking_heading USING (id), unnest(authority_id || others) AS candidate
             GROUP BY candidate
         )
-        SELECT label, heading_type, thesaurus, uuid, is_linked IS NOT NULL
+        SELECT label, coalesce((%s::text[])[array_position(%s, heading_type)], ''), thesaurus, uuid,
+               CASE WHEN is_linked IS NULL THEN 'No' ELSE 'Yes' END
         FROM catalog_searchentry AS e JOIN catalog_record AS r ON r.id = e.record_id
         LEFT JOIN named ON candidate = r.id
         WHERE e.record_type = 'authority' AND NOT e.deleted AND is_linked IS NOT true
         ORDER BY label, r.id
     """
 
-    def cells(self, *row: Any) -> Cells:
-        label, letter, thesaurus, uuid, is_suggested = row
-        return label, HEADING_TYPES.get(letter, ""), thesaurus, str(uuid), "Yes" if is_suggested else "No"
+    def write(self, out: IO[bytes], run: Run) -> int:
+        """It may list nearly every authority, so PostgreSQL writes the rows."""
+        types = [[*HEADING_TYPES.values()], [*HEADING_TYPES]]
+        return write_query(out, self.columns, self.query, types, run.progress)
 
 
 REPORTS = {kind.name: kind for kind in (ChangedHeadings, BibsNotUpdated, UnlinkedHeadings, UnusedAuthorities)}
