@@ -20,6 +20,8 @@ from catalog.marc.record import Record, first_value
 from catalog.normalisers import uuid_in
 
 LONGEST_LABEL = 500
+# For `prepare_all`: few enough records to stay in the processor's cache from one stage to the next.
+CHUNK_SIZE = 500
 _OTHER_FORMATS = "quvwxy"  # community information, holdings and classification
 
 

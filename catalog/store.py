@@ -9,6 +9,7 @@ To delete a record, write it with leader/05 `d` (`preparation.as_deleted`).
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from django.db import connection, transaction
@@ -19,9 +20,9 @@ from catalog.batch import Batch, Change
 from catalog.marc import stored
 from catalog.marc.record import Record
 from catalog.models import KeyIndex
-from catalog.preparation import Plan, Prepared, prepare, prepare_for_removal
+from catalog.preparation import CHUNK_SIZE, Plan, Prepared, content_digest, prepare, prepare_all, prepare_for_removal
 from catalog.sql import using_indexes
-from common.bulk import execute
+from common.bulk import batched, execute
 
 __all__ = ["Change", "Extension", "current_plan", "lock_catalog", "register", "revert", "write"]
 
@@ -93,9 +94,11 @@ def revert(versions: Mapping[int, int], job_id: int | None) -> list[Change]:
         lock_catalog()
         plan = current_plan()
         earlier = lookups.versions([pair for pair in versions.items() if pair[1]])
+        sources = ((stored.decode(data), data, content_digest(data)) for data, _, _ in earlier.values())
+        prepared = chain.from_iterable(prepare_all(some, plan) for some in batched(sources, CHUNK_SIZE))
         changes = [
-            Change(prepare(stored.decode(data), plan, data), record_id, generated, undone)
-            for (record_id, _), (data, undone, generated) in earlier.items()
+            Change(each, record_id, generated, undone)
+            for each, ((record_id, _), (_, undone, generated)) in zip(prepared, earlier.items(), strict=True)
         ]
         created = [record_id for record_id in versions if not versions[record_id]]
         summaries = lookups.summaries(created)

@@ -11,7 +11,16 @@ from catalog.marc import stored
 from catalog.marc.reading import Frame, RecordError, parse
 from catalog.marc.record import Record
 from catalog.marc.screening import clean_forms
-from catalog.preparation import Plan, Prepared, bare_digest, content_digest, is_deleted, prepare_all, record_type_of
+from catalog.preparation import (
+    CHUNK_SIZE,
+    Plan,
+    Prepared,
+    bare_digest,
+    content_digest,
+    is_deleted,
+    prepare_all,
+    record_type_of,
+)
 from common.bulk import batched
 from imports.criteria import Criteria, digest_key
 from imports.models import Outcome
@@ -20,8 +29,6 @@ from imports.profiles.specs import JobSpec
 
 logger = logging.getLogger(__name__)
 
-# Few enough records to stay in the processor's cache from one stage to the next.
-CHUNK_SIZE = 500
 SAMPLE_SIZE = 300
 _MAYBE_IDENTIFIERS = stored.FIELD_END + stored.IDENTIFIERS_PREFIX.encode()
 _NO_REPAIRS: tuple[str, ...] = ()
