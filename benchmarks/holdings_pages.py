@@ -9,7 +9,9 @@ from holdings.models import Holding
 
 @benchmark
 def holdings_pages(bench: Bench) -> None:
-    report_idle(bench, bench.size, groups(bench))
+    pages = groups(bench)
+    bench.settle()
+    report_idle(bench, bench.size, pages)
 
 
 def groups(bench: Bench) -> Groups:
