@@ -10,7 +10,7 @@ from catalog.linking import links
 from catalog.linking.authorities import FORMER, Authority, Index, Variant
 from catalog.linking.models import DueHeading, HeadingChange
 from catalog.linking.states import UNLINKED, Link, State
-from catalog.linking.usage import filed_under
+from catalog.linking.usage import begins_with, filed_under
 from catalog.linking.watching import authority_facts
 from catalog.marc import stored
 from catalog.marc.record import Record
@@ -23,7 +23,7 @@ _CONCERNED = f"""
     WITH changes AS MATERIALIZED (SELECT authority_id, old_key FROM linking_headingchange WHERE job_id = %(job)s)
     (
         SELECT id FROM changes, LATERAL (
-            {filed_under("old_key")}
+            {filed_under("old_key", begins_with("holder.key", "old_key"))}
             UNION ALL SELECT id FROM linking_heading WHERE authority_id = changes.authority_id
         ) AS near
         EXCEPT SELECT heading_id FROM linking_dueheading WHERE job_id = %(job)s

@@ -126,7 +126,7 @@ def insert(entries: Iterable[tuple[int, str, BibHeading, Link]], index: Index) -
             if heading.identifiers or link.others or link.anchor_id != link.linked_to or link.state in GONE:
                 unusual[key] = Entry(text, heading, link)
             keys = heading.keys
-            # What is linked with its subdivisions cannot pass to an authority for fewer of them.
+            # A new authority for fewer of its subdivisions cannot take a link.
             stem = keys[: link.depth + 1][-1] if link.depth and link.state == State.LINKED else keys[0]
             yield (key, text, keys[-1], len(stem), *astuple(link))
 

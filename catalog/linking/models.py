@@ -24,7 +24,7 @@ class Heading(models.Model):
     # These two come from `headings.identify`.
     id = models.BigIntegerField(primary_key=True)
     text = models.TextField()
-    # The whole heading's filing key, and the length of the shortest start of it that an authority could claim.
+    # The whole heading's filing key, and the length of the shortest start of it that a new authority could claim.
     key = models.TextField(db_collation="C")
     stem = models.SmallIntegerField()
     # It would need review, but no bib has it.

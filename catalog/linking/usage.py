@@ -25,21 +25,24 @@ IS_SUPERSEDED = f"""
 COUNT_UP_TO = 1000
 
 
-def filed_under(key: str, is_main: str = "true") -> str:
+def begins_with(column: str, key: str) -> str:
+    """A space sorts before "!" and both before any letter, so the range is the key and its subdivided forms."""
+    return f"{column} >= {key} AND {column} < {key} || '!'"
+
+
+def filed_under(key: str, holders: str) -> str:
     """A query for the ids of the headings that an authority with this key could claim. The arguments are SQL.
 
-    A space sorts before "!" and both before any letter, so the range is the key and its subdivided forms.
-    Only a main heading can contest one that is linked in full, which has the key of its authority.
+    Linked headings may be missing from the index by key, so it adds those of the main headings that `holders` picks.
     """
     return f"""
         SELECT id FROM linking_heading
-        WHERE key >= {key} AND key < {key} || '!' AND stem <= length({key})
-          AND (state <> {State.LINKED} OR stem < length(key))
+        WHERE {begins_with("key", key)} AND stem <= length({key}) AND (state <> {State.LINKED} OR stem < length(key))
         UNION ALL
         SELECT id FROM catalog_heading AS holder, LATERAL (
-            SELECT id FROM linking_heading WHERE authority_id = holder.record_id OFFSET 0
+            SELECT id FROM linking_heading WHERE authority_id = holder.record_id AND state + 0 = {State.LINKED} OFFSET 0
         ) AS linked
-        WHERE {is_main} AND holder.key = {key} AND holder.tag < '2'
+        WHERE {holders} AND holder.tag < '2'
     """
 
 

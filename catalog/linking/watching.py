@@ -35,13 +35,14 @@ _CHANGE_COLUMNS = {
     **dict.fromkeys(("old_key", "old_tag", "old_content", "new_tag", "new_content"), "text"),
 }
 _OF_AUTHORITIES = f"SELECT id FROM linking_heading WHERE authority_id = ANY({NUMBERS})"
+# Only a main heading with the same key can contest a link.
 # Python drops the repeated ids, since the planner expects millions and would clear a hash table for that many.
 _NEAR = f"""
     WITH filed AS (
         SELECT key, min(tag) < '2' AS is_main FROM catalog_heading
         WHERE record_id = ANY({NUMBERS}) AND tag < '5' GROUP BY key ORDER BY key
     )
-    SELECT id FROM filed, LATERAL ({filed_under("filed.key", "is_main")}) AS by_text
+    SELECT id FROM filed, LATERAL ({filed_under("filed.key", "is_main AND holder.key = filed.key")}) AS by_text
     UNION ALL {_OF_AUTHORITIES}
     UNION ALL SELECT heading_id FROM linking_cue WHERE key = ANY((SELECT {TEXTS})::text[])
     UNION ALL SELECT heading_id FROM linking_cue WHERE key = ANY(ARRAY(SELECT key FROM filed))

@@ -307,3 +307,12 @@ def test_a_record_generated_from_an_instance_is_reported_and_not_rewritten(db):
     run_import([KINGS])
     job = run_import([RULERS])
     assert (headings_in_bibs(), log_of(job)[-1].reason) == ([AS_LOADED], f"Kings--Drama: {propagation.GENERATED}")
+
+
+@pytest.mark.parametrize("line", ["650  0$aKings$xHistory.", "650  0$aKings$xHistory$vDrama."])
+@pytest.mark.parametrize("is_in_the_file", [False, True])
+def test_a_new_subdivided_authority_contests_a_bib_of_a_changed_heading(db, line, is_in_the_file):
+    bibs = [bib(1, line)]
+    run_import([authority("sh1", "150   $aKings"), *bibs[is_in_the_file:]])
+    run_import([authority("sh1", "150   $aRulers"), authority("sh2", "150   $aKings$xHistory"), *bibs[:is_in_the_file]])
+    assert standing() == [("several", "Rulers", "Kings--History")]
