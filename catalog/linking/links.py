@@ -140,7 +140,8 @@ def _add_cues(entries: Entries, index: Index) -> None:
     for heading_id, (_, heading, link) in entries.items():
         keys = [key for value in heading.identifiers for key in index.identifier_keys[value]]
         keys += cancelled(keys) if keys else ()
-        watched = {link.anchor_id, *(link.others or ())}
+        # One whose creation is undone has no keys left to be known by.
+        watched = {link.anchor_id, *(link.others or ()), *(each.id for each in index.identified_by(heading))}
         if link.state in GONE:
             watched.update(variant.id for variant in index.matching(heading, link.depth))
         for authority_id in filter(None, watched - {link.authority_id}):

@@ -6,7 +6,7 @@ from itertools import filterfalse
 
 from catalog import lookups
 from catalog.folding import SEPARATOR
-from catalog.headings import AUTHORISED, HEADING_TAGS, heading_key
+from catalog.headings import AUTHORISED, HEADING_TAGS, SEE_FROM, heading_key
 from catalog.keys import AUTHORITY
 from catalog.linking import links
 from catalog.linking.headings import headings_of, ids_and_new_texts
@@ -39,8 +39,10 @@ _OF_AUTHORITIES = f"SELECT id FROM linking_heading WHERE authority_id = ANY({NUM
 # Python drops the repeated ids, since the planner expects millions and would clear a hash table for that many.
 _NEAR = f"""
     WITH filed AS (
-        SELECT key, min(tag) < '2' AS is_main FROM catalog_heading
-        WHERE record_id = ANY({NUMBERS}) AND tag < '5' GROUP BY key ORDER BY key
+        SELECT key, bool_or(tag < '2') AS is_main FROM (
+            SELECT key, tag FROM catalog_heading WHERE record_id = ANY({NUMBERS}) AND tag < '5'
+            UNION ALL SELECT old_key, '{SEE_FROM}' FROM linking_headingchange WHERE authority_id = ANY({NUMBERS})
+        ) AS present_and_former GROUP BY key ORDER BY key
     )
     SELECT id FROM filed, LATERAL ({filed_under("filed.key", "is_main AND holder.key = filed.key")}) AS by_text
     UNION ALL {_OF_AUTHORITIES}
@@ -208,7 +210,9 @@ def _headings_near(changes: list[Change]) -> set[int]:
         return set()
     known = [change.record_id for change in changes if change.previous_version]
     cues = [f"#{record_id}" for record_id in known] + [key for change in changes for key in change.prepared.keys]
-    return _ids(_NEAR, numbers(change.record_id for change in changes), numbers(known), texts(sorted(cues)))
+    return _ids(
+        _NEAR, numbers(change.record_id for change in changes), numbers(known), numbers(known), texts(sorted(cues))
+    )
 
 
 def _ids(statement: str, *params: str) -> set[int]:
