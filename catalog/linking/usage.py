@@ -79,10 +79,13 @@ def mark_dormant(heading_ids: Collection[int]) -> None:
 
 def wake(heading_ids: Collection[int]) -> None:
     """Bibs have these headings, so put back on the review list any that were dormant."""
-    with using_indexes():
-        if fetch("SELECT FROM linking_heading WHERE dormant LIMIT 1"):
-            statement = f"UPDATE linking_heading SET dormant = false WHERE dormant AND id = ANY({NUMBERS})"
-            execute(statement, [numbers(heading_ids)])
+    statement = "SELECT ARRAY(SELECT id FROM linking_heading WHERE dormant LIMIT %s)"
+    [(dormant,)] = fetch(statement, len(heading_ids))
+    # Whichever list is the shorter is compared with the other.
+    ids = set(heading_ids) if len(dormant) == len(heading_ids) else dormant and set(dormant).intersection(heading_ids)
+    if ids:
+        with using_indexes():
+            execute(f"UPDATE linking_heading SET dormant = false WHERE dormant AND id = ANY({NUMBERS})", [numbers(ids)])
 
 
 def linked_to(authority_id: int) -> QuerySet[Heading]:

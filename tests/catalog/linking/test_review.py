@@ -137,11 +137,12 @@ def test_dividing_a_heading_alters_no_authority_that_is_named_among_its_bibs(db,
     assert list(Record.objects.order_by("id").values_list("version", flat=True)) == [1, 1, 2]
 
 
-def test_a_heading_leaves_the_list_with_its_last_bib_and_comes_back(db):
+@pytest.mark.parametrize("others", [[], ["650  0$aCats."]])
+def test_a_heading_leaves_the_list_with_its_last_bib_and_comes_back(db, others):
     run_import([authority("n1", "100 1 $aKirby, Jack")])
     run_undo(run_import([bib(1, KIRBY)]))
     assert review.page_of("", "", {}).counter() == review.page_of("decided", "", {}).counter()
-    run_import([bib(2, KIRBY)])
+    run_import([bib(2, KIRBY, *others)])
     assert to_review() == [("Kirby, Jack", "bare_name")]
 
 
