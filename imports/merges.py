@@ -3,6 +3,8 @@
 An import merges them on other connections. Left to itself, PostgreSQL would hold up a batch for it.
 """
 
+from concurrent.futures import Future
+
 from catalog.indexes import merge_new_words
 from catalog.linking.usage import flush_usage_index
 from common.aside import SecondConnection
@@ -15,22 +17,20 @@ LAST_BATCHES = 3
 
 
 class Merges:
-    """The last ones are timed to use the core that the readers leave free, with little left for the job's end."""
+    """The last ones use the core that the readers leave free, and run side by side, so the job ends the sooner."""
 
     def __init__(self) -> None:
         self.for_words, self.for_headings = SecondConnection(), SecondConnection()
-        self.words_are_done = False
+        self.words: Future[None] | None = None
 
     def after(self, number: int, reading: ReadAhead) -> None:
         if number <= LAST_BATCHES:
             return
         left = len(reading.batches) - number
-        is_time = left % BATCHES_OF_WORDS == LAST_BATCHES
-        if left < 3 * LAST_BATCHES:
-            is_time = not self.words_are_done and (is_time or reading.is_all_read)
-            self.words_are_done |= is_time
-        if is_time:
-            self.for_words.submit(merge_new_words)
+        is_ending = left <= LAST_BATCHES or reading.is_all_read
+        is_merging = bool(self.words and not self.words.done())
+        if not left or ((is_ending or left % BATCHES_OF_WORDS == LAST_BATCHES) and not is_merging):
+            self.words = self.for_words.submit(merge_new_words)
         if left % BATCHES_OF_HEADINGS == 0:
             self.for_headings.submit(flush_usage_index)
 
