@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any
 
 from catalog import lookups, store
@@ -13,9 +14,12 @@ from catalog.lookups import Summary
 from catalog.preparation import Prepared
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
 from catalog.store import Change
+from common.aside import SecondConnection
 from common.bulk import copy_rows, execute
 from imports.criteria import DIGEST, ENTITY_UUID, LASTING_MARKS, SOURCE_UUID, UUID_MARKS, digest_key, uuid_keys
 
+# So many digests are worth looking up on another connection, while this one looks up the keys.
+FEWEST_FOUND_ASIDE = 2000
 _DRAFT_COLUMNS = {
     "job_id": "int8",
     "record_id": "int8",
@@ -52,9 +56,20 @@ _WITH_CONTENT = f"""
 """
 
 
+def _with_content(digests: list[str], limit: int) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    if digests:
+        for key, record_id in fetch(_WITH_CONTENT, texts(digests), limit, limit):
+            found.setdefault(key, []).append(record_id)
+        for digest, originals in find_originals(bytes.fromhex(key[1:]) for key in digests).items():
+            found.setdefault(digest_key(digest), []).extend(originals[:limit])
+    return found
+
+
 class Catalogue:
     def __init__(self, job_id: int) -> None:
         self.job_id = job_id
+        self.second = SecondConnection()
 
     def lock(self) -> None:
         """Held from matching to commit, so that two imports cannot both find a record missing."""
@@ -65,17 +80,16 @@ class Catalogue:
         return resolving_ahead(each.hint for each in records if each.hint)
 
     def find(self, keys: Collection[str], limit: int) -> dict[str, list[int]]:
-        """The ids of records that have each key."""
+        """The ids of records that have each key. Ask before the transaction writes any."""
         by_mark: dict[str, list[str]] = {DIGEST: [], SOURCE_UUID: [], ENTITY_UUID: []}
         indexed: list[str] = []
         for key in keys:
             by_mark.get(key[0], indexed).append(key)
+        by_content = partial(_with_content, by_mark[DIGEST], limit)
+        aside = self.second.submit(by_content) if len(by_mark[DIGEST]) >= FEWEST_FOUND_ASIDE else None
         found = lookups.find_keys(indexed, limit) if indexed else {}
-        if digests := by_mark[DIGEST]:
-            for key, record_id in fetch(_WITH_CONTENT, texts(digests), limit, limit):
-                found.setdefault(key, []).append(record_id)
-            for digest, originals in find_originals(bytes.fromhex(key[1:]) for key in digests).items():
-                found.setdefault(digest_key(digest), []).extend(originals[:limit])
+        with_content = aside.result() if aside else None
+        found |= by_content() if with_content is None else with_content
         for mark in UUID_MARKS:
             if uuids := [key[1:] for key in by_mark[mark]]:
                 ids = lookups.find_uuids(uuids, "uuid" if mark == ENTITY_UUID else "source_uuid")

@@ -1,8 +1,12 @@
+from unittest.mock import Mock
+
 import pytest
+from django.db import OperationalError
 
 from catalog import store
 from catalog.linking import propagation
-from imports import batches, loading, log
+from common import aside
+from imports import batches, loading, log, targets
 from imports.jobs import run_for_real
 from jobs.run import JobError, Postpone
 from jobs.submit import run_again
@@ -218,3 +222,14 @@ def test_running_a_failed_import_again_corrects_the_bibs_that_it_did_not_get_to(
 
     assert outcomes(work_off(run_again(second, None))) == ["unchanged", "corrected", "corrected"]
     assert added_entries() == ["700 1 $aLee, Stan,$d1922-2018,$eauthor."] * 2
+
+
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_content_is_recognised_alike_on_a_second_connection(monkeypatch, is_refused):
+    monkeypatch.setattr(targets, "FEWEST_FOUND_ASIDE", 1)
+    if is_refused:
+        monkeypatch.setattr(aside, "execute", Mock(side_effect=OperationalError))
+    run_import([lee("1922-"), book("Corrected"), bib("245 10$aPlain")])
+    run_import([lee("1922-2018")])
+    again = [book("Corrected"), bib("245 10$aPlain"), bib("245 10$aNew")]
+    assert outcomes(run_import(again)) == ["unchanged", "unchanged", "created"]
