@@ -244,7 +244,8 @@ def test_a_worker_killed_while_correcting_corrects_each_bib_once(workers):
         # The second page waits for this row, with its other work half done.
         Record.objects.select_for_update().get(id=ids[-1])
         job = in_another_thread(lambda: submit_import([RULERS]))
-        eventually(lambda: fetch("SELECT FROM pg_locks WHERE locktype = 'transactionid' AND NOT granted"))
+        # Not any wait will do, since the job's heartbeat may wait for one of its steps.
+        eventually(lambda: fetch("SELECT FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"))
         assert Job.objects.get(pk=job.pk).result["corrected"] == propagation.PAGE_SIZE
         for worker in psutil.Process(workers.pid).children():
             for horse in worker.children():
