@@ -77,11 +77,6 @@ class ImportMarc(LoggedJob):
             return context | {"real_run": imports.first()}
         return context | {"latest_undo": later.filter(kind=UndoImport.name, params__job=job.pk).last()}
 
-    def params_to_run_again(self, job: Job) -> Params:
-        """A job that was cut short may have changed headings and not got to their bibs."""
-        cut_short = [] if job.is_completed else [*job.params.get("cut_short", []), job.pk]
-        return {**job.params, "cut_short": [] if job.params["dry_run"] else cut_short}
-
     def record_ids(self, job: Job) -> QuerySet[LogEntry, Any]:
         """The stored records that the file's records stand for, changed or not."""
         loaded = (Outcome.CREATED, Outcome.UPDATED, Outcome.UNCHANGED, Outcome.DELETED)

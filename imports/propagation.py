@@ -6,19 +6,17 @@ from functools import partial
 from itertools import chain
 
 from django.conf import settings
-from django.db.models import Q
 
 from catalog import store
 from catalog.keys import AUTHORITY, BIB
-from catalog.linking import decisions, links, propagation
+from catalog.linking import propagation
 from catalog.linking.models import DueHeading, Heading, HeadingChange
 from catalog.linking.propagation import Bib, Correction, Page
-from catalog.linking.rehearsal import play_rehearsal
-from catalog.linking.states import State
+from catalog.linking.rehearsal import keeping_only_what_is_due, play_rehearsal
 from catalog.linking.usage import left_for_review
 from catalog.sql import NUMBERS, fetch, numbers
 from common.bulk import batched, execute
-from imports import batches, log
+from imports import batches, leftovers, log
 from imports.models import LogEntry, Outcome
 from imports.profiles.specs import ActionSpec
 from imports.protection import Protection
@@ -37,9 +35,8 @@ def propagate(run: Run, action: ActionSpec, target: Catalogue) -> None:
     if "bib_id" not in run.checkpoint:
         run.progress(stage="Looking for bibs that use the changed headings")
         with run.step() as step:
-            if earlier := run.params.get("cut_short"):
-                _take_over(earlier, job_id)
-            if to_review := (_rehearse if dry_run else _conclude)(job_id, action):
+            cut_short = leftovers.cut_short_before(run.job)
+            if to_review := (_rehearse if dry_run else _conclude)(job_id, action, cut_short):
                 step.result["to_review"] = to_review
             total = propagation.gather(job_id)
             step.checkpoint.update(bib_id=0 if total else None, bibs=total, bibs_seen=0)
@@ -73,18 +70,10 @@ def propagate(run: Run, action: ActionSpec, target: Catalogue) -> None:
                 step.checkpoint["bib_id"] = page.last_id
 
 
-def _take_over(earlier: list[int], job_id: int) -> None:
-    """This job finds the authorities of those earlier ones unchanged, so nothing else would make their headings due."""
-    store.lock_catalog()
-    changed = HeadingChange.objects.filter(job_id__in=earlier).values("authority_id")
-    left = Heading.objects.filter(Q(authority_id__in=changed) | Q(anchor_id__in=changed), state=State.OUT_OF_DATE)
-    left = left.filter(dormant=False).exclude(id__in=DueHeading.objects.filter(job_id=job_id).values("heading_id"))
-    for ids in batched(left.values_list("id", flat=True), links.BATCH_SIZE):
-        decisions.make_due(links.load(ids), job_id)
-
-
-def _conclude(job_id: int, action: ActionSpec) -> int:
+def _conclude(job_id: int, action: ActionSpec, cut_short: list[int]) -> int:
     """Complete the due headings, and return how many others are left for review."""
+    if cut_short:
+        leftovers.take_over(cut_short, job_id)
     entries = LogEntry.objects.filter(job_id=job_id)
     may_add = action.write_identifiers or HeadingChange.objects.filter(job_id=job_id).exists()
     if may_add and Heading.objects.exists() and all(entries.filter(record_type=t).exists() for t in (AUTHORITY, BIB)):
@@ -92,11 +81,14 @@ def _conclude(job_id: int, action: ActionSpec) -> int:
     return left_for_review(job_id)
 
 
-def _rehearse(job_id: int, action: ActionSpec) -> int:
+def _rehearse(job_id: int, action: ActionSpec, cut_short: list[int]) -> int:
     """The same for a dry run. No index knows the headings of its own bibs, so all of those are due."""
     to_review = play_rehearsal(
         job_id, lambda ids: {bib.id: bib.marc for bib in _drafts(job_id, ids)}, action.write_identifiers
     )
+    if cut_short:
+        with keeping_only_what_is_due(job_id):
+            leftovers.take_over(cut_short, job_id)
     if DueHeading.objects.filter(job_id=job_id).exists():
         execute(
             f"""

@@ -56,9 +56,6 @@ class JobKind:
         """Jobs with the same key run one at a time, in order."""
         return ""
 
-    def params_to_run_again(self, job: "Job") -> Params:
-        return dict(job.params)
-
     def parameters(self, params: Params) -> dict[str, Any]:
         """The parameters as the job's page shows them, by label."""
         return {words(name): value for name, value in params.items()}

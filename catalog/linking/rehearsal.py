@@ -1,6 +1,7 @@
 """A dry run learns which headings would change by really writing its records, batch by batch, then rolling back."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import chain
 
 from django.db import transaction
@@ -81,8 +82,7 @@ def play_rehearsal(job_id: int, drafts: Drafts, write_identifiers: bool) -> int:
         if not ((relevant := _relevant(job_id, keys)) or repeated):
             return 0
         played = kept.filter(Q(id__in=relevant) | Q(record_id__in=repeated) | Q(record_id=None))
-    with transaction.atomic():
-        store.lock_catalog()  # Rolling back releases it.
+    with keeping_only_what_is_due(job_id):
         plan = store.current_plan()
         created: dict[int, int] = {}
         for batch in _batches(played, drafts, bib_ids):
@@ -94,10 +94,20 @@ def play_rehearsal(job_id: int, drafts: Drafts, write_identifiers: bool) -> int:
             created |= {key: changes[key].record_id for key in changes.keys() & repeated}
         if is_mixed:
             complete_for_own_bibs(job_id, write_identifiers)
-        due = list(DueHeading.objects.filter(job_id=job_id).values_list("heading_id", "cause_id", "target"))
         to_review = left_for_review(job_id)
-        transaction.set_rollback(True)
     kept.delete()
+    return to_review
+
+
+@contextmanager
+def keeping_only_what_is_due(job_id: int) -> Iterator[None]:
+    """Roll back all that is written, but for the headings that it makes due."""
+    with transaction.atomic():
+        store.lock_catalog()  # Rolling back releases it.
+        yield
+        made_due = DueHeading.objects.filter(job_id=job_id, is_rehearsal=False)
+        due = list(made_due.values_list("heading_id", "cause_id", "target"))
+        transaction.set_rollback(True)
     DueHeading.objects.bulk_create(
         (
             DueHeading(job_id=job_id, is_rehearsal=True, heading_id=key, cause_id=cause, target=to)
@@ -105,7 +115,6 @@ def play_rehearsal(job_id: int, drafts: Drafts, write_identifiers: bool) -> int:
         ),
         batch_size=BATCH_SIZE,
     )
-    return to_review
 
 
 def _bibs_concerned(

@@ -1,4 +1,5 @@
-from unittest.mock import Mock
+from contextlib import contextmanager
+from unittest.mock import Mock, patch
 
 import pytest
 from django.db import OperationalError
@@ -207,14 +208,15 @@ def test_a_dry_run_holds_up_other_imports_only_for_the_records_that_a_change_con
     assert [change.prepared.label for change in written] == ["Keepers", "Title 1"]
 
 
-def test_running_a_failed_import_again_corrects_the_bibs_that_it_did_not_get_to(monkeypatch):
+@contextmanager
+def failing_before_the_bibs():
+    with patch.object(propagation, "read_page", side_effect=JobError("The disk is full.")):
+        yield
+
+
+def test_running_a_failed_import_again_corrects_the_bibs_that_it_did_not_get_to():
     run_import([lee("1922-"), book("One"), book("Two")])
-
-    def fail(*_, **__):
-        raise JobError("The disk is full.")
-
-    with monkeypatch.context() as broken:
-        broken.setattr(propagation, "read_page", fail)
+    with failing_before_the_bibs():
         first = work_off(submit_import([lee("1922-2018")]))
         second = work_off(run_again(first, None))
     assert (first.error, second.error) == ("The disk is full.", "The disk is full.")
@@ -222,6 +224,29 @@ def test_running_a_failed_import_again_corrects_the_bibs_that_it_did_not_get_to(
 
     assert outcomes(work_off(run_again(second, None))) == ["unchanged", "corrected", "corrected"]
     assert added_entries() == ["700 1 $aLee, Stan,$d1922-2018,$eauthor."] * 2
+
+
+def test_so_does_uploading_its_file_again_as_a_dry_run_shows():
+    run_import([lee("1922-"), book("One")])
+    with failing_before_the_bibs():
+        work_off(submit_import([lee("1922-2018")]))
+
+    assert outcomes(run_import([lee("1922-2018")], dry_run=True)) == ["unchanged", "corrected"]
+    assert added_entries() == ["700 1 $aLee, Stan,$d1922-$eauthor."]
+    assert outcomes(run_import([lee("1922-2018")])) == ["unchanged", "corrected"]
+    assert added_entries() == ["700 1 $aLee, Stan,$d1922-2018,$eauthor."]
+
+    run_import([book("Came later")])
+    assert outcomes(run_import([lee("1922-2018")])) == ["unchanged"]
+
+
+def test_another_file_of_that_size_leaves_them_alone():
+    run_import([MEN, linking.bib(1, OLD)])
+    with failing_before_the_bibs():
+        failed = work_off(submit_import([topic(1, "Keepers")]))
+    other = run_import([topic(2, "Spiders")])
+    assert (other.params["size"], outcomes(other)) == (failed.params["size"], ["created"])
+    assert linking.headings_in_bibs() == [[OLD]]
 
 
 @pytest.mark.parametrize("is_refused", [False, True])
