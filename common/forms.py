@@ -14,6 +14,10 @@ class DateInput(forms.DateInput):
     input_type = "date"
 
 
+def hidden_id(*, required: bool = True) -> forms.IntegerField:
+    return forms.IntegerField(min_value=0, max_value=2**53, widget=forms.HiddenInput, required=required)
+
+
 def posted(request: HttpRequest) -> QueryDict | None:
     """The data for a form that a GET shows unbound."""
     return request.POST if request.method == "POST" else None

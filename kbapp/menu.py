@@ -16,6 +16,7 @@ MENU = {
     "Knowledge base": {
         "Packages": "holdings:packages",
         "Titles": "holdings:titles",
+        "Title changes": "history:changes",
         "Overlap": "overlap:report",
         "Search EBSCO": "holdingsiq:search",
         "Load KBART": "kbart:load",

@@ -26,6 +26,7 @@ PROJECT_APPS = [
     "holdings",
     "holdings.kbart",
     "holdings.holdingsiq",
+    "holdings.history",
     "catalog",
     "imports.profiles",
     "imports",

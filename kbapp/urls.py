@@ -21,6 +21,7 @@ urlpatterns = [
     path("", include("holdings.urls")),
     path("kbart/", include("holdings.kbart.urls")),
     path("holdingsiq/", include("holdings.holdingsiq.urls")),
+    path("title-changes/", include("holdings.history.urls")),
     path("catalog/", include("catalog.urls")),
     path("instances/", include("catalog.instances.urls")),
     path("authority-control/", include("catalog.linking.urls")),

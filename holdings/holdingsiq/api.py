@@ -6,11 +6,11 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
 from accounts.roles import Role, api_requires, user_of
-from common.api import Listing, Paging, listing, listing_of, valid
+from common.api import Listing, Paging, listing, valid
 from holdings.holdingsiq import actions
 from holdings.holdingsiq.client import catalogue
-from holdings.holdingsiq.forms import ConnectionForm, FetchForm, HistoryForm, VendorSearchForm
-from holdings.holdingsiq.jobs import ExportSyncChanges, SyncHoldings
+from holdings.holdingsiq.forms import ConnectionForm, FetchForm, VendorSearchForm
+from holdings.holdingsiq.jobs import SyncHoldings
 from holdings.holdingsiq.models import SYNC_KIND, Connection
 from jobs.api import JobOut
 from jobs.models import Job
@@ -57,25 +57,6 @@ class SyncIn(Schema):
 
 class ReviewIn(Schema):
     decision: Literal["approve", "discard"]
-
-
-class ChangeSearch(Schema):
-    connection: int | None = None
-    job: int | None = None
-    package: int | None = None
-    days: int | None = None
-    kind: Literal["", "added", "updated", "withdrawn"] = ""
-
-
-class SyncChangeOut(Schema):
-    job_id: int
-    kind: str
-    holding_id: int
-    title: str = Field(alias="holding.publication_title")
-    package_id: int
-    package: str = Field(alias="package.name")
-    old: dict[str, str] | None
-    new: dict[str, str] | None
 
 
 class VendorSearch(Schema):
@@ -159,18 +140,6 @@ def review_sync(request: HttpRequest, job_id: int, given: ReviewIn) -> Job:
     job = get_object_or_404(Job, pk=job_id, kind=SYNC_KIND)
     actions.review(job, user_of(request), approve=given.decision == "approve")
     return Job.objects.get(pk=job_id)
-
-
-@router.get("/sync-changes", response=Listing[SyncChangeOut])
-@api_requires(Role.STAFF)
-def list_sync_changes(request: HttpRequest, search: Query[ChangeSearch], paging: Query[Paging]) -> dict[str, Any]:
-    return listing_of(valid(HistoryForm(search.dict())).history().page({"after": paging.after}, paging.limit))
-
-
-@router.post("/sync-changes/exports", response={202: JobOut})
-@api_requires(Role.LIBRARIAN)
-def export_sync_changes(request: HttpRequest, search: ChangeSearch) -> Job:
-    return ExportSyncChanges.start(valid(HistoryForm(search.dict())).history(), user_of(request))
 
 
 @router.get("/connections/{int:pk}/packages", response=FoundPackages, by_alias=True)

@@ -9,4 +9,3 @@ class HoldingsIQConfig(AppConfig):
     def ready(self) -> None:
         slots.fill("export_modal_notices", "holdingsiq/export_notice.html")
         slots.fill("package_panels", "holdingsiq/package_panel.html")
-        slots.fill("home_attention", "holdingsiq/home_attention.html")

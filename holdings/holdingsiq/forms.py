@@ -7,15 +7,14 @@ from django.views.decorators.debug import sensitive_variables
 
 from accounts import audit
 from accounts.models import User
+from common.forms import hidden_id
 from common.secrets import encrypt
 from holdings.holdingsiq.client.transport import check_url
-from holdings.holdingsiq.history import History
 from holdings.holdingsiq.models import SYNC_KIND, Connection
-from holdings.models import HoldingChange, Source
+from holdings.models import Source
 from jobs.forms import WhenForm
 from jobs.models import Schedule
 
-LARGEST_ID = 2**53
 _ACCOUNT = ("url", "customer_id")
 
 
@@ -112,22 +111,6 @@ class ConnectionForm(WhenForm, forms.ModelForm[Connection]):
         return connection
 
 
-def _id_field(**options: Any) -> forms.IntegerField:
-    return forms.IntegerField(min_value=0, max_value=LARGEST_ID, widget=forms.HiddenInput, **options)
-
-
-class HistoryForm(forms.Form):
-    kind = forms.ChoiceField(label="Change", choices=[("", "Any"), *HoldingChange.Kind.choices], required=False)
-    days = forms.IntegerField(label="In the last (days)", min_value=1, max_value=36_500, required=False)
-    connection = forms.ModelChoiceField(Connection.objects.all(), empty_label="Any", required=False)
-    job = _id_field(required=False)
-    package = _id_field(required=False)
-
-    def history(self) -> History:
-        connection = self.cleaned_data["connection"]
-        return History(**self.cleaned_data | {"connection": connection and connection.pk})
-
-
 class VendorSearchForm(forms.Form):
     PACKAGES = "packages"
 
@@ -161,5 +144,5 @@ class FetchForm(forms.Form):
     """A package, by the vendor's ids."""
 
     connection = forms.ModelChoiceField(Connection.objects.all())
-    provider = _id_field()
-    package = _id_field()
+    provider = hidden_id()
+    package = hidden_id()

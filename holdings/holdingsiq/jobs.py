@@ -1,25 +1,19 @@
-from dataclasses import asdict
 from typing import Any
 
 from django.http import HttpRequest
-from django.utils import timezone
 
 from accounts.models import Role, User
 from common.paging import paginate
-from holdings.change_report import write_changes
 from holdings.holdingsiq.fetching import run_fetch
-from holdings.holdingsiq.history import History
 from holdings.holdingsiq.models import FETCH_KIND, SYNC_KIND, Connection
 from holdings.holdingsiq.syncing import run_sync
 from holdings.holdingsiq.syncing.state import discard_downloads
 from holdings.loading import Load
-from holdings.models import Package
+from holdings.models import Package, PackageLoad
 from jobs.kinds import JobKind, Params, register
 from jobs.models import Job
 from jobs.run import JobError, Run
 from jobs.submit import submit
-
-LARGE_REPORT_ROWS = 50_000
 
 
 def _connection(params: Params) -> Connection:
@@ -57,7 +51,7 @@ class SyncHoldings(JobKind):
         discard_downloads(job.pk)
 
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
-        loads = History(job=job.pk).loads().select_related("package__provider")
+        loads = PackageLoad.objects.filter(job_id=job.pk).select_related("package__provider")
         return {
             "connection": Connection.objects.filter(pk=job.params["connection"]).first(),
             "loads": paginate(loads, ["-withdrawn", "-updated", "-added", "-id"], request.GET),
@@ -98,36 +92,3 @@ class FetchDetails(JobKind):
 
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
         return {"packages": Package.objects.filter(pk__in=job.result.get("packages", []))}
-
-
-@register
-class ExportSyncChanges(JobKind):
-    name = "export_sync_changes"
-    label = "Sync changes"
-    role = Role.LIBRARIAN
-    is_export = True
-    outcomes = ("exported",)
-
-    @classmethod
-    def start(cls, history: History, user: User | None) -> Job:
-        return submit(cls, asdict(history), user)
-
-    def describe(self, params: Params) -> str:
-        return History(**params).describe()
-
-    def is_large(self, params: Params) -> bool:
-        return History(**params).count() > LARGE_REPORT_ROWS
-
-    def parameters(self, params: Params) -> dict[str, Any]:
-        return super().parameters({name: value for name, value in params.items() if value})
-
-    def run(self, run: Run) -> None:
-        if run.job.counts:
-            return
-        history = History(**run.params)
-        count = history.count()
-        run.progress(total=count)
-        with run.file(f"{timezone.localtime(run.job.created_at):%Y_%m_%d_%H_%M_%S}_syncchanges.csv") as file:
-            file.rows = write_changes(file.out, history.changes(), run.progress)
-        with run.step() as step:
-            step.count(exported=count)

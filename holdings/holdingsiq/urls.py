@@ -1,6 +1,6 @@
 from django.urls import path
 
-from holdings.holdingsiq.views import changes, connections, vendor
+from holdings.holdingsiq.views import connections, vendor
 
 app_name = "holdingsiq"
 urlpatterns = [
@@ -13,8 +13,6 @@ urlpatterns = [
     path("<int:pk>/sync/", connections.sync, name="sync"),
     path("syncs/<int:job_id>/progress/", connections.progress, name="progress"),
     path("syncs/<int:job_id>/review/", connections.review, name="review"),
-    path("changes/", changes.changes, name="changes"),
-    path("changes/export/", changes.export, name="export_changes"),
     path("search/", vendor.search, name="search"),
     path("fetch/", vendor.fetch, name="fetch"),
     path("details/", vendor.details_notice, name="details"),

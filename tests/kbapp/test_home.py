@@ -46,7 +46,7 @@ def test_work_that_keeps_failing_shows_once_until_it_succeeds(work, client_for, 
 
 def test_the_demos_tour_sends_each_role_only_where_it_may_go(client_for, staff, librarian, admin, monkeypatch):
     monkeypatch.setitem(slots.templates, "home_tour", ["kbapp/tour.html"])
-    for user, count in ((staff, 4), (librarian, 7), (admin, 11)):
+    for user, count in ((staff, 5), (librarian, 8), (admin, 12)):
         client = client_for(user)
         links = html.fromstring(client.get("/").text).xpath("//details//a/@href")
         assert [client.get(link).status_code for link in links] == [200] * count

@@ -5,9 +5,8 @@ from django import template
 
 from accounts.models import User
 from holdings.holdingsiq import actions
-from holdings.holdingsiq.history import History
 from holdings.holdingsiq.models import FETCH_KIND
-from holdings.models import HoldingChange, Package
+from holdings.models import Package
 from jobs.models import Job
 
 register = template.Library()
@@ -41,8 +40,3 @@ def details_status(shown: Package | Iterable[Package], user: User) -> dict[str, 
 @register.simple_tag
 def packages_without_details() -> int:
     return Package.objects.filter(provider__source__isnull=False, withdrawn=False, details_fetched_at=None).count()
-
-
-@register.simple_tag
-def titles_lost_this_week() -> int:
-    return History(days=7, kind=HoldingChange.Kind.WITHDRAWN).count()

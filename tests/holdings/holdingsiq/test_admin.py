@@ -131,7 +131,7 @@ def test_titles_lost_this_week(simulator, loaded, client_for, staff):
     simulator.vendor.unselect(2)
     simulator.vendor.move_url(3)
     sync(loaded)
-    page = client_for(staff).get("/holdingsiq/changes/?kind=withdrawn&days=7")
+    page = client_for(staff).get("/title-changes/?kind=withdrawn&days=7")
     assert [(change.holding.key, change.kind) for change in page.context["page"]] == [("100002", "withdrawn")]
 
 

@@ -121,7 +121,7 @@ def test_nul_is_dropped_and_markup_stays_text(simulator, loaded, client_for, sta
     simulator.vendor.override(20, publication_title="<b>Nul\0l</b>")
     job = sync(loaded, full=full)
     assert job.counts["updated"] == 1
-    assert "<ins>&lt;b&gt;Null&lt;/b&gt;</ins>" in client_for(staff).get(f"/holdingsiq/changes/?job={job.pk}").text
+    assert "<ins>&lt;b&gt;Null&lt;/b&gt;</ins>" in client_for(staff).get(f"/title-changes/?job={job.pk}").text
 
 
 def test_a_database_error_ends_in_a_visible_failure_with_the_old_transaction(simulator, loaded):

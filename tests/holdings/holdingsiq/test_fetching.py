@@ -117,7 +117,7 @@ def test_a_title_that_a_sync_brings_in_is_no_longer_hidden(simulator, loaded, fe
 
 
 def test_a_lost_title_has_not_returned_because_a_fetch_lists_it(simulator, loaded, fetch, client_for, staff):
-    client, lost = client_for(staff), "/holdingsiq/changes/?kind=withdrawn"
+    client, lost = client_for(staff), "/title-changes/?kind=withdrawn"
     simulator.vendor.unselect(8)
     sync(loaded)
     fetch(PARTLY_SELECTED)

@@ -1,9 +1,10 @@
-"""What syncs added, changed and withdrew."""
+"""What loads and syncs added, changed and withdrew."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from django.db.models import QuerySet, Sum
@@ -11,8 +12,13 @@ from django.utils import timezone
 
 from common.paging import PAGE_SIZE, Page, Total, paginate
 from holdings.holdingsiq.models import SYNC_KIND, Connection
+from holdings.jobs import WithdrawPackage
+from holdings.kbart.jobs import LoadKbart
 from holdings.models import HoldingChange, Package, PackageLoad
 from jobs.models import Job
+
+# Not the fetching of a package's details, whose titles the library may not hold.
+JOB_KINDS = {"loads": [LoadKbart.name, WithdrawPackage.name], "syncs": [SYNC_KIND]}
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,8 @@ class History:
     package: int | None = None
     days: int | None = None
     kind: str = ""
+    # A key of JOB_KINDS, or "" for both.
+    by: str = "syncs"
 
     @property
     def kinds(self) -> list[str]:
@@ -36,7 +44,7 @@ class History:
         parts = [
             f"Titles {verbs[self.kind]}",
             package and f"in {package}",
-            f"by sync {self.job}" if self.job else "by syncs",
+            f"by job {self.job}" if self.job else f"by {'syncs' if connection else self.by or 'loads and syncs'}",
             connection and f"of {connection}",
             self.days and f"in the last {self.days} day{'s' * (self.days > 1)}",
         ]
@@ -50,7 +58,8 @@ class History:
             "loaded_at__gte": self.days and timezone.now() - timedelta(days=self.days),
             f"{self.kind}__gt": 0 if self.kind else None,
         }
-        loads = PackageLoad.objects.filter(job_id__in=Job.objects.filter(kind=SYNC_KIND).values("pk"))
+        kinds = JOB_KINDS[self.by] if self.by else chain(*JOB_KINDS.values())
+        loads = PackageLoad.objects.filter(job_id__in=Job.objects.filter(kind__in=list(kinds)).values("pk"))
         return loads.filter(**{name: value for name, value in wanted.items() if value is not None})
 
     def count(self) -> int:
@@ -58,7 +67,7 @@ class History:
 
     @cached_property
     def dates(self) -> dict[int, str]:
-        """When each of the syncs was published, by job."""
+        """When each of the loads was published, by job."""
         published = self.loads().values_list("job_id", "loaded_at").distinct()
         return {job: f"{timezone.localtime(moment):%Y-%m-%d %H:%M}" for job, moment in published}
 

@@ -4,8 +4,8 @@ from django.views.decorators.http import require_POST
 
 from accounts.roles import Role, requires, user_of
 from common.errors import InputError
-from holdings.holdingsiq.forms import HistoryForm
-from holdings.holdingsiq.jobs import ExportSyncChanges
+from holdings.history.forms import HistoryForm
+from holdings.history.jobs import ExportTitleChanges
 
 
 @requires(Role.STAFF)
@@ -20,7 +20,7 @@ def changes(request: HttpRequest) -> HttpResponse:
             "page": page,
             "rows": [(change, history.dates[change.job_id]) for change in page],
         }
-    return render(request, "holdingsiq/changes.html", context)
+    return render(request, "history/changes.html", context)
 
 
 @requires(Role.LIBRARIAN)
@@ -29,5 +29,5 @@ def export(request: HttpRequest) -> HttpResponse:
     form = HistoryForm(request.GET)
     if not form.is_valid():
         raise InputError("Correct the filters first.")
-    job = ExportSyncChanges.start(form.history(), user_of(request))
+    job = ExportTitleChanges.start(form.history(), user_of(request))
     return render(request, "jobs/toast.html", {"job": job, "text": "Writing the list of changes."})
