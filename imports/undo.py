@@ -1,29 +1,34 @@
 """Undoing an import: each record that it wrote gets back, as a new version, what it had before."""
 
 from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import Executor
 from typing import NamedTuple
+
+from django.conf import settings
 
 from catalog import store
 from catalog.sql import fetch
-from imports import log
+from imports import batches, log
 from imports.models import LogEntry, Outcome
 from imports.working_set import Held
 from jobs.run import Run
 
 BATCH_SIZE = 2_000
 
+_LOGGED = """
+    SELECT record_id, min(old_version) AS before, max(new_version) AS after,
+           count(*) = max(new_version) - min(new_version) + 1 AS uninterrupted
+    FROM imports_logentry
+    WHERE job_id = %s AND new_version IS NOT NULL AND record_id > %s
+    GROUP BY record_id ORDER BY record_id LIMIT %s
+"""
 # Content decides, not the version's number, so that imports can be undone one after another.
-_WRITTEN = """
+_WRITTEN = f"""
     SELECT record.id, record.record_type, record.label, record.job_id, written.before,
            written.uninterrupted AND NOT record.undone AND record.digest = coalesce(after.digest, record.digest),
            CASE WHEN written.before = 0 THEN record.undone ELSE record.digest = before.digest END
-    FROM (
-        SELECT record_id, min(old_version) AS before, max(new_version) AS after,
-               count(*) = max(new_version) - min(new_version) + 1 AS uninterrupted
-        FROM imports_logentry
-        WHERE job_id = %s AND new_version IS NOT NULL AND record_id > %s
-        GROUP BY record_id ORDER BY record_id LIMIT %s
-    ) AS written
+    FROM ({_LOGGED}) AS written
     -- LIMIT keeps these as one index probe for each record, however stale the statistics.
     JOIN LATERAL (SELECT * FROM catalog_record WHERE id = written.record_id LIMIT 1) AS record ON true
     LEFT JOIN LATERAL (
@@ -50,23 +55,41 @@ def undo(run: Run) -> None:
     import_id = run.params["job"]
     written = LogEntry.objects.filter(job_id=import_id, new_version__isnull=False)
     total = written.values("record_id").distinct().count()
-    while True:
-        done = run.checkpoint.get("done", 0)
-        run.progress(done, total, "Restoring records")
-        with run.step() as step:
-            store.lock_catalog()
-            rows = fetch(_WRITTEN, import_id, step.checkpoint.get("record_id", 0), BATCH_SIZE)
-            entries = _restore([_Written(*row) for row in rows], import_id, run.job.pk, done)
-            if not entries:
-                return
-            log.write(run.job.pk, entries)
-            step.count(**Counter([entry.outcome for entry in entries]))
-            step.checkpoint.update(record_id=rows[-1][0], done=done + len(entries))
+    run.progress(run.checkpoint.get("done", 0), total, "Restoring records")
+    with batches.process_pool() as pool:
+        shared = pool if settings.IMPORT_PROCESSES and total > BATCH_SIZE else None
+        for ready in _read_ahead(import_id, run.checkpoint.get("record_id", 0), shared):
+            done = run.checkpoint.get("done", 0)
+            with run.step() as step:
+                store.lock_catalog()
+                rows = fetch(_WRITTEN, import_id, step.checkpoint.get("record_id", 0), BATCH_SIZE)
+                entries = _restore([_Written(*row) for row in rows], ready, import_id, run.job.pk, done)
+                log.write(run.job.pk, entries)
+                step.count(**Counter([entry.outcome for entry in entries]))
+                step.checkpoint.update(record_id=rows[-1][0], done=done + len(entries))
+            run.progress(done + len(entries))
 
 
-def _restore(records: list[_Written], import_id: int, job_id: int, done: int) -> list[log.Entry]:
+def _read_ahead(import_id: int, after: int, pool: Executor | None) -> Iterator[list[store.Change] | None]:
+    """Something for each batch: with a pool, its earlier versions, prepared while the batch before was written."""
+    plan, ahead = store.current_plan(), None
+    while rows := fetch(_LOGGED, import_id, after, BATCH_SIZE):
+        after = rows[-1][0]
+        if not pool:
+            yield None
+            continue
+        current, ahead = ahead, pool.submit(store.reversions, {row[0]: row[1] for row in rows}, plan)
+        if current:
+            yield current.result()
+    if ahead:
+        yield ahead.result()
+
+
+def _restore(
+    records: list[_Written], ready: list[store.Change] | None, import_id: int, job_id: int, done: int
+) -> list[log.Entry]:
     versions = {each.id: each.version_before for each in records if each.is_as_imported}
-    changes = {change.record_id: change for change in store.revert(versions, job_id)}
+    changes = {change.record_id: change for change in store.revert(versions, job_id, ready)}
     entries = []
     for position, record in enumerate(records, done + 1):
         entry = log.Entry(position, record.record_type, outcome=Outcome.RESTORED, label=record.label)

@@ -62,11 +62,14 @@ def test_a_dry_run_foretells_the_real_one_wherever_batches_fall_and_undo_reverts
     assert stored_bytes() != before
 
     monkeypatch.setattr(undo, "BATCH_SIZE", 3)
+    settings.IMPORT_PROCESSES = seed // 3
     assert set(run_undo(real).counts) == {"restored"}
     assert stored_bytes() == before
 
 
-def test_undo_spares_and_lists_records_changed_since():
+@pytest.mark.parametrize("batch_size", [2, 100])
+def test_undo_spares_and_lists_records_changed_since(batch_size, monkeypatch):
+    monkeypatch.setattr(undo, "BATCH_SIZE", batch_size)
     run_import([name(1, "A"), name(2, "B"), name(3, "C")])
     job = run_import([name(1, "A2"), name(2, "B2"), name(3, "C2"), name(4, "D")])
     later = run_import([name(2, "B3")])
