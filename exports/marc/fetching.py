@@ -47,14 +47,14 @@ _NEIGHBOURS = _CHUNKS.format("""
     id BETWEEN ids[1] AND ids[cardinality(ids)]
     AND ((SELECT ids[cardinality(ids)] - ids[1] < cardinality(ids)) OR id + 0 = ANY(ids))
 """)
-# Only a bitmap scan reads ahead, which scattered records need once the table outgrows PostgreSQL's memory.
+_IS_LARGE = "SELECT pg_relation_size('catalog_record') > pg_size_bytes(current_setting('shared_buffers')) / 2"
+# Only a bitmap scan reads ahead, which pays for scattered records once the table outgrows PostgreSQL's memory.
 # The concurrency is 1 by default, and must stay 0 where the system cannot read ahead.
 _PLAN = """
+    SET LOCAL enable_bitmapscan = %s;
     SET LOCAL enable_indexscan = %s;
     SET LOCAL enable_memoize = off;
-    SELECT set_config('effective_io_concurrency', '32', true)
-    WHERE current_setting('effective_io_concurrency') = '1'
-      AND pg_relation_size('catalog_record') > pg_size_bytes(current_setting('shared_buffers')) / 2
+    SELECT set_config('effective_io_concurrency', '32', true) WHERE current_setting('effective_io_concurrency') = '1'
 """
 
 # Kept for the process's next part, since fresh memory is slow to come by.
@@ -143,9 +143,11 @@ def _chunks(ascending: Numbers) -> Iterator[tuple[bytes, bytes]]:
     statement = _NEIGHBOURS if are_neighbours else _SCATTERED
     ids = arrays.parameter(ascending.astype(arrays.INT8))
     with sql.using_indexes(), connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
-        bulk.execute(_PLAN, [are_neighbours])
+        reads_ahead = not are_neighbours and bulk.fetch(_IS_LARGE)[0][0]
+        bulk.execute(_PLAN, [reads_ahead, not reads_ahead])
         yield from cursor.stream(statement, [len(ascending), ids], binary=True)
-        bulk.execute("SET LOCAL enable_indexscan TO DEFAULT")  # for a caller that is in a transaction
+        # For a caller that is in a transaction.
+        bulk.execute("SET LOCAL enable_indexscan TO DEFAULT; SET LOCAL enable_bitmapscan TO DEFAULT")
 
 
 def _fetched_apart(record_ids: list[int]) -> Iterator[bytes]:

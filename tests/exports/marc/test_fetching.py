@@ -7,8 +7,9 @@ from exports.marc import fetching
 from tests.exports.marc.support import bib, stored
 
 
-@pytest.mark.parametrize("buffer_bytes", [2**20, 20_000])
-def test_records_come_as_asked_for_whatever_their_size_and_place_in_the_table(db, monkeypatch, buffer_bytes):
+@pytest.mark.parametrize(("buffer_bytes", "is_large"), [(2**20, False), (2**20, True), (20_000, False)])
+def test_records_come_as_asked_for_whatever_their_size_and_place_in_the_table(db, monkeypatch, buffer_bytes, is_large):
+    monkeypatch.setattr(fetching, "_IS_LARGE", f"SELECT {is_large}")
     monkeypatch.setattr(fetching, "BATCH_RECORDS", 130)
     monkeypatch.setattr(fetching, "ORDERED_BATCH_RECORDS", 140)
     monkeypatch.setattr(fetching, "BUFFER_BYTES", buffer_bytes)
