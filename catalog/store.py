@@ -88,18 +88,26 @@ def _prepare_again(change: Change, plan: Plan) -> None:
     change.prepared.extras = old.extras | change.prepared.extras
 
 
-def revert(versions: Mapping[int, int], job_id: int | None) -> list[Change]:
-    """Give each record, as a new version, the content of an earlier one; 0 undoes its creation."""
+def reversions(versions: Mapping[int, int], plan: Plan) -> list[Change]:
+    """Changes that give records the content of earlier versions. Versions never alter, so this needs no lock."""
+    earlier = lookups.versions([pair for pair in versions.items() if pair[1]])
+    sources = ((stored.decode(data), data, content_digest(data)) for data, _, _ in earlier.values())
+    prepared = chain.from_iterable(prepare_all(some, plan) for some in batched(sources, CHUNK_SIZE))
+    return [
+        Change(each, record_id, generated, undone)
+        for each, ((record_id, _), (_, undone, generated)) in zip(prepared, earlier.items(), strict=True)
+    ]
+
+
+def revert(versions: Mapping[int, int], job_id: int | None, ready: list[Change] | None = None) -> list[Change]:
+    """Give each record, as a new version, the content of an earlier one; 0 undoes its creation.
+
+    Pass as `ready` the `reversions` of at least these versions, if they were worked out beforehand.
+    """
     with transaction.atomic(savepoint=False):
         lock_catalog()
         plan = current_plan()
-        earlier = lookups.versions([pair for pair in versions.items() if pair[1]])
-        sources = ((stored.decode(data), data, content_digest(data)) for data, _, _ in earlier.values())
-        prepared = chain.from_iterable(prepare_all(some, plan) for some in batched(sources, CHUNK_SIZE))
-        changes = [
-            Change(each, record_id, generated, undone)
-            for each, ((record_id, _), (_, undone, generated)) in zip(prepared, earlier.items(), strict=True)
-        ]
+        changes = reversions(versions, plan) if ready is None else [each for each in ready if each.target in versions]
         created = [record_id for record_id in versions if not versions[record_id]]
         summaries = lookups.summaries(created)
         changes += [

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
-from itertools import filterfalse
 
 from django.db import transaction
 
@@ -87,7 +86,7 @@ def discard_resolved() -> None:
 def register(ids: Collection[int], texts_of: links.TextFinder) -> None:
     wake(ids)
     load = _load.get()
-    left = unsure = set(filterfalse(load.stored.__contains__, ids) if load else ids)
+    left = unsure = set(ids) - load.stored if load else set(ids)
     if load:
         if len(load.stored) < MOST_REMEMBERED:
             transaction.on_commit(partial(load.stored.update, unsure))
@@ -99,7 +98,9 @@ def register(ids: Collection[int], texts_of: links.TextFinder) -> None:
 
 
 def _resolve(ids: set[int], texts_of: links.TextFinder) -> _Resolved:
-    [(known,)] = fetch(f"SELECT array_agg(id) FROM linking_heading WHERE id = ANY({NUMBERS})", numbers(ids))
+    # The inner SELECT spares the planner an estimate for each id.
+    statement = f"SELECT array_agg(id) FROM linking_heading WHERE id = ANY((SELECT {NUMBERS})::bigint[])"
+    [(known,)] = fetch(statement, numbers(sorted(ids)))
     unknown = ids.difference(known or ())
     by_id = texts_of(unknown)
     # That is nearly the order of the indexes by key.
