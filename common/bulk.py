@@ -1,8 +1,9 @@
 """Moving rows in sets."""
 
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any, TypeVar
 
 import psycopg
@@ -16,6 +17,11 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def until_full(items: list[T], sizes: Iterable[int], limit: int) -> list[T]:
+    """The first items, up to the one whose size passes the limit."""
+    return items[: bisect(list(accumulate(sizes)), limit) + 1]
 
 
 @contextmanager

@@ -3,31 +3,28 @@
 The next import of that file finds those authorities unchanged, so nothing else would make their headings due.
 """
 
-from django.db.models import Max, Q
+from django.db.models import Q
 
 from catalog import store
 from catalog.linking import decisions, links
 from catalog.linking.models import DueHeading, Heading, HeadingChange
 from catalog.linking.states import State
 from common.bulk import batched
-from imports.models import LogEntry
-from jobs.models import COMPLETED, Job, Status
+from imports.models import LogEntry, Outcome
+from jobs.models import Job, Status
 
 
 def cut_short_before(job: Job) -> list[int]:
-    """Imports of a file of this size that failed or were cancelled, and have not been made good since."""
-    alike = Job.objects.filter(kind=job.kind, pk__lt=job.pk, params__size=job.params["size"], params__dry_run=False)
+    """The imports of a file of this size that failed or were cancelled after changing a heading."""
+    alike = Job.objects.filter(kind=job.kind, params__size=job.params["size"], params__dry_run=False)
     ids = list(alike.filter(status__in=(Status.FAILED, Status.CANCELLED)).values_list("pk", flat=True))
-    if not ids:
-        return []
-    made_good = alike.filter(status__in=COMPLETED, pk__gt=min(ids)).aggregate(last=Max("pk", default=0))["last"]
-    return [each for each in ids if each > made_good]
+    return [each for each in ids if HeadingChange.objects.filter(job_id=each).exists()]
 
 
 def take_over(earlier: list[int], job_id: int) -> None:
     """Make due the headings that they left out of date, if this job's file has their authorities too."""
     store.lock_catalog()
-    in_file = LogEntry.objects.filter(job_id=job_id).values("record_id")
+    in_file = LogEntry.objects.filter(job_id=job_id).exclude(outcome=Outcome.SKIPPED).values("record_id")
     changed = HeadingChange.objects.filter(job_id__in=earlier, authority_id__in=in_file).values("authority_id")
     left = Heading.objects.filter(Q(authority_id__in=changed) | Q(anchor_id__in=changed), state=State.OUT_OF_DATE)
     left = left.filter(dormant=False).exclude(id__in=DueHeading.objects.filter(job_id=job_id).values("heading_id"))

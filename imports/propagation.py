@@ -1,6 +1,6 @@
 """The last stage of an import: carrying the headings that it changed into the bibs that use them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Executor
 from functools import partial
 from itertools import chain
@@ -12,7 +12,7 @@ from catalog.keys import AUTHORITY, BIB
 from catalog.linking import propagation
 from catalog.linking.models import DueHeading, Heading, HeadingChange
 from catalog.linking.propagation import Bib, Correction, Page
-from catalog.linking.rehearsal import keeping_only_what_is_due, play_rehearsal
+from catalog.linking.rehearsal import play_rehearsal
 from catalog.linking.usage import left_for_review
 from catalog.sql import NUMBERS, fetch, numbers
 from common.bulk import batched, execute
@@ -36,7 +36,8 @@ def propagate(run: Run, action: ActionSpec, target: Catalogue) -> None:
         run.progress(stage="Looking for bibs that use the changed headings")
         with run.step() as step:
             cut_short = leftovers.cut_short_before(run.job)
-            if to_review := (_rehearse if dry_run else _conclude)(job_id, action, cut_short):
+            take_over = partial(leftovers.take_over, cut_short, job_id) if cut_short else None
+            if to_review := (_rehearse if dry_run else _conclude)(job_id, action, take_over):
                 step.result["to_review"] = to_review
             total = propagation.gather(job_id)
             step.checkpoint.update(bib_id=0 if total else None, bibs=total, bibs_seen=0)
@@ -70,10 +71,10 @@ def propagate(run: Run, action: ActionSpec, target: Catalogue) -> None:
                 step.checkpoint["bib_id"] = page.last_id
 
 
-def _conclude(job_id: int, action: ActionSpec, cut_short: list[int]) -> int:
+def _conclude(job_id: int, action: ActionSpec, take_over: Callable[[], None] | None) -> int:
     """Complete the due headings, and return how many others are left for review."""
-    if cut_short:
-        leftovers.take_over(cut_short, job_id)
+    if take_over:
+        take_over()
     entries = LogEntry.objects.filter(job_id=job_id)
     may_add = action.write_identifiers or HeadingChange.objects.filter(job_id=job_id).exists()
     if may_add and Heading.objects.exists() and all(entries.filter(record_type=t).exists() for t in (AUTHORITY, BIB)):
@@ -81,14 +82,11 @@ def _conclude(job_id: int, action: ActionSpec, cut_short: list[int]) -> int:
     return left_for_review(job_id)
 
 
-def _rehearse(job_id: int, action: ActionSpec, cut_short: list[int]) -> int:
+def _rehearse(job_id: int, action: ActionSpec, take_over: Callable[[], None] | None) -> int:
     """The same for a dry run. No index knows the headings of its own bibs, so all of those are due."""
     to_review = play_rehearsal(
-        job_id, lambda ids: {bib.id: bib.marc for bib in _drafts(job_id, ids)}, action.write_identifiers
+        job_id, lambda ids: {bib.id: bib.marc for bib in _drafts(job_id, ids)}, action.write_identifiers, take_over
     )
-    if cut_short:
-        with keeping_only_what_is_due(job_id):
-            leftovers.take_over(cut_short, job_id)
     if DueHeading.objects.filter(job_id=job_id).exists():
         execute(
             f"""

@@ -9,6 +9,7 @@ from django.conf import settings
 
 from catalog import store
 from catalog.sql import fetch
+from common.bulk import until_full
 from imports import batches, log
 from imports.models import LogEntry, Outcome
 from imports.working_set import Held
@@ -22,6 +23,10 @@ _LOGGED = """
     FROM imports_logentry
     WHERE job_id = %s AND new_version IS NOT NULL AND record_id > %s
     GROUP BY record_id ORDER BY record_id LIMIT %s
+"""
+_NEXT = f"""
+    SELECT record_id, before, (SELECT octet_length(marc) FROM catalog_record WHERE id = record_id)
+    FROM ({_LOGGED}) AS logged ORDER BY record_id
 """
 # Content decides, not the version's number, so that imports can be undone one after another.
 _WRITTEN = f"""
@@ -58,31 +63,32 @@ def undo(run: Run) -> None:
     run.progress(run.checkpoint.get("done", 0), total, "Restoring records")
     with batches.process_pool() as pool:
         shared = pool if settings.IMPORT_PROCESSES and total > BATCH_SIZE else None
-        for ready in _read_ahead(import_id, run.checkpoint.get("record_id", 0), shared):
+        for size, ready in _read_ahead(import_id, run.checkpoint.get("record_id", 0), shared):
             done = run.checkpoint.get("done", 0)
             with run.step() as step:
                 store.lock_catalog()
-                rows = fetch(_WRITTEN, import_id, step.checkpoint.get("record_id", 0), BATCH_SIZE)
+                rows = fetch(_WRITTEN, import_id, step.checkpoint.get("record_id", 0), size)
                 entries = _restore([_Written(*row) for row in rows], ready, import_id, run.job.pk, done)
                 log.write(run.job.pk, entries)
                 step.count(**Counter([entry.outcome for entry in entries]))
-                step.checkpoint.update(record_id=rows[-1][0], done=done + len(entries))
-            run.progress(done + len(entries))
+                step.checkpoint.update(record_id=rows[-1][0], done=done + size)
+            run.progress(done + size)
 
 
-def _read_ahead(import_id: int, after: int, pool: Executor | None) -> Iterator[list[store.Change] | None]:
-    """Something for each batch: with a pool, its earlier versions, prepared while the batch before was written."""
+def _read_ahead(import_id: int, after: int, pool: Executor | None) -> Iterator[tuple[int, list[store.Change] | None]]:
+    """Each batch's size. With a pool, also its earlier versions, prepared while the batch before was written."""
     plan, ahead = store.current_plan(), None
-    while rows := fetch(_LOGGED, import_id, after, BATCH_SIZE):
-        after = rows[-1][0]
+    while rows := fetch(_NEXT, import_id, after, BATCH_SIZE):
+        versions = {row[0]: row[1] for row in until_full(rows, (row[2] for row in rows), batches.BATCH_BYTES)}
+        after = max(versions)
         if not pool:
-            yield None
+            yield len(versions), None
             continue
-        current, ahead = ahead, pool.submit(store.reversions, {row[0]: row[1] for row in rows}, plan)
+        current, ahead = ahead, (len(versions), pool.submit(store.reversions, versions, plan))
         if current:
-            yield current.result()
+            yield current[0], current[1].result()
     if ahead:
-        yield ahead.result()
+        yield ahead[0], ahead[1].result()
 
 
 def _restore(

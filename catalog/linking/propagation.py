@@ -4,11 +4,9 @@ A job calls `gather` once. For each page, in one transaction and under the catal
 `corrections` and `note_results`, and stores the corrected records. However it ends, it calls `finish`.
 """
 
-from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
-from itertools import accumulate
 from typing import NamedTuple
 
 import orjson
@@ -30,7 +28,7 @@ from catalog.linking.watching import note_originals, usage_of
 from catalog.marc import stored
 from catalog.preparation import Plan, Prepared, content_digest, prepare_all
 from catalog.sql import NUMBERS, fetch, numbers, using_indexes
-from common.bulk import execute
+from common.bulk import execute, until_full
 
 PAGE_SIZE = 3000
 PAGE_BYTES = 5 * 2**20
@@ -164,7 +162,7 @@ def _next_ids(job_id: int, after: int) -> list[int]:
         FROM linking_duebib WHERE job_id = %s AND bib_id > %s ORDER BY bib_id LIMIT %s
     """
     sizes = dict(fetch(statement, job_id, after, PAGE_SIZE))
-    return list(sizes)[: bisect(list(accumulate(sizes.values())), PAGE_BYTES) + 1]
+    return until_full(list(sizes), sizes.values(), PAGE_BYTES)
 
 
 def _due(job_id: int, heading_ids: Iterable[int]) -> tuple[dict[int, Target], dict[int, int]]:

@@ -1,7 +1,6 @@
 """A dry run learns which headings would change by really writing its records, batch by batch, then rolling back."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
 from itertools import chain
 
 from django.db import transaction
@@ -62,10 +61,11 @@ def rehearse(job_id: int, records: Mapping[int, Prepared]) -> None:
 
 
 @transaction.atomic
-def play_rehearsal(job_id: int, drafts: Drafts, write_identifiers: bool) -> int:
+def play_rehearsal(job_id: int, drafts: Drafts, write_identifiers: bool, then: Callable[[], None] | None) -> int:
     """Leave the due headings that the real import would, and return how many it would leave for review.
 
     Writing holds up other imports, so only the records that can make a difference are written.
+    `then` may make more headings due once they are. Any record could matter to it, so all are written.
     """
     kept = Rehearsed.objects.filter(job_id=job_id)
     bulk.execute("ANALYZE (SKIP_LOCKED) linking_rehearsed (job_id)")
@@ -75,14 +75,15 @@ def play_rehearsal(job_id: int, drafts: Drafts, write_identifiers: bool) -> int:
     changing = authorities.filter(Q(awaits__isnull=False) | Q(record_id__in=repeated))
     is_mixed = kept.filter(bib_ids__len__gt=0).exists() and authorities.exists()
     # Any of the file's bibs may gain the $0 of any of its authorities.
-    if is_mixed and (write_identifiers or changing[MOST_CHANGES_SIFTED:].exists()):
+    if then or (is_mixed and (write_identifiers or changing[MOST_CHANGES_SIFTED:].exists())):
         played, bib_ids = kept, None
     else:
         bib_ids, keys = _bibs_concerned(kept, changing, drafts) if is_mixed else (set(), set())
         if not ((relevant := _relevant(job_id, keys)) or repeated):
             return 0
         played = kept.filter(Q(id__in=relevant) | Q(record_id__in=repeated) | Q(record_id=None))
-    with keeping_only_what_is_due(job_id):
+    with transaction.atomic():
+        store.lock_catalog()  # Rolling back releases it.
         plan = store.current_plan()
         created: dict[int, int] = {}
         for batch in _batches(played, drafts, bib_ids):
@@ -92,22 +93,14 @@ def play_rehearsal(job_id: int, drafts: Drafts, write_identifiers: bool) -> int:
             }
             store.write(list(changes.values()), job_id)
             created |= {key: changes[key].record_id for key in changes.keys() & repeated}
+        if then:
+            then()
         if is_mixed:
             complete_for_own_bibs(job_id, write_identifiers)
+        due = list(DueHeading.objects.filter(job_id=job_id).values_list("heading_id", "cause_id", "target"))
         to_review = left_for_review(job_id)
-    kept.delete()
-    return to_review
-
-
-@contextmanager
-def keeping_only_what_is_due(job_id: int) -> Iterator[None]:
-    """Roll back all that is written, but for the headings that it makes due."""
-    with transaction.atomic():
-        store.lock_catalog()  # Rolling back releases it.
-        yield
-        made_due = DueHeading.objects.filter(job_id=job_id, is_rehearsal=False)
-        due = list(made_due.values_list("heading_id", "cause_id", "target"))
         transaction.set_rollback(True)
+    kept.delete()
     DueHeading.objects.bulk_create(
         (
             DueHeading(job_id=job_id, is_rehearsal=True, heading_id=key, cause_id=cause, target=to)
@@ -115,6 +108,7 @@ def keeping_only_what_is_due(job_id: int) -> Iterator[None]:
         ),
         batch_size=BATCH_SIZE,
     )
+    return to_review
 
 
 def _bibs_concerned(

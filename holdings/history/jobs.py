@@ -41,7 +41,8 @@ class ExportTitleChanges(JobKind):
         history = History(**run.params)
         count = history.count()
         run.progress(total=count)
-        with run.file(f"{timezone.localtime(run.job.created_at):%Y_%m_%d_%H_%M_%S}_titlechanges.csv") as file:
+        ending = "syncchanges" if history.by == "syncs" else "titlechanges"
+        with run.file(f"{timezone.localtime(run.job.created_at):%Y_%m_%d_%H_%M_%S}_{ending}.csv") as file:
             file.rows = write_changes(file.out, history.changes(), run.progress)
         with run.step() as step:
             step.count(exported=count)

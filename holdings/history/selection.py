@@ -44,7 +44,7 @@ class History:
         parts = [
             f"Titles {verbs[self.kind]}",
             package and f"in {package}",
-            f"by job {self.job}" if self.job else f"by {'syncs' if connection else self.by or 'loads and syncs'}",
+            f"by job {self.job}" if self.job else f"by {self.by or ('syncs' if connection else 'loads and syncs')}",
             connection and f"of {connection}",
             self.days and f"in the last {self.days} day{'s' * (self.days > 1)}",
         ]

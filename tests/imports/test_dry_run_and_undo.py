@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from catalog.models import Record
+from catalog.models import JobWrite, Record
 from common.errors import InputError
 from imports import batches, undo
 from imports.jobs import run_for_real, start_undo
@@ -81,6 +81,13 @@ def test_undo_spares_and_lists_records_changed_since(batch_size, monkeypatch):
         ("restored", "D", "The import created it, so it was removed."),
     ]
     assert [lines[1] for lines in live_records()] == ["100 1 $aA", "100 1 $aB3", "100 1 $aC3"]
+
+
+def test_a_batch_of_large_records_is_short(monkeypatch):
+    job = run_import([bib(f"001 {number}", f"500   $a{'x' * 5000}") for number in range(3)])
+    monkeypatch.setattr(batches, "BATCH_BYTES", 6000)
+    written = JobWrite.objects.filter(job_id=run_undo(job).pk).order_by("id")
+    assert [len(each.record_ids) for each in written] == [2, 1]
 
 
 def test_imports_can_be_undone_one_after_another_but_none_twice():

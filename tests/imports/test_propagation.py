@@ -236,17 +236,24 @@ def test_so_does_uploading_its_file_again_as_a_dry_run_shows():
     assert outcomes(run_import([lee("1922-2018")])) == ["unchanged", "corrected"]
     assert added_entries() == ["700 1 $aLee, Stan,$d1922-2018,$eauthor."]
 
-    run_import([book("Came later")])
-    assert outcomes(run_import([lee("1922-2018")])) == ["unchanged"]
+
+def test_that_dry_run_takes_the_rest_of_the_file_into_account(monkeypatch):
+    run_import([MEN, linking.bib(1, OLD)])
+    file = [topic(1, "Keepers"), topic(2, "Men")]
+    monkeypatch.setattr(batches, "BATCH_RECORDS", 1)
+    with patch.object(log, "write", side_effect=[None, JobError("The disk is full.")]):
+        assert work_off(submit_import(file)).counts == {"updated": 1}
+    assert outcomes(run_import(file, dry_run=True)) == outcomes(run_import(file)) == ["unchanged", "created"]
 
 
-def test_another_file_of_that_size_leaves_them_alone():
+def test_another_file_of_that_size_leaves_them_to_a_later_try():
     run_import([MEN, linking.bib(1, OLD)])
     with failing_before_the_bibs():
         failed = work_off(submit_import([topic(1, "Keepers")]))
     other = run_import([topic(2, "Spiders")])
     assert (other.params["size"], outcomes(other)) == (failed.params["size"], ["created"])
     assert linking.headings_in_bibs() == [[OLD]]
+    assert outcomes(work_off(run_again(failed, None))) == ["unchanged", "corrected"]
 
 
 @pytest.mark.parametrize("is_refused", [False, True])
