@@ -79,7 +79,8 @@ def holdings_sync(bench: Bench) -> None:
         loaded = reports.begin_transaction()
         first = bench.run(COMMAND, ways, method="Full transaction", added=size)
         bench.report("First holdings load", COMMAND, size, first, baseline=baseline, time_at_most=5, floor=8)
-        changes = ["/title-changes/", f"/title-changes/?connection={connection.pk}", "/api/sync-changes"]
+        listed = "/title-changes/?new_packages=on"
+        changes = [listed, f"{listed}&connection={connection.pk}", "/api/sync-changes"]
         pages = ["/holdingsiq/", connection.get_absolute_url(), first.job.get_absolute_url(), *changes]
         report_idle(bench, size, {"A sync and its changes, straight after it": pages})
 

@@ -12,3 +12,4 @@ class FeedsConfig(AppConfig):
         import_module("exports.feeds.items")
         import_module("exports.feeds.renames")
         slots.fill("job_actions", "feeds/job_actions.html")
+        slots.fill("title_changes_actions", "feeds/title_changes_actions.html")

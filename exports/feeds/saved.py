@@ -42,6 +42,11 @@ class Export(NamedTuple):
     def describe(self) -> str:
         return kinds.get(self.kind).describe(self.params)
 
+    @property
+    def is_of_items(self) -> bool:
+        """Not so a report, which could never send only its changes."""
+        return self.kind in (ExportHoldings.name, ExportMarc.name)
+
     def suggested_name(self) -> str:
         """Short, since a stream's files are named after it."""
         if self.kind == ExportHoldings.name:

@@ -6,6 +6,7 @@ app_name = "feeds"
 urlpatterns = [
     path("saved/", views.saved_list, name="saved"),
     path("saved/from-job/<int:job_id>/", views.save_job, name="save_job"),
+    path("saved/title-changes/", views.schedule_title_changes, name="schedule_title_changes"),
     path("saved/<int:pk>/", views.saved_detail, name="saved_detail"),
     path("saved/<int:pk>/edit/", views.edit_saved, name="edit_saved"),
     path("saved/<int:pk>/run/", views.run_saved, name="run_saved"),

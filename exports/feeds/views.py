@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
+from django_htmx.http import HttpResponseClientRedirect
 
 from accounts.roles import Role, requires, user_of
 from changes import service
@@ -12,6 +15,8 @@ from common.forms import posted
 from exports.feeds import saved, streams
 from exports.feeds.forms import ExportChangesForm, SavedExportForm, StreamForm
 from exports.feeds.jobs import ExportChanges
+from holdings.history.forms import HistoryForm
+from holdings.history.jobs import ExportTitleChanges
 from jobs.filters import listed_jobs
 from jobs.models import Job, Schedule
 
@@ -44,6 +49,14 @@ def save_job(request: HttpRequest, job_id: int) -> HttpResponse:
 
 
 @requires(Role.LIBRARIAN)
+@require_POST
+def schedule_title_changes(request: HttpRequest) -> HttpResponse:
+    week = replace(HistoryForm(request.POST).history(), job=None, days=7)
+    job = ExportTitleChanges.start(week, user_of(request))
+    return HttpResponseClientRedirect(reverse("feeds:save_job", args=[job.pk], query={"repeat": "weekly"}))
+
+
+@requires(Role.LIBRARIAN)
 @require_http_methods(["GET", "POST"])
 def edit_saved(request: HttpRequest, pk: int) -> HttpResponse:
     return _saved_form(request, get_object_or_404(saved.saved_exports(), pk=pk), "Edit saved export")
@@ -51,6 +64,7 @@ def edit_saved(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _saved_form(request: HttpRequest, source: Job | Schedule, title: str) -> HttpResponse:
     form = SavedExportForm(source, posted(request))
+    form.initial["repeat"] = request.GET.get("repeat", form.initial["repeat"])
     if form.is_valid():
         schedule = form.save(user_of(request))
         messages.success(request, f"Saved “{schedule}”.")

@@ -20,6 +20,7 @@ class ChangeSearch(Schema):
     days: int | None = None
     kind: Literal["", "added", "updated", "withdrawn"] = ""
     by: Literal["syncs", "loads", ""] = Field("syncs", description="Loads are of KBART files. Blank is for both.")
+    new_packages: bool = Field(True, description="Whether to list the titles that a package came with.")
 
 
 class SyncChangeOut(Schema):

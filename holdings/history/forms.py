@@ -1,5 +1,6 @@
 from django import forms
 
+from common.errors import InputError
 from common.forms import hidden_id
 from holdings.history.selection import History
 from holdings.holdingsiq.models import Connection
@@ -9,11 +10,14 @@ from holdings.models import HoldingChange
 class HistoryForm(forms.Form):
     kind = forms.ChoiceField(label="Change", choices=[("", "Any"), *HoldingChange.Kind.choices], required=False)
     days = forms.IntegerField(label="In the last (days)", min_value=1, max_value=36_500, required=False)
-    by = forms.ChoiceField(choices=[("", "Loads and syncs"), ("loads", "Loads"), ("syncs", "Syncs")], required=False)
+    by = forms.ChoiceField(choices=[("", "Any"), ("loads", "Loads"), ("syncs", "Syncs")], required=False)
     connection = forms.ModelChoiceField(Connection.objects.all(), empty_label="Any", required=False)
+    new_packages = forms.BooleanField(label="With the titles of new packages", required=False)
     job = hidden_id(required=False)
     package = hidden_id(required=False)
 
     def history(self) -> History:
+        if not self.is_valid():
+            raise InputError("Correct the filters first.")
         connection = self.cleaned_data["connection"]
         return History(**self.cleaned_data | {"connection": connection and connection.pk})

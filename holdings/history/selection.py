@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from django.db.models import QuerySet, Sum
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, Sum
 from django.utils import timezone
 
 from common.paging import PAGE_SIZE, Page, Total, paginate
@@ -19,6 +19,7 @@ from jobs.models import Job
 
 # Not the fetching of a package's details, whose titles the library may not hold.
 JOB_KINDS = {"loads": [LoadKbart.name, WithdrawPackage.name], "syncs": [SYNC_KIND]}
+_IS_FIRST_LOAD = Q(updated=0, withdrawn=0, unchanged=0)
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class History:
     kind: str = ""
     # A key of JOB_KINDS, or "" for both.
     by: str = "syncs"
+    # Whether to list the titles that a package came with. One job's list always has them.
+    new_packages: bool = True
 
     @property
     def kinds(self) -> list[str]:
@@ -48,7 +51,11 @@ class History:
             connection and f"of {connection}",
             self.days and f"in the last {self.days} day{'s' * (self.days > 1)}",
         ]
-        return " ".join(part for part in parts if part)
+        return " ".join(part for part in parts if part) + ", leaving out new packages" * self._omits_first_loads
+
+    @property
+    def _omits_first_loads(self) -> bool:
+        return not (self.new_packages or self.job) and "added" in self.kinds
 
     def loads(self) -> QuerySet[PackageLoad]:
         wanted = {
@@ -60,6 +67,7 @@ class History:
         }
         kinds = JOB_KINDS[self.by] if self.by else chain(*JOB_KINDS.values())
         loads = PackageLoad.objects.filter(job_id__in=Job.objects.filter(kind__in=list(kinds)).values("pk"))
+        loads = loads.exclude(_IS_FIRST_LOAD) if self._omits_first_loads else loads
         return loads.filter(**{name: value for name, value in wanted.items() if value is not None})
 
     def count(self) -> int:
@@ -73,11 +81,17 @@ class History:
 
     def changes(self) -> QuerySet[HoldingChange]:
         changes = HoldingChange.objects.filter(job_id__in=list(self.dates), kind__in=self.kinds)
+        first_loads = PackageLoad.objects.filter(_IS_FIRST_LOAD, job_id__in=list(self.dates))
+        if self._omits_first_loads and first_loads.exists():  # A sync may bring one package and change another.
+            changes = changes.exclude(
+                Exists(first_loads.filter(job_id=OuterRef("job_id"), package=OuterRef("package")))
+            )
         return changes.filter(package=self.package) if self.package else changes
 
     def page(self, query: Mapping[str, Any], size: int = PAGE_SIZE) -> Page[HoldingChange]:
         """Newest first."""
+        packages = Prefetch("package", Package.objects.select_related("provider"))
         # A join would let the planner fetch the title of every change before choosing the page.
-        changes = self.changes().prefetch_related("holding", "package")
+        changes = self.changes().prefetch_related("holding", packages)
         page = paginate(changes, ["-job_id", "-holding_id"], query, size)
         return replace(page, counter=lambda: Total(self.count()))

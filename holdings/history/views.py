@@ -3,7 +3,6 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from accounts.roles import Role, requires, user_of
-from common.errors import InputError
 from holdings.history.forms import HistoryForm
 from holdings.history.jobs import ExportTitleChanges
 
@@ -26,8 +25,5 @@ def changes(request: HttpRequest) -> HttpResponse:
 @requires(Role.LIBRARIAN)
 @require_POST
 def export(request: HttpRequest) -> HttpResponse:
-    form = HistoryForm(request.GET)
-    if not form.is_valid():
-        raise InputError("Correct the filters first.")
-    job = ExportTitleChanges.start(form.history(), user_of(request))
+    job = ExportTitleChanges.start(HistoryForm(request.POST).history(), user_of(request))
     return render(request, "jobs/toast.html", {"job": job, "text": "Writing the list of changes."})

@@ -1,19 +1,23 @@
 """The list of title changes, over both KBART loads and syncs."""
 
+import re
+
 import pytest
 from django.core.files.base import ContentFile
+from playwright.sync_api import expect
 
 from holdings.holdingsiq.simulator import Simulator
 from holdings.kbart.forms import LoadOptionsForm
-from holdings.models import Package
-from jobs.models import Job, Schedule
+from holdings.models import HoldingChange, Package, PackageLoad
+from jobs.models import Schedule
 from jobs.submit import submit
+from jobs.waiting import wait
 from tests.exports.eholdings.support import table
+from tests.exports.eholdings.test_picker import download
 from tests.holdings.holdingsiq.support import connect, sync
 from tests.holdings.kbart.lists import journal, title_list
 from tests.support import files_of, work_off
 
-JSON = "application/json"
 NATURE, CELL, BRAIN = journal("Nature", "0028-0836"), journal("Cell", "0092-8674"), journal("Brain", "0006-8950")
 
 
@@ -60,19 +64,42 @@ def test_the_home_page_counts_titles_lost_either_way(lost_by_sync, client_for, l
     assert "Loads and syncs withdrew 2 titles in the last 7 days." in client_for(librarian).get("/").text
 
 
-def test_a_saved_list_says_what_a_later_load_changed(client_for, api_for, librarian):
-    load(NATURE, CELL)
-    client_for(librarian).post("/title-changes/export/?days=7")
-    job, api = work_off(Job.objects.latest("pk")), api_for(librarian)
-    assert job.description == "Titles added, changed and withdrawn by loads and syncs in the last 7 days"
-    assert (
-        api.post("/api/saved-exports", {"job": job.pk, "name": "Weekly", "cron": "0 6 * * 1"}, JSON).status_code == 201
-    )
+def test_new_packages_are_left_out_unless_asked_for(db, client_for, staff):
+    def titles(**query):
+        page = client_for(staff).get("/title-changes/", query).context["page"]
+        assert page.total.number == len(page.rows)
+        return [change.holding.publication_title for change in page]
 
-    update = load(journal("Nature", "0028-0836", date_last_issue_online="2020"), BRAIN)
+    first = load(NATURE)
+    update, other = load(NATURE, CELL), load(BRAIN, package="Other")
+    assert (titles(), titles(new_packages="on")) == (["Cell"], ["Brain", "Cell", "Nature"])
+    assert titles(job=first.pk) == ["Nature"]
+    for model in (PackageLoad, HoldingChange):  # As when one sync does both.
+        model.objects.filter(job_id=other.pk).update(job_id=update.pk)
+    assert titles() == ["Cell"]
+
+
+def test_the_download_and_the_weekly_list_take_the_filters_as_they_stand(site, librarian):
+    load(NATURE, CELL)
+    load(journal("Nature", "0028-0836", date_last_issue_online="2020"), BRAIN)
+    page = site.sign_in(librarian)
+    page.get_by_role("link", name="Title changes").click()
+    expect(page.locator("tbody tr")).to_have_count(3)
+    site.check_accessibility()
+
+    page.get_by_label("Change", exact=True).select_option("Withdrawn")
+    page.get_by_role("button", name="Download as CSV").click()
+    _, data = download(page, page.get_by_role("link", name=re.compile("_titlechanges.csv")))
+    assert [(row[2], row[5]) for row in table(data)[1:]] == [("Withdrawn", "Cell")]
+
+    page.get_by_label("Change", exact=True).select_option("Any")
+    page.get_by_role("button", name="Schedule weekly").click()
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Every Monday at 06:00")).to_be_visible()
     schedule = Schedule.objects.get()
-    [content] = files_of(work_off(submit(schedule.kind, schedule.params, None))).values()
-    assert [(row[2], row[5], *row[9:]) for row in table(content) if row[0] == str(update.pk)] == [
+    assert schedule.params["days"] == 7
+    [content] = files_of(wait(submit(schedule.kind, schedule.params, None))).values()
+    assert [(row[2], row[5], *row[9:]) for row in table(content)[1:]] == [
         ("Added", "Brain", "", "", ""),
         ("Changed", "Nature", "date_last_issue_online", "", "2020"),
         ("Withdrawn", "Cell", "", "", ""),
