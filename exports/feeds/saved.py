@@ -22,6 +22,7 @@ from exports.feeds import items, streams
 from exports.feeds.jobs import ExportChanges
 from exports.feeds.writing import PACKAGE_COLUMNS, formats_for
 from exports.marc.jobs import ExportMarc
+from holdings.history.jobs import ExportTitleChanges
 from jobs import kinds
 from jobs.kinds import Params
 from jobs.models import Job, Schedule
@@ -51,7 +52,7 @@ class Export(NamedTuple):
         """Short, since a stream's files are named after it."""
         if self.kind == ExportHoldings.name:
             return Selection.from_params(self.params).subject
-        return self.describe()
+        return ExportTitleChanges.label if self.kind == ExportTitleChanges.name else self.describe()
 
 
 class Incremental(NamedTuple):

@@ -12,7 +12,7 @@ class HistoryForm(forms.Form):
     days = forms.IntegerField(label="In the last (days)", min_value=1, max_value=36_500, required=False)
     by = forms.ChoiceField(choices=[("", "Any"), ("loads", "Loads"), ("syncs", "Syncs")], required=False)
     connection = forms.ModelChoiceField(Connection.objects.all(), empty_label="Any", required=False)
-    new_packages = forms.BooleanField(label="With the titles of new packages", required=False)
+    new_packages = forms.BooleanField(label="With new packages", required=False)
     job = hidden_id(required=False)
     package = hidden_id(required=False)
 
