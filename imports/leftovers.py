@@ -17,8 +17,8 @@ from jobs.models import Job, Status
 def cut_short_before(job: Job) -> list[int]:
     """The imports of a file of this size that failed or were cancelled after changing a heading."""
     alike = Job.objects.filter(kind=job.kind, params__size=job.params["size"], params__dry_run=False)
-    ids = list(alike.filter(status__in=(Status.FAILED, Status.CANCELLED)).values_list("pk", flat=True))
-    return [each for each in ids if HeadingChange.objects.filter(job_id=each).exists()]
+    cut_short = alike.filter(status__in=(Status.FAILED, Status.CANCELLED))
+    return list(cut_short.filter(pk__in=HeadingChange.objects.values("job_id")).values_list("pk", flat=True))
 
 
 def take_over(earlier: list[int], job_id: int) -> None:
