@@ -4,7 +4,7 @@ Nothing here touches Django, and plans can be pickled, so that an import can pre
 records in other processes while one of them writes.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -32,7 +32,7 @@ class Plan:
     # Pairs of a record type and a spec.
     extra_specs: tuple[tuple[str, KeySpec], ...] = ()
     # Each `store.Extension`'s name and `prepare`.
-    extensions: tuple[tuple[str, Callable[[Record, "Prepared"], Any]], ...] = ()
+    extensions: tuple[tuple[str, Callable[[Sequence[tuple["Prepared", Record]]], Iterable[Any]]], ...] = ()
 
     @cached_property
     def signature(self) -> bytes:
@@ -66,7 +66,7 @@ class Prepared(Struct, array_like=True, gc=False):
     entry_rows: bytes = b""
     extras: dict[str, Any] = {}  # by extension
     checksums: bytes = b""  # of those last four, so that an update rewrites only the ones that changed
-    hint: Any = None  # set by linking to save itself work later, and in no checksum
+    hint: Any = None  # set by linking on one of several records, to save itself work later; in no checksum
 
 
 def record_type_of(record: Record) -> str | None:
@@ -128,9 +128,7 @@ def prepare_all(sources: Sequence[tuple[Record, bytes, bytes]], plan: Plan) -> l
         index = index_authority if each.record_type == AUTHORITY else index_bib
         label, each.heading_rows, each.entry_rows = index(record, each.deleted)
         each.label = label[:LONGEST_LABEL]
-    for name, function in plan.extensions:
-        for each, record in pairs:
-            each.extras[name] = function(record, each)
+    _add_extras(pairs, plan)
     for each in prepared:
         # Building an index adds keys without touching checksums, so the plan is part of the first.
         keys = msgpack.encode(each.filed_keys) + each.plan_signature
@@ -143,8 +141,14 @@ def prepare_for_removal(data: bytes, label: str, plan: Plan) -> Prepared:
     record = as_deleted(stored.decode(stored.remove_identifiers(data)))
     record_type, data = record_type_of(record) or BIB, stored.encode(record)
     prepared = Prepared(record_type, data, bare_digest(data), True, plan.signature, label)
-    prepared.extras = {name: function(record, prepared) for name, function in plan.extensions}
+    _add_extras([(prepared, record)], plan)
     return prepared
+
+
+def _add_extras(pairs: list[tuple[Prepared, Record]], plan: Plan) -> None:
+    for name, function in plan.extensions:
+        for (each, _), extra in zip(pairs, function(pairs), strict=True):
+            each.extras[name] = extra
 
 
 def _take_identifiers(record: Record, prepared: Prepared) -> Record:

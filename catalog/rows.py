@@ -6,8 +6,13 @@ Each row ends with a mark where the id will go. The process that holds the write
 
 import struct
 from collections.abc import Iterable
-from functools import lru_cache, partial
+from functools import lru_cache
 from zlib import adler32, crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ids = NDArray[np.int64]
 
 COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 COPY_TRAILER = b"\xff\xff"
@@ -23,8 +28,9 @@ _start = struct.Struct("!hi").pack
 _sums = struct.Struct("!8I").pack
 _size = struct.Struct("!i").pack
 _array_start = struct.Struct("!hiq6i").pack
-_BIGINT, _ITEM_SIZE = 20, 12
-packed_id = partial(struct.Struct("!iq").pack, 8)
+_BIGINT = 20
+# Of a `bigint[]`.
+ITEM = np.dtype([("size", ">i4"), ("id", ">i8")])
 
 
 def heading_row(key: bytes, tag: str, content: str, facts: bytes) -> bytes:
@@ -50,17 +56,22 @@ def entry_row(start: bytes, words: bytes) -> bytes:
 
 def packed(ids: Iterable[int]) -> bytes:
     """The items of a `bigint[]`."""
-    return b"".join(map(packed_id, ids))
+    return packed_array(np.fromiter(ids, np.int64))
 
 
-def unpacked(items: bytes) -> list[int]:
-    # Not `struct.unpack`, which would keep each of these long formats.
-    return [*struct.Struct("!" + "4xq" * (len(items) // _ITEM_SIZE)).unpack(items)]
+def packed_array(ids: Ids) -> bytes:
+    items = np.empty(len(ids), ITEM)
+    items["size"], items["id"] = ids.itemsize, ids
+    return items.tobytes()
+
+
+def unpacked(items: bytes) -> Ids:
+    return np.frombuffer(items, ITEM)["id"].astype(np.int64)
 
 
 def array_row(record_id: int, items: bytes) -> bytes:
     """A record's id, which here is known, and a `packed` array: one dimension, with no nulls, counted from 1."""
-    return _array_start(2, 8, record_id, len(items) + 20, 1, 0, _BIGINT, len(items) // _ITEM_SIZE, 1) + items
+    return _array_start(2, 8, record_id, len(items) + 20, 1, 0, _BIGINT, len(items) // ITEM.itemsize, 1) + items
 
 
 def checksums(keys: bytes, headings: bytes, entry: bytes, extras: bytes) -> bytes:

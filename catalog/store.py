@@ -7,7 +7,7 @@
 To delete a record, write it with leader/05 `d` (`preparation.as_deleted`).
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -37,8 +37,8 @@ class Extension:
     name: str
     # Takes the last change of each record that changed, and the job's id.
     write: Callable[[list[Change], int | None], None]
-    # A module-level function, whose result becomes `prepared.extras[name]` and is sent as MessagePack.
-    prepare: Callable[[Record, Prepared], Any] | None = None
+    # A module-level function. Its result for each record becomes `prepared.extras[name]`, and is sent as MessagePack.
+    prepare: Callable[[Sequence[tuple[Prepared, Record]]], Iterable[Any]] | None = None
 
 
 _extensions: dict[str, Extension] = {}

@@ -71,7 +71,8 @@ class Index:
         self.identifier_keys = {value: keys_for(value) for heading in headings for value in heading.identifiers}
         keys = [key for its_keys in self.identifier_keys.values() for key in its_keys]
         self.by_key = lookups.find_keys(keys + cancelled(keys)) if keys else {}
-        self._load_variants([key for heading in headings for key in heading.keys])
+        if headings:
+            self._load_variants([key for heading in headings for key in heading.keys])
         self._load_authorities(also)
         if deleted := [each.id for each in self.authorities.values() if each.deleted]:
             self._load_successions(deleted)

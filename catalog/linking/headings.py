@@ -19,15 +19,12 @@ from msgspec import Struct
 from catalog.folding import SEPARATOR, SEPARATOR_BYTE, without_accents, without_punctuation
 from catalog.headings import HEADING_TYPES, filing_key, heading_text, heading_type
 from catalog.marc.record import DELIMITER, Record, first_value, values
-from catalog.rows import packed_id
 
 # The vocabulary of main, added and series entries, and of a subject that does not say what its own is.
 NAMES, UNKNOWN = "names", "?"
 SUBDIVISIONS = "vxyz"
 UNIFORM_TITLE = "240"
 END_PUNCTUATION = " .,;:"
-# About 15 MB. The commonest headings come early in a file.
-MOST_FIELDS_KNOWN = 150_000
 
 _NAME_CODES = {"00": "abcdfgjklmnopqrst", "10": "abcdfgklmnoprst", "11": "acdefgklnpqst", "30": "adfgklmnoprst"}
 _TERM_CODES = {"47": "acdg", "48": "a", "50": "abg", "51": "ag", "55": "a"}
@@ -51,9 +48,6 @@ _without_codes = re.compile("\x1f.").sub
 _new_hash, _as_id = blake2b(digest_size=8).copy, struct.Struct("!q").unpack
 
 Identified = tuple[int, str]
-
-# Headings' ids by the hashes of fields that this process has met. Keeping their texts too costs more than it saves.
-_ids_of_fields: dict[int, bytes] = {}
 
 
 def identify(tag: str, content: str) -> Identified | None:
@@ -99,33 +93,15 @@ def names_before_titles(record: Record) -> dict[int, Identified]:
     return {place: found for place, field in enumerate(record.fields) if (found := _name_alone(*field))}
 
 
+def with_name_alone(record: Record, tag: str, content: str) -> list[Identified]:
+    """A field's heading, and then that of the name before its title."""
+    return [*filter(None, (_whole(record, tag, content), _name_alone(tag, content)))]
+
+
 def headings_of(record: Record) -> dict[int, str]:
-    return _ids_and_texts(record, {})[1]
-
-
-def ids_and_new_texts(record: Record) -> tuple[bytes, dict[int, str]]:
-    """The `packed` keys of `headings_of`, with the texts of at least those that are new to this process."""
-    return _ids_and_texts(record, _ids_of_fields)
-
-
-def _ids_and_texts(record: Record, known: dict[int, bytes]) -> tuple[bytes, dict[int, str]]:
-    ids: dict[bytes, None] = {}
-    texts = {}
-    for field in record.fields:
-        if field[0] in HEADING_CODES:
-            if item := known.get(hash(field)):
-                ids[item] = None
-                continue
-            tag, content = field
-            if tag == UNIFORM_TITLE or "\x1ft" in content:
-                for key, text in filter(None, (_whole(record, tag, content), _name_alone(tag, content))):
-                    ids[packed_id(key)], texts[key] = None, text
-            elif heading := identify(tag, content):
-                key, texts[key] = heading
-                ids[item := packed_id(key)] = None
-                if len(known) < MOST_FIELDS_KNOWN:
-                    known[hash(field)] = item
-    return b"".join(ids), texts
+    return dict(
+        each for field in record.fields if field[0] in HEADING_CODES for each in with_name_alone(record, *field)
+    )
 
 
 def _name_and_title(record: Record, title: str) -> Identified | None:

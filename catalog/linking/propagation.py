@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
 import orjson
 from django.db import transaction
 from msgspec.structs import replace
@@ -267,7 +268,7 @@ def _carry_links(moved: dict[int, Identified], targets: dict[int, Target]) -> No
     """
     sources = {old: link for old, link in links.with_candidates(moved).items() if link.linked_to}
     texts = dict(moved[old] for old in sources)
-    register(set(texts), lambda _: texts)
+    register(np.fromiter(texts, np.int64), lambda _: texts)
     doubtful = {
         key: each for key, each in links.load(moved[old][0] for old in sources).items() if not each.link.linked_to
     }

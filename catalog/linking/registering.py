@@ -1,25 +1,26 @@
 """Adding and linking the headings that no bib has had before. Callers hold the catalogue's lock."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 from django.db import transaction
 
 from catalog.linking import links
 from catalog.linking.authorities import Index
 from catalog.linking.headings import BibHeading, taken_apart
+from catalog.linking.recent import Recent
 from catalog.linking.resolving import resolve
 from catalog.linking.states import UNLINKED, Link
 from catalog.linking.usage import wake
+from catalog.rows import Ids
 from catalog.sql import NUMBERS, fetch, numbers
 from common.aside import SecondConnection
 
-# About 20 MB. The commonest headings come early in a file.
-MOST_REMEMBERED = 250_000
 # Fewer are resolved in less time than a second connection takes to make.
 FEWEST_RESOLVED_AHEAD = 500
 
@@ -35,9 +36,12 @@ class _Resolved:
 class _Load:
     def __init__(self) -> None:
         # Headings recur from batch to batch and their rows are never erased, so each need be looked for but once.
-        self.stored: set[int] = set()
+        self.stored = Recent()
         self.second = SecondConnection()
         self.ahead: Future[_Resolved | None] | None = None
+
+    def unsure_of(self, ids: Ids) -> Ids:
+        return ids[self.stored.get(ids)[0]]
 
     def take_resolved(self) -> _Resolved | None:
         ahead, self.ahead = self.ahead, None
@@ -70,7 +74,8 @@ def resolving_ahead(hints: Iterable[Mapping[int, str]]) -> Iterator[None]:
     if not (load := _load.get()) or len(texts) < FEWEST_RESOLVED_AHEAD:
         yield
         return
-    load.ahead = load.second.submit(partial(_resolve, texts.keys() - load.stored, lambda _: texts))
+    unsure = set(load.unsure_of(np.fromiter(texts, np.int64, len(texts))).tolist())
+    load.ahead = load.second.submit(partial(_resolve, unsure, lambda _: texts))
     try:
         yield
     finally:
@@ -83,17 +88,16 @@ def discard_resolved() -> None:
         load.ahead = None
 
 
-def register(ids: Collection[int], texts_of: links.TextFinder) -> None:
+def register(ids: Ids, texts_of: links.TextFinder) -> None:
     wake(ids)
-    load = _load.get()
-    left = unsure = set(ids) - load.stored if load else set(ids)
-    if load:
-        if len(load.stored) < MOST_REMEMBERED:
-            transaction.on_commit(partial(load.stored.update, unsure))
-        if ahead := load.take_resolved():
-            links.insert((row for row in ahead.new if row[0] in unsure), ahead.index)
-            left = unsure - ahead.looked_for
-    if left and (found := _resolve(left, texts_of)).new:
+    if load := _load.get():
+        ids = load.unsure_of(ids)
+        transaction.on_commit(partial(load.stored.put, ids))
+    unsure = set(ids.tolist())
+    if load and (ahead := load.take_resolved()):
+        links.insert((row for row in ahead.new if row[0] in unsure), ahead.index)
+        unsure -= ahead.looked_for
+    if unsure and (found := _resolve(unsure, texts_of)).new:
         links.insert(found.new, found.index)
 
 
@@ -102,7 +106,7 @@ def _resolve(ids: set[int], texts_of: links.TextFinder) -> _Resolved:
     statement = f"SELECT array_agg(id) FROM linking_heading WHERE id = ANY((SELECT {NUMBERS})::bigint[])"
     [(known,)] = fetch(statement, numbers(sorted(ids)))
     unknown = ids.difference(known or ())
-    by_id = texts_of(unknown)
+    by_id = texts_of(unknown) if unknown else {}
     # That is nearly the order of the indexes by key.
     keys = sorted(unknown, key=by_id.__getitem__)
     texts = [*map(by_id.__getitem__, keys)]

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
-from itertools import filterfalse
+
+import numpy as np
 
 from catalog import lookups
 from catalog.folding import SEPARATOR
 from catalog.headings import AUTHORISED, HEADING_TAGS, SEE_FROM, heading_key
 from catalog.keys import AUTHORITY
 from catalog.linking import links
-from catalog.linking.headings import headings_of, ids_and_new_texts
+from catalog.linking.finding import ids_and_new_texts
+from catalog.linking.headings import headings_of
 from catalog.linking.models import Heading
 from catalog.linking.registering import discard_resolved, register
 from catalog.linking.states import State
@@ -51,24 +53,34 @@ _NEAR = f"""
 """
 
 
-def prepare(record: Record, prepared: Prepared) -> str | bytes:
+def prepare(pairs: Sequence[tuple[Prepared, Record]]) -> list[str | bytes]:
     """An authority's facts, or the packed ids of a live bib's headings. One string is the cheapest to pass on."""
-    if prepared.record_type == AUTHORITY:
-        (tag, content), coded = authority_facts(record)
-        return f"{tag}{content}{SEPARATOR}{coded}"
-    ids, prepared.hint = (b"", {}) if prepared.deleted else ids_and_new_texts(record)
-    return ids
+    bibs = [record for each, record in pairs if each.record_type != AUTHORITY and not each.deleted]
+    ids, texts = ids_and_new_texts(bibs)
+    if texts:  # The first bib carries them for all.
+        next(each for each, record in pairs if record is bibs[0]).hint = texts
+    following = iter(ids)
+    return [
+        _joined_facts(record) if each.record_type == AUTHORITY else b"" if each.deleted else next(following)
+        for each, record in pairs
+    ]
+
+
+def _joined_facts(authority: Record) -> str:
+    (tag, content), coded = authority_facts(authority)
+    return f"{tag}{content}{SEPARATOR}{coded}"
 
 
 def heading_ids(bib: Prepared) -> list[int]:
-    return unpacked(bib.extras[NAME])
+    ids: list[int] = unpacked(bib.extras[NAME]).tolist()
+    return ids
 
 
 def heading_texts(bibs: Sequence[Prepared], wanted: set[int]) -> dict[int, str]:
     """At least the wanted texts of the bibs' headings. One that is new to the catalogue is nearly always hinted."""
     known: dict[int, str] = {}
     for bib in bibs:
-        known |= bib.hint
+        known |= bib.hint or {}
     if missing := wanted - known.keys():
         for bib in bibs:
             if not missing.isdisjoint(ids := heading_ids(bib)):
@@ -141,15 +153,15 @@ def note_usage(bibs: dict[int, bytes], known: list[int], texts_of: links.TextFin
     if not altered:
         return
     stale = before.keys() & altered.keys()
-    had = {key for bib_id in stale for key in before[bib_id]}
+    had = np.array([key for bib_id in stale for key in before[bib_id]], np.int64)
     have = unpacked(b"".join(altered.values()))
-    register([*filterfalse(had.__contains__, have)] if had else have, texts_of)
+    register(have[~np.isin(have, had)], texts_of)
     with using_indexes():
         if stale:
             execute(f"DELETE FROM linking_usage WHERE bib_id = ANY({NUMBERS})", [numbers(stale)])
         copy_rendered("linking_usage", "bib_id, headings", [array_row(key, has) for key, has in altered.items() if has])
-    if had:
-        mark_dormant(had.difference(have))
+    if stale:
+        mark_dormant(np.setdiff1d(had, have).tolist())
 
 
 def note_originals(pairs: Iterable[tuple[bytes, int]]) -> None:

@@ -160,7 +160,10 @@ def test_extensions_see_the_last_change_of_each_record_on_every_path(db, monkeyp
     def note(changes, job_id):
         seen.append([(job_id, each.prepared.extras["test"], each.created, each.prepared.deleted) for each in changes])
 
-    monkeypatch.setitem(store._extensions, "test", store.Extension("test", note, lambda record, _: record.first("001")))
+    def prepare_numbers(pairs):
+        return [record.first("001") for _, record in pairs]
+
+    monkeypatch.setitem(store._extensions, "test", store.Extension("test", note, prepare_numbers))
     first = change(bib("001 a"))
     store.write([first, change(bib("001 b"), first)], 1)
     update(first.record_id, bib("001 b"), 2)

@@ -7,10 +7,11 @@ from unittest.mock import Mock
 import pytest
 from django.db import OperationalError
 
-from catalog.linking import headings, registering
+from catalog.linking import finding, headings, recent, registering
 from catalog.linking.models import Heading
 from catalog.rows import unpacked
 from common import aside
+from imports import batches
 from imports.profiles.specs import ActionSpec, JobSpec, MatchSpec
 from tests.catalog.linking.support import authority, bib, standing
 from tests.catalog.records import authority as bare_authority
@@ -105,7 +106,7 @@ def test_links_and_suggestions(db, order):
 @pytest.fixture
 def resolved_here(db, monkeypatch):
     """Imports resolve even one heading ahead. This lists those that the importing connection resolves itself."""
-    monkeypatch.setattr(headings, "_ids_of_fields", {})
+    monkeypatch.setattr(finding, "_ids_of_fields", recent.Recent(2))
     monkeypatch.setattr(registering, "FEWEST_RESOLVED_AHEAD", 1)
     resolve, seen = registering._resolve, []
 
@@ -147,16 +148,28 @@ def test_a_bib_that_is_not_loaded_leaves_no_heading_behind(resolved_here):
     assert ([str(each) for each in Heading.objects.all()], resolved_here) == (["Cats"], [])
 
 
-def test_remembered_fields_give_the_same_ids(monkeypatch):
-    monkeypatch.setattr(headings, "_ids_of_fields", {})
-    monkeypatch.setattr(headings, "MOST_FIELDS_KNOWN", len(CASES) // 2)
-    pick = random.Random(1)
-    for number in range(300):
-        record = bib(number, *pick.choices([*CASES, "240 10$aTom Sawyer", "650  0$a"], k=pick.randrange(6)))
-        (ids, texts), expected = headings.ids_and_new_texts(record), headings.headings_of(record)
-        assert unpacked(ids) == list(expected)
-        assert texts.items() <= expected.items()
-    assert len(headings._ids_of_fields) == len(CASES) // 2
+@pytest.mark.parametrize("slots", [1, 16, 4096])
+def test_remembered_fields_give_the_same_ids(monkeypatch, slots):
+    monkeypatch.setattr(recent, "SLOTS", slots)
+    monkeypatch.setattr(finding, "_ids_of_fields", recent.Recent(2))
+    lines = [*CASES, "240 10$aTom Sawyer", "650  0$a", "100 1 $aAnon.", "100 1 $aOther.", "700 1 $tNo name"]
+    pick, given, texts = random.Random(slots), {}, {}
+    for count in pick.choices([0, 1, finding.FEWEST_TOGETHER, 50], k=30):
+        bibs = [bib(number, *pick.choices(lines, k=pick.randrange(6))) for number in range(count)]
+        ids, new = finding.ids_and_new_texts(bibs)
+        expected = [*map(headings.headings_of, bibs)]
+        assert [unpacked(each).tolist() for each in ids] == [*map(list, expected)]
+        texts |= new
+        given |= {key: text for each in expected for key, text in each.items()}
+        assert texts == given
+
+
+def test_an_import_links_alike_when_it_forgets_headings_between_batches(resolved_here, monkeypatch):
+    monkeypatch.setattr(recent, "SLOTS", 4)
+    monkeypatch.setattr(batches, "BATCH_RECORDS", len(CASES))
+    create(*AUTHORITIES)
+    run_import([bib(number, line) for number, line in enumerate([*CASES] * 3)])
+    assert standing() == [*CASES.values()] * 3
 
 
 def test_a_uniform_title_links_together_with_its_main_entry(db):
