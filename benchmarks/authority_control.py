@@ -31,8 +31,8 @@ def linking(bench: Bench) -> None:
 
 @benchmark
 def linking_full(bench: Bench) -> None:
-    """As many bibs as authorities. Run it apart from `linking`, which cites the same ones."""
-    _linking(bench, bench.size, 1)
+    """As many linked bibs as authorities, in two rounds. Run it apart from `linking`, which cites the same ones."""
+    _linking(bench, bench.size // 2, 2)
 
 
 def _linking(bench: Bench, count: int, rounds: int) -> None:

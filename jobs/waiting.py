@@ -11,7 +11,8 @@ from jobs.models import Job
 
 logger = logging.getLogger(__name__)
 
-LOOK_SECONDS = 0.2
+# The end is announced, so looks only show progress, and they take time from the job.
+LOOK_SECONDS = 0.5
 
 # Sent each second. A command that runs without `serve` answers by restarting any private server that has died.
 still_waiting = Signal()
