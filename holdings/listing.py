@@ -55,7 +55,7 @@ def title_page(
         total: Total = MoreThan(MANY, exact=False)
         if package and not criteria:
             total = Total(package.title_count)
-        elif not (is_broad and is_large and _plentiful(found, holdings)):
+        elif not (is_large and _plentiful(found, holdings)):
             ids = list(found.values_list("id", flat=True)[: MANY + 1])
             if len(ids) <= MANY:
                 total, found = Total(len(ids)), Holding.objects.filter(pk__in=ids).values(*_ORDER)
@@ -69,7 +69,8 @@ def _plentiful(found: QuerySet[Holding, Any], holdings: QuerySet[Holding]) -> bo
     """Whether one run of ids alone has over MANY matches. A search's index would list them all before giving one."""
     middle = Subquery(holdings.order_by("package", "key").values("pk")[:1])
     with _planned(_WALK):
-        return found.filter(pk__range=(middle - 3 * MANY, middle + 3 * MANY))[MANY:].exists()
+        # A short run first, so that a search with few matches loses next to nothing.
+        return all(found.filter(pk__range=(middle - 3 * n, middle + 3 * n))[n:].exists() for n in (MANY // 25, MANY))
 
 
 def _walk(found: QuerySet[Holding, Any], cursors: Mapping[str, Any], size: int) -> Page[Any] | None:

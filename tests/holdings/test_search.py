@@ -141,6 +141,18 @@ def test_a_filter_of_a_large_package_is_counted_exactly_up_to_the_limit(db, monk
     assert (str(page.total), [entry.title for entry in entries_by_id(page.rows)]) == (total, ["Journal 0", "Journal 1"])
 
 
+@pytest.mark.parametrize(("journals", "total", "is_plentiful"), [(25, "25", False), (70, "more than 25", True)])
+def test_a_word_that_most_titles_have_is_counted_among_a_few(db, monkeypatch, journals, total, is_plentiful):
+    monkeypatch.setattr(listing, "MANY", 25)
+    names = [f"{'Journal' if n < journals else 'Annals'} {n:02}" for n in range(70)]
+    package, search = make_package(rows=names), TitleSearch("q=journal")
+
+    page = title_page(search, package, {}, 2)
+
+    assert (str(page.total), [entry.title for entry in entries_by_id(page.rows)]) == (total, names[:2])
+    assert listing._plentiful(search.filter(package.holdings.all()), package.holdings.all()) == is_plentiful
+
+
 def test_packages_and_holdings_are_found_by_name_or_id(db):
     vendor = make_package("Nature", [row("A", title_id="333")], folio_id="19-3964")
     local = make_package("Nature", [row("B", key="digest", title_id="b-1")], provider="Other")
