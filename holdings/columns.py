@@ -2,33 +2,35 @@
 
 from typing import Any
 
-KBART_COLUMNS = (
-    "publication_title",
-    "print_identifier",
-    "online_identifier",
-    "date_first_issue_online",
-    "num_first_vol_online",
-    "num_first_issue_online",
-    "date_last_issue_online",
-    "num_last_vol_online",
-    "num_last_issue_online",
-    "title_url",
-    "first_author",
-    "title_id",
-    "embargo_info",
-    "coverage_depth",
-    "notes",
-    "publisher_name",
-    "publication_type",
-    "date_monograph_published_print",
-    "date_monograph_published_online",
-    "monograph_volume",
-    "monograph_edition",
-    "first_editor",
-    "parent_publication_title_id",
-    "preceding_publication_title_id",
-    "access_type",
-)
+# In a title list's order, each with what pages call it.
+COLUMN_LABELS = {
+    "publication_title": "Title",
+    "print_identifier": "Print ISSN or ISBN",
+    "online_identifier": "Online ISSN or ISBN",
+    "date_first_issue_online": "Coverage begins",
+    "num_first_vol_online": "First volume",
+    "num_first_issue_online": "First issue",
+    "date_last_issue_online": "Coverage ends",
+    "num_last_vol_online": "Last volume",
+    "num_last_issue_online": "Last issue",
+    "title_url": "URL",
+    "first_author": "Author",
+    "title_id": "Title id",
+    "embargo_info": "Embargo",
+    "coverage_depth": "Coverage depth",
+    "notes": "Notes",
+    "publisher_name": "Publisher",
+    "publication_type": "Publication type",
+    "date_monograph_published_print": "Published in print",
+    "date_monograph_published_online": "Published online",
+    "monograph_volume": "Volume",
+    "monograph_edition": "Edition",
+    "first_editor": "Editor",
+    "parent_publication_title_id": "Parent title id",
+    "preceding_publication_title_id": "Preceding title id",
+    "access_type": "Access type",
+}
+KBART_COLUMNS = tuple(COLUMN_LABELS)
 
 # Separators inside one exported cell: between records, and between plain values.
 RECORD_SEPARATOR = " | "

@@ -3,7 +3,8 @@
 from django.db import models
 from django.db.models import Q
 
-from holdings.columns import KBART_COLUMNS
+from holdings import coverage
+from holdings.columns import COLUMN_LABELS, RECORD_SEPARATOR
 from holdings.models.holdings import Holding
 from holdings.models.packages import Package
 
@@ -60,6 +61,19 @@ class HoldingChange(models.Model):
         return f"{self.holding} {self.kind}"
 
     def differences(self) -> list[tuple[str, str, str]]:
-        """(column, old value, new value) for each column that changed, in a title list's order."""
+        """For pages: the label, old value and new value of each column that changed, in a title list's order."""
         old = self.old or {}
-        return [(name, old[name], self.new[name]) for name in dict.fromkeys([*KBART_COLUMNS, *old]) if name in old]
+        return [
+            (COLUMN_LABELS.get(name, name), _in_words(name, old[name]), _in_words(name, self.new[name]))
+            for name in dict.fromkeys([*COLUMN_LABELS, *old])
+            if name in old
+        ]
+
+
+def _in_words(column: str, text: str) -> str:
+    cells = text.split(RECORD_SEPARATOR)
+    if column == "date_last_issue_online":
+        cells = [cell or coverage.PRESENT for cell in cells]
+    elif column == "embargo_info":
+        cells = [coverage.explain_embargo(cell) or "None" for cell in cells]
+    return RECORD_SEPARATOR.join(cells)

@@ -60,6 +60,16 @@ def test_the_api_and_older_saved_exports_have_syncs_alone_unless_asked(lost_by_s
     assert [row[5] for row in table(content)[1:]] == [lost_by_sync]
 
 
+def test_differences_are_shown_in_a_librarians_words():
+    old = {"Shelf": "A", "embargo_info": " | P1Y", "date_last_issue_online": "1999 | "}
+    new = {"Shelf": "", "embargo_info": "R2Y;P30D", "date_last_issue_online": "1999 | 2020"}
+    assert HoldingChange(old=old, new=new).differences() == [
+        ("Coverage ends", "1999 | Present", "1999 | 2020"),
+        ("Embargo", "None | 1 Years", "on all but the latest 2 Years; 30 Days"),
+        ("Shelf", "A", ""),
+    ]
+
+
 def test_the_home_page_counts_titles_lost_either_way(lost_by_sync, client_for, librarian):
     assert "Loads and syncs withdrew 2 titles in the last 7 days." in client_for(librarian).get("/").text
 

@@ -63,7 +63,7 @@ def test_a_newer_list_records_what_it_added_changed_and_withdrew():
     changes = HoldingChange.objects.filter(job_id=job)
     assert {change.holding.publication_title: (change.kind, change.differences()) for change in changes} == {
         "New": ("added", []),
-        "Changed": ("updated", [("date_first_issue_online", "2001", "1999")]),
+        "Changed": ("updated", [("Coverage begins", "2001", "1999")]),
         "Dropped": ("withdrawn", []),
     }
     assert list(package.loads.filter(job_id=job).values_list("added", "updated", "withdrawn", "unchanged")) == [
