@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-WRITE_BACK_BYTES = 32 * 2**20
+WRITE_BACK_BYTES = 8 * 2**20
 
 
 class Draft(io.FileIO):
