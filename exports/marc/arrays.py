@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import psycopg
 from django.db import connection
+from django.db.models import Aggregate, BinaryField
 from numpy.typing import NDArray
 from psycopg.adapt import Dumper
 
@@ -13,6 +14,15 @@ Numbers = NDArray[np.int64]
 
 # As PostgreSQL sends and receives them.
 INT8, UUID = np.dtype(">i8"), np.dtype("S16")
+
+
+class Sent(Aggregate):
+    """A column's values, for `numbers`."""
+
+    function = "string_agg"
+    template = "%(function)s(int8send(%(expressions)s), '')"
+    output_field = BinaryField()
+    empty_result_set_value = None
 
 
 def numbers(sent: bytes) -> Numbers:

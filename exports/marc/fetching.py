@@ -5,8 +5,9 @@ Records travel joined together, since handling each by itself would cost more th
 """
 
 import mmap
+import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
@@ -145,9 +146,21 @@ def _chunks(ascending: Numbers) -> Iterator[tuple[bytes, bytes]]:
     with sql.using_indexes(), connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
         reads_ahead = not are_neighbours and bulk.fetch(_IS_LARGE)[0][0]
         bulk.execute(_PLAN, [reads_ahead, not reads_ahead])
-        yield from cursor.stream(statement, [len(ascending), ids], binary=True)
+        with _waking_seldom():
+            yield from cursor.stream(statement, [len(ascending), ids], binary=True)
         # For a caller that is in a transaction.
         bulk.execute("SET LOCAL enable_indexscan TO DEFAULT; SET LOCAL enable_bitmapscan TO DEFAULT")
+
+
+@contextmanager
+def _waking_seldom() -> Iterator[None]:
+    """PostgreSQL sends 8 KB at a time, and where the two share a core Linux would switch to this process for each."""
+    with ExitStack() as stack:
+        with suppress(AttributeError, OSError):  # Not every system has this policy, or allows it.
+            before = os.sched_getscheduler(0), os.sched_getparam(0)
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+            stack.callback(os.sched_setscheduler, 0, *before)
+        yield
 
 
 def _fetched_apart(record_ids: list[int]) -> Iterator[bytes]:

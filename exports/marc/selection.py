@@ -8,14 +8,13 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from django.conf import settings
-from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from catalog.forms import search_for
 from catalog.models import JobWrite, Record, RecordQuerySet
 from common import bulk
-from exports.marc import id_lists
+from exports.marc import arrays, id_lists
 from exports.marc.arrays import Numbers
 from exports.marc.models import Problem, Slice
 from exports.marc.resolving import Refusal, Resolver
@@ -97,11 +96,11 @@ def _select_matching(run: Run) -> None:
     run.progress(stage="Finding the records")
     while True:
         following = records.filter(id__gt=run.checkpoint.get("after", 0))[:QUERY_BATCH]
-        record_ids = sorted(following.aggregate(ids=ArrayAgg("id", default=[]))["ids"])
-        if record_ids:
+        record_ids = np.sort(arrays.numbers(following.aggregate(ids=arrays.Sent("id"))["ids"] or b""))
+        if len(record_ids):
             with run.step() as step:
-                _deal(run, step, np.array(record_ids, np.int64))
-                step.checkpoint["after"] = record_ids[-1]
+                _deal(run, step, record_ids)
+                step.checkpoint["after"] = record_ids.item(-1)
         if len(record_ids) < QUERY_BATCH:
             return
 
