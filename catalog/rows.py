@@ -59,9 +59,10 @@ def packed(ids: Iterable[int]) -> bytes:
     return packed_array(np.fromiter(ids, np.int64))
 
 
-def packed_array(ids: Ids) -> bytes:
-    items = np.empty(len(ids), ITEM)
-    items["size"], items["id"] = ids.itemsize, ids
+def packed_array(values: NDArray[np.generic]) -> bytes:
+    """The items of an array of any type whose size is fixed."""
+    items = np.empty(len(values), [("size", ">i4"), ("value", values.dtype.newbyteorder(">"))])
+    items["size"], items["value"] = values.itemsize, values
     return items.tobytes()
 
 

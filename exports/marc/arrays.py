@@ -10,6 +10,8 @@ from django.db.models import Aggregate, BinaryField
 from numpy.typing import NDArray
 from psycopg.adapt import Dumper
 
+from catalog.rows import packed_array
+
 Numbers = NDArray[np.int64]
 
 # As PostgreSQL sends and receives them.
@@ -32,13 +34,11 @@ def numbers(sent: bytes) -> Numbers:
 
 def parameter(items: NDArray[np.generic]) -> object:
     """An array of `INT8` or `UUID`, for the placeholder `%b::int8[]` or `%b::uuid[]`."""
-    sized = np.empty(len(items), [("size", ">i4"), ("item", items.dtype)])
-    sized["size"], sized["item"] = items.itemsize, items
     item_type = psycopg.adapters.types["uuid" if items.dtype == UUID else "int8"]
     connection.ensure_connection()
     connection.connection.adapters.register_dumper(_Encoded, _AsItIs)
     # Dimensions, flags, item type, length and first index.
-    return _Encoded(struct.pack("!5i", 1, 0, item_type.oid, len(items), 1) + sized.tobytes())
+    return _Encoded(struct.pack("!5i", 1, 0, item_type.oid, len(items), 1) + packed_array(items))
 
 
 @dataclass
