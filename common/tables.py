@@ -9,10 +9,11 @@ Text may be plain, gzipped or zipped, and separated by tabs, commas, semicolons 
 import io
 import math
 import re
+import string
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,6 +24,8 @@ from common.archives import Member, members
 from common.errors import InputError
 
 Row = tuple[int, list[str]]
+# The lines of rows that are one word each, and the words.
+Words = tuple[range, list[str]]
 
 DELIMITERS = "\t,;|"
 MAX_LINE_CHARACTERS = 1_000_000
@@ -34,9 +37,11 @@ BLOCK_CHARACTERS = 2**14
 SAMPLE_BYTES = 2**18
 SAMPLE_LINES = 60
 QUOTED = re.compile(r'"((?:[^"]++|"")*+)("?)')
+LONGEST_WORD = 100
 NOT_TEXT = (
     "The file is neither delimited text (UTF-8, UTF-16 or Windows-1252) nor an .xlsx workbook. Save it as one of those."
 )
+_WORD_CHARACTERS = f"{string.ascii_letters}{string.digits}-_./:()".encode()
 
 
 @dataclass
@@ -47,6 +52,8 @@ class Table:
     rows: Iterator[Row]
     fraction_read: float = 0.0
     ends_mid_line: bool = False  # known once the last row has been read
+    # Takes some of the next rows at once, if each is one short word.
+    take_words: Callable[[], Words | None] = lambda: None
 
 
 def rows(path: Path) -> Iterator[Row]:
@@ -67,16 +74,20 @@ def tables(path: Path) -> Iterator[Table]:
 
 
 def _text_rows(member: Member, table: Table) -> Iterator[Row]:
-    lines = chain.from_iterable(_blocks_of_lines(member, table))
-    sample = list(islice(lines, SAMPLE_LINES))
-    if sample and (declared := re.fullmatch(r'"?sep=(.)"?\s*', sample[0])):  # Excel's convention
-        delimiter, sample[0] = declared[1], ""
+    blocks = _blocks_of_lines(member, table)
+    start: list[str] = []
+    while len(start) < SAMPLE_LINES and (block := next(blocks, None)):
+        start += block
+    if start and (declared := re.fullmatch(r'"?sep=(.)"?\s*', start[0])):  # Excel's convention
+        delimiter, start[0] = declared[1], ""
     else:
-        delimiter = _delimiter(sample)
-    splitter = _Splitter(chain(sample, lines), delimiter)
+        delimiter = _delimiter(start[:SAMPLE_LINES])
+    splitter = _Splitter(chain([start], blocks), delimiter)
+    table.take_words = splitter.take_words
     blank = delimiter + ' \t"\xa0'
-    for number, line in splitter:
-        if line.strip(blank):
+    while splitter.ahead or splitter.read_on():
+        if (line := splitter.ahead.popleft()).strip(blank):
+            number = splitter.lines_read - len(splitter.ahead)
             yield number, splitter.split(line) if '"' in line else line.split(delimiter)
 
 
@@ -140,6 +151,16 @@ def _delimiter(sample: list[str]) -> str:
     return max(DELIMITERS, key=cells_parted)
 
 
+def _words(lines: list[str], delimiter: str) -> list[str]:
+    """Empty unless each line is one word, and either all or none are in quotes."""
+    text = "\n".join(lines)
+    if text.startswith('"') and text.endswith('"') and text.count('"\n"', 1, -1) == len(lines) - 1:
+        text = text[1:-1].replace('"\n"', "\n")
+        lines = text.split("\n")
+    are_words = len(text.encode().translate(None, _WORD_CHARACTERS)) == len(lines) - 1 and delimiter not in text
+    return lines if are_words and all(lines) and max(map(len, lines)) <= LONGEST_WORD else []
+
+
 class _Splitter:
     """Splits lines as CSV does, except that a quote which does not wrap a whole cell is text.
 
@@ -147,16 +168,23 @@ class _Splitter:
     unclosed quote swallow the rest of the file.
     """
 
-    def __init__(self, lines: Iterator[str], delimiter: str) -> None:
-        self._lines = enumerate(lines, 1)
-        self._ahead: deque[tuple[int, str]] = deque()
+    def __init__(self, blocks: Iterator[list[str]], delimiter: str) -> None:
+        self.ahead: deque[str] = deque()
+        self.lines_read = 0
+        self._blocks = blocks
         self._delimiter = delimiter
 
-    def __iter__(self) -> Iterator[tuple[int, str]]:
-        for numbered in self._lines:
-            yield numbered
-            while self._ahead:
-                yield self._ahead.popleft()
+    def read_on(self) -> bool:
+        lines = next(self._blocks, [])
+        self.ahead += lines
+        self.lines_read += len(lines)
+        return bool(lines)
+
+    def take_words(self) -> Words | None:
+        if (self.ahead or self.read_on()) and (words := _words([*self.ahead], self._delimiter)):
+            self.ahead.clear()
+            return range(self.lines_read + 1 - len(words), self.lines_read + 1), words
+        return None
 
     def split(self, line: str) -> list[str]:
         if line[0] == '"' and line.find('"', 1) == len(line) - 1 and "\t" not in line:
@@ -185,14 +213,14 @@ class _Splitter:
                 if after and after[0] != self._delimiter:
                     return None
                 for _ in range(borrowed):
-                    self._ahead.popleft()
+                    self.ahead.popleft()
                 return match[1].replace('""', '"'), after[1:] if after else None
-            if borrowed == len(self._ahead):
-                self._ahead.extend(islice(self._lines, 1))
-            if borrowed in (len(self._ahead), MAX_LINES_IN_A_CELL):
+            if borrowed == len(self.ahead):
+                self.read_on()
+            if borrowed in (len(self.ahead), MAX_LINES_IN_A_CELL):
                 return None
             if len(text) > MAX_LINE_CHARACTERS:
                 return None
-            text += "\n" + self._ahead[borrowed][1]
+            text += "\n" + self.ahead[borrowed]
             borrowed += 1
         return None

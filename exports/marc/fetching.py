@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import psycopg
 from django.db import connection
+from numpy.typing import NDArray
 
 from catalog import sql
 from catalog.marc.stored import MAX_FIELD_SIZE
@@ -35,19 +36,23 @@ _SIZE_BITS = MAX_FIELD_SIZE.bit_length()
 # Longer records are fetched apart. That bounds the size of a row, and all that are left fit ISO 2709.
 _CHUNKS = f"""
     SELECT chunk.* FROM generate_series(1, %s::int, {RECORDS_JOINED}) AS start,
-    LATERAL (SELECT (%b::int8[])[start : start + {RECORDS_JOINED - 1}] AS ids OFFSET 0) AS wanted,
+    LATERAL (SELECT (%b::{{}}[])[start : start + {RECORDS_JOINED - 1}] AS ids OFFSET 0) AS wanted,
     LATERAL (
         SELECT string_agg(int8send(id << {_SIZE_BITS} | length(marc)), ''), string_agg(marc, '')
         FROM catalog_record WHERE {{}} AND length(marc) <= {MAX_FIELD_SIZE} HAVING count(*) > 0
     ) AS chunk
 """
-_SCATTERED = _CHUNKS.format("id = ANY(ids)")
+_SCATTERED = _CHUNKS.format("int8", "id = ANY(ids)")
+_ADDRESSED = _CHUNKS.format("tid", "ctid = ANY(ids)")
 # One descent of the index for the chunk: the `+ 0` keeps the planner from making one for each record.
 # A chunk with no gaps needs no test of each id.
-_NEIGHBOURS = _CHUNKS.format("""
+_NEIGHBOURS = _CHUNKS.format(
+    "int8",
+    """
     id BETWEEN ids[1] AND ids[cardinality(ids)]
     AND ((SELECT ids[cardinality(ids)] - ids[1] < cardinality(ids)) OR id + 0 = ANY(ids))
-""")
+""",
+)
 _IS_LARGE = "SELECT pg_relation_size('catalog_record') > pg_size_bytes(current_setting('shared_buffers')) / 2"
 # Only a bitmap scan reads ahead, which pays for scattered records once the table outgrows PostgreSQL's memory.
 # The concurrency is 1 by default, and must stay 0 where the system cannot read ahead.
@@ -57,6 +62,9 @@ _PLAN = """
     SET LOCAL enable_memoize = off;
     SELECT set_config('effective_io_concurrency', '32', true) WHERE current_setting('effective_io_concurrency') = '1'
 """
+
+# For every few records, the ids and sizes of those that were found, and their joined bytes.
+Chunks = Iterator[tuple[bytes, bytes]]
 
 # Kept for the process's next part, since fresh memory is slow to come by.
 _spare_buffers: list[memoryview] = []
@@ -82,13 +90,15 @@ def stored_records(record_ids: Sequence[int]) -> Iterator[list[bytes]]:
     return map(Piece.records, pieces(record_ids))
 
 
-def pieces(record_ids: Sequence[int] | Numbers) -> Iterator[Piece]:
+def pieces(record_ids: Sequence[int] | Numbers, addresses: Numbers | None = None) -> Iterator[Piece]:
     """A piece lasts until the next is asked for."""
     buffer = _spare_buffers.pop() if _spare_buffers else _new_buffer()
     ids = np.asarray(record_ids, np.int64)
     size = BATCH_RECORDS if (np.diff(ids) < 0).any() else ORDERED_BATCH_RECORDS
     for start in range(0, len(ids), size):
-        yield from _pieces_of_batch(ids[start : start + size], buffer)
+        batch = slice(start, start + size)
+        chunks = _by_id(ids[batch]) if addresses is None else _by_address(addresses[batch])
+        yield from _pieces_of_batch(ids[batch], chunks, buffer)
     _spare_buffers.append(buffer)
 
 
@@ -100,54 +110,68 @@ def _new_buffer() -> memoryview:
     return memoryview(memory)
 
 
-def _pieces_of_batch(record_ids: Numbers, buffer: memoryview) -> Iterator[Piece]:
-    starts, ends = _fill(buffer, record_ids)
+def _pieces_of_batch(record_ids: Numbers, chunks: Chunks, buffer: memoryview) -> Iterator[Piece]:
+    starts, ends = _places(record_ids, *_fill(buffer, chunks))
     missing = np.flatnonzero(ends == 0)
     apart = _fetched_apart(record_ids[missing].tolist())
     done = 0
     for gap in [*missing.tolist(), len(record_ids)]:
-        for first in range(done, gap, RECORDS_JOINED):
-            few = slice(first, min(first + RECORDS_JOINED, gap))
-            yield _joined(buffer, starts[few].tolist(), ends[few].tolist())
+        yield from _joined(buffer, starts[done:gap], ends[done:gap])
         if gap < len(record_ids):
             yield Piece(next(apart), 1)
         done = gap + 1
 
 
-def _joined(buffer: memoryview, starts: list[int], ends: list[int]) -> Piece:
-    if starts[1:] == ends[:-1]:
-        return Piece(buffer[starts[0] : ends[-1]], len(ends))
-    return Piece(b"".join([buffer[start:end] for start, end in zip(starts, ends, strict=True)]), len(ends))
+def _joined(buffer: memoryview, starts: Numbers, ends: Numbers) -> Iterator[Piece]:
+    are_in_order = np.array_equal(starts[1:], ends[:-1])
+    for first in range(0, len(starts), RECORDS_JOINED):
+        few = slice(first, first + RECORDS_JOINED)
+        if are_in_order:
+            yield Piece(buffer[starts[first] : ends[few][-1]], len(ends[few]))
+        else:
+            pairs = zip(starts[few].tolist(), ends[few].tolist(), strict=True)
+            yield Piece(b"".join([buffer[start:end] for start, end in pairs]), len(ends[few]))
 
 
-def _fill(buffer: memoryview, record_ids: Numbers) -> tuple[Numbers, Numbers]:
-    """Fetch records into the buffer, and say where each starts and ends. One that is not there ends at 0."""
-    order = record_ids.argsort()
-    ascending = record_ids[order]
+def _fill(buffer: memoryview, chunks: Chunks) -> tuple[Numbers, Numbers]:
+    """Lay records end to end in the buffer. Returns the ids and sizes of those that fit."""
     contents, end = bytearray(), 0
-    for ids_and_sizes, data in _chunks(ascending):
+    for ids_and_sizes, data in chunks:
         if end + len(data) <= len(buffer):
             buffer[end : end + len(data)] = data
             contents += ids_and_sizes
             end += len(data)
-    found, sizes = np.divmod(arrays.numbers(bytes(contents)), 1 << _SIZE_BITS)
-    places = order[ascending.searchsorted(found)]
+    return np.divmod(arrays.numbers(bytes(contents)), 1 << _SIZE_BITS)
+
+
+def _places(record_ids: Numbers, found: Numbers, sizes: Numbers) -> tuple[Numbers, Numbers]:
+    """Where each record starts and ends in the buffer. One that is not there ends at 0."""
+    order = record_ids.argsort()
+    places = order.take(record_ids[order].searchsorted(found), mode="clip")
+    is_wanted = record_ids[places] == found  # Another record may have taken an address.
     starts, ends = np.zeros_like(record_ids), np.zeros_like(record_ids)
-    ends[places] = sizes.cumsum()
-    starts[places] = ends[places] - sizes
+    ends[places[is_wanted]] = sizes.cumsum()[is_wanted]
+    starts[places[is_wanted]] = ends[places[is_wanted]] - sizes[is_wanted]
     return starts, ends
 
 
-def _chunks(ascending: Numbers) -> Iterator[tuple[bytes, bytes]]:
-    """For every few of the ids, the ids and sizes of the records that were found, and their joined bytes."""
-    are_neighbours = bool(ascending[-1] - ascending[0] < 2 * len(ascending) and np.diff(ascending).all())
-    statement = _NEIGHBOURS if are_neighbours else _SCATTERED
-    ids = arrays.parameter(ascending.astype(arrays.INT8))
+def _by_address(addresses: Numbers) -> Chunks:
+    return _chunks(_ADDRESSED, arrays.as_tids(np.sort(addresses)), reads_ahead=False)
+
+
+def _by_id(record_ids: Numbers) -> Chunks:
+    ids = np.sort(record_ids)
+    if ids[-1] - ids[0] < 2 * len(ids) and np.diff(ids).all():
+        return _chunks(_NEIGHBOURS, ids.astype(arrays.INT8), reads_ahead=False)
+    return _chunks(_SCATTERED, ids.astype(arrays.INT8), reads_ahead=bulk.fetch(_IS_LARGE)[0][0])
+
+
+def _chunks(statement: str, ascending: NDArray[np.generic], *, reads_ahead: bool) -> Chunks:
+    wanted = arrays.parameter(ascending)
     with sql.using_indexes(), connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
-        reads_ahead = not are_neighbours and bulk.fetch(_IS_LARGE)[0][0]
         bulk.execute(_PLAN, [reads_ahead, not reads_ahead])
         with _waking_seldom():
-            yield from cursor.stream(statement, [len(ascending), ids], binary=True)
+            yield from cursor.stream(statement, [len(ascending), wanted], binary=True)
         # For a caller that is in a transaction.
         bulk.execute("SET LOCAL enable_indexscan TO DEFAULT; SET LOCAL enable_bitmapscan TO DEFAULT")
 

@@ -2,17 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from common.tables import Row, tables
+from common.tables import Row, Table, tables
 from exports.marc.uuids import as_uuid
 
 # A part is handed out once an ID lies beyond it, so this is a little more than the usual part.
 BATCH_SIZE = 102_000
 SAMPLE_ROWS = 20
+ROWS_AT_ONCE = 1000
 # Far longer than any real ID. Text is cut here, which also bounds a batch's memory.
 MAX_ID_CHARACTERS = 300
 
@@ -54,16 +55,37 @@ def read(path: Path, note: Callable[[str], object], skip: int = 0) -> Iterator[B
         heading_rows, column, kind = _layout(sample)
         for _, cells in sample[:heading_rows]:
             note(", ".join(filter(None, cells))[:MAX_ID_CHARACTERS])
-        rows = chain(sample[heading_rows:], table.rows)
-        skip -= sum(1 for _ in islice(rows, skip))
-        while True:
-            lines, ids = [], []
-            for line, cells in islice(rows, BATCH_SIZE):
-                lines.append(line)
-                ids.append(cells[column].strip(_SURROUNDINGS)[:MAX_ID_CHARACTERS] if column < len(cells) else "")
-            if not ids:
-                break
+        lines: list[int] = []
+        ids: list[str] = []
+        for more_lines, more_ids in _runs(table, sample[heading_rows:], column):
+            lines += more_lines[skip:]
+            ids += more_ids[skip:]
+            skip = max(skip - len(more_ids), 0)
+            while len(ids) >= BATCH_SIZE:
+                yield Batch(table.name, lines[:BATCH_SIZE], ids[:BATCH_SIZE], table.fraction_read, kind)
+                del lines[:BATCH_SIZE], ids[:BATCH_SIZE]
+        if ids:
             yield Batch(table.name, lines, ids, table.fraction_read, kind)
+
+
+def _runs(table: Table, first_rows: list[Row], column: int) -> Iterator[tuple[Sequence[int], list[str]]]:
+    """Lines and their IDs. Most lists have nothing but IDs, and are read several times faster as words."""
+    yield _cells(first_rows, column)
+    while True:
+        while column == 0 and (words := table.take_words()):
+            yield words
+        lines, ids = _cells(islice(table.rows, ROWS_AT_ONCE), column)
+        if not ids:
+            return
+        yield lines, ids
+
+
+def _cells(rows: Iterable[Row], column: int) -> tuple[list[int], list[str]]:
+    lines, ids = [], []
+    for line, cells in rows:
+        lines.append(line)
+        ids.append(cells[column].strip(_SURROUNDINGS)[:MAX_ID_CHARACTERS] if column < len(cells) else "")
+    return lines, ids
 
 
 def _uuid_in(cell: str) -> str:

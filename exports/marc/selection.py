@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from catalog.forms import search_for
 from catalog.models import JobWrite, Record, RecordQuerySet
 from common import bulk
-from exports.marc import arrays, id_lists
+from exports.marc import addresses, arrays, id_lists
 from exports.marc.arrays import Numbers
 from exports.marc.models import Problem, Slice
 from exports.marc.resolving import Refusal, Resolver
@@ -23,10 +23,11 @@ from jobs.models import Job
 from jobs.run import JobError, Run, Step
 
 QUERY_BATCH = 100_000
+SAMPLE_IDS = 500
 DUPLICATE = Refusal("duplicate", "An earlier line names the same record.")
 
 _LOADED = ("created", "updated", "unchanged", "deleted")
-_SLICE_COLUMNS = {"job_id": "int8", "part": "int4", "record_ids": "bytea"}
+_SLICE_COLUMNS = {"job_id": "int8", "part": "int4", "record_ids": "bytea", "addresses": "bytea"}
 _PROBLEM_COLUMNS = {
     "job_id": "int8",
     "position": "int8",
@@ -45,11 +46,12 @@ def select(run: Run) -> None:
         _select_matching(run)
 
 
-def of_part(job_id: int, part: int) -> Numbers:
-    """The part's record ids, in order."""
-    slices = Slice.objects.filter(job_id=job_id, part=part).order_by("pk").values_list("pk", flat=True)
-    statement = f"SELECT record_ids FROM {Slice._meta.db_table} WHERE id = ANY(%s) ORDER BY id"
-    return np.frombuffer(b"".join(packed for (packed,) in bulk.fetch(statement, [list(slices)])), np.int64)
+def of_part(job_id: int, part: int) -> tuple[Numbers, Numbers | None]:
+    """The part's record ids in order, and their addresses if all are known."""
+    slices = Slice.objects.filter(job_id=job_id, part=part)
+    rows = bulk.fetch(*slices.order_by("pk").values_list("record_ids", "addresses").query.sql_with_params())
+    record_ids, its_addresses = (np.frombuffer(b"".join(row[column] for row in rows), np.int64) for column in (0, 1))
+    return record_ids, its_addresses if len(its_addresses) == len(record_ids) else None
 
 
 def matching(params: Params) -> RecordQuerySet:
@@ -110,20 +112,25 @@ def _select_listed(run: Run) -> None:
     resolver = Resolver(params["record_type"], params["id_kind"], params["include_deleted"])
     seen = _Seen()
     for part in range(1, run.checkpoint.get("part", 0) + 1):
-        seen.add(of_part(run.job.pk, part))
+        seen.add(of_part(run.job.pk, part)[0])
     position = run.checkpoint.get("listed", 0)
     headings: list[str] = []
-    for batch in id_lists.read(run.open_upload(params["upload"]), headings.append, skip=position):
+    by_id = None
+    for number, batch in enumerate(id_lists.read(run.open_upload(params["upload"]), headings.append, skip=position)):
         first, position = position, position + len(batch.ids)
         if position > settings.MARC_MAX_IDS:
             raise JobError(f"The list has more than {settings.MARC_MAX_IDS:,} IDs, which is the limit.")
         expected = int(position / batch.fraction_read) if batch.fraction_read else position
         run.progress(total=expected, stage="Looking up the IDs")
+        if number == 0 and expected > position:
+            # A long list's start shows what is worth reading whole. The resolver reads its index meanwhile.
+            sample = resolver.resolve(batch.ids[:SAMPLE_IDS], batch.kind, expected - first)[0]
+            by_id = addresses.for_list(sample[sample > 0], (expected - first) * np.mean(sample > 0))
         record_ids, refused = resolver.resolve(batch.ids, batch.kind, expected - position)
         is_new = seen.add(record_ids)
         refused = {index: refused.get(index, DUPLICATE) for index in np.flatnonzero(~is_new).tolist()}
         with run.step() as step:
-            _deal(run, step, record_ids[is_new])
+            _deal(run, step, record_ids[is_new], by_id)
             rows = (
                 (run.job.pk, first + index, batch.sheet, batch.lines[index], batch.ids[index], *refusal)
                 for index, refusal in refused.items()
@@ -144,17 +151,17 @@ class _Seen:
 
     def add(self, record_ids: Numbers) -> NDArray[np.bool_]:
         """Says of each whether this is the first time that it is named."""
-        distinct, firsts = np.unique(record_ids, return_index=True)
-        places, bits = distinct >> 3, (1 << (distinct & 7)).astype(np.uint8)
+        places, bits = record_ids >> 3, (1 << (record_ids & 7)).astype(np.uint8)
         if (lacking := places.max(initial=0) + 1 - len(self._bits)) > 0:
             self._bits = np.pad(self._bits, (0, lacking))
-        is_new = np.zeros(len(record_ids), np.bool_)
-        is_new[firsts] = self._bits[places] & bits == 0
+        is_new: NDArray[np.bool_] = self._bits[places] & bits == 0
+        if not np.diff(np.sort(record_ids[is_new])).all():  # Much quicker than finding the repeats.
+            is_new[np.setdiff1d(np.arange(len(is_new)), np.unique(record_ids, return_index=True)[1])] = False
         np.bitwise_or.at(self._bits, places, bits)
         return is_new
 
 
-def _deal(run: Run, step: Step, record_ids: Numbers) -> None:
+def _deal(run: Run, step: Step, record_ids: Numbers, addresses_by_id: Numbers | None = None) -> None:
     """Fill the open part and then new ones. The last stays open, for the main part to write."""
     part, room = step.checkpoint.get("part", 1), step.checkpoint.get("room", settings.MARC_PART_RECORDS)
     start = 0
@@ -163,6 +170,7 @@ def _deal(run: Run, step: Step, record_ids: Numbers) -> None:
             step.add_parts([{"part": part}])
             part, room = part + 1, settings.MARC_PART_RECORDS
         taken = record_ids[start : start + room]
-        bulk.copy_rows(Slice._meta.db_table, _SLICE_COLUMNS, [(run.job.pk, part, taken.tobytes())])
+        hints = b"" if addresses_by_id is None else addresses_by_id.take(taken, mode="clip").tobytes()
+        bulk.copy_rows(Slice._meta.db_table, _SLICE_COLUMNS, [(run.job.pk, part, taken.tobytes(), hints)])
         start, room = start + len(taken), room - len(taken)
     step.checkpoint.update(part=part, room=room, selected=step.checkpoint.get("selected", 0) + len(record_ids))
