@@ -8,7 +8,7 @@ from functools import cache, partial
 from statistics import fmean
 
 from benchmarks.harness import API, COMMAND, PAGE, Bench, Measured, Post, Ways, benchmark, checked, discard_files
-from benchmarks.marc_data import loaded, records, write
+from benchmarks.marc_data import file_of, loaded, records, unseen, write
 from benchmarks.pages import report_idle
 from catalog.keys import AUTHORITY, BIB
 from catalog.linking.headings import HEADING_CODES
@@ -41,6 +41,8 @@ def _linking(bench: Bench, count: int, rounds: int) -> None:
     Each import is slower for those before it, so the two take turns at going first. The times are the means.
     """
     loaded(bench, AUTHORITY)
+    # A catalogue's first bibs load faster, which would favour whichever side went first.
+    bench.command("import_marc", file_of(bench, BIB, 1, start=unseen()))
     resolved = Heading.objects.filter(authority_id__isnull=False)
     resolved_before = resolved.count()
     runs: dict[bool, list[Measured]] = {False: [], True: []}

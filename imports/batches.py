@@ -18,7 +18,7 @@ from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connections
 
 from catalog.marc.reading import Frame, frames, pack, unpack
-from catalog.preparation import Plan
+from catalog.preparation import CHUNK_SIZE, Plan
 from imports.incoming import Incoming, Reader
 
 BATCH_RECORDS = 6_000
@@ -73,22 +73,30 @@ class ReadAhead:
         self.plan = plan
         self.batches: list[Batch] = []
         self._reading: list[Future[tuple[Path, list[int]]]] = []
+        self._thread = ThreadPoolExecutor(1)
+        self._taken = 0
+        self._following: Future[list[Incoming]] | None = None
+        self._spent: list[Incoming] = []
 
     def add(self, batch: Batch) -> None:
         self.batches.append(batch)
         self._start(BATCHES_AHEAD)
 
     def __iter__(self) -> Iterator[tuple[Batch, list[Incoming]]]:
-        # The thread takes in the next batch whenever this one is waiting for PostgreSQL.
-        with ThreadPoolExecutor(1) as thread:
-            following = thread.submit(_take_in, self._reading[0]) if self._reading else None
+        with self._thread:
             for number, batch in enumerate(self.batches, 1):
-                items = following.result() if following else self._read_here(batch)
-                if number < len(self._reading):
-                    following = thread.submit(_take_in, self._reading[number])
+                self.meanwhile()
+                items = self._following.result() if self._following else self._read_here(batch)
+                self._following, self._taken = None, number
                 yield batch, items
+                self._spent = items
                 batch.path.unlink()
                 self._start(number + BATCHES_AHEAD)
+
+    def meanwhile(self) -> None:
+        """Call this when PostgreSQL is about to be busy. A thread then frees the last batch and takes in the next."""
+        if not self._following and self._taken < len(self._reading):
+            self._following = self._thread.submit(_take_in, self._reading[self._taken], self._spent)
 
     @property
     def is_all_read(self) -> bool:
@@ -103,7 +111,9 @@ class ReadAhead:
         return [*chain.from_iterable(self.reader.read(batch.frames(), self.plan))]
 
 
-def _take_in(reading: Future[tuple[Path, list[int]]]) -> list[Incoming]:
+def _take_in(reading: Future[tuple[Path, list[int]]], spent: list[Incoming]) -> list[Incoming]:
+    while spent:  # A few at a time, so that the other thread is not kept waiting.
+        del spent[-CHUNK_SIZE:]
     path, sizes = reading.result()
     with path.open("rb") as file:
         path.unlink()

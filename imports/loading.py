@@ -13,7 +13,7 @@ from imports.merges import Merges
 from imports.profiles.specs import JobSpec
 from imports.propagation import propagate
 from imports.targets import Catalogue, Rehearsal
-from jobs.run import Run
+from jobs.run import Run, Step
 
 
 def load(run: Run) -> None:
@@ -44,14 +44,17 @@ def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:
         run.progress(done, last, "Trying records" if run.params["dry_run"] else "Loading records")
         for number, (batch, items) in enumerate(remaining, 1):
             with run.step() as step:
-                entries = Application(batch, items, reader, plan, target).apply()
-                log.write(run.job.pk, entries)
-                step.count(**Counter([entry.outcome for entry in entries]))
-                warned, unmatched = sum([bool(e.warnings) for e in entries]), sum([e.unmatched for e in entries])
-                log.tally(run, step, warned=warned, unmatched=unmatched)
+                _log(run, step, Application(batch, items, reader, plan, target).apply(remaining.meanwhile))
                 step.checkpoint["position"] = batch.last
             run.progress(batch.last)
             merges.after(number, remaining)
+
+
+def _log(run: Run, step: Step, entries: list[log.Entry]) -> None:
+    log.write(run.job.pk, entries)
+    step.count(**Counter([entry.outcome for entry in entries]))
+    warned, unmatched = sum([bool(e.warnings) for e in entries]), sum([e.unmatched for e in entries])
+    log.tally(run, step, warned=warned, unmatched=unmatched)
 
 
 def _build_indexes(run: Run, reader: Reader) -> None:
