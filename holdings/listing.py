@@ -16,7 +16,7 @@ from django.db.models import F, QuerySet, Subquery
 from common.bulk import execute
 from common.paging import PAGE_SIZE, MoreThan, Page, Total, paginate
 from holdings.models import Holding, HoldingChange, Package, PackageLoad
-from holdings.search import TitleSearch
+from holdings.search import TitleSearch, text_condition
 
 # Counting stops here, and no walk is longer.
 MANY = 5000
@@ -83,6 +83,14 @@ def _walk(found: QuerySet[Holding, Any], cursors: Mapping[str, Any], size: int) 
         page = paginate(found.filter(sort_title__range=ends), _ORDER, cursors, size)
     onward = "before" if cursors.get("before") else "after"
     return page if getattr(page, onward) or not getattr(stretch, onward) else None
+
+
+def titles_matching(text: str) -> list[int] | QuerySet[Holding, int]:
+    """The ids of the holdings, withdrawn or not, that a title search finds. A list, unless there are MANY."""
+    found = Holding.objects.filter(text_condition("title", text)).values_list("pk", flat=True)
+    with _planned(_COLLECT):
+        ids = list(found[: MANY + 1])
+    return found if len(ids) > MANY else ids
 
 
 def changes_page(

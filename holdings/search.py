@@ -131,7 +131,7 @@ class TitleSearch(Search):
         criteria = self.criteria()
         holdings = holdings.filter(withdrawn=False)
         if text := criteria.get("q"):
-            holdings = holdings.filter(_text_condition(criteria.get("field", "title"), text))
+            holdings = holdings.filter(text_condition(criteria.get("field", "title"), text))
         if resource_type := criteria.get("type"):
             holdings = holdings.filter(matches("terms", f"'{RESOURCE_TYPE}{resource_type}'"))
         if tags := criteria.get("tag"):
@@ -148,7 +148,7 @@ def _tag_names(typed: Iterable[str]) -> list[str]:
     return [*typed, *_named(Tag, typed).values_list("name", flat=True)]
 
 
-def _text_condition(field: str, text: str) -> Q:
+def text_condition(field: str, text: str) -> Q:
     # People paste an ISSN into whichever box is in front of them.
     if field in ("title", "isxn") and (key := identifier_key(text)):
         return Q(pk__in=with_identifiers([key]))
@@ -207,6 +207,11 @@ def _content_types() -> list[tuple[str, str]]:
     return [("", "All"), *((name, name) for name in names)]
 
 
+def name_condition(text: str) -> Q:
+    """For packages that have every word in their own or their provider's name."""
+    return Q(*(Q(sort_name__contains=word) for word in words(text)))
+
+
 class PackageSearch(Search):
     content_type = forms.CharField(label="Content type", required=False, widget=forms.Select)
 
@@ -217,8 +222,7 @@ class PackageSearch(Search):
     def filter(self, packages: QuerySet[Package]) -> QuerySet[Package]:
         """Those of the packages that match, by their own or their provider's name, and are not withdrawn."""
         criteria = self.criteria()
-        packages = packages.filter(withdrawn=False)
-        packages = packages.filter(*(Q(sort_name__contains=word) for word in words(criteria.get("q", ""))))
+        packages = packages.filter(name_condition(criteria.get("q", "")), withdrawn=False)
         if content_type := criteria.get("content_type"):
             packages = packages.filter(content_type__iexact=content_type)
         if tags := criteria.get("tag"):

@@ -8,6 +8,10 @@ from holdings.models import HoldingChange
 
 
 class HistoryForm(forms.Form):
+    q = forms.CharField(label="Title, ISSN or ISBN", required=False, max_length=500, widget=forms.SearchInput)
+    package_name = forms.CharField(
+        label="Package or provider", required=False, max_length=500, widget=forms.SearchInput
+    )
     kind = forms.ChoiceField(label="Change", choices=[("", "Any"), *HoldingChange.Kind.choices], required=False)
     days = forms.IntegerField(label="In the last (days)", min_value=1, max_value=36_500, required=False)
     by = forms.ChoiceField(choices=[("", "Any"), ("loads", "Loads"), ("syncs", "Syncs")], required=False)

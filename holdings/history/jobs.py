@@ -30,10 +30,10 @@ class ExportTitleChanges(JobKind):
         return History(**params).describe()
 
     def is_large(self, params: Params) -> bool:
-        return History(**params).count() > LARGE_REPORT_ROWS
+        return History(**params).count_at_most() > LARGE_REPORT_ROWS
 
     def parameters(self, params: Params) -> dict[str, Any]:
-        return super().parameters({name: value for name, value in params.items() if value})
+        return super().parameters({"search" if name == "q" else name: value for name, value in params.items() if value})
 
     def run(self, run: Run) -> None:
         if run.job.counts:

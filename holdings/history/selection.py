@@ -10,11 +10,13 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, Sum
 from django.utils import timezone
 
-from common.paging import PAGE_SIZE, Page, Total, paginate
+from common.paging import PAGE_SIZE, MoreThan, Page, Total, paginate
 from holdings.holdingsiq.models import SYNC_KIND, Connection
 from holdings.jobs import WithdrawPackage
 from holdings.kbart.jobs import LoadKbart
-from holdings.models import HoldingChange, Package, PackageLoad
+from holdings.listing import titles_matching
+from holdings.models import Holding, HoldingChange, Package, PackageLoad
+from holdings.search import name_condition
 from jobs.models import Job
 
 # Not the fetching of a package's details, whose titles the library may not hold.
@@ -35,6 +37,10 @@ class History:
     by: str = "syncs"
     # Whether to list the titles that a package came with. One job's list always has them.
     new_packages: bool = True
+    # Words of a title, or an ISSN or ISBN.
+    q: str = ""
+    # Words of a package's or its provider's name.
+    package_name: str = ""
 
     @property
     def kinds(self) -> list[str]:
@@ -46,7 +52,9 @@ class History:
         package = self.package and Package.objects.filter(pk=self.package).first()
         parts = [
             f"Titles {verbs[self.kind]}",
+            self.q and f"that match “{self.q}”",
             package and f"in {package}",
+            self.package_name and f"in packages named “{self.package_name}”",
             f"by job {self.job}" if self.job else f"by {self.by or ('syncs' if connection else 'loads and syncs')}",
             connection and f"of {connection}",
             self.days and f"in the last {self.days} day{'s' * (self.days > 1)}",
@@ -57,11 +65,22 @@ class History:
     def _omits_first_loads(self) -> bool:
         return not (self.new_packages or self.job) and "added" in self.kinds
 
+    @cached_property
+    def _packages(self) -> list[int] | None:
+        if not (self.package or self.package_name):
+            return None
+        named = Package.objects.filter(name_condition(self.package_name))
+        return list((named.filter(pk=self.package) if self.package else named).values_list("pk", flat=True))
+
+    @cached_property
+    def _titles(self) -> list[int] | QuerySet[Holding, int]:
+        return titles_matching(self.q)
+
     def loads(self) -> QuerySet[PackageLoad]:
         wanted = {
             "package__provider__source__connection": self.connection,
             "job_id": self.job,
-            "package": self.package,
+            "package__in": self._packages,
             "loaded_at__gte": self.days and timezone.now() - timedelta(days=self.days),
             f"{self.kind}__gt": 0 if self.kind else None,
         }
@@ -71,6 +90,10 @@ class History:
         return loads.filter(**{name: value for name, value in wanted.items() if value is not None})
 
     def count(self) -> int:
+        return self.changes().count() if self.q else self.count_at_most()
+
+    def count_at_most(self) -> int:
+        """Quick, since it takes no notice of `q`."""
         return sum(filter(None, self.loads().aggregate(*map(Sum, self.kinds)).values()))
 
     @cached_property
@@ -86,7 +109,8 @@ class History:
             changes = changes.exclude(
                 Exists(first_loads.filter(job_id=OuterRef("job_id"), package=OuterRef("package")))
             )
-        return changes.filter(package=self.package) if self.package else changes
+        changes = changes.filter(holding__in=self._titles) if self.q else changes
+        return changes if self._packages is None else changes.filter(package__in=self._packages)
 
     def page(self, query: Mapping[str, Any], size: int = PAGE_SIZE) -> Page[HoldingChange]:
         """Newest first."""
@@ -94,4 +118,6 @@ class History:
         # A join would let the planner fetch the title of every change before choosing the page.
         changes = self.changes().prefetch_related("holding", packages)
         page = paginate(changes, ["-job_id", "-holding_id"], query, size)
+        if self.q and not isinstance(self._titles, list):  # Counting them would look at every change.
+            return replace(page, counter=lambda: MoreThan(size, exact=False))
         return replace(page, counter=lambda: Total(self.count()))

@@ -6,6 +6,9 @@ import pytest
 from django.core.files.base import ContentFile
 from playwright.sync_api import expect
 
+from holdings import listing
+from holdings.history.forms import HistoryForm
+from holdings.history.jobs import ExportTitleChanges
 from holdings.holdingsiq.simulator import Simulator
 from holdings.kbart.forms import LoadOptionsForm
 from holdings.models import HoldingChange, Package, PackageLoad
@@ -47,6 +50,26 @@ def test_the_page_has_both_and_can_be_narrowed(lost_by_sync, client_for, staff):
 
     assert (lost(), lost(by="loads"), lost(by="syncs")) == (["Cell", lost_by_sync], ["Cell"], [lost_by_sync])
     assert lost(package=Package.objects.get(name="Journals").pk) == ["Cell"]
+
+
+@pytest.mark.parametrize("many", [0, 5000])
+def test_changes_are_found_by_title_issn_or_package_name(lost_by_sync, client_for, api_for, staff, monkeypatch, many):
+    monkeypatch.setattr(listing, "MANY", many)
+    load(NATURE, BRAIN)
+
+    def found(**query):
+        page = client_for(staff).get("/title-changes/", query).context["page"]
+        titles = [change.holding.publication_title for change in page]
+        listed = api_for(staff).get("/api/sync-changes", {"by": "", "new_packages": False, **query}).json()["items"]
+        job = work_off(ExportTitleChanges.start(HistoryForm(query).history(), None))
+        [content] = files_of(job).values()
+        assert [change["title"] for change in listed] == titles
+        assert (sorted(row[5] for row in table(content)[1:]), job.total) == (sorted(titles), len(titles))
+        return titles
+
+    assert found(q="CEL") == found(q="00928674") == found(q="cell", package_name="journals") == ["Cell"]
+    assert found(package_name="example journ") == ["Brain", "Cell"]
+    assert found(q="nature") == found(q="cell", package_name="nonesuch") == found(q="%") == []
 
 
 def test_the_api_and_older_saved_exports_have_syncs_alone_unless_asked(lost_by_sync, api_for, staff):
