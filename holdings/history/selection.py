@@ -51,8 +51,8 @@ class History:
         connection = self.connection and Connection.objects.filter(pk=self.connection).first()
         package = self.package and Package.objects.filter(pk=self.package).first()
         parts = [
-            f"Titles {verbs[self.kind]}",
-            self.q and f"that match “{self.q}”",
+            f"Titles matching “{self.q}”" if self.q else "Titles",
+            verbs[self.kind],
             package and f"in {package}",
             self.package_name and f"in packages named “{self.package_name}”",
             f"by job {self.job}" if self.job else f"by {self.by or ('syncs' if connection else 'loads and syncs')}",
