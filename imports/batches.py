@@ -83,6 +83,7 @@ class ReadAhead:
         self._start(BATCHES_AHEAD)
 
     def __iter__(self) -> Iterator[tuple[Batch, list[Incoming]]]:
+        """Each list is emptied once the next is asked for."""
         with self._thread:
             for number, batch in enumerate(self.batches, 1):
                 self.meanwhile()

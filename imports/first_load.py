@@ -30,7 +30,7 @@ class FirstLoad:
         return bool(self._types)
 
     def begin_batch(self, record_types: set[str]) -> None:
-        if self._writes is None:
+        if self._writes is None:  # The first batch. Every record that can be matched has a search entry.
             entries = SearchEntry.objects.order_by("record_type", "record")
             self._types = {each for each in RECORD_TYPES if not entries.filter(record_type=each)[:1]}
             self._writes = store.count_of_writes()

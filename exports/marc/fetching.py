@@ -36,23 +36,21 @@ _SIZE_BITS = MAX_FIELD_SIZE.bit_length()
 # Longer records are fetched apart. That bounds the size of a row, and all that are left fit ISO 2709.
 _CHUNKS = f"""
     SELECT chunk.* FROM generate_series(1, %s::int, {RECORDS_JOINED}) AS start,
-    LATERAL (SELECT (%b::{{}}[])[start : start + {RECORDS_JOINED - 1}] AS ids OFFSET 0) AS wanted,
+    LATERAL (SELECT (%b::{{type}}[])[start : start + {RECORDS_JOINED - 1}] AS few OFFSET 0) AS wanted,
     LATERAL (
         SELECT string_agg(int8send(id << {_SIZE_BITS} | length(marc)), ''), string_agg(marc, '')
-        FROM catalog_record WHERE {{}} AND length(marc) <= {MAX_FIELD_SIZE} HAVING count(*) > 0
+        FROM catalog_record WHERE {{condition}} AND length(marc) <= {MAX_FIELD_SIZE} HAVING count(*) > 0
     ) AS chunk
 """
-_SCATTERED = _CHUNKS.format("int8", "id = ANY(ids)")
-_ADDRESSED = _CHUNKS.format("tid", "ctid = ANY(ids)")
+_SCATTERED = _CHUNKS.format(type="int8", condition="id = ANY(few)")
+_ADDRESSED = _CHUNKS.format(type="tid", condition="ctid = ANY(few)")
 # One descent of the index for the chunk: the `+ 0` keeps the planner from making one for each record.
 # A chunk with no gaps needs no test of each id.
-_NEIGHBOURS = _CHUNKS.format(
-    "int8",
-    """
-    id BETWEEN ids[1] AND ids[cardinality(ids)]
-    AND ((SELECT ids[cardinality(ids)] - ids[1] < cardinality(ids)) OR id + 0 = ANY(ids))
-""",
-)
+_IN_THEIR_RANGE = """
+    id BETWEEN few[1] AND few[cardinality(few)]
+    AND ((SELECT few[cardinality(few)] - few[1] < cardinality(few)) OR id + 0 = ANY(few))
+"""
+_NEIGHBOURS = _CHUNKS.format(type="int8", condition=_IN_THEIR_RANGE)
 _IS_LARGE = "SELECT pg_relation_size('catalog_record') > pg_size_bytes(current_setting('shared_buffers')) / 2"
 # Only a bitmap scan reads ahead, which pays for scattered records once the table outgrows PostgreSQL's memory.
 # The concurrency is 1 by default, and must stay 0 where the system cannot read ahead.
@@ -91,7 +89,7 @@ def stored_records(record_ids: Sequence[int]) -> Iterator[list[bytes]]:
 
 
 def pieces(record_ids: Sequence[int] | Numbers, addresses: Numbers | None = None) -> Iterator[Piece]:
-    """A piece lasts until the next is asked for."""
+    """A piece lasts until the next is asked for. Give the records' `addresses` if they are at hand."""
     buffer = _spare_buffers.pop() if _spare_buffers else _new_buffer()
     ids = np.asarray(record_ids, np.int64)
     size = BATCH_RECORDS if (np.diff(ids) < 0).any() else ORDERED_BATCH_RECORDS

@@ -14,7 +14,7 @@ router = Router(tags=["Title changes"])
 
 
 class ChangeSearch(Schema):
-    q: str = Field("", description="Words of a title, or an ISSN or ISBN.")
+    q: str = Field("", description="Words of a current title, or a current ISSN or ISBN.")
     package_name: str = Field("", description="Words of a package's or its provider's name.")
     connection: int | None = None
     job: int | None = None

@@ -2,6 +2,7 @@
 
 import random
 from unittest.mock import Mock
+from uuid import UUID
 
 import pytest
 
@@ -9,7 +10,7 @@ from catalog import lookups
 from imports import batches, first_load, log
 from imports.profiles.stock import IDENTIFIERS
 from tests.catalog.records import authority, bib, create
-from tests.imports.support import on, outcomes, profile, run_import, run_undo, story_of
+from tests.imports.support import live_records, on, outcomes, profile, run_import, run_undo, story_of
 
 
 @pytest.fixture(autouse=True)
@@ -51,6 +52,22 @@ def test_only_the_first_load_of_a_type_skips_look_ups(monkeypatch):
 def test_a_type_that_the_catalogue_has_is_found_in_a_later_batch():
     create(emma := bib("001 b1", "245 10$aEmma"))
     assert outcomes(run_import([*map(name, range(4)), emma])) == ["created"] * 4 + ["unchanged"]
+
+
+def test_a_bib_that_gained_a_0_is_known_by_the_content_that_it_came_with():
+    create(authority("001 n1", "010   $an79000001", "100 1 $aAusten, Jane,$d1775-1817"))
+    emma = bib("100 1 $aAusten, Jane,$d1775-1817", "245 10$aEmma")
+    job = run_import([emma, bib("245 10$aP"), bib("245 10$aQ"), emma], profile(write_identifiers=True))
+    assert any("$0" in line for record in live_records() for line in record)
+    assert outcomes(job) == ["created"] * 3 + ["unchanged"]
+
+
+def test_bringing_an_undone_creation_back_ends_the_skipping(monkeypatch):
+    with_uuids = name(0, f"999 ff$s{UUID(int=1)}$i{UUID(int=2)}")
+    run_undo(run_import([with_uuids]))
+    monkeypatch.setattr(lookups, "find_keys", find_keys := Mock(wraps=lookups.find_keys))
+    assert outcomes(run_import([with_uuids, *map(name, range(1, 4))])) == ["created"] * 4
+    assert [key[-2:] for call in find_keys.call_args_list for key in call.args[0]] == ["n3"]
 
 
 def test_a_record_that_someone_else_writes_meanwhile_is_found(monkeypatch):
