@@ -38,16 +38,18 @@ def work(part_id: int, delivery: str = "") -> None:
     part = lifecycle.claim(part_id, delivery)
     while part:
         _work_on(part)
-        following = _following(part.job)
-        if part := lifecycle.claim(following, delivery) if following else None:
-            dispatch.withdraw(part)
+        part = _claim_following(part.job, delivery)
 
 
-def _following(job: Job) -> int | None:
+def _claim_following(job: Job, delivery: str) -> Part | None:
     """The part for this process to go on to, unless another job is waiting for a worker."""
-    if not job.type.parts_share_a_process or dispatch.due().exclude(job=job).exists():
-        return None
-    return dispatch.due().filter(job=job).values_list("pk", flat=True).first()
+    if job.type.parts_share_a_process and not dispatch.due().exclude(job=job).exists():
+        # Workers often finish together, and the other may get the first.
+        for part_id in dispatch.due().filter(job=job).values_list("pk", flat=True):
+            if part := lifecycle.claim(part_id, delivery):
+                dispatch.withdraw(part)
+                return part
+    return None
 
 
 def _work_on(part: Part) -> None:

@@ -265,3 +265,19 @@ def test_a_worker_goes_on_to_the_next_part_unless_another_job_is_waiting(seven, 
     second.refresh_from_db()
     assert b"".join(record_files(second).values()) == marc_of(*seven)
     assert second.status == "successful"
+
+
+def test_a_worker_that_loses_the_race_for_the_next_part_takes_the_one_after(seven, settings, monkeypatch):
+    settings.MARC_PART_RECORDS = 2
+    job = submitted()
+
+    def claim(part_id, delivery, real=lifecycle.claim):
+        if Part.objects.get(pk=part_id).number == 1:
+            assert real(part_id, "another worker")
+        return real(part_id, delivery)
+
+    monkeypatch.setattr(lifecycle, "claim", claim)
+    runner.work(job.parts.get().pk)
+
+    states = job.parts.order_by("number").values_list("state", flat=True)
+    assert list(states) == [Part.State.PARKED, Part.State.RUNNING, Part.State.DONE, Part.State.DONE]
