@@ -3,6 +3,8 @@
 An address is only a hint. A record that has moved since is fetched by its id.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from common import bulk
@@ -21,22 +23,30 @@ _SIZE = """
 """
 _READ = """
     SELECT string_agg(int8send(id), ''), string_agg(tidsend(ctid), '') FROM catalog_record
-    WHERE ctid >= %s::tid AND ctid < %s::tid AND id <= %s HAVING count(*) > 0
+    WHERE ctid >= %s::tid AND ctid < %s::tid AND id < %s HAVING count(*) > 0
 """
 
 
-def for_list(first_ids: Numbers, expected: float) -> Numbers | None:
-    """Every record's address by its id, if that pays for a list that begins so and names about so many."""
-    if (np.diff(first_ids) < 0).any():
-        for last_id, pages in bulk.fetch(_SIZE):
-            if last_id < min(expected * READ_FOR_A_RECORD, MOST_HELD):
-                return _read(last_id, pages)
-    return None
+class Addresses:
+    """It has none until `plan` has found them worth reading, and they have all been read."""
 
+    def __init__(self) -> None:
+        self._by_id: Numbers = np.zeros(0, np.int64)
+        self._unread = range(0)
 
-def _read(last_id: int, pages: int) -> Numbers:
-    found = np.zeros(last_id + 1, np.int64)
-    for page in range(0, pages, PAGES_AT_ONCE):
-        for ids, tids in bulk.fetch(_READ, [f"({page},0)", f"({page + PAGES_AT_ONCE},0)", last_id]):
-            found[arrays.numbers(ids)] = arrays.from_tids(tids)
-    return found
+    def plan(self, first_ids: Numbers, expected: float) -> None:
+        """For a list that begins so, and names about so many records."""
+        if (np.diff(first_ids) < 0).any():
+            for last_id, pages in bulk.fetch(_SIZE):
+                if last_id < min(expected * READ_FOR_A_RECORD, MOST_HELD):
+                    self._by_id, self._unread = np.zeros(last_id + 1, np.int64), range(0, pages, PAGES_AT_ONCE)
+
+    def read(self, goes_on: Callable[[], bool] = lambda: True) -> None:
+        while self._unread and goes_on():
+            page, self._unread = self._unread[0], self._unread[1:]
+            for ids, tids in bulk.fetch(_READ, [f"({page},0)", f"({page + PAGES_AT_ONCE},0)", len(self._by_id)]):
+                self._by_id[arrays.numbers(ids)] = arrays.from_tids(tids)
+
+    def of(self, record_ids: Numbers) -> Numbers:
+        is_read = len(self._by_id) and not self._unread
+        return self._by_id.take(record_ids, mode="clip") if is_read else record_ids[:0]

@@ -34,6 +34,11 @@ def numbers(sent: bytes) -> Numbers:
     return np.frombuffer(sent, INT8).astype(np.int64)
 
 
+def order(values: Numbers) -> Numbers:
+    """`argsort` of up to 2**20 numbers below 2**43, in a fifth of the time."""
+    return np.sort(values << 20 | np.arange(len(values))) & (2**20 - 1)
+
+
 def from_tids(sent: bytes) -> Numbers:
     """The value of a `string_agg(tidsend(...), '')`, as numbers in the table's order."""
     padded = np.zeros(len(sent) // TID.itemsize, _TID_AS_NUMBER)

@@ -29,14 +29,14 @@ ORDERED_BATCH_RECORDS = 20_000
 BUFFER_BYTES = 96 * 2**20
 RUN_BYTES = 8 * 2**20
 # So few that they stay in the processor's cache, and need no fresh memory from the system.
-RECORDS_JOINED = 128
+RECORDS_SENT, RECORDS_JOINED = 128, 512
 
 # A record's id and size travel as one number, the size in this many of its bits.
 _SIZE_BITS = MAX_FIELD_SIZE.bit_length()
 # Longer records are fetched apart. That bounds the size of a row, and all that are left fit ISO 2709.
 _CHUNKS = f"""
-    SELECT chunk.* FROM generate_series(1, %s::int, {RECORDS_JOINED}) AS start,
-    LATERAL (SELECT (%b::{{type}}[])[start : start + {RECORDS_JOINED - 1}] AS few OFFSET 0) AS wanted,
+    SELECT chunk.* FROM generate_series(1, %s::int, {RECORDS_SENT}) AS start,
+    LATERAL (SELECT (%b::{{type}}[])[start : start + {RECORDS_SENT - 1}] AS few OFFSET 0) AS wanted,
     LATERAL (
         SELECT string_agg(int8send(id << {_SIZE_BITS} | length(marc)), ''), string_agg(marc, '')
         FROM catalog_record WHERE {{condition}} AND length(marc) <= {MAX_FIELD_SIZE} HAVING count(*) > 0
@@ -144,7 +144,7 @@ def _fill(buffer: memoryview, chunks: Chunks) -> tuple[Numbers, Numbers]:
 
 def _places(record_ids: Numbers, found: Numbers, sizes: Numbers) -> tuple[Numbers, Numbers]:
     """Where each record starts and ends in the buffer. One that is not there ends at 0."""
-    order = record_ids.argsort()
+    order = arrays.order(record_ids)
     places = order.take(record_ids[order].searchsorted(found), mode="clip")
     is_wanted = record_ids[places] == found  # Another record may have taken an address.
     starts, ends = np.zeros_like(record_ids), np.zeros_like(record_ids)

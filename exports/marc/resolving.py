@@ -53,7 +53,7 @@ class Resolver:
         `to_come` is about how many IDs follow these.
         """
         as_uuids = uuids.as_uuids(ids) if self.id_kind in ("", "uuid") else [""] * len(ids)
-        found = self._finder.find(as_uuids, to_come)
+        found = self.finder.find(as_uuids, to_come)
         specs = _SPECS[self.id_kind or heading_kind]
         refused = {}
         for indexes in bulk.batched(np.flatnonzero(found <= 0).tolist(), NUMBERS_AT_ONCE):
@@ -66,7 +66,7 @@ class Resolver:
         return found, refused
 
     @cached_property
-    def _finder(self) -> uuids.Finder:
+    def finder(self) -> uuids.Finder:
         return uuids.Finder(self._types, include_deleted=self.include_deleted)
 
     @cached_property

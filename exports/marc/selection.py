@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from catalog.forms import search_for
 from catalog.models import JobWrite, Record, RecordQuerySet
 from common import bulk
-from exports.marc import addresses, arrays, id_lists
+from exports.marc import arrays, id_lists
+from exports.marc.addresses import Addresses
 from exports.marc.arrays import Numbers
 from exports.marc.models import Problem, Slice
 from exports.marc.resolving import Refusal, Resolver
@@ -50,8 +51,8 @@ def of_part(job_id: int, part: int) -> tuple[Numbers, Numbers | None]:
     """The part's record ids in order, and their addresses if all are known."""
     slices = Slice.objects.filter(job_id=job_id, part=part)
     rows = bulk.fetch(*slices.order_by("pk").values_list("record_ids", "addresses").query.sql_with_params())
-    record_ids, its_addresses = (np.frombuffer(b"".join(row[column] for row in rows), np.int64) for column in (0, 1))
-    return record_ids, its_addresses if len(its_addresses) == len(record_ids) else None
+    record_ids, addresses = (np.frombuffer(b"".join(row[column] for row in rows), np.int64) for column in (0, 1))
+    return record_ids, addresses if len(addresses) == len(record_ids) else None
 
 
 def matching(params: Params) -> RecordQuerySet:
@@ -115,7 +116,7 @@ def _select_listed(run: Run) -> None:
         seen.add(of_part(run.job.pk, part)[0])
     position = run.checkpoint.get("listed", 0)
     headings: list[str] = []
-    by_id = None
+    addresses = Addresses()
     for number, batch in enumerate(id_lists.read(run.open_upload(params["upload"]), headings.append, skip=position)):
         first, position = position, position + len(batch.ids)
         if position > settings.MARC_MAX_IDS:
@@ -123,14 +124,15 @@ def _select_listed(run: Run) -> None:
         expected = int(position / batch.fraction_read) if batch.fraction_read else position
         run.progress(total=expected, stage="Looking up the IDs")
         if number == 0 and expected > position:
-            # A long list's start shows what is worth reading whole. The resolver reads its index meanwhile.
+            # A long list's start shows what is worth reading whole.
             sample = resolver.resolve(batch.ids[:SAMPLE_IDS], batch.kind, expected - first)[0]
-            by_id = addresses.for_list(sample[sample > 0], (expected - first) * np.mean(sample > 0))
+            addresses.plan(sample[sample > 0], (expected - first) * np.mean(sample > 0))
+            addresses.read(resolver.finder.is_reading)
         record_ids, refused = resolver.resolve(batch.ids, batch.kind, expected - position)
         is_new = seen.add(record_ids)
         refused = {index: refused.get(index, DUPLICATE) for index in np.flatnonzero(~is_new).tolist()}
         with run.step() as step:
-            _deal(run, step, record_ids[is_new], by_id)
+            _deal(run, step, record_ids[is_new], addresses)
             rows = (
                 (run.job.pk, first + index, batch.sheet, batch.lines[index], batch.ids[index], *refusal)
                 for index, refusal in refused.items()
@@ -139,6 +141,7 @@ def _select_listed(run: Run) -> None:
             step.count(**Counter(refusal.outcome for refusal in refused.values()))
             step.checkpoint["listed"] = position
             step.result["headings"] = headings[: id_lists.SAMPLE_ROWS]
+        addresses.read()  # The rest, now that another worker has a part to get on with.
     if not position:
         raise JobError("The list has no IDs.")
 
@@ -161,7 +164,7 @@ class _Seen:
         return is_new
 
 
-def _deal(run: Run, step: Step, record_ids: Numbers, addresses_by_id: Numbers | None = None) -> None:
+def _deal(run: Run, step: Step, record_ids: Numbers, addresses: Addresses | None = None) -> None:
     """Fill the open part and then new ones. The last stays open, for the main part to write."""
     part, room = step.checkpoint.get("part", 1), step.checkpoint.get("room", settings.MARC_PART_RECORDS)
     start = 0
@@ -170,7 +173,7 @@ def _deal(run: Run, step: Step, record_ids: Numbers, addresses_by_id: Numbers | 
             step.add_parts([{"part": part}])
             part, room = part + 1, settings.MARC_PART_RECORDS
         taken = record_ids[start : start + room]
-        hints = b"" if addresses_by_id is None else addresses_by_id.take(taken, mode="clip").tobytes()
+        hints = addresses.of(taken).tobytes() if addresses else b""
         bulk.copy_rows(Slice._meta.db_table, _SLICE_COLUMNS, [(run.job.pk, part, taken.tobytes(), hints)])
         start, room = start + len(taken), room - len(taken)
     step.checkpoint.update(part=part, room=room, selected=step.checkpoint.get("selected", 0) + len(record_ids))

@@ -68,8 +68,8 @@ class Finder:
         found = np.zeros(len(uuids), np.int64)
         values = np.frombuffer(unhexlify("".join(uuids).encode().translate(None, b"-")), arrays.UUID)
         places = np.arange(len(uuids)) if all(uuids) else np.flatnonzero(list(map(bool, uuids)))
-        # In order of their first halves, the part of the index that is in use stays in the processor's cache.
-        left = values.view(">u8")[::2].argsort()
+        # In order of their first bits, the part of the index that is in use stays in the processor's cache.
+        left = arrays.order((values.view(">u8")[::2] >> 21).astype(np.int64))
         for column in ("uuid", "source_uuid"):
             if not left.size:
                 break
@@ -78,6 +78,10 @@ class Finder:
             found[places[left]] = record_ids = look_up(column, values[left])
             left = left[record_ids == 0]
         return found
+
+    def is_reading(self) -> bool:
+        """Whether the next `find` would wait for the other connection."""
+        return not all(each.done() for each in self._held.values())
 
     def _read_ahead(self, column: str, look_ups: float) -> None:
         """If later batches will name much of the catalogue, read the whole index for them on another connection."""

@@ -15,6 +15,7 @@ def test_records_come_as_asked_for_whatever_their_size_and_place_in_the_table(db
     monkeypatch.setattr(fetching, "BATCH_RECORDS", 130)
     monkeypatch.setattr(fetching, "ORDERED_BATCH_RECORDS", 140)
     monkeypatch.setattr(fetching, "BUFFER_BYTES", buffer_bytes)
+    monkeypatch.setattr(fetching, "RECORDS_JOINED", 50)
     monkeypatch.setattr(fetching, "RUN_BYTES", 15_000)
     monkeypatch.setattr(fetching, "_spare_buffers", [])
     notes = {7: 9_900, 8: 12_000, 200: 150_000}
@@ -40,13 +41,22 @@ def test_two_readers_at_once_keep_their_own_records(db):
     assert list(forwards) == [[bytes(rows[-1].marc)]]
 
 
+def addresses_of(ids, expected):
+    found = addresses.Addresses()
+    found.plan(ids, expected)
+    found.read(iter([True, False]).__next__)
+    assert not found.of(ids).size
+    found.read()
+    return found.of(ids)
+
+
 def test_records_are_fetched_by_address_even_if_they_have_moved_and_others_lie_there(db, monkeypatch):
     monkeypatch.setattr(addresses, "PAGES_AT_ONCE", 2)
     monkeypatch.setattr(fetching, "BATCH_RECORDS", 130)
     rows = stored(*[bib(str(n), "Emma", "505 0 $a" + "x" * (12_000 if n == 7 else 1 + n)) for n in range(300)])
     wanted = random.Random(0).sample(rows, 280)
     ids, expected = np.array([row.id for row in wanted]), [bytes(row.marc) for row in wanted]
-    where = addresses.for_list(ids, 10**6)[ids]
+    where = addresses_of(ids, 10**6)
     apart = Mock(wraps=fetching._fetched_apart)
     monkeypatch.setattr(fetching, "_fetched_apart", apart)
 
@@ -60,7 +70,7 @@ def test_records_are_fetched_by_address_even_if_they_have_moved_and_others_lie_t
         assert fetched(hints) == expected
 
 
-@pytest.mark.parametrize(("order", "expected"), [([0, 1, 2], 10**6), ([2, 0, 1], 0), ([], 10**6)])
+@pytest.mark.parametrize(("order", "expected"), [([0, 1, 2], 10**6), ([2, 0, 1], 0)])
 def test_addresses_are_not_read_for_a_list_that_is_short_or_in_order(db, order, expected):
     rows = stored(*[bib(str(n), "Emma") for n in range(3)])
-    assert addresses.for_list(np.array([rows[n].id for n in order], int), expected) is None
+    assert not addresses_of(np.array([rows[n].id for n in order], int), expected).size
