@@ -60,7 +60,7 @@ class RecordQuerySet(models.QuerySet["Record"]):
 class Record(Content):
     """The current version of a bib or an authority. Rows are never erased."""
 
-    # A migration makes its index cover `record_type`, `deleted` and `undone`.
+    # A migration makes its index cover `record_type`, `deleted`, `undone` and `version`.
     id = models.BigAutoField(primary_key=True)
     record_type = models.TextField(choices=RECORD_TYPES)
     uuid = models.UUIDField("UUID (999 ff $i)")

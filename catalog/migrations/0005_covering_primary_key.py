@@ -6,5 +6,5 @@ _KEY = "ALTER TABLE catalog_record DROP CONSTRAINT catalog_record_pkey, ADD PRIM
 class Migration(migrations.Migration):
     dependencies = [("catalog", "0004_count_of_writes")]
 
-    # So that an export of everything can list its records without reading them.
-    operations = [migrations.RunSQL(f"{_KEY} INCLUDE (record_type, deleted, undone)", _KEY)]
+    # So that an export of everything, or a change stream, can list records without reading them.
+    operations = [migrations.RunSQL(f"{_KEY} INCLUDE (record_type, deleted, undone, version)", _KEY)]

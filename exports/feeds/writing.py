@@ -17,7 +17,7 @@ from exports.eholdings.jobs import snapshot
 from exports.eholdings.tables import Table
 from exports.feeds.items import Holdings, Packages
 from exports.marc.dropping import dropper
-from exports.marc.fetching import stored_records
+from exports.marc.fetching import Piece, pieces
 from exports.marc.writing import RecordWriter
 from holdings.models import Holding, Package
 from jobs.run import Run
@@ -76,19 +76,21 @@ def _write_records(run: Run, stem: str) -> None:
     written = 0
     with RecordWriter(run.file, stem, marc_formats.FORMATS[run.params["format"]], settings.MARC_FILE_BYTES) as writer:
         for deleted in (False, True):
-            for records in _records(deleted=deleted):
+            for piece in _records(deleted=deleted):
                 if deleted:  # one that has merely left the filter is still stored as live
-                    records = [stored.encode(as_deleted(stored.decode(data))) for data in records]
-                writer.write(list(map(drop, records)) if drop else records)
-                written += len(records)
+                    records = [stored.encode(as_deleted(stored.decode(data))) for data in piece.records()]
+                    writer.write(map(drop, records) if drop else records)
+                else:
+                    writer.copy(piece, drop)
+                written += piece.rows
                 run.progress(written)
 
 
-def _records(*, deleted: bool) -> Iterator[list[bytes]]:
+def _records(*, deleted: bool) -> Iterator[Piece]:
     query = f"""SELECT ARRAY(
         SELECT item_id FROM {Delivery.table}
         WHERE item_id > %s AND (type = '{ChangeType.DELETED}') = %s ORDER BY item_id LIMIT {ID_BATCH}
     )"""
     record_ids = [0]
     while record_ids := fetch(query, [record_ids[-1], deleted])[0][0]:
-        yield from stored_records(record_ids)
+        yield from pieces(record_ids)

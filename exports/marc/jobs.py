@@ -93,10 +93,7 @@ class ExportMarc(JobKind):
         written = 0
         with RecordWriter(run.file, stem, FORMATS[params["format"]], settings.MARC_FILE_BYTES) as writer:
             for piece in fetching.pieces(*selection.of_part(run.job.pk, part)):
-                if drop:
-                    writer.write(map(drop, piece.records()))
-                else:
-                    writer.copy(piece)
+                writer.copy(piece, drop)
                 written += piece.rows
                 run.progress(done=written)
         with run.step() as step:

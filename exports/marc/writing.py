@@ -1,8 +1,8 @@
 """Write records to files in a format. Nothing here knows of jobs.
 
 with RecordWriter(run.file, "bibs", FORMATS["marc"]) as writer:
-    for records in stored_records(record_ids):
-        writer.write(records)
+    for piece in pieces(record_ids):
+        writer.copy(piece, None)
 """
 
 import sys
@@ -42,10 +42,12 @@ class RecordWriter(ExitStack):
         self._current = self.enter_context(ExitStack())
         self._next_file()
 
-    def copy(self, piece: Piece) -> None:
-        """Write records as they are stored, and if possible without taking them apart."""
+    def copy(self, piece: Piece, drop: Callable[[bytes], bytes] | None) -> None:
+        """Write stored records, if possible without taking them apart."""
         fits = self._file.size + len(piece.data) <= self._max_bytes
-        if self._format is MARC and fits and not stored.is_oversize(bytes(piece.data[:1])):
+        if drop:
+            self.write(map(drop, piece.records()))
+        elif self._format is MARC and fits and not stored.is_oversize(bytes(piece.data[:1])):
             self._file.write(piece.data, piece.rows)
         else:
             self.write(piece.records())

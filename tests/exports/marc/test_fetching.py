@@ -9,6 +9,10 @@ from exports.marc import addresses, fetching
 from tests.exports.marc.support import bib, stored
 
 
+def stored_records(ids):
+    return map(fetching.Piece.records, fetching.pieces(ids))
+
+
 @pytest.mark.parametrize(("buffer_bytes", "is_large"), [(2**20, False), (2**20, True), (20_000, False)])
 def test_records_come_as_asked_for_whatever_their_size_and_place_in_the_table(db, monkeypatch, buffer_bytes, is_large):
     monkeypatch.setattr(fetching, "_IS_LARGE", f"SELECT {is_large}")
@@ -24,7 +28,7 @@ def test_records_come_as_asked_for_whatever_their_size_and_place_in_the_table(db
 
     gap, twice = rows[:150] + rows[151:], [rows[0], rows[0], rows[2]]
     for wanted in (rows, rows[::-1], rows[::3], rows[7:9], gap, twice, random.Random(0).sample(rows, 280), []):
-        found = fetching.stored_records([row.id for row in wanted])
+        found = stored_records([row.id for row in wanted])
 
         assert [data for few in found for data in few] == [bytes(row.marc) for row in wanted]
 
@@ -32,11 +36,11 @@ def test_records_come_as_asked_for_whatever_their_size_and_place_in_the_table(db
 def test_two_readers_at_once_keep_their_own_records(db):
     rows = stored(*[bib(str(n), "Emma") for n in range(fetching.RECORDS_JOINED + 1)])
     ids = [row.id for row in rows]
-    list(fetching.stored_records(ids))
-    forwards = fetching.stored_records(ids)
+    list(stored_records(ids))
+    forwards = stored_records(ids)
     next(forwards)
 
-    list(fetching.stored_records(ids[1:]))
+    list(stored_records(ids[1:]))
 
     assert list(forwards) == [[bytes(rows[-1].marc)]]
 
