@@ -81,9 +81,11 @@ def holdings_sync(bench: Bench) -> None:
         bench.report("First holdings load", COMMAND, size, first, baseline=baseline, time_at_most=5, floor=8)
         listed = "/title-changes/?new_packages=on"
         changes = [listed, f"{listed}&connection={connection.pk}", "/api/sync-changes"]
-        changes += [f"{listed}&q={word}" for word in ("journal", "of", "xylophone", "0028-0836")]
+        searches = [f"{listed}&q={word}" for word in ("journal", "of", "xylophone", "0028-0836")]
         pages = ["/holdingsiq/", connection.get_absolute_url(), first.job.get_absolute_url(), *changes]
-        report_idle(bench, size, {"A sync and its changes, straight after it": pages})
+        report_idle(
+            bench, size, {"A sync and its changes, straight after it": pages, "Those changes, searched": searches}
+        )
 
         before = vendor.freeze()
         vendor.drift(bench.size // 100)

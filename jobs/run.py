@@ -138,14 +138,14 @@ class Run:
 
     @contextmanager
     def file(self, name: str) -> Iterator[OutputFile]:
-        """A file for users to download. It is stored when the block ends well, replacing any of that name."""
+        """A download, written from start to end. It is stored when the block ends well, replacing any of that name."""
         path = self.folder / uuid4().hex
         draft = Draft(path)
         # Large writes pass a buffer this small without being copied into it.
-        with io.BufferedRandom(draft, buffer_size=2**16) as out:
+        with io.BufferedWriter(draft, buffer_size=2**16) as out:
             output = OutputFile(name, path, out)
             yield output
-        self.store(path, output.name, output.rows, draft.sha256())
+        self.store(path, output.name, output.rows, draft.hash.hexdigest())
 
     def store(self, path: Path, name: str, rows: int | None = None, sha256: str = "") -> JobFile:
         """Move a finished file from run.folder into storage, as a download."""

@@ -4,7 +4,6 @@ A batch is read in the table's order, which is much the cheapest, and is put in 
 Records travel joined together, since handling each by itself would cost more than finding it.
 """
 
-import mmap
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -18,7 +17,7 @@ from numpy.typing import NDArray
 
 from catalog import sql
 from catalog.marc.stored import MAX_FIELD_SIZE
-from common import bulk
+from common import bulk, memory
 from exports.marc import arrays
 from exports.marc.arrays import Numbers
 
@@ -83,14 +82,9 @@ class Piece(NamedTuple):
         return [*records, data[start:]]
 
 
-def stored_records(record_ids: Sequence[int]) -> Iterator[list[bytes]]:
-    """The stored bytes of each record, a few at a time."""
-    return map(Piece.records, pieces(record_ids))
-
-
 def pieces(record_ids: Sequence[int] | Numbers, addresses: Numbers | None = None) -> Iterator[Piece]:
     """A piece lasts until the next is asked for. Give the records' `addresses` if they are at hand."""
-    buffer = _spare_buffers.pop() if _spare_buffers else _new_buffer()
+    buffer = _spare_buffers.pop() if _spare_buffers else memoryview(memory.pages(BUFFER_BYTES))
     ids = np.asarray(record_ids, np.int64)
     size = BATCH_RECORDS if (np.diff(ids) < 0).any() else ORDERED_BATCH_RECORDS
     for start in range(0, len(ids), size):
@@ -98,14 +92,6 @@ def pieces(record_ids: Sequence[int] | Numbers, addresses: Numbers | None = None
         chunks = _by_id(ids[batch]) if addresses is None else _by_address(addresses[batch])
         yield from _pieces_of_batch(ids[batch], chunks, buffer)
     _spare_buffers.append(buffer)
-
-
-def _new_buffer() -> memoryview:
-    """It takes up memory only as it is filled."""
-    memory = mmap.mmap(-1, BUFFER_BYTES, flags=mmap.MAP_PRIVATE)
-    with suppress(AttributeError, OSError):  # Not every system has huge pages.
-        memory.madvise(mmap.MADV_HUGEPAGE)
-    return memoryview(memory)
 
 
 def _pieces_of_batch(record_ids: Numbers, chunks: Chunks, buffer: memoryview) -> Iterator[Piece]:

@@ -1,5 +1,6 @@
 """A workbook of text cells, so that ISBNs and dates stay as they are and nothing runs as a formula."""
 
+import shutil
 from collections.abc import Sequence
 
 from xlsxwriter import Workbook
@@ -25,7 +26,8 @@ class Xlsx(Format):
         [table] = tables
         # Rows wait in the scratch folder, not in memory.
         options = {"constant_memory": True, "tmpdir": str(sink.scratch), "use_zip64": True}
-        book = Workbook(sink.out, options | {"default_format_properties": {"num_format": _TEXT_FORMAT}})
+        path = sink.scratch / "workbook"  # A zip file is not written from start to end.
+        book = Workbook(path, options | {"default_format_properties": {"num_format": _TEXT_FORMAT}})
         sheets = _Sheets(book, "Titles" if table.has_titles else "Packages", table.headings)
         with table.cells() as blocks:
             for number, block in enumerate(blocks):
@@ -35,6 +37,8 @@ class Xlsx(Format):
                     sheets.append(row)
                 sink.wrote(table, len(block))
         book.close()
+        with path.open("rb") as file:
+            shutil.copyfileobj(file, sink.out)
 
 
 class _Sheets:
