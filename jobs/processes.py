@@ -14,6 +14,7 @@ from typing import Self
 from django.conf import settings
 from django.db import connections
 
+from common import stopping
 from jobs import worker
 
 logger = logging.getLogger(__name__)
@@ -39,11 +40,12 @@ class Supervisor:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for child in self.children.values():
-            child.terminate()
-        for child in self.children.values():
-            child.join(10)
-            child.kill()
+        with stopping.put_off():
+            for child in self.children.values():
+                child.terminate()
+            for child in self.children.values():
+                child.join(10)
+                child.kill()
 
     def keep_running(self) -> None:
         """Start whichever children are not running."""
@@ -54,8 +56,9 @@ class Supervisor:
                 logger.warning("The %s stopped, and is being restarted", name)
             connections.close_all()
             child = multiprocessing.get_context("fork").Process(target=_run, args=(program, os.getpid()), name=name)
-            child.start()
-            self.children[name] = child
+            with stopping.put_off():  # Or a child could start that nobody stops.
+                child.start()
+                self.children[name] = child
 
     def run_forever(self, each_second: Program = tuple) -> None:
         while True:
@@ -66,8 +69,7 @@ class Supervisor:
 
 def _run(program: Program, parent: int) -> None:
     os.setpgid(0, 0)  # Ctrl-C reaches the parent alone, which stops things in order.
-    for stop in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(stop, signal.SIG_DFL)
+    stopping.at_once()
     threading.Thread(target=_stop_with, args=(parent,), daemon=True).start()
     program()
 

@@ -9,6 +9,7 @@ from types import FrameType
 from typing import Any
 from uuid import uuid4
 
+import psutil
 import rq
 from django.core.files.storage import storages
 from django.db import Error, connections
@@ -59,12 +60,12 @@ class Worker(rq.Worker):
         """Stop at once rather than wait for a long job, which will resume from its checkpoint."""
         for again in (signal.SIGINT, signal.SIGTERM):
             signal.signal(again, signal.SIG_IGN)
-        if self.horse_pid:
+        for horse in psutil.Process().children():  # `horse_pid` is not yet set just after the fork.
             for kill in (os.killpg, os.kill):
                 with suppress(ProcessLookupError, PermissionError):
-                    kill(self.horse_pid, signal.SIGKILL)
+                    kill(horse.pid, signal.SIGKILL)
             with suppress(ChildProcessError):
-                os.waitpid(self.horse_pid, 0)
+                os.waitpid(horse.pid, 0)
             self.hand_back(crashed=False)
         os._exit(0)
 

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 from contextlib import ExitStack
 
@@ -12,6 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, execute_from_command_line, get_commands, load_command_class
 from django.db import OperationalError
 
+from common import stopping
 from kbapp import home, schema, services
 
 # These need no database, or decide for themselves when to start one.
@@ -27,10 +27,7 @@ HELP = ("help", "--help", "-h")
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "kbapp.settings"
-    # Each leaves by way of the clean-up. SIGINT is named because a script's background commands start deaf to it.
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if not (stop == signal.SIGHUP and signal.getsignal(stop) == signal.SIG_IGN):  # As nohup has it.
-            signal.signal(stop, signal.default_int_handler)
+    stopping.by_interrupt()
     try:
         _set_up()
         _run(*sys.argv[1:])

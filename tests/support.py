@@ -1,6 +1,7 @@
 """Helpers that tests import."""
 
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -72,10 +73,19 @@ def free_port():
 
 
 @contextmanager
-def running(*arguments, **options):
-    """A kbapp command in the background."""
-    with subprocess.Popen([sys.executable, "-m", "kbapp", *map(str, arguments)], **{"cwd": ROOT, **options}) as process:
+def started(command, stop=signal.SIGTERM, **options):
+    """A program in the background. The test fails if one signal does not end it."""
+    with subprocess.Popen([*map(str, command)], **{"cwd": ROOT, **options}) as process:
         try:
             yield process
         finally:
-            process.terminate()
+            process.send_signal(stop)
+            try:
+                process.wait(60)
+            finally:
+                process.kill()
+
+
+def running(*arguments, **options):
+    """A kbapp command in the background."""
+    return started([sys.executable, "-m", "kbapp", *arguments], **options)

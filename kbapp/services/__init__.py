@@ -2,7 +2,6 @@
 
 import logging
 import shutil
-import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connections
 
+from common import stopping
 from kbapp import home
 from kbapp.services import postgres, redis
 from kbapp.services.locks import Lock
@@ -29,7 +29,8 @@ def running() -> Iterator[None]:
             ensure_started()
             yield
         finally:
-            with _uninterrupted(), Lock("services-changing") as changing:
+            # An impatient second Ctrl-C would leave the servers running.
+            with stopping.put_off(), Lock("services-changing") as changing:
                 connections.close_all()
                 changing.take()
                 if in_use.try_to_take():
@@ -56,16 +57,6 @@ def revive(**_: object) -> None:
     except CommandError as error:  # Perhaps the disk is full.
         logger.error("%s", error)
         time.sleep(5)
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Put off an impatient second Ctrl-C, which would leave the servers running."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _stop() -> None:

@@ -18,19 +18,18 @@ from jobs.waiting import wait
 from kbapp import services
 from kbapp.services import postgres, redis, system
 from tests.jobs.sample import Sample, applied
-from tests.support import ROOT, eventually, files_of
+from tests.support import eventually, files_of, started
 
 
 def start_workers():
     command = [sys.executable, "-m", "tests.jobs.sample_worker", "worker", "--with-scheduler"]
-    return subprocess.Popen(command, cwd=ROOT, env={**os.environ, "KBAPP_JOB_LEASE_SECONDS": "2"})
+    return started(command, env={**os.environ, "KBAPP_JOB_LEASE_SECONDS": "2"})
 
 
 @pytest.fixture
 def workers(db):
     with start_workers() as process:
         yield process
-        process.terminate()
 
 
 class Held:
@@ -100,9 +99,8 @@ def test_a_queued_job_survives_an_emptied_redis(db):
     job = submit(Sample, {}, None)
     dispatch.queue(dispatch.SMALL).connection.flushall()
 
-    with start_workers() as process:
+    with start_workers():
         wait(job)
-        process.terminate()
 
     assert_whole(job)
 
@@ -169,7 +167,7 @@ def test_a_waiting_command_restarts_the_servers_and_sees_its_job_through(db, tmp
     gate = tmp_path / "gate"
     command = [sys.executable, "-m", "tests.jobs.sample_command", gate]
     environment = {**os.environ, "KBAPP_JOB_LEASE_SECONDS": "2"}
-    with subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True) as waiting:
+    with started(command, env=environment, stdout=subprocess.PIPE, text=True) as waiting:
         eventually(gate.with_suffix(".pid").exists)
         connection.close()
         redis.stop()

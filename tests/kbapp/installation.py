@@ -11,7 +11,7 @@ import httpx
 import psutil
 
 from kbapp.services import system
-from tests.support import ROOT, eventually, free_port
+from tests.support import ROOT, eventually, free_port, started
 
 TESTS_ONLY = ("KBAPP_SECRET_KEY", "DJANGO_ALLOW_ASYNC_UNSAFE")
 TITLES = "publication_title\tonline_identifier\ttitle_id\nÉtudes rurales\t1777-537X\ter\n"
@@ -40,14 +40,8 @@ class Installation:
         assert result.returncode == 0 or not check, result.stderr
         return result
 
-    @contextmanager
     def started(self, *arguments):
-        command = [*self.program, *map(str, arguments)]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, **self.options) as process:
-            try:
-                yield process
-            finally:
-                process.send_signal(signal.SIGINT)
+        return started([*self.program, *arguments], signal.SIGINT, stdout=subprocess.PIPE, **self.options)
 
     @contextmanager
     def serving(self, *arguments):
