@@ -23,7 +23,8 @@ _COLUMNS = {
     "Online identifier": "holding.online_identifier",
     "Column": "coalesce(was.name, '')",
     "Was": "coalesce(was.value, '')",
-    "Now": "coalesce(change.new ->> was.name, '')",
+    "Now": """CASE WHEN change.kind = 'withdrawn' AND holding.held AND NOT holding.withdrawn THEN 'Since returned'
+        ELSE coalesce(change.new ->> was.name, '') END""",
 }
 _ROWS = f"""
     SELECT {", ".join(_COLUMNS.values())}

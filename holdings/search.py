@@ -209,6 +209,8 @@ def _content_types() -> list[tuple[str, str]]:
 
 def name_condition(text: str) -> Q:
     """For packages that have every word in their own or their provider's name."""
+    if text.strip("*") and not words(text):  # Such as "+", which the sort name leaves out.
+        return Q(name__contains=text) | Q(provider__name__contains=text)
     return Q(*(Q(sort_name__contains=word) for word in words(text)))
 
 

@@ -70,6 +70,20 @@ def test_changes_are_found_by_title_issn_or_package_name(lost_by_sync, client_fo
     assert found(q="CEL") == found(q="00928674") == found(q="cell", package_name="journals") == ["Cell"]
     assert found(package_name="example journ") == ["Brain", "Cell"]
     assert found(q="nature") == found(q="cell", package_name="nonesuch") == found(q="%") == []
+    assert found(package_name="%") == []
+
+
+def test_the_csv_marks_a_lost_title_that_has_since_returned(db):
+    for titles in ([NATURE, CELL, BRAIN], [NATURE, BRAIN], [NATURE, CELL]):
+        load(*titles)
+
+    [content] = files_of(work_off(ExportTitleChanges.start(HistoryForm({}).history(), None))).values()
+
+    assert [(row[2], row[5], row[-1]) for row in table(content)[1:]] == [
+        ("Withdrawn", "Cell", "Since returned"),
+        ("Added", "Cell", ""),
+        ("Withdrawn", "Brain", ""),
+    ]
 
 
 def test_the_api_and_older_saved_exports_have_syncs_alone_unless_asked(lost_by_sync, api_for, staff):

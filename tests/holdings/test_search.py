@@ -95,11 +95,14 @@ def test_titles_follow_an_unselected_package(package, monkeypatch, few):
 
 
 def test_packages_are_found_by_their_own_or_their_provider_s_name(db):
-    make_package("Études classiques", ["A"], provider="Brill")
+    make_package("Études classiques", ["A"], provider="Brill+")
     annotating.tag(make_package("Classics", [journal("B")], provider="Wiley"), add=["Renewal"])
     expected = {
         "q=classi": ["Classics", "Études classiques"],
         "q=brill+etudes": ["Études classiques"],
+        "q=*": ["Classics", "Études classiques"],
+        "q=%2B": ["Études classiques"],
+        "q=%25": [],
         "tag=Renewal": ["Classics"],
         "content_type=E-Journal": ["Classics"],
         "selected=false": [],
