@@ -4,11 +4,13 @@ import json
 import logging
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
+from django.db.models.signals import post_save
 from django.forms import BaseForm
 from rich.console import Console
 from rich.progress import Progress, TextColumn
@@ -35,6 +37,34 @@ def cleaned(form: BaseForm) -> dict[str, Any]:
     if not form.is_valid():
         raise CommandError("\n".join(named_problems(form)), returncode=2)
     return form.cleaned_data
+
+
+@contextmanager
+def _watching() -> Iterator[Callable[[Job], None]]:
+    """A function for `wait` that shows a job's progress, and runs workers if there are no others."""
+    logging.getLogger("jobs").setLevel(logging.WARNING)
+    console = Console(stderr=True)
+    columns = [TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:]]
+    # Refreshed by hand, since a drawing thread could hold the terminal's lock across a fork.
+    bar = Progress(
+        *columns,
+        console=console,
+        transient=True,
+        auto_refresh=False,
+        disable=not console.is_terminal,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    task = bar.add_task("", total=None, visible=False)
+
+    def watch(job: Job) -> None:
+        if own.children or not dispatch.live_workers():
+            own.keep_running()
+        stage, done, total = job.stage or job.get_status_display(), job.progress_done, job.progress_total
+        bar.update(task, description=stage, completed=done, total=total, visible=True, refresh=True)
+
+    with processes.Supervisor({**processes.workers(), "scheduler": scheduler.keep_recovering}) as own, bar:
+        yield watch
 
 
 class JobCommand(BaseCommand):
@@ -67,7 +97,7 @@ class JobCommand(BaseCommand):
         try:
             if folder:
                 folder.mkdir(parents=True, exist_ok=True)
-            job = self._follow(self.submit(**options))
+            job = self._see_through(options)
             files = self.hand_over(job, folder)
         except (InputError, OSError) as error:
             raise CommandError(error) from error
@@ -77,45 +107,21 @@ class JobCommand(BaseCommand):
         if status := EXIT_STATUS.get(job.status, 1):
             sys.exit(status)
 
-    def _follow(self, job: Job) -> Job:
-        logging.getLogger("jobs").setLevel(logging.WARNING)
-        console = Console(stderr=True)
-        columns = [TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:]]
-        # Refreshed by hand, since a drawing thread could hold the terminal's lock across a fork.
-        bar = Progress(
-            *columns,
-            console=console,
-            transient=True,
-            auto_refresh=False,
-            disable=not console.is_terminal,
-            redirect_stdout=False,
-            redirect_stderr=False,
-        )
-        task = bar.add_task("", total=None)
-
-        with (
-            processes.Supervisor({**processes.workers(), "scheduler": scheduler.keep_recovering}) as own,
-            bar,
-        ):
-
-            def watch(job: Job) -> None:
-                if own.children or not dispatch.live_workers():
-                    own.keep_running()
-                description = job.stage or job.get_status_display()
-                bar.update(
-                    task,
-                    description=description,
-                    completed=job.progress_done,
-                    total=job.progress_total,
-                    refresh=True,
-                )
-
+    def _see_through(self, options: dict[str, Any]) -> Job:
+        # Ctrl-C may come when the job is saved but not yet returned, and it must not be left to run later.
+        ids: list[int] = []
+        post_save.connect(note := lambda instance, **_: ids.append(instance.pk), Job)
+        with _watching() as watch:
             try:
+                job = self.submit(**options)
+                post_save.disconnect(note, Job)
                 return wait(job, watch)
             except KeyboardInterrupt:
+                if not (saved := Job.objects.filter(pk__in=ids).first()):
+                    raise
                 with suppress(InputError):
-                    cancel(job)
-                return wait(job, watch)
+                    cancel(saved)
+                return wait(saved, watch)
 
     def _copy(self, key: str, target: Path) -> str:
         draft = target.with_name(f".{Path(key).name}.part")

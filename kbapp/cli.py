@@ -29,7 +29,8 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "kbapp.settings"
     stopping.by_interrupt()
     try:
-        _set_up()
+        with stopping.put_off():  # Importing lxml can swallow an interrupt.
+            _set_up()
         _run(*sys.argv[1:])
     except CommandError as error:
         print(error, file=sys.stderr)

@@ -13,6 +13,7 @@ import psycopg
 from django.conf import settings
 from django.core.management import CommandError
 
+from common import stopping
 from kbapp import home
 from kbapp.services import system
 
@@ -65,7 +66,8 @@ def start() -> None:
     folder = programs()
     _clear_leftovers()
     if not home.POSTGRES.exists():
-        _initialise(folder)
+        with stopping.put_off():  # Or initdb would outlive us.
+            _initialise(folder)
     options = [f"--{name}={value}" for name, value in _options().items()]
     server = _launch(folder / "postgres", home.POSTGRES, options)
     system.wait_until(lambda: _answers() or server.poll() is not None)

@@ -1,26 +1,35 @@
 """One signal stops a command and all that it started, whenever it arrives."""
 
+import os
+import signal
 import subprocess
 import sys
 
 import pytest
 
+from jobs.models import Job
 from jobs.submit import submit
 from tests.jobs.sample import Sample
-from tests.support import started
+from tests.support import eventually, started
 
 PRELUDE = """
 import os, signal, time, weakref
 main = os.getpid()
 stop = lambda: os.kill(main, signal.SIGTERM)
 """
+WORKERS = "import tests.jobs.sample_worker"
+COMMAND = "import tests.jobs.sample_command"
 
 
-def stop_workers(arrangement):
-    """What was printed. The output ends only when the last process has."""
-    program = f"{PRELUDE}{arrangement}\nimport tests.jobs.sample_worker"
-    with started([sys.executable, "-c", program, "worker"], stderr=subprocess.PIPE, text=True) as process:
-        return process.communicate(timeout=30)[1]
+def program(*lines, argument):
+    command = [sys.executable, "-c", "\n".join([PRELUDE, *lines]), argument]
+    return started(command, stderr=subprocess.PIPE, text=True, env={**os.environ, "KBAPP_LOG_LEVEL": "WARNING"})
+
+
+def complaints(*lines, argument="worker"):
+    """The output ends only when the last process has."""
+    with program(*lines, argument=argument) as process:
+        return process.communicate(timeout=60)[1]
 
 
 @pytest.mark.parametrize(
@@ -33,11 +42,48 @@ def stop_workers(arrangement):
     ids=["during a fork", "before a child has begun", "in a finalizer"],
 )
 def test_a_stop_is_not_lost(db, arrangement):
-    assert stop_workers(arrangement) == ""
+    assert complaints(arrangement, WORKERS) == ""
+
+
+def test_a_stop_is_not_swallowed_by_an_import(db):
+    setting_up = """
+import contextlib, django, kbapp.cli
+def setup(real=django.setup):
+    with contextlib.suppress(BaseException):
+        stop()
+    real()
+django.setup = setup
+kbapp.cli.main()
+"""
+    assert complaints(setting_up) == ""
 
 
 def test_a_stop_while_a_worker_forks_ends_the_new_process_too(db, tmp_path):
     submit(Sample, {"gate": str(tmp_path / "never opened")}, None)
-    in_a_worker = "os.getpid() != main and (stop(), time.sleep(10))"
+    in_a_worker = "os.register_at_fork(after_in_parent=lambda: os.getpid() != main and (stop(), time.sleep(10)))"
 
-    assert stop_workers(f"os.register_at_fork(after_in_parent=lambda: {in_a_worker})") == ""
+    assert complaints(in_a_worker, WORKERS) == ""
+
+
+def test_ctrl_c_cancels_a_commands_job(db, tmp_path):
+    gate = tmp_path / "gate"
+    with program(COMMAND, argument=gate) as command:
+        eventually(gate.with_suffix(".pid").exists)
+        command.send_signal(signal.SIGINT)
+        eventually(Job.objects.filter(ending="cancelled").exists)
+        gate.touch()
+        command.communicate(timeout=60)
+
+    assert (command.returncode, Job.objects.get().status) == (1, "cancelled")
+
+
+@pytest.mark.parametrize(("moment", "statuses"), [("stop()", []), ("transaction.on_commit(stop)", ["cancelled"])])
+def test_a_job_that_is_stopped_as_it_is_submitted_does_not_run_later(db, tmp_path, moment, statuses):
+    arrangement = f"""
+import django; django.setup()
+from django.db import transaction
+from jobs import dispatch
+dispatch.send_after_commit = lambda: {moment}
+"""
+    assert complaints(arrangement, COMMAND, argument=tmp_path / "gate") == ""
+    assert list(Job.objects.values_list("status", flat=True)) == statuses

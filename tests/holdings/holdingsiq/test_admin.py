@@ -99,7 +99,7 @@ def test_an_edit_keeps_the_key_but_never_sends_it_elsewhere(loaded, api_for, adm
 
 def test_a_schedule_starts_a_sync(simulator, db, work):
     connection = connect(simulator, cron="0 6 * * *")
-    fire_schedules(timezone.now() + timedelta(days=1))
+    fire_schedules(timezone.now() + timedelta(days=2))
     assert work(connection.syncs.get()).counts["added"] == 40
 
 

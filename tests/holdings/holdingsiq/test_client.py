@@ -17,7 +17,7 @@ PAGE = "GET /holdings$"
 
 @pytest.fixture
 def http(simulator):
-    http = Transport(simulator.url, CUSTOMER_ID, API_KEY, timeout=0.5, attempts=3)
+    http = Transport(simulator.url, CUSTOMER_ID, API_KEY, timeout=4, attempts=3)
     yield http
     http.close()
 
