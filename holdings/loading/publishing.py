@@ -68,7 +68,7 @@ class Publication:
             if self.comparison.added >= _ANALYZE_FROM:
                 execute("ANALYZE (SKIP_LOCKED) holdings_holding (package_id, held, withdrawn, sort_title, terms)")
             if self.comparison.changes >= _ANALYZE_CHANGES_FROM:
-                execute("ANALYZE (SKIP_LOCKED) holdings_holdingchange (job_id, kind)")
+                execute("ANALYZE (SKIP_LOCKED) holdings_holdingchange (job_id, holding_id, kind)")
         return self._finish_packages(created)
 
     def _create_packages(self) -> list[int]:
