@@ -13,7 +13,7 @@ from imports.jobs import ImportMarc
 from imports.profiles import library
 from imports.profiles.models import Kind
 from imports.profiles.specs import JobSpec
-from imports.profiles.stock import DEFAULT
+from imports.profiles.stock import CREATE_OR_UPDATE, DEFAULT, IDENTIFIERS
 from jobs import uploads
 from jobs.models import Job, Upload
 from jobs.submit import submit
@@ -92,10 +92,12 @@ class ImportForm(OptionsForm):
 
 
 def initial_options(query: Mapping[str, Any], like: Job | None) -> dict[str, Any]:
-    """The options of an earlier import, or else the profiles that the query string names."""
+    """The options of an earlier import, or else the profiles that the query string names, or the usual ones."""
     if like is None:
-        parts = {name: query[name] for name in ("match_profile", "action_profile") if name in query}
-        return {"profile": query.get("profile", "" if parts else DEFAULT), **parts}
+        parts = {"match_profile": IDENTIFIERS.name, "action_profile": CREATE_OR_UPDATE.name}
+        if parts.keys() & query.keys():
+            return {"profile": "", **{name: query.get(name, default) for name, default in parts.items()}}
+        return {"profile": query.get("profile", DEFAULT)}
     used = JobSpec.model_validate(like.params["profile"])
     return {
         "profile": used.name if used.name in dict(library.choices(Kind.JOB)) else "",

@@ -60,7 +60,9 @@ def add(request: HttpRequest, kind: str) -> HttpResponse:
 @requires(Role.ADMIN)
 def copy(request: HttpRequest, kind: str, profile_id: str) -> HttpResponse:
     entry = entry_or_404(kind, profile_id)
-    return _edit(request, entry.kind, entry.spec.model_copy(update={"name": f"Copy of {entry.spec.name}"}), None)
+    # A stock profile is copied in order to be changed, which would make its description untrue.
+    own = {"name": f"Copy of {entry.spec.name}", "description": "" if entry.is_stock else entry.spec.description}
+    return _edit(request, entry.kind, entry.spec.model_copy(update=own), None)
 
 
 @requires(Role.ADMIN)

@@ -107,6 +107,16 @@ def test_only_an_admin_imports_or_undoes(job, client_for, api_for, librarian):
     assert Job.objects.count() == 2
 
 
+def test_importing_with_one_profile_offers_the_usual_other(client_for, admin):
+    def offered(**query):
+        form = client_for(admin).get("/imports/", query).context["form"]
+        return [form[name].value() for name in ("profile", "match_profile", "action_profile")]
+
+    assert offered() == ["create-or-update", None, None]
+    assert offered(action_profile="Update, or else skip") == ["", "Standard identifiers", "Update, or else skip"]
+    assert offered(match_profile="LCCN (010 $a)") == ["", "LCCN (010 $a)", "Update, or else create"]
+
+
 def test_the_form_pairs_two_profiles_and_names_what_is_wrong(client_for, admin, work):
     client = client_for(admin)
     pair = {"profile": "", "match_profile": "LCCN (010 $a)", "action_profile": "Update, or else skip"}

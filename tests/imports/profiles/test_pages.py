@@ -24,13 +24,16 @@ def as_posted(editor):
 
 
 @pytest.mark.parametrize("kind", Kind.values)
-def test_copying_any_profile_through_its_form_loses_nothing(client_for, admin, kind):
+def test_copying_any_profile_through_its_form_loses_nothing_but_a_stock_description(client_for, admin, kind):
     demo.load(admin)
     client = client_for(admin)
     for entry in library.entries(Kind(kind)):
         url = f"{entry.get_absolute_url()}copy/"
         saved = client.post(url, as_posted(client.get(url).context["editor"]), follow=True).context["entry"]
-        assert saved.spec == entry.spec.model_copy(update={"name": f"Copy of {entry.spec.name}"})
+        description = "" if entry.is_stock else entry.spec.description
+        assert saved.spec == entry.spec.model_copy(
+            update={"name": f"Copy of {entry.spec.name}", "description": description}
+        )
 
 
 def test_a_new_normaliser_is_offered_shown_and_matched_by_with_no_other_change(client_for, admin):
