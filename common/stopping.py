@@ -32,6 +32,7 @@ def at_once() -> None:
 
 @contextmanager
 def put_off() -> Iterator[None]:
+    """Start threads inside this too. One that took a signal would leave the main thread asleep."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
     try:
         yield

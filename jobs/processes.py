@@ -69,8 +69,8 @@ class Supervisor:
 
 def _run(program: Program, parent: int) -> None:
     os.setpgid(0, 0)  # Ctrl-C reaches the parent alone, which stops things in order.
+    threading.Thread(target=_stop_with, args=(parent,), daemon=True).start()  # While signals are still put off.
     stopping.at_once()
-    threading.Thread(target=_stop_with, args=(parent,), daemon=True).start()
     program()
 
 

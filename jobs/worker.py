@@ -19,6 +19,7 @@ from rq.executions import Execution
 from rq.job import Job as Delivery
 from rq.serializers import JSONSerializer
 
+from common import stopping
 from jobs import dispatch, lifecycle, runner  # noqa: F401 (the runner is loaded once, not in every work-horse)
 from jobs.models import Part
 
@@ -27,6 +28,10 @@ logger = logging.getLogger(__name__)
 
 class Worker(rq.Worker):
     delivery = ""
+
+    def subscribe(self) -> None:
+        with stopping.put_off():
+            super().subscribe()  # type: ignore[no-untyped-call]
 
     def execute_job(self, job: Delivery, queue: rq.Queue) -> None:
         self.delivery = job.id

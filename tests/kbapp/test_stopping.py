@@ -5,10 +5,12 @@ import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from jobs.models import Job
 from jobs.submit import submit
+from kbapp.services import system
 from tests.jobs.sample import Sample
 from tests.support import eventually, started
 
@@ -87,3 +89,14 @@ dispatch.send_after_commit = lambda: {moment}
 """
     assert complaints(arrangement, COMMAND, argument=tmp_path / "gate") == ""
     assert list(Job.objects.values_list("status", flat=True)) == statuses
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux offers a signal first to the thread that is named.")
+def test_a_worker_stops_whichever_of_its_threads_is_offered_the_signal(workers):
+    def idle_workers():
+        found = [each for each in psutil.Process(workers.pid).children() if each.num_threads() == 3]
+        return found if len(found) == 4 else None
+
+    for place, worker in enumerate(eventually(idle_workers)[:2], 1):
+        os.kill(worker.threads()[place].id, signal.SIGTERM)
+        eventually(lambda worker=worker: not system.is_alive(worker), seconds=20)
