@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from catalog.keys import STOCK_SPECS, KeySpec
+from catalog.lookups import end_of_batch
 from catalog.marc import stored
 from catalog.models import KeyIndex, Record
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
@@ -44,8 +45,8 @@ def ensure_index(record_type: str, spec: KeySpec, progress: Callable[[int, int],
         with transaction.atomic():
             lock_catalog()
             index.refresh_from_db()
-            _add_keys(record_type, spec, index.built_to, index.built_to + BATCH_SIZE)
-            index.built_to += BATCH_SIZE
+            after, index.built_to = index.built_to, end_of_batch(index.built_to, BATCH_SIZE)
+            _add_keys(record_type, spec, after, index.built_to)
             index.ready = index.built_to >= last_id
             index.save()
         if progress:

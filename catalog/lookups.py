@@ -10,6 +10,8 @@ from catalog.marc import stored
 from catalog.preparation import Plan, match_keys, record_type_of
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
 
+BATCH_BYTES = 5 * 2**20
+
 
 class Summary(Struct, gc=False):
     id: int
@@ -65,6 +67,18 @@ def summaries(ids: Iterable[int]) -> dict[int, Summary]:
         WHERE id = ANY({NUMBERS}) AND NOT undone
     """
     return {row[0]: Summary(*row) for row in fetch(statement, numbers(ids))}
+
+
+def end_of_batch(after_id: int, most: int) -> int:
+    """The last id of a batch that begins after this one: `most` ids on, or fewer where records are large."""
+    statement = """
+        SELECT min(id) FROM (
+            SELECT id, sum(octet_length(marc)) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) AS so_far
+            FROM catalog_record WHERE id > %s AND id <= %s
+        ) AS sizes WHERE so_far > %s
+    """
+    [(full_at,)] = fetch(statement, after_id, after_id + most, BATCH_BYTES)
+    return int(full_at or after_id + most)
 
 
 def contents(ids: Iterable[int]) -> dict[int, bytes]:

@@ -7,7 +7,7 @@ from django.template.defaultfilters import pluralize
 
 from accounts.models import User
 from accounts.roles import Role
-from catalog import store
+from catalog import lookups, store
 from catalog.keys import BIB
 from catalog.linking import decisions, links, propagation, review, usage
 from catalog.linking.forms import SHOW
@@ -51,9 +51,9 @@ class Relink(JobKind):
             run.progress(after, last_id, "Reading bibs")
             with run.step() as step:
                 store.lock_catalog()
-                bibs = Record.objects.live().filter(record_type=BIB, id__range=(after + 1, after + BATCH_SIZE))
+                end = step.checkpoint["bib"] = lookups.end_of_batch(after, BATCH_SIZE)
+                bibs = Record.objects.live().filter(record_type=BIB, id__range=(after + 1, end))
                 _note_headings({bib.id: headings_of(bib.parsed()) for bib in bibs.only("marc")})
-                step.checkpoint["bib"] = after + BATCH_SIZE
         total = Heading.objects.count()
         while run.checkpoint.get("heading", "") is not None:
             run.progress(run.checkpoint.get("seen", 0), total, "Linking headings")

@@ -1,5 +1,6 @@
 import pickle
 import threading
+from dataclasses import asdict
 from importlib import import_module
 
 import pytest
@@ -226,6 +227,18 @@ def test_one_row_answers_for_001_with_and_without_its_agency(db):
     assert [found(keys.AGENCY_NUMBER, value) for value in ("(A)7", "(A)70", "(C)7")] == [[ours], [longer], []]
     update(ours, bib("001 8", "003 A"))
     assert (found(keys.AGENCY_NUMBER, "(A)7"), MatchKey.objects.count()) == ([], 4)
+
+
+def test_keys_are_built_from_fewer_records_at_a_time_where_they_are_large(db, monkeypatch):
+    monkeypatch.setattr(lookups, "BATCH_BYTES", 6000)
+    ids = create(*[bib(f"907   $a.b{n}", f"500   $a{'x' * size}") for n, size in enumerate([9000, 1, 4000, 4000, 1])])
+    KeyIndex.objects.create(record_type=BIB, definition=asdict(LOCAL), built_to=ids[0] - 1)
+    ends = []
+
+    indexes.ensure_index(BIB, LOCAL, lambda done, total: ends.append(done))
+
+    assert ends == [ids[0], ids[3], ids[4]]
+    assert [found(LOCAL, str(number)) for number in range(5)] == [[each] for each in ids]
 
 
 def test_any_other_field_is_indexed_when_first_needed_and_kept_current(db):
