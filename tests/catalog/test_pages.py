@@ -1,3 +1,5 @@
+import re
+
 import pymarc
 import pytest
 from playwright.sync_api import expect
@@ -30,7 +32,7 @@ def test_a_cataloguer_finds_a_record_reads_its_history_and_restores_it(site, adm
     site.check_accessibility()
 
     page.get_by_role("link", name="Monarchs").click()
-    expect(page.get_by_role("row", name="150")).to_contain_text("$a Monarchs")
+    expect(page.get_by_role("row", name=re.compile("^150 "))).to_contain_text("$a Monarchs")
     site.check_accessibility()
 
     page.get_by_role("link", name="Versions (2)").click()
