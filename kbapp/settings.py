@@ -1,5 +1,6 @@
 """Settings. docs/settings.md describes every variable that is read here or in an app's settings.py."""
 
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
@@ -72,9 +73,13 @@ MIDDLEWARE = [
 CSRF_FAILURE_VIEW = "kbapp.errors.stale_form"
 ROOT_URLCONF = "kbapp.urls"
 FORM_RENDERER = "common.forms.Renderer"
+# templates/ and static/ lie at the top of a checkout, and inside this package in a wheel.
+_package = Path(__file__).parent
+_top = _package if (_package / "templates").is_dir() else _package.parent
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_top / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": ["common.tags", "django.contrib.humanize.templatetags.humanize"],
@@ -88,7 +93,8 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
-WHITENOISE_USE_FINDERS = True  # Serves straight from the packages, so there is no collectstatic step.
+STATICFILES_DIRS = [_top / "static"]
+WHITENOISE_USE_FINDERS = True  # Serves the files where they lie, so there is no collectstatic step.
 
 TIME_ZONE = env.str("KBAPP_TIME_ZONE", "") or get_localzone_name() or "UTC"
 try:
