@@ -2,18 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from common.tables import Row, Table, tables
+from common.bulk import batched
+from common.tables import Row, tables
 from exports.marc.uuids import as_uuid
 
 # A part is handed out once an ID lies beyond it, so this is a little more than the usual part.
 BATCH_SIZE = 102_000
 SAMPLE_ROWS = 20
-ROWS_AT_ONCE = 1000
+# Few enough that a run is freed before the garbage collector visits it.
+ROWS_AT_ONCE = 250
 # Far longer than any real ID. Text is cut here, which also bounds a batch's memory.
 MAX_ID_CHARACTERS = 300
 
@@ -57,7 +59,7 @@ def read(path: Path, note: Callable[[str], object], skip: int = 0) -> Iterator[B
             note(", ".join(filter(None, cells))[:MAX_ID_CHARACTERS])
         lines: list[int] = []
         ids: list[str] = []
-        for more_lines, more_ids in _runs(table, sample[heading_rows:], column):
+        for more_lines, more_ids in _runs(chain(sample[heading_rows:], table.rows), column):
             lines += more_lines[skip:]
             ids += more_ids[skip:]
             skip = max(skip - len(more_ids), 0)
@@ -68,24 +70,11 @@ def read(path: Path, note: Callable[[str], object], skip: int = 0) -> Iterator[B
             yield Batch(table.name, lines, ids, table.fraction_read, kind)
 
 
-def _runs(table: Table, first_rows: list[Row], column: int) -> Iterator[tuple[Sequence[int], list[str]]]:
-    """Lines and their IDs. Most lists have nothing but IDs, and are read several times faster as words."""
-    yield _cells(first_rows, column)
-    while True:
-        while column == 0 and (words := table.take_words()):
-            yield words
-        lines, ids = _cells(islice(table.rows, ROWS_AT_ONCE), column)
-        if not ids:
-            return
-        yield lines, ids
-
-
-def _cells(rows: Iterable[Row], column: int) -> tuple[list[int], list[str]]:
-    lines, ids = [], []
-    for line, cells in rows:
-        lines.append(line)
-        ids.append(cells[column].strip(_SURROUNDINGS)[:MAX_ID_CHARACTERS] if column < len(cells) else "")
-    return lines, ids
+def _runs(rows: Iterator[Row], column: int) -> Iterator[tuple[list[int], list[str]]]:
+    """Lines and their IDs."""
+    for run in batched(rows, ROWS_AT_ONCE):
+        cells = [row[column] if column < len(row) else "" for _, row in run]
+        yield [line for line, _ in run], [cell.strip(_SURROUNDINGS)[:MAX_ID_CHARACTERS] for cell in cells]
 
 
 def _uuid_in(cell: str) -> str:

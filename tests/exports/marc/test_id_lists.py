@@ -1,5 +1,4 @@
 import gzip
-import random
 import zipfile
 from uuid import UUID
 
@@ -8,7 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from common import tables
 from exports.marc import id_lists
 from exports.marc.uuids import as_uuid, as_uuids
 
@@ -79,23 +77,3 @@ def test_reading_goes_on_after_the_ids_that_are_done_even_in_a_later_file(tmp_pa
         archive.writestr("second", "ID\n3\n4")
 
     assert [(batch.sheet, batch.ids) for batch in id_lists.read(tmp_path / "ids", id, skip=3)] == [("second", ["4"])]
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_reading_words_at_once_gives_the_same_ids_as_reading_rows(tmp_path, monkeypatch, seed):
-    pick = random.Random(seed)
-    monkeypatch.setattr(tables, "BLOCK_CHARACTERS", pick.choice([1, 40, 200]))
-    monkeypatch.setattr(id_lists, "ROWS_AT_ONCE", 3)
-    monkeypatch.setattr(id_lists, "BATCH_SIZE", 70)
-    odd = ["", " ", '"', '""', '"a', 'b"', '"a"b"', "a,b", "a:b", "'a", "é", "n 1", "x" * 400, '"x"', "x"]
-    usual = pick.choice([A, f'"{A}"', "(OCoLC)1"])
-    lines = [pick.choice(odd) if pick.random() < 0.1 else usual for _ in range(400)]
-    (tmp_path / "ids").write_text("\n".join([pick.choice(["ID", "sep=:", "Title,ID"]), *lines]))
-    skip = pick.choice([0, 5, 150])
-
-    def batches():
-        return [(batch.lines, batch.ids) for batch in id_lists.read(tmp_path / "ids", id, skip)]
-
-    at_once = batches()
-    monkeypatch.setattr(tables, "_words", lambda *_: [])
-    assert at_once == batches() != []
