@@ -15,9 +15,8 @@ from catalog.rows import packed_array
 Numbers = NDArray[np.int64]
 
 # As PostgreSQL sends and receives them.
-INT8, UUID, TID = np.dtype(">i8"), np.dtype("S16"), np.dtype("S6")
-_TYPE_NAMES = {INT8: "int8", UUID: "uuid", TID: "tid"}
-_TID_AS_NUMBER = np.dtype([("zeros", "S2"), ("tid", TID)])
+INT8, UUID = np.dtype(">i8"), np.dtype("S16")
+_TYPE_NAMES = {INT8: "int8", UUID: "uuid"}
 
 
 class Sent(Aggregate):
@@ -39,19 +38,8 @@ def order(values: Numbers) -> Numbers:
     return np.sort(values << 20 | np.arange(len(values))) & (2**20 - 1)
 
 
-def from_tids(sent: bytes) -> Numbers:
-    """The value of a `string_agg(tidsend(...), '')`, as numbers in the table's order."""
-    padded = np.zeros(len(sent) // TID.itemsize, _TID_AS_NUMBER)
-    padded["tid"] = np.frombuffer(sent, TID)
-    return numbers(padded.tobytes())
-
-
-def as_tids(addresses: Numbers) -> NDArray[np.bytes_]:
-    return addresses.astype(INT8).view(_TID_AS_NUMBER)["tid"]
-
-
 def parameter(items: NDArray[np.generic]) -> object:
-    """An array of `INT8`, `UUID` or `TID`, for a placeholder such as `%b::int8[]`."""
+    """An array of `INT8` or `UUID`, for a placeholder such as `%b::int8[]`."""
     item_type = psycopg.adapters.types[_TYPE_NAMES[items.dtype]]
     connection.ensure_connection()
     connection.connection.adapters.register_dumper(_Encoded, _AsItIs)

@@ -35,21 +35,20 @@ _SIZE_BITS = MAX_FIELD_SIZE.bit_length()
 # Longer records are fetched apart. That bounds the size of a row, and all that are left fit ISO 2709.
 _CHUNKS = f"""
     SELECT chunk.* FROM generate_series(1, %s::int, {RECORDS_SENT}) AS start,
-    LATERAL (SELECT (%b::{{type}}[])[start : start + {RECORDS_SENT - 1}] AS few OFFSET 0) AS wanted,
+    LATERAL (SELECT (%b::int8[])[start : start + {RECORDS_SENT - 1}] AS few OFFSET 0) AS wanted,
     LATERAL (
         SELECT string_agg(int8send(id << {_SIZE_BITS} | length(marc)), ''), string_agg(marc, '')
         FROM catalog_record WHERE {{condition}} AND length(marc) <= {MAX_FIELD_SIZE} HAVING count(*) > 0
     ) AS chunk
 """
-_SCATTERED = _CHUNKS.format(type="int8", condition="id = ANY(few)")
-_ADDRESSED = _CHUNKS.format(type="tid", condition="ctid = ANY(few)")
+_SCATTERED = _CHUNKS.format(condition="id = ANY(few)")
 # One descent of the index for the chunk: the `+ 0` keeps the planner from making one for each record.
 # A chunk with no gaps needs no test of each id.
 _IN_THEIR_RANGE = """
     id BETWEEN few[1] AND few[cardinality(few)]
     AND ((SELECT few[cardinality(few)] - few[1] < cardinality(few)) OR id + 0 = ANY(few))
 """
-_NEIGHBOURS = _CHUNKS.format(type="int8", condition=_IN_THEIR_RANGE)
+_NEIGHBOURS = _CHUNKS.format(condition=_IN_THEIR_RANGE)
 _IS_LARGE = "SELECT pg_relation_size('catalog_record') > pg_size_bytes(current_setting('shared_buffers')) / 2"
 # Only a bitmap scan reads ahead, which pays for scattered records once the table outgrows PostgreSQL's memory.
 # The concurrency is 1 by default, and must stay 0 where the system cannot read ahead.
@@ -82,20 +81,18 @@ class Piece(NamedTuple):
         return [*records, data[start:]]
 
 
-def pieces(record_ids: Sequence[int] | Numbers, addresses: Numbers | None = None) -> Iterator[Piece]:
-    """A piece lasts until the next is asked for. Give the records' `addresses` if they are at hand."""
+def pieces(record_ids: Sequence[int] | Numbers) -> Iterator[Piece]:
+    """A piece lasts until the next is asked for."""
     buffer = _spare_buffers.pop() if _spare_buffers else memoryview(memory.pages(BUFFER_BYTES))
     ids = np.asarray(record_ids, np.int64)
     size = BATCH_RECORDS if (np.diff(ids) < 0).any() else ORDERED_BATCH_RECORDS
     for start in range(0, len(ids), size):
-        batch = slice(start, start + size)
-        chunks = _by_id(ids[batch]) if addresses is None else _by_address(addresses[batch])
-        yield from _pieces_of_batch(ids[batch], chunks, buffer)
+        yield from _pieces_of_batch(ids[start : start + size], buffer)
     _spare_buffers.append(buffer)
 
 
-def _pieces_of_batch(record_ids: Numbers, chunks: Chunks, buffer: memoryview) -> Iterator[Piece]:
-    starts, ends = _places(record_ids, *_fill(buffer, chunks))
+def _pieces_of_batch(record_ids: Numbers, buffer: memoryview) -> Iterator[Piece]:
+    starts, ends = _places(record_ids, *_fill(buffer, _by_id(record_ids)))
     missing = np.flatnonzero(ends == 0)
     apart = _fetched_apart(record_ids[missing].tolist())
     done = 0
@@ -131,16 +128,11 @@ def _fill(buffer: memoryview, chunks: Chunks) -> tuple[Numbers, Numbers]:
 def _places(record_ids: Numbers, found: Numbers, sizes: Numbers) -> tuple[Numbers, Numbers]:
     """Where each record starts and ends in the buffer. One that is not there ends at 0."""
     order = arrays.order(record_ids)
-    places = order.take(record_ids[order].searchsorted(found), mode="clip")
-    is_wanted = record_ids[places] == found  # Another record may have taken an address.
+    places = order[record_ids[order].searchsorted(found)]
     starts, ends = np.zeros_like(record_ids), np.zeros_like(record_ids)
-    ends[places[is_wanted]] = sizes.cumsum()[is_wanted]
-    starts[places[is_wanted]] = ends[places[is_wanted]] - sizes[is_wanted]
+    ends[places] = sizes.cumsum()
+    starts[places] = ends[places] - sizes
     return starts, ends
-
-
-def _by_address(addresses: Numbers) -> Chunks:
-    return _chunks(_ADDRESSED, arrays.as_tids(np.sort(addresses)), reads_ahead=False)
 
 
 def _by_id(record_ids: Numbers) -> Chunks:

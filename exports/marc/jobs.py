@@ -92,7 +92,7 @@ class ExportMarc(JobKind):
         drop = dropper(params["dropped_tags"], identifiers=params["drop_identifiers"])
         written = 0
         with RecordWriter(run.file, stem, FORMATS[params["format"]], settings.MARC_FILE_BYTES) as writer:
-            for piece in fetching.pieces(*selection.of_part(run.job.pk, part)):
+            for piece in fetching.pieces(selection.of_part(run.job.pk, part)):
                 writer.copy(piece, drop)
                 written += piece.rows
                 run.progress(done=written)

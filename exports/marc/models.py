@@ -43,8 +43,6 @@ class Slice(models.Model):
     part = models.PositiveIntegerField()
     # 64-bit record ids, as array.tobytes() gives them.
     record_ids = models.BinaryField()
-    # Their `addresses` likewise, or nothing.
-    addresses = models.BinaryField(db_default=b"")
 
     class Meta:
         indexes = [models.Index(fields=["job_id", "part"], name="marc_export_slice_part")]

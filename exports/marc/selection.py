@@ -15,7 +15,6 @@ from catalog.forms import search_for
 from catalog.models import JobWrite, Record, RecordQuerySet
 from common import bulk
 from exports.marc import arrays, id_lists
-from exports.marc.addresses import Addresses
 from exports.marc.arrays import Numbers
 from exports.marc.models import Problem, Slice
 from exports.marc.resolving import Refusal, Resolver
@@ -24,11 +23,10 @@ from jobs.models import Job
 from jobs.run import JobError, Run, Step
 
 QUERY_BATCH = 100_000
-SAMPLE_IDS = 500
 DUPLICATE = Refusal("duplicate", "An earlier line names the same record.")
 
 _LOADED = ("created", "updated", "unchanged", "deleted")
-_SLICE_COLUMNS = {"job_id": "int8", "part": "int4", "record_ids": "bytea", "addresses": "bytea"}
+_SLICE_COLUMNS = {"job_id": "int8", "part": "int4", "record_ids": "bytea"}
 _PROBLEM_COLUMNS = {
     "job_id": "int8",
     "position": "int8",
@@ -47,12 +45,11 @@ def select(run: Run) -> None:
         _select_matching(run)
 
 
-def of_part(job_id: int, part: int) -> tuple[Numbers, Numbers | None]:
-    """The part's record ids in order, and their addresses if all are known."""
-    slices = Slice.objects.filter(job_id=job_id, part=part)
-    rows = bulk.fetch(*slices.order_by("pk").values_list("record_ids", "addresses").query.sql_with_params())
-    record_ids, addresses = (np.frombuffer(b"".join(row[column] for row in rows), np.int64) for column in (0, 1))
-    return record_ids, addresses if len(addresses) == len(record_ids) else None
+def of_part(job_id: int, part: int) -> Numbers:
+    """The part's record ids, in order."""
+    slices = Slice.objects.filter(job_id=job_id, part=part).order_by("pk")
+    rows = bulk.fetch(*slices.values_list("record_ids").query.sql_with_params())
+    return np.frombuffer(b"".join(record_ids for (record_ids,) in rows), np.int64)
 
 
 def matching(params: Params) -> RecordQuerySet:
@@ -113,26 +110,20 @@ def _select_listed(run: Run) -> None:
     resolver = Resolver(params["record_type"], params["id_kind"], params["include_deleted"])
     seen = _Seen()
     for part in range(1, run.checkpoint.get("part", 0) + 1):
-        seen.add(of_part(run.job.pk, part)[0])
+        seen.add(of_part(run.job.pk, part))
     position = run.checkpoint.get("listed", 0)
     headings: list[str] = []
-    addresses = Addresses()
-    for number, batch in enumerate(id_lists.read(run.open_upload(params["upload"]), headings.append, skip=position)):
+    for batch in id_lists.read(run.open_upload(params["upload"]), headings.append, skip=position):
         first, position = position, position + len(batch.ids)
         if position > settings.MARC_MAX_IDS:
             raise JobError(f"The list has more than {settings.MARC_MAX_IDS:,} IDs, which is the limit.")
         expected = int(position / batch.fraction_read) if batch.fraction_read else position
         run.progress(total=expected, stage="Looking up the IDs")
-        if number == 0 and expected > position:
-            # A long list's start shows what is worth reading whole.
-            sample = resolver.resolve(batch.ids[:SAMPLE_IDS], batch.kind, expected - first)[0]
-            addresses.plan(sample[sample > 0], (expected - first) * np.mean(sample > 0))
-            addresses.read(resolver.finder.is_reading)
         record_ids, refused = resolver.resolve(batch.ids, batch.kind, expected - position)
         is_new = seen.add(record_ids)
         refused = {index: refused.get(index, DUPLICATE) for index in np.flatnonzero(~is_new).tolist()}
         with run.step() as step:
-            _deal(run, step, record_ids[is_new], addresses)
+            _deal(run, step, record_ids[is_new])
             rows = (
                 (run.job.pk, first + index, batch.sheet, batch.lines[index], batch.ids[index], *refusal)
                 for index, refusal in refused.items()
@@ -141,7 +132,6 @@ def _select_listed(run: Run) -> None:
             step.count(**Counter(refusal.outcome for refusal in refused.values()))
             step.checkpoint["listed"] = position
             step.result["headings"] = headings[: id_lists.SAMPLE_ROWS]
-        addresses.read()  # The rest, now that another worker has a part to get on with.
     if not position:
         raise JobError("The list has no IDs.")
 
@@ -164,7 +154,7 @@ class _Seen:
         return is_new
 
 
-def _deal(run: Run, step: Step, record_ids: Numbers, addresses: Addresses | None = None) -> None:
+def _deal(run: Run, step: Step, record_ids: Numbers) -> None:
     """Fill the open part and then new ones. The last stays open, for the main part to write."""
     part, room = step.checkpoint.get("part", 1), step.checkpoint.get("room", settings.MARC_PART_RECORDS)
     start = 0
@@ -173,7 +163,6 @@ def _deal(run: Run, step: Step, record_ids: Numbers, addresses: Addresses | None
             step.add_parts([{"part": part}])
             part, room = part + 1, settings.MARC_PART_RECORDS
         taken = record_ids[start : start + room]
-        hints = addresses.of(taken).tobytes() if addresses else b""
-        bulk.copy_rows(Slice._meta.db_table, _SLICE_COLUMNS, [(run.job.pk, part, taken.tobytes(), hints)])
+        bulk.copy_rows(Slice._meta.db_table, _SLICE_COLUMNS, [(run.job.pk, part, taken.tobytes())])
         start, room = start + len(taken), room - len(taken)
     step.checkpoint.update(part=part, room=room, selected=step.checkpoint.get("selected", 0) + len(record_ids))

@@ -79,10 +79,6 @@ class Finder:
             left = left[record_ids == 0]
         return found
 
-    def is_reading(self) -> bool:
-        """Whether the next `find` would wait for the other connection."""
-        return not all(each.done() for each in self._held.values())
-
     def _read_ahead(self, column: str, look_ups: float) -> None:
         """If later batches will name much of the catalogue, read the whole index for them on another connection."""
         if look_ups and column not in self._held:

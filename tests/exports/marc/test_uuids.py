@@ -8,7 +8,7 @@ from django.db import OperationalError
 from catalog import store
 from catalog.models import Record
 from common import aside
-from exports.marc import addresses, fetching, id_lists, uuids
+from exports.marc import id_lists, uuids
 from tests.exports.marc.support import authority, bib, counts_of, marc_of, record_files, stored, submitted
 
 LOWEST, HIGHEST = str(UUID(int=0)), str(UUID(int=2**128 - 1))
@@ -67,14 +67,10 @@ def test_uuids_are_found_without_a_second_connection(db, monkeypatch):
     assert [finder.find([str(row.uuid)], 10**9).tolist() for _ in range(2)] == [[row.id]] * 2
 
 
-def test_a_long_shuffled_list_is_exported_by_address(work, monkeypatch, settings):
+def test_a_long_shuffled_list_is_exported_in_its_own_order(work, monkeypatch, settings):
     settings.MARC_PART_RECORDS = 500
     monkeypatch.setattr(id_lists, "BATCH_SIZE", 300)
-    monkeypatch.setattr(addresses, "READ_FOR_A_RECORD", 10**9)
-    monkeypatch.setattr(uuids.Finder, "is_reading", lambda _: False)
-    monkeypatch.setattr(fetching, "_by_address", by_address := Mock(wraps=fetching._by_address))
     rows = random.Random(0).sample(stored(*(bib(number, "Title") for number in range(1200))), 1200)
     job = work(submitted([row.uuid for row in [*rows[:5], *rows, rows[700]]]))
     assert counts_of(job) == {"exported": 1200, "duplicate": 6}
-    assert sorted(len(call.args[0]) for call in by_address.call_args_list) == [200, 500]
     assert b"".join(record_files(job).values()) == marc_of(*rows)
