@@ -46,14 +46,13 @@ class Resolver:
     id_kind: str = ""
     include_deleted: bool = False
 
-    def resolve(self, ids: list[str], heading_kind: str, to_come: int) -> tuple[Numbers, dict[int, Refusal]]:
+    def resolve(self, ids: list[str], heading_kind: str) -> tuple[Numbers, dict[int, Refusal]]:
         """For each ID its record's id or else 0, and by their indexes the reasons for the zeros.
 
         `heading_kind` is what the list's heading calls its numbers. An LCCN may be another record's control number.
-        `to_come` is about how many IDs follow these.
         """
         as_uuids = uuids.as_uuids(ids) if self.id_kind in ("", "uuid") else [""] * len(ids)
-        found = self.finder.find(as_uuids, to_come)
+        found = uuids.find(as_uuids, self._types, include_deleted=self.include_deleted)
         specs = _SPECS[self.id_kind or heading_kind]
         refused = {}
         for indexes in bulk.batched(np.flatnonzero(found <= 0).tolist(), NUMBERS_AT_ONCE):
@@ -64,10 +63,6 @@ class Resolver:
                 else:
                     found[index] = answer
         return found, refused
-
-    @cached_property
-    def finder(self) -> uuids.Finder:
-        return uuids.Finder(self._types, include_deleted=self.include_deleted)
 
     @cached_property
     def _types(self) -> list[str]:

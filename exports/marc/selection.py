@@ -119,7 +119,7 @@ def _select_listed(run: Run) -> None:
             raise JobError(f"The list has more than {settings.MARC_MAX_IDS:,} IDs, which is the limit.")
         expected = int(position / batch.fraction_read) if batch.fraction_read else position
         run.progress(total=expected, stage="Looking up the IDs")
-        record_ids, refused = resolver.resolve(batch.ids, batch.kind, expected - position)
+        record_ids, refused = resolver.resolve(batch.ids, batch.kind)
         is_new = seen.add(record_ids)
         refused = {index: refused.get(index, DUPLICATE) for index in np.flatnonzero(~is_new).tolist()}
         with run.step() as step:
