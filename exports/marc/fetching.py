@@ -4,9 +4,7 @@ A batch is read in the table's order, which is much the cheapest, and is put in 
 Records travel joined together, since handling each by itself would cost more than finding it.
 """
 
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
@@ -17,13 +15,11 @@ from numpy.typing import NDArray
 
 from catalog import sql
 from catalog.marc.stored import MAX_FIELD_SIZE
-from common import bulk, memory
+from common import bulk
 from exports.marc import arrays
 from exports.marc.arrays import Numbers
 
-BATCH_RECORDS = 50_000
-# Records that are wanted in the table's order gain nothing from a large batch, and a small one stays in the cache.
-ORDERED_BATCH_RECORDS = 20_000
+BATCH_RECORDS = 25_000
 # Any of a batch's records that do not fit in this are fetched apart, in runs of RUN_BYTES.
 BUFFER_BYTES = 96 * 2**20
 RUN_BYTES = 8 * 2**20
@@ -62,9 +58,6 @@ _PLAN = """
 # For every few records, the ids and sizes of those that were found, and their joined bytes.
 Chunks = Iterator[tuple[bytes, bytes]]
 
-# Kept for the process's next part, since fresh memory is slow to come by.
-_spare_buffers: list[memoryview] = []
-
 
 class Piece(NamedTuple):
     """Stored records laid end to end. One that is too large for ISO 2709 is always alone."""
@@ -83,12 +76,10 @@ class Piece(NamedTuple):
 
 def pieces(record_ids: Sequence[int] | Numbers) -> Iterator[Piece]:
     """A piece lasts until the next is asked for."""
-    buffer = _spare_buffers.pop() if _spare_buffers else memoryview(memory.pages(BUFFER_BYTES))
+    buffer = np.empty(BUFFER_BYTES, np.uint8).data  # It takes up memory only as it is filled.
     ids = np.asarray(record_ids, np.int64)
-    size = BATCH_RECORDS if (np.diff(ids) < 0).any() else ORDERED_BATCH_RECORDS
-    for start in range(0, len(ids), size):
-        yield from _pieces_of_batch(ids[start : start + size], buffer)
-    _spare_buffers.append(buffer)
+    for start in range(0, len(ids), BATCH_RECORDS):
+        yield from _pieces_of_batch(ids[start : start + BATCH_RECORDS], buffer)
 
 
 def _pieces_of_batch(record_ids: Numbers, buffer: memoryview) -> Iterator[Piece]:
@@ -146,21 +137,9 @@ def _chunks(statement: str, ascending: NDArray[np.generic], *, reads_ahead: bool
     wanted = arrays.parameter(ascending)
     with sql.using_indexes(), connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
         bulk.execute(_PLAN, [reads_ahead, not reads_ahead])
-        with _waking_seldom():
-            yield from cursor.stream(statement, [len(ascending), wanted], binary=True)
+        yield from cursor.stream(statement, [len(ascending), wanted], binary=True)
         # For a caller that is in a transaction.
         bulk.execute("SET LOCAL enable_indexscan TO DEFAULT; SET LOCAL enable_bitmapscan TO DEFAULT")
-
-
-@contextmanager
-def _waking_seldom() -> Iterator[None]:
-    """PostgreSQL sends 8 KB at a time, and where the two share a core Linux would switch to this process for each."""
-    with ExitStack() as stack:
-        with suppress(AttributeError, OSError):  # Not every system has this policy, or allows it.
-            before = os.sched_getscheduler(0), os.sched_getparam(0)
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-            stack.callback(os.sched_setscheduler, 0, *before)
-        yield
 
 
 def _fetched_apart(record_ids: list[int]) -> Iterator[bytes]:

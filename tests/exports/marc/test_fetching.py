@@ -15,11 +15,9 @@ def stored_records(ids):
 def test_records_come_as_asked_for_whatever_their_size_and_place_in_the_table(db, monkeypatch, buffer_bytes, is_large):
     monkeypatch.setattr(fetching, "_IS_LARGE", f"SELECT {is_large}")
     monkeypatch.setattr(fetching, "BATCH_RECORDS", 130)
-    monkeypatch.setattr(fetching, "ORDERED_BATCH_RECORDS", 140)
     monkeypatch.setattr(fetching, "BUFFER_BYTES", buffer_bytes)
     monkeypatch.setattr(fetching, "RECORDS_JOINED", 50)
     monkeypatch.setattr(fetching, "RUN_BYTES", 15_000)
-    monkeypatch.setattr(fetching, "_spare_buffers", [])
     notes = {7: 9_900, 8: 12_000, 200: 150_000}
     rows = stored(*[bib(str(n), "Emma", "505 0 $a" + "x" * notes.get(n, 1 + n % 7)) for n in range(300)])
     Record.objects.filter(id__in=[row.id for row in rows[::9]]).update(label="Moved by an update")
