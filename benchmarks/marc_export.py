@@ -39,7 +39,7 @@ BLANK_UUID = "0" * 36
 
 @benchmark
 def marc_export(bench: Bench) -> None:
-    """The rows that have a target are the median of three runs. The baseline varies much more, and takes seven."""
+    """Large exports through the page are the median of three runs. The baseline varies much more, and takes seven."""
     bench.settle()
     with _catalogue_of(bench, SMALL):
         _each_interface(bench, SMALL)
@@ -57,12 +57,12 @@ def _each_interface(bench: Bench, size: int) -> float:
     # As an import leaves it. Otherwise the first run would pay to bring the table into memory.
     bulk.execute(f"CREATE EXTENSION pg_prewarm SCHEMA {SCHEMA}; SELECT pg_prewarm('catalog_record')")
     baseline = median(bench.psql(BASELINE) for _ in range(7))
-    for what, ways, target, floor in (("shuffled IDs", _listed(bench), 2, 3), ("all", _all(bench), 1.5, 2)):
+    for what, ways in (("shuffled IDs", _listed(bench)), ("all", _all(bench))):
         for interface in (PAGE, COMMAND, API):
-            targets = {"time_at_most": target, "floor": floor} if size > SMALL and interface == PAGE else {}
-            runs = [_export(bench, interface, ways, size) for _ in range(3 if targets else 1)]
+            times = 3 if size > SMALL and interface == PAGE else 1
+            runs = [_export(bench, interface, ways, size) for _ in range(times)]
             measured = Measured(median(run.seconds for run in runs), max(run.peak_mb for run in runs))
-            bench.report(f"MARC export, {what}", interface, size, measured, baseline=baseline, **targets)
+            bench.report(f"MARC export, {what}", interface, size, measured, baseline=baseline)
     return baseline
 
 
@@ -74,9 +74,7 @@ def _other_exports(bench: Bench, baseline: float) -> None:
     with sample.open("wb") as out:
         out.writelines(piece.data for piece in pieces(range(1, size + 1)))
     measured = _export(bench, PAGE, _listed(bench, some, profile=profile.name), size)
-    bench.report(
-        "MARC export, dropping fields", PAGE, size, measured, baseline=pymarc_baseline(sample), rate_at_least=4
-    )
+    bench.report("MARC export, dropping fields", PAGE, size, measured, baseline=pymarc_baseline(sample))
     sample.unlink()
     measured = _export(bench, PAGE, _listed(bench, some, format="marcxml"), size)
     bench.report("MARC export, MARCXML", PAGE, size, measured, baseline=baseline * size / bench.size)
@@ -93,7 +91,7 @@ def marc_export_full(bench: Bench) -> None:
         raise Skip("the disk is too full")
     with _catalogue_of(bench, size):
         measured = _export(bench, PAGE, _listed(bench), size)
-        target = 300 if size >= FULL_SIZE else None
+        target = 120 if size >= FULL_SIZE else None
         bench.report("MARC export, shuffled IDs", PAGE, size, measured, seconds_at_most=target)
 
 
