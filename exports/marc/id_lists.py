@@ -2,10 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
+
+from django.template.defaultfilters import pluralize
 
 from common.bulk import batched
 from common.tables import Row, tables
@@ -20,6 +23,9 @@ ROWS_AT_ONCE = 250
 MAX_ID_CHARACTERS = 300
 
 _SURROUNDINGS = " \t\n\xa0\u200b\"'“”‘’"
+_SEPARATORS = " ,;|\t\n\xa0"
+# One word with a digit in it. An LCCN may have spaces after its prefix.
+_LIKE_AN_ID = re.compile(r"(?=.*\d)(?:[a-zA-Z]{1,3} +)?\S{1,100}")
 _QUALIFIERS = "instance|record|bib|authority|source|marc|srs|folio|local|system|field|list|of"
 # Headings of an ID column, the most telling first, with the kind of number that each names.
 _HEADINGS = [
@@ -42,39 +48,95 @@ class Batch(NamedTuple):
     kind: str  # "control_number" or "lccn", if the column's heading says which
 
 
+@dataclass
+class PassedOver:
+    """What a list holds besides its IDs, for the job to own up to."""
+
+    headings: list[str] = field(default_factory=list)
+    lines_with_other_cells: int = 0
+    first_other_cells: str = ""
+
+    @property
+    def other_cells(self) -> str:
+        if not self.lines_with_other_cells:
+            return ""
+        lines = f"{self.lines_with_other_cells:,} line{pluralize(self.lines_with_other_cells)}"
+        return f"Other columns were ignored on {lines}, beginning with {self.first_other_cells}."
+
+
 class _Layout(NamedTuple):
     heading_rows: int = 0  # above the first ID
     column: int = 0
     kind: str = ""
+    has_named_columns: bool = False  # besides that of the IDs
 
 
-def read(path: Path, note: Callable[[str], object], skip: int = 0) -> Iterator[Batch]:
-    """Yield the IDs that follow the first `skip`. `note` is told of each row that is passed over as a heading."""
+def read(path: Path, passed_over: PassedOver, skip: int = 0) -> Iterator[Batch]:
+    """Yield the IDs that follow the first `skip`."""
     for table in tables(path):
         sample = list(islice(table.rows, SAMPLE_ROWS))
-        if len(sample) == 1 and len(sample[0][1]) > 2 and all(map(_uuid_in, sample[0][1])):
-            sample = [(line, [cell]) for line, cells in sample for cell in cells]  # a list written across one line
-        heading_rows, column, kind = _layout(sample)
-        for _, cells in sample[:heading_rows]:
-            note(", ".join(filter(None, cells))[:MAX_ID_CHARACTERS])
+        layout = _layout(sample)
+        headings = passed_over.headings + [_shown(cells) for _, cells in sample[: layout.heading_rows]]
+        passed_over.headings = headings[:SAMPLE_ROWS]
         lines: list[int] = []
         ids: list[str] = []
-        for more_lines, more_ids in _runs(chain(sample[heading_rows:], table.rows), column):
+        for rows in batched(chain(sample[layout.heading_rows :], table.rows), ROWS_AT_ONCE):
+            more_lines, more_ids = _lines_and_ids(rows, layout, passed_over)
             lines += more_lines[skip:]
             ids += more_ids[skip:]
             skip = max(skip - len(more_ids), 0)
             while len(ids) >= BATCH_SIZE:
-                yield Batch(table.name, lines[:BATCH_SIZE], ids[:BATCH_SIZE], table.fraction_read, kind)
+                yield Batch(table.name, lines[:BATCH_SIZE], ids[:BATCH_SIZE], table.fraction_read, layout.kind)
                 del lines[:BATCH_SIZE], ids[:BATCH_SIZE]
         if ids:
-            yield Batch(table.name, lines, ids, table.fraction_read, kind)
+            yield Batch(table.name, lines, ids, table.fraction_read, layout.kind)
 
 
-def _runs(rows: Iterator[Row], column: int) -> Iterator[tuple[list[int], list[str]]]:
-    """Lines and their IDs."""
-    for run in batched(rows, ROWS_AT_ONCE):
-        cells = [row[column] if column < len(row) else "" for _, row in run]
-        yield [line for line, _ in run], [cell.strip(_SURROUNDINGS)[:MAX_ID_CHARACTERS] for cell in cells]
+def _lines_and_ids(rows: list[Row], layout: _Layout, passed_over: PassedOver) -> tuple[list[int], list[str]]:
+    texts = [cells[0] for _, cells in rows if len(cells) == 1]
+    if layout.column == 0 and len(texts) == len(rows) and not _is_divided("".join(texts)):  # one word to a line
+        return [line for line, _ in rows], [text.strip(_SURROUNDINGS)[:MAX_ID_CHARACTERS] for text in texts]
+    found = [(line, text) for line, cells in rows for text in _ids_in_row(line, cells, layout, passed_over)]
+    return [line for line, _ in found], [text for _, text in found]
+
+
+def _ids_in_row(line: int, cells: list[str], layout: _Layout, passed_over: PassedOver) -> list[str]:
+    """Those in every cell, if they are alike and no heading says that they are something else."""
+    column = layout.column
+    if others := [cell for cell in cells[:column] + cells[column + 1 :] if cell.strip()]:
+        if not layout.has_named_columns:
+            ids = [text for cell in cells for text in _ids_in_cell(cell) if text]
+            if _are_alike(ids):
+                return ids
+        if not passed_over.lines_with_other_cells:
+            passed_over.first_other_cells = f"“{_shown(others)}” on line {line:,}"
+        passed_over.lines_with_other_cells += 1
+    return _ids_in_cell(cells[column]) if column < len(cells) else [""]
+
+
+def _is_divided(text: str) -> bool:
+    return any(map(text.__contains__, _SEPARATORS))
+
+
+def _ids_in_cell(cell: str) -> list[str]:
+    text = cell.strip(_SURROUNDINGS)
+    if _is_divided(text):
+        words = [word for each in re.split(f"[{_SEPARATORS}]", text) if (word := each.strip(_SURROUNDINGS))]
+        if _are_alike(words):
+            return words
+    return [text[:MAX_ID_CHARACTERS]]
+
+
+def _are_alike(texts: list[str]) -> bool:
+    """Whether all look like IDs of one pattern, unlike an ID beside its year, or the two halves of an LCCN."""
+    if not texts or not all(map(_LIKE_AN_ID.fullmatch, texts)):
+        return False
+    shortest, longest = min(map(len, texts)), max(map(len, texts))
+    return len(set(map(str.isdigit, texts))) == 1 and longest - shortest <= max(1, longest // 3)
+
+
+def _shown(cells: list[str]) -> str:
+    return ", ".join(filter(str.strip, cells))[:MAX_ID_CHARACTERS]
 
 
 def _uuid_in(cell: str) -> str:
@@ -90,7 +152,7 @@ def _layout(sample: list[Row]) -> _Layout:
         # A stray UUID in a column of notes must not outvote a column that the header names.
         busiest, count = max(sorted(uuids.items()), key=lambda item: item[1])
         if not header or count * 2 > len(body):
-            return _Layout(heading_rows, busiest)
+            return (header or _Layout())._replace(column=busiest, kind="")
     filled = [index for cells in body for index, cell in enumerate(cells) if cell.strip()]
     return header or _Layout(column=min(filled, default=0))
 
@@ -105,7 +167,7 @@ def _header(sample: list[Row]) -> _Layout | None:
             for column, text in enumerate(words):
                 # "001" heads a column of control numbers, unless it is just the first of them.
                 if heading.fullmatch(text) and not _is_like_the_next(text, column, sample[number:]):
-                    return _Layout(number, column, kind)
+                    return _Layout(number, column, kind, has_named_columns=sum(map(bool, words)) > 1)
         if any(re.fullmatch(r"[a-z]{0,4} ?\S*\d[\d ]*", text) for text in words[:1]):
             break
     return None

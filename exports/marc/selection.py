@@ -112,8 +112,8 @@ def _select_listed(run: Run) -> None:
     for part in range(1, run.checkpoint.get("part", 0) + 1):
         seen.add(of_part(run.job.pk, part))
     position = run.checkpoint.get("listed", 0)
-    headings: list[str] = []
-    for batch in id_lists.read(run.open_upload(params["upload"]), headings.append, skip=position):
+    passed_over = id_lists.PassedOver()
+    for batch in id_lists.read(run.open_upload(params["upload"]), passed_over, skip=position):
         first, position = position, position + len(batch.ids)
         if position > settings.MARC_MAX_IDS:
             raise JobError(f"The list has more than {settings.MARC_MAX_IDS:,} IDs, which is the limit.")
@@ -131,7 +131,7 @@ def _select_listed(run: Run) -> None:
             bulk.copy_rows(Problem._meta.db_table, _PROBLEM_COLUMNS, rows)
             step.count(**Counter(refusal.outcome for refusal in refused.values()))
             step.checkpoint["listed"] = position
-            step.result["headings"] = headings[: id_lists.SAMPLE_ROWS]
+            step.result |= {"headings": passed_over.headings, "ignored": passed_over.other_cells}
     if not position:
         raise JobError("The list has no IDs.")
 

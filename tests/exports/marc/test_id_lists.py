@@ -1,4 +1,5 @@
 import gzip
+import random
 import zipfile
 from uuid import UUID
 
@@ -16,7 +17,7 @@ A, B, C = (str(UUID(int=0xABCDEF << 100 | number)) for number in range(3))
 def read(path):
     return [
         (line, as_uuid(text) or text)
-        for batch in id_lists.read(path, id)
+        for batch in id_lists.read(path, id_lists.PassedOver())
         for line, text in zip(batch.lines, batch.ids, strict=True)
     ]
 
@@ -33,6 +34,14 @@ def read(path):
         (f"Emma\t{A}\t{B}\nPersuasion\t{B}\t{C}", [(1, A), (2, B)]),
         (f"No,ID,Instance\n1,7,{A}\n2,8,{B}", [(2, A), (3, B)]),
         (f"{A},{B},{C}", [(1, A), (1, B), (1, C)]),
+        (f"{A},{B}\n{C},{A},\n{B}", [(1, A), (1, B), (2, C), (2, A), (3, B)]),
+        (f"{A} {B}\n{C}; {A}", [(1, A), (1, B), (2, C), (2, A)]),
+        (f"UUID\n{A}\t{B[1:]}\t{C}", [(2, A), (2, B[1:]), (2, C)]),
+        (f'Title,UUID\nEmma,"{A}\n{B}"', [(2, A), (2, B)]),
+        (f"Instance UUID,Holdings UUID\n{A},{B}", [(2, A)]),
+        ("in9,in10\n99 100", [(1, "in9"), (1, "in10"), (2, "99"), (2, "100")]),
+        ("n  79021164;no2001012345\n85 000002", [(1, "n  79021164"), (1, "no2001012345"), (2, "85 000002")]),
+        ("9912345678,1984\nin001,12", [(1, "9912345678"), (2, "in001")]),
         (f"not-a-uuid\n{A}", [(1, "not-a-uuid"), (2, A)]),
         ("Title,LCCN\nEmma,n  79021164", [(2, "n  79021164")]),
         ("Title,Control number\nEmma,007", [(2, "007")]),
@@ -76,4 +85,17 @@ def test_reading_goes_on_after_the_ids_that_are_done_even_in_a_later_file(tmp_pa
         archive.writestr("first", "ID\n1\n2")
         archive.writestr("second", "ID\n3\n4")
 
-    assert [(batch.sheet, batch.ids) for batch in id_lists.read(tmp_path / "ids", id, skip=3)] == [("second", ["4"])]
+    assert [(batch.sheet, batch.ids) for batch in id_lists.read(tmp_path / "ids", id_lists.PassedOver(), skip=3)] == [
+        ("second", ["4"])
+    ]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_id_is_lost_however_a_list_is_spread_over_lines(tmp_path, seed):
+    pick = random.Random(seed)
+    make = pick.choice([lambda: str(UUID(int=pick.getrandbits(128))), lambda: f"in{pick.randrange(10**8):08}"])
+    lines = [[make() for _ in range(pick.choice([1, 1, 2, 7]))] for _ in range(300)]
+    text = "\n".join(pick.choice([",", ", ", ";", " ", "\t", "|"]).join(ids) for ids in lines)
+    (tmp_path / "ids").write_text(text)
+
+    assert read(tmp_path / "ids") == [(number, each) for number, ids in enumerate(lines, 1) for each in ids]

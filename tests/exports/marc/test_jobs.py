@@ -281,3 +281,13 @@ def test_a_worker_that_loses_the_race_for_the_next_part_takes_the_one_after(seve
 
     states = job.parts.order_by("number").values_list("state", flat=True)
     assert list(states) == [Part.State.PARKED, Part.State.RUNNING, Part.State.DONE, Part.State.DONE]
+
+
+def test_every_id_on_a_line_is_exported_and_other_columns_are_owned_up_to(work, seven, client_for, librarian):
+    first, second, third, fourth = (row.uuid for row in seven[:4])
+
+    job = work(submitted([f"{first},{second}", f"{third},Emma,{fourth}"]))
+
+    assert record_files(job) == {".mrc": marc_of(*seven[:3])}
+    said = f"Other columns were ignored on 1 line, beginning with “Emma, {fourth}” on line 2."
+    assert said in client_for(librarian).get(job.get_absolute_url()).text

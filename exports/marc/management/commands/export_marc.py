@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from catalog.keys import BIB, RECORD_TYPES
@@ -33,3 +34,8 @@ class Command(JobCommand):
         form = ExportForm(data, id_path=options["ids"])
         cleaned(form)
         return submit(ExportMarc, form.params(None), None)
+
+    def hand_over(self, job: Job, folder: Path | None) -> list[str]:
+        if ignored := job.result.get("ignored"):
+            self.stderr.write(ignored)
+        return super().hand_over(job, folder)
