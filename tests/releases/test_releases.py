@@ -1,7 +1,8 @@
 """What users stored with any release opens whole in this one.
 
 Each VERSION.zip is `kbapp backup` of that release's `serve --demo`, and VERSION.json is what contents.py read
-from it then. Neither is ever made again.
+from it then. Neither is ever made again. 0.2.0 also has the two-decisions files with one heading accepted, an undone
+import, and a stream with pending changes.
 """
 
 import json
