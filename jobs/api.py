@@ -8,7 +8,8 @@ from ninja import Field, Query, Router, Schema
 
 from accounts.roles import Role, api_requires, user_of
 from common.api import Listing, Paging, listing, valid
-from jobs import downloads, submit
+from common.errors import InputError
+from jobs import downloads, holds, submit
 from jobs.access import job_to_change
 from jobs.filters import JobFilter, listed_jobs
 from jobs.models import Job, JobFile, Status
@@ -104,8 +105,24 @@ def cancel_job(request: HttpRequest, job_id: int) -> Job:
 
 @router.post("/jobs/{int:job_id}/run-again", response={202: JobOut})
 @api_requires(Role.LIBRARIAN)
-def run_job_again(request: HttpRequest, job_id: int) -> Job:
-    return submit.run_again(job_to_change(request, job_id), user_of(request))
+def run_job_again(request: HttpRequest, job_id: int, confirmed: bool = False) -> Job:
+    """A job that would undo newer work, such as the load of an older title list, needs `confirmed`."""
+    job = job_to_change(request, job_id)
+    if not confirmed and (caution := job.type.caution_before_again(job)):
+        raise InputError(f"{caution} To run it anyway, add ?confirmed=true.")
+    return submit.run_again(job, user_of(request))
+
+
+class DecisionIn(Schema):
+    decision: holds.Decision
+
+
+@router.post("/jobs/{int:job_id}/decision", response=JobOut)
+@api_requires(Role.ADMIN)
+def decide_job(request: HttpRequest, job_id: int, given: DecisionIn) -> Job:
+    """Answer a job that is waiting because it would withdraw much."""
+    holds.decide(job_to_change(request, job_id), given.decision, user_of(request))
+    return Job.objects.get(pk=job_id)
 
 
 @router.get("/jobs/{int:job_id}/files/{int:file_id}")

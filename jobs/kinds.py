@@ -60,6 +60,18 @@ class JobKind:
         """The parameters as the job's page shows them, by label."""
         return {words(name): value for name, value in params.items()}
 
+    def summary(self, job: "Job") -> dict[str, int]:
+        """Numbers that a command reports beside the counts of rows."""
+        return {}
+
+    def params_again(self, job: "Job") -> Params:
+        """The parameters for Run again."""
+        return dict(job.params)
+
+    def caution_before_again(self, job: "Job") -> str:
+        """What the user must confirm before Run again, if anything."""
+        return ""
+
     def detail_context(self, job: "Job", request: HttpRequest) -> dict[str, Any]:
         return {}
 

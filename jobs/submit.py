@@ -43,7 +43,7 @@ def submit(
 def run_again(job: Job, user: User | None) -> Job:
     if not job.is_finished:
         raise InputError(f"{job} has not ended yet.")
-    return submit(job.kind, dict(job.params), user, schedule=job.schedule)
+    return submit(job.kind, job.type.params_again(job), user, schedule=job.schedule)
 
 
 @transaction.atomic

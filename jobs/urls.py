@@ -10,6 +10,7 @@ urlpatterns = [
     path("<int:job_id>/progress/", views.job_progress, name="progress"),
     path("<int:job_id>/toast/", views.job_toast, name="toast"),
     path("<int:job_id>/cancel/", views.cancel, name="cancel"),
+    path("<int:job_id>/decision/", views.decide, name="decide"),
     path("<int:job_id>/run-again/", views.run_again, name="run_again"),
     path("<int:job_id>/files/<int:file_id>/", views.download, name="download"),
     path("<int:job_id>/zip/", views.download_all, name="download_all"),

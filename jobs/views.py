@@ -7,7 +7,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.roles import Role, requires, user_of
 from common.paging import paginate
-from jobs import downloads, submit
+from jobs import downloads, holds, submit
 from jobs.access import job_to_change, may_change
 from jobs.filters import JobFilter, listed_jobs
 from jobs.models import Job
@@ -57,7 +57,20 @@ def cancel(request: HttpRequest, job_id: int) -> HttpResponse:
 @requires(Role.LIBRARIAN)
 @require_POST
 def run_again(request: HttpRequest, job_id: int) -> HttpResponse:
-    return redirect(submit.run_again(job_to_change(request, job_id), user_of(request)))
+    job = job_to_change(request, job_id)
+    if "confirmed" not in request.POST and (caution := job.type.caution_before_again(job)):
+        page = {"title": f"Run job {job.pk} again?", "button": "Run it anyway", "back": job.get_absolute_url()}
+        return render(request, "jobs/again.html", {**page, "intro": job.description, "caution": caution})
+    return redirect(submit.run_again(job, user_of(request)))
+
+
+@requires(Role.ADMIN)
+@require_POST
+def decide(request: HttpRequest, job_id: int) -> HttpResponse:
+    job = job_to_change(request, job_id)
+    decision = holds.Decision.APPROVE if "approve" in request.POST else holds.Decision.DISCARD
+    holds.decide(job, decision, user_of(request))
+    return redirect(job)
 
 
 @requires(Role.STAFF)
