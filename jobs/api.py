@@ -9,7 +9,7 @@ from ninja import Field, Query, Router, Schema
 from accounts.roles import Role, api_requires, user_of
 from common.api import Listing, Paging, listing, valid
 from common.errors import InputError
-from jobs import downloads, holds, submit
+from jobs import dispatch, downloads, holds, kinds, submit
 from jobs.access import job_to_change
 from jobs.filters import JobFilter, listed_jobs
 from jobs.models import Job, JobFile, Status
@@ -46,6 +46,8 @@ class JobOut(Schema):
     result: dict[str, Any]
     error: str
     question: str
+    waits_for: int | None = Field(description="The first of the jobs that must end before this one starts.")
+    was_cancelled_too_late: bool
     user: str | None
     by_scheduler: bool
     created_at: datetime
@@ -57,6 +59,11 @@ class JobOut(Schema):
     @staticmethod
     def resolve_type(job: Job) -> str:
         return job.type.label
+
+    @staticmethod
+    def resolve_waits_for(job: Job) -> int | None:
+        awaited = dispatch.awaited_by(job)
+        return awaited.pk if awaited else None
 
     @staticmethod
     def resolve_counts(job: Job) -> dict[str, int]:
@@ -108,7 +115,7 @@ def cancel_job(request: HttpRequest, job_id: int) -> Job:
 def run_job_again(request: HttpRequest, job_id: int, confirmed: bool = False) -> Job:
     """A job that would undo newer work, such as the load of an older title list, needs `confirmed`."""
     job = job_to_change(request, job_id)
-    if not confirmed and (caution := job.type.caution_before_again(job)):
+    if not confirmed and (caution := kinds.of(job).caution_before_again(job)):
         raise InputError(f"{caution} To run it anyway, add ?confirmed=true.")
     return submit.run_again(job, user_of(request))
 

@@ -3,6 +3,7 @@
 import logging
 from contextlib import suppress
 from functools import cache
+from typing import Any
 from uuid import uuid4
 
 import django_rq
@@ -17,6 +18,7 @@ from jobs.models import STARTED, UNFINISHED, Job, Part, Status
 logger = logging.getLogger(__name__)
 
 SMALL, LARGE = "small", "large"
+_PLACE = ("pk", "exclusive_key", "write_queue", "queued_at")
 
 
 @cache
@@ -26,14 +28,33 @@ def queue(name: str) -> Queue:
     return found
 
 
+def ahead_of(pk: Any, exclusive_key: Any, write_queue: Any, queued_at: Any) -> QuerySet[Job]:
+    """The jobs that a scheduled one with these values waits for. They may be references to an outer query.
+
+    A job that is held for a decision blocks the later ones with its exclusive key. In its write queue, it and those
+    step aside.
+    """
+    with_key = Q(exclusive_key=exclusive_key) & ~Q(exclusive_key="")
+    held = Job.objects.filter(status=Status.WAITING).exclude(exclusive_key="").values("exclusive_key")
+    is_earlier = Q(status=Status.SCHEDULED, queued_at__lt=queued_at)
+    in_queue = Q(write_queue=write_queue) & ~Q(write_queue="")
+    return Job.objects.filter(
+        (with_key & (is_earlier | Q(status__in=STARTED)))
+        | (in_queue & (Q(status=Status.IN_PROGRESS) | (is_earlier & ~Q(exclusive_key__in=held)))),
+        status__in=UNFINISHED,
+    ).exclude(pk=pk)
+
+
+def awaited_by(job: Job) -> Job | None:
+    """The first of the jobs that it waits for."""
+    if job.status != Status.SCHEDULED:
+        return None
+    return ahead_of(*(getattr(job, name) for name in _PLACE)).order_by("queued_at").defer("params").first()
+
+
 def due() -> QuerySet[Part]:
     """Parts that a worker could start now."""
-    ahead = Job.objects.filter(
-        Q(pk__lt=OuterRef("job_id")) | Q(status__in=STARTED),
-        status__in=UNFINISHED,
-        exclusive_key=OuterRef("job__exclusive_key"),
-    )
-    its_turn = Q(job__exclusive_key="") | ~Q(job__status=Status.SCHEDULED) | ~Exists(ahead)
+    its_turn = ~Q(job__status=Status.SCHEDULED) | ~Exists(ahead_of(*(OuterRef(f"job__{name}") for name in _PLACE)))
     return Part.objects.filter(its_turn, state=Part.State.PENDING, due_at__lte=Now()).order_by("pk")
 
 

@@ -42,10 +42,10 @@ def claim(part_id: int, delivery: str) -> Part | None:
             ):
                 return None
             if job.status == Status.SCHEDULED:
-                job.status, job.started_at = Status.IN_PROGRESS, timezone.now()
+                job.status, job.started_at = Status.IN_PROGRESS, job.started_at or timezone.now()
                 job.save(update_fields=["status", "started_at"])
             part = Part.objects.get(pk=part_id)
-    except IntegrityError:  # Another job with its exclusive key started at the same moment.
+    except IntegrityError:  # Another job with its exclusive key or write queue started at the same moment.
         return None
     part.job = job
     return part
@@ -80,7 +80,9 @@ def end(job: Job) -> None:
     """Record the final status that the caller has put on the job."""
     job.ended_at, job.stage, job.question = timezone.now(), "", ""
     job.save(update_fields=["status", "ended_at", "stage", "question"])
-    job.parts.update(state=Part.State.DONE, checkpoint={})
+    job.parts.update(state=Part.State.DONE)
+    if job.is_completed:  # A stopped job may be resumed.
+        job.parts.update(checkpoint={})
     bulk.execute(f"NOTIFY {ENDED_CHANNEL}")
     dispatch.send_after_commit()
 

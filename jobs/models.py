@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from common.text import words
-from jobs import cron, kinds
+from jobs import cron, declarations
 
 
 class Status(models.TextChoices):
@@ -75,6 +75,9 @@ class Job(models.Model):
     description = models.TextField()
     is_large = models.BooleanField(default=False)
     exclusive_key = models.TextField(blank=True)
+    write_queue = models.TextField(blank=True, db_default="")
+    # Its place in that queue: when it was submitted or resumed, by the database's clock.
+    queued_at = models.DateTimeField(db_default=Now())
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="jobs")
     schedule = models.ForeignKey(Schedule, models.SET_NULL, null=True, related_name="jobs")
     by_scheduler = models.BooleanField(default=False)
@@ -83,6 +86,7 @@ class Job(models.Model):
     # The final status, once that is decided and while the job is still stopping or cleaning up.
     ending = models.CharField(max_length=30, choices=Status, blank=True)
     cancellable = models.BooleanField(default=True)
+    cancel_requested = models.BooleanField(db_default=False)
     question = models.TextField(blank=True)
     decision = models.TextField(blank=True)
     error = models.TextField(blank=True)
@@ -108,7 +112,12 @@ class Job(models.Model):
                 fields=["exclusive_key"],
                 condition=Q(status__in=STARTED) & ~Q(exclusive_key=""),
                 name="one_started_job_a_key",
-            )
+            ),
+            models.UniqueConstraint(
+                fields=["write_queue"],
+                condition=Q(status=Status.IN_PROGRESS, ending="") & ~Q(write_queue=""),
+                name="one_running_job_a_queue",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -118,8 +127,8 @@ class Job(models.Model):
         return reverse("jobs:detail", args=[self.pk])
 
     @property
-    def type(self) -> kinds.JobKind:
-        return kinds.get(self.kind)
+    def type(self) -> declarations.Declaration:
+        return declarations.get(self.kind)
 
     @property
     def total(self) -> int:
@@ -152,6 +161,10 @@ class Job(models.Model):
     @property
     def is_stopping(self) -> bool:
         return self.ending in (Status.FAILED, Status.CANCELLED) and not self.is_finished
+
+    @property
+    def was_cancelled_too_late(self) -> bool:
+        return self.is_completed and self.cancel_requested
 
     @property
     def can_cancel(self) -> bool:

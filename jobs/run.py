@@ -3,23 +3,26 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Generic
 from uuid import uuid4
 
 from django.db import transaction
+from typing_extensions import TypeVar
 
 from common import bulk
 from common.errors import InputError
 from common.text import storable
 from jobs import dispatch, lease, lifecycle, storage, uploads
-from jobs.kinds import Params
 from jobs.models import JobFile, Part
 from jobs.storage.drafts import Draft
+
+Params = dict[str, Any]
+P = TypeVar("P", bound=Mapping[str, Any], default=Params)
 
 NOT_IN_A_FILE_NAME = re.compile(r"[/\\\x00-\x1f]")
 
@@ -81,10 +84,10 @@ class OutputFile:
     rows: int | None = None
 
 
-class Run:
+class Run(Generic[P]):
     def __init__(self, part: Part, heartbeat: lease.Heartbeat, folder: Path) -> None:
         self.job = part.job
-        self.params: Params = part.job.params
+        self.params: P = part.job.params
         self.args: Params = part.args
         self.checkpoint: dict[str, Any] = part.checkpoint
         self.folder = folder

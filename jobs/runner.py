@@ -18,7 +18,7 @@ from django.db.models.functions import Now
 from common import bulk
 from common.errors import InputError
 from common.text import storable
-from jobs import dispatch, lease, lifecycle, logs, notices, storage
+from jobs import dispatch, kinds, lease, lifecycle, logs, notices, storage
 from jobs.models import Job, Part, Status
 from jobs.run import Interruption, LeaseLost, NeedsDecision, Postpone, Run, Stopped, WaitForParts
 
@@ -75,7 +75,7 @@ def _attempt(part: Part, heartbeat: lease.Heartbeat) -> Interruption | InputErro
         return Stopped()
     try:
         with _scratch_folder(part) as folder:
-            kind = part.job.type
+            kind = kinds.of(part.job)
             (kind.run_part if part.number else kind.run)(Run(part, heartbeat, folder))
     except LeaseLost:
         raise
@@ -130,7 +130,7 @@ def _finish(job: Job, part: Part) -> None:
     # Before the end is recorded, so that a kill here has the clean-up done again. Skipped if it is the killer.
     if part.lapses <= lifecycle.MOST_LAPSES:
         try:
-            job.type.clean_up(job)
+            kinds.of(job).clean_up(job)
         except Exception as error:
             if _is_passing(error):
                 raise

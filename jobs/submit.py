@@ -2,19 +2,22 @@
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models.functions import Now
 
+from accounts import audit
 from accounts.models import User
 from common.errors import InputError
 from common.text import storable
 from jobs import dispatch, kinds, lifecycle
-from jobs.kinds import JobKind, Params
+from jobs.kinds import JobKind
 from jobs.models import UNFINISHED, Job, Part, Schedule, Status
+from jobs.run import P
 
 
 @transaction.atomic
 def submit(
-    kind: type[JobKind] | str,
-    params: Params,
+    kind: type[JobKind[P]] | str,
+    params: P,
     user: User | None,
     *,
     schedule: Schedule | None = None,
@@ -22,6 +25,7 @@ def submit(
 ) -> Job:
     name = kind if isinstance(kind, str) else kind.name
     handler = kinds.get(name)
+    handler.check(params)
     limit = settings.MAX_JOBS_PER_USER
     if user and not by_scheduler and user.jobs.filter(status__in=UNFINISHED).count() >= limit:
         raise InputError(f"You have {limit} unfinished jobs, which is the limit. Wait for one to end, or cancel one.")
@@ -31,6 +35,7 @@ def submit(
         description=storable(handler.describe(params)),
         is_large=handler.is_large(params),
         exclusive_key=handler.exclusive_key(params),
+        write_queue=handler.write_queue,
         created_by=user,
         schedule=schedule,
         by_scheduler=by_scheduler,
@@ -40,10 +45,27 @@ def submit(
     return job
 
 
+@transaction.atomic
 def run_again(job: Job, user: User | None) -> Job:
+    """A new job like this one, or this one itself if it can go on from where it stopped."""
+    job = lifecycle.lock(job.pk)
     if not job.is_finished:
         raise InputError(f"{job} has not ended yet.")
-    return submit(job.kind, job.type.params_again(job), user, schedule=job.schedule)
+    if not can_resume(job):
+        return submit(job.kind, kinds.of(job).params_again(job), user, schedule=job.schedule)
+    afresh = {"ending": "", "error": "", "ended_at": None, "files_expired_at": None, "queued_at": Now()}
+    Job.objects.filter(pk=job.pk).update(
+        status=Status.SCHEDULED, write_queue=job.type.write_queue, cancel_requested=False, **afresh
+    )
+    job.parts.filter(number=0).update(state=Part.State.PENDING, due_at=Now(), lapses=0)
+    audit.record(user, f"Resumed {job.type.label}", f"{job}: {job.description}")
+    dispatch.send_after_commit()
+    job.refresh_from_db()
+    return job
+
+
+def can_resume(job: Job) -> bool:
+    return job.is_finished and not job.is_completed and kinds.of(job).can_resume(job)
 
 
 @transaction.atomic
@@ -52,7 +74,9 @@ def decide(job: Job, decision: str) -> None:
     job = lifecycle.lock(job.pk)
     if job.status != Status.WAITING or job.ending:
         raise InputError(f"{job} is not waiting for a decision.")
-    job.status, job.question, job.decision = Status.IN_PROGRESS, "", decision
+    # Others in its write queue have gone ahead, so it waits for the one that is running.
+    job.status = Status.SCHEDULED if job.write_queue else Status.IN_PROGRESS
+    job.question, job.decision = "", decision
     job.save(update_fields=["status", "question", "decision"])
     lifecycle.settle(job)
 
@@ -64,8 +88,10 @@ def cancel(job: Job) -> None:
         return
     if not job.can_cancel:
         raise InputError(f"It is too late to cancel job {job.pk}.")
+    job.cancel_requested = True
+    job.save(update_fields=["cancel_requested"])
     lifecycle.stop(job, Status.CANCELLED)
     if job.status == Status.SCHEDULED:
         job.status = Status.CANCELLED
-        job.type.clean_up(job)
+        kinds.of(job).clean_up(job)
         lifecycle.end(job)

@@ -7,7 +7,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.roles import Role, requires, user_of
 from common.paging import paginate
-from jobs import downloads, holds, submit
+from jobs import dispatch, downloads, holds, kinds, submit
 from jobs.access import job_to_change, may_change
 from jobs.filters import JobFilter, listed_jobs
 from jobs.models import Job
@@ -28,15 +28,18 @@ def job_row(request: HttpRequest, job_id: int) -> HttpResponse:
 @requires(Role.STAFF)
 def job_detail(request: HttpRequest, job_id: int) -> HttpResponse:
     job = get_object_or_404(listed_jobs(), pk=job_id)
-    parameters = {label: _shown(value) for label, value in job.type.parameters(job.params).items()}
+    parameters = {label: _shown(value) for label, value in kinds.of(job).parameters(job.params).items()}
     context = {"job": job, "may_change": may_change(request, job), "parameters": parameters}
-    return render(request, "jobs/detail.html", {**job.type.detail_context(job, request), **context})
+    context |= {"awaited": dispatch.awaited_by(job), "can_resume": submit.can_resume(job)}
+    return render(request, "jobs/detail.html", {**kinds.of(job).detail_context(job, request), **context})
 
 
 @requires(Role.STAFF)
 def job_progress(request: HttpRequest, job_id: int) -> HttpResponse:
     job = get_object_or_404(Job, pk=job_id)
-    return render(request, "jobs/live.html", {"job": job}) if job.is_active else HttpResponseClientRefresh()
+    if not job.is_active:
+        return HttpResponseClientRefresh()
+    return render(request, "jobs/live.html", {"job": job, "awaited": dispatch.awaited_by(job)})
 
 
 @requires(Role.STAFF)
@@ -58,7 +61,7 @@ def cancel(request: HttpRequest, job_id: int) -> HttpResponse:
 @require_POST
 def run_again(request: HttpRequest, job_id: int) -> HttpResponse:
     job = job_to_change(request, job_id)
-    if "confirmed" not in request.POST and (caution := job.type.caution_before_again(job)):
+    if "confirmed" not in request.POST and (caution := kinds.of(job).caution_before_again(job)):
         page = {"title": f"Run job {job.pk} again?", "button": "Run it anyway", "back": job.get_absolute_url()}
         return render(request, "jobs/again.html", {**page, "intro": job.description, "caution": caution})
     return redirect(submit.run_again(job, user_of(request)))

@@ -72,6 +72,15 @@ class Sample(JobKind):
         audit.record(None, f"cleaned {job.pk}", job.status)
 
 
+@register
+class Writer(Sample):
+    name = "sample_writer"
+    write_queue = "samples"
+
+    def can_resume(self, job):
+        return True
+
+
 def applied(job, action="sample"):
     return list(AuditEntry.objects.filter(action=f"{action} {job.pk}").order_by("pk").values_list("subject", flat=True))
 

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.core.management import get_commands, load_command_class
 
 from accounts.models import Token
-from jobs import kinds, uploads
+from jobs import declarations, kinds, uploads
 from jobs.submit import submit
 from kbapp import cli
 from tests.support import ROOT
@@ -63,6 +63,7 @@ def test_the_limits_page_gives_the_limits_in_force():
 
 def test_the_architectures_example_is_all_that_a_job_kind_needs(work, client_for, admin, tmp_path, monkeypatch):
     monkeypatch.setattr(kinds, "registry", {})
+    monkeypatch.setattr(declarations, "declared", {})
     exec(re.search("```python\n(.*?)```", page("architecture"), re.DOTALL)[1], example := {})
     (tmp_path / "lines.txt").write_text("one\ntwo\n\n" * 500)
 
