@@ -5,9 +5,10 @@ from django.contrib.auth.password_validation import validate_password
 
 from accounts import audit
 from accounts.models import Role, Token, User
+from common.editing import Editing
 
 
-class UserForm(forms.ModelForm[User]):
+class UserForm(Editing, forms.ModelForm[User]):
     new_password = forms.CharField(
         required=False,
         strip=False,

@@ -75,12 +75,13 @@ class Token(models.Model):
 
 
 class AnsweredRequest(models.Model):
-    """The answer to an API request that carried an idempotency key, kept to be given again."""
+    """The answer to a form or to an API request with an idempotency key, kept to be given again."""
 
     user = models.ForeignKey(User, models.CASCADE, db_index=False)
     key = models.CharField(max_length=200)
     fingerprint = models.CharField(max_length=64)
     status = models.PositiveSmallIntegerField(default=0)
+    headers = models.JSONField(db_default={"Content-Type": "application/json"})
     body = models.BinaryField(default=b"")
     created_at = models.DateTimeField(auto_now_add=True)
 

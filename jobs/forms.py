@@ -4,10 +4,11 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
+from common.editing import Editing
 from jobs import cron
 
 
-class WhenForm(forms.Form):
+class WhenForm(Editing, forms.Form):
     """Chooses a schedule's times. Mix it into a form, pass `initial=WhenForm.initial_for(cron)`, and read
     the result from cleaned_data["cron"]. jobs/when.html draws the fields."""
 

@@ -72,6 +72,35 @@ on("submit", "form", (form, event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
+// The server carries out a repeated form once. Dropping a double click's second half also keeps the first answer,
+// which may show a secret.
+document.addEventListener(
+  "click",
+  (event) => {
+    const button = event.target.closest?.("button");
+    if (event.detail < 2 || !button?.matches("[hx-post], [type=submit], :not([type])")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  true,
+);
+
+// An htmx control ignores presses while it waits, and keeps its idempotency key until it has had an answer.
+const keys = new WeakMap();
+const isPress = ({ verb, triggeringEvent }) => verb === "post" && ["click", "submit"].includes(triggeringEvent?.type);
+document.addEventListener("htmx:confirm", (event) => {
+  if (isPress(event.detail) && event.detail.elt.matches(".htmx-request")) event.preventDefault();
+});
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (!isPress(detail)) return;
+  if (!keys.has(detail.elt)) keys.set(detail.elt, crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  detail.headers["Idempotency-Key"] = keys.get(detail.elt);
+});
+document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+  // A proxy's 502 or 504 does not say whether the request was carried out.
+  if (detail.xhr.status < 500) keys.delete(detail.elt);
+});
+
 // data-tick-all="name" on a checkbox ticks its form's checkboxes of that name.
 on("change", "[data-tick-all]", (box) => {
   for (const each of box.form.elements) if (each.name === box.dataset.tickAll) each.checked = box.checked;
@@ -90,7 +119,7 @@ document.addEventListener("change", showWhatApplies);
 document.addEventListener("htmx:load", showWhatApplies);
 showWhatApplies();
 
-// data-upload on a form shows how much of its file has been sent.
+// data-upload on a form shows how much of its file has been sent, and keeps the file chosen after an error.
 on("submit", "form[data-upload]", (form, event) => {
   if (event.defaultPrevented) return;
   event.preventDefault();
@@ -103,17 +132,25 @@ on("submit", "form[data-upload]", (form, event) => {
   request.open("POST", address);
   request.responseType = "document";
   request.upload.onprogress = ({ loaded, total }) => Object.assign(bar, { max: total, value: loaded });
-  request.onerror = () => {
-    showError("The upload was cut off. The file may be over the size limit, or the server out of reach.");
+  const fail = (text) => {
+    showError(text);
     form.inert = false;
     bar.remove();
   };
+  request.onerror = () =>
+    fail("The upload was cut off. The file may be over the size limit or have changed, or the server be out of reach.");
   request.onload = () => {
     if (request.responseURL !== address.href.split("#")[0]) return location.assign(request.responseURL);
-    // Not redirected, so this is the form again with its errors.
+    // Not redirected, so this is a refusal, or the form again with its errors.
     const main = request.response?.querySelector("main");
     if (!main) return request.onerror();
+    const refusal = main.querySelector("#refusal");
+    if (refusal) return fail(refusal.textContent);
     document.querySelector("main").replaceWith(main);
+    // A server cannot fill in a file input.
+    for (const input of main.querySelectorAll("form[data-upload] input[type=file]")) {
+      input.files = form.elements[input.name]?.files;
+    }
     htmx.process(main);
     showWhatApplies();
     main.focus();
