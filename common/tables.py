@@ -9,9 +9,8 @@ Text may be plain, gzipped or zipped, and separated by tabs, commas, semicolons 
 import io
 import math
 import re
-import string
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -24,8 +23,6 @@ from common.archives import Member, members
 from common.errors import InputError
 
 Row = tuple[int, list[str]]
-# The lines of rows that are one word each, and the words.
-Words = tuple[range, list[str]]
 
 DELIMITERS = "\t,;|"
 MAX_LINE_CHARACTERS = 1_000_000
@@ -37,11 +34,9 @@ BLOCK_CHARACTERS = 2**14
 SAMPLE_BYTES = 2**18
 SAMPLE_LINES = 60
 QUOTED = re.compile(r'"((?:[^"]++|"")*+)("?)')
-LONGEST_WORD = 100
 NOT_TEXT = (
     "The file is neither delimited text (UTF-8, UTF-16 or Windows-1252) nor an .xlsx workbook. Save it as one of those."
 )
-_WORD_CHARACTERS = f"{string.ascii_letters}{string.digits}-_./:()".encode()
 
 
 @dataclass
@@ -52,8 +47,6 @@ class Table:
     rows: Iterator[Row]
     fraction_read: float = 0.0
     ends_mid_line: bool = False  # known once the last row has been read
-    # Takes some of the next rows at once, if each is one short word.
-    take_words: Callable[[], Words | None] = lambda: None
 
 
 def rows(path: Path) -> Iterator[Row]:
@@ -83,7 +76,6 @@ def _text_rows(member: Member, table: Table) -> Iterator[Row]:
     else:
         delimiter = _delimiter(start[:SAMPLE_LINES])
     splitter = _Splitter(chain([start], blocks), delimiter)
-    table.take_words = splitter.take_words
     blank = delimiter + ' \t"\xa0'
     while splitter.ahead or splitter.read_on():
         if (line := splitter.ahead.popleft()).strip(blank):
@@ -151,16 +143,6 @@ def _delimiter(sample: list[str]) -> str:
     return max(DELIMITERS, key=cells_parted)
 
 
-def _words(lines: list[str], delimiter: str) -> list[str]:
-    """Empty unless each line is one word, and either all or none are in quotes."""
-    text = "\n".join(lines)
-    if text.startswith('"') and text.endswith('"') and text.count('"\n"', 1, -1) == len(lines) - 1:
-        text = text[1:-1].replace('"\n"', "\n")
-        lines = text.split("\n")
-    are_words = len(text.encode().translate(None, _WORD_CHARACTERS)) == len(lines) - 1 and delimiter not in text
-    return lines if are_words and all(lines) and max(map(len, lines)) <= LONGEST_WORD else []
-
-
 class _Splitter:
     """Splits lines as CSV does, except that a quote which does not wrap a whole cell is text.
 
@@ -179,12 +161,6 @@ class _Splitter:
         self.ahead += lines
         self.lines_read += len(lines)
         return bool(lines)
-
-    def take_words(self) -> Words | None:
-        if (self.ahead or self.read_on()) and (words := _words([*self.ahead], self._delimiter)):
-            self.ahead.clear()
-            return range(self.lines_read + 1 - len(words), self.lines_read + 1), words
-        return None
 
     def split(self, line: str) -> list[str]:
         if line[0] == '"' and line.find('"', 1) == len(line) - 1 and "\t" not in line:

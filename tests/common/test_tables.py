@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from common.errors import InputError
-from common.tables import SAMPLE_BYTES, rows, tables
+from common.tables import SAMPLE_BYTES, rows
 
 
 @pytest.fixture(scope="module")
@@ -94,14 +94,3 @@ def test_workbook_cells_read_as_they_were_meant(read):
     book["Workings"].sheet_state = "hidden"
     book.save(out := io.BytesIO())
     assert read(out.getvalue()) == [(3, ["", "9780748633807", "00280836", "2002-01", "2002-01-01", "1.5"])]
-
-
-@pytest.mark.parametrize("quote", ["", '"'])
-def test_the_rest_of_a_list_of_words_is_taken_at_once(tmp_path, quote):
-    (tmp_path / "ids").write_text("".join(f"{quote}{word}{quote}\r\n" for word in ("ID", "a-1", "(x)2")))
-    for table in tables(tmp_path / "ids"):
-        assert (next(table.rows), table.take_words(), list(table.rows)) == (
-            (1, ["ID"]),
-            (range(2, 4), ["a-1", "(x)2"]),
-            [],
-        )
