@@ -9,7 +9,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 from common.bulk import execute, fetch
-from holdings.effective import effective_values
+from holdings.effective import CUSTOM_EMBARGO, effective_values
 from holdings.models import AccessStatusType, Agreement, AgreementLine, Holding, LocalData, Note, Package, Tag
 from holdings.models.holdings import Customisation
 from holdings.versions import touch_holdings, touch_packages
@@ -40,7 +40,9 @@ def _exported(holding: Holding) -> tuple[dict[str, Any], set[str]]:
         holding=holding, holding__package__provider__source__isnull=False, holding__details=None
     )
     local = unfetched.values(*_NEED_DETAILS).first() or {}
-    return effective_values(holding), {name for name, value in local.items() if value is not None}
+    embargo = Holding.objects.values_list(CUSTOM_EMBARGO, flat=True).get(pk=holding.pk)
+    values = effective_values(holding) | {"custom_embargo": embargo}
+    return values, {name for name, value in local.items() if value is not None}
 
 
 def _register_tags(names: Iterable[str]) -> list[str]:

@@ -11,11 +11,14 @@ from holdings.columns import RECORD_SEPARATOR
 
 PRESENT = "Present"
 EMBARGO_UNITS = ("Days", "Weeks", "Months", "Years")
+# The custom embargo that lifts the source's, as exports write it.
+LIFTED = "0 Days"
 
 _DAY = timedelta(days=1)
 _DATE = re.compile(r"(\d{4})(?:[-/](\d\d)(?:[-/](\d\d))?)?", re.ASCII)
 _KBART_WALL = re.compile(r"([PR])(\d{1,5})([DMY])", re.ASCII)
 _PERIOD = re.compile(rf"(\d{{1,5}}) ({'|'.join(EMBARGO_UNITS)})", re.ASCII)
+_ONE_UNIT = re.compile(r"\b(1 (?:Day|Week|Month|Year))s\b")
 _UNIT_NAMES = {"D": "Days", "M": "Months", "Y": "Years"}
 
 
@@ -79,17 +82,17 @@ def format_embargo(embargo_info: str) -> str:
 
 
 def explain_embargo(embargo: str) -> str:
-    """For pages: with any KBART code that is left, such as "R2Y", in words."""
+    """For people: with any KBART code that is left, such as "R2Y", in words, and "1 Year" for "1 Years"."""
 
     def in_words(wall: re.Match[str]) -> str:
         return f"{'on all but the latest ' if wall[1] == 'R' else ''}{int(wall[2])} {_UNIT_NAMES[wall[3]]}"
 
-    return _KBART_WALL.sub(in_words, embargo).replace(";", "; ")
+    return _ONE_UNIT.sub(r"\1", _KBART_WALL.sub(in_words, embargo).replace(";", "; "))
 
 
 def embargo_code(period: str) -> str:
-    """The KBART code for a period such as "2 Weeks", or "" if it is not one."""
-    if not (match := _PERIOD.fullmatch(period)):
+    """The KBART code for a period such as "2 Weeks", or "" if it is not one or has no length."""
+    if not (match := _PERIOD.fullmatch(period)) or not int(match[1]):
         return ""
     return f"P{int(match[1]) * 7}D" if match[2] == "Weeks" else f"P{match[1]}{match[2][0]}"
 

@@ -65,8 +65,12 @@ def _supplied(details: HoldingDetails) -> list[Any]:
 
 
 @transaction.atomic
-def save_package_details(package: Package, *, provider_token: tuple[str, str] | None = None, **fields: Any) -> None:
-    """Store fields of Package, apart from any that a librarian has set, and the provider's (prompt, value)."""
-    if provider_token is not None:
-        change_provider(package.provider, token_prompt=provider_token[0], token_value=provider_token[1])
+def save_package_details(package: Package, *, provider_token: tuple[str, ...] = (), **fields: Any) -> None:
+    """Store fields of Package, apart from any that a librarian has set, and the provider's token.
+
+    The token is its prompt, its value and perhaps its name.
+    """
+    if provider_token:
+        names = ("token_prompt", "token_value", "token_name")
+        change_provider(package.provider, **dict(zip(names, provider_token, strict=False)))
     change_package(package, by_source=True, **{"details_fetched_at": timezone.now(), **fields})

@@ -6,11 +6,12 @@ or the package. Pages, searches and exports all use these expressions on Holding
 
 from typing import Any
 
-from django.db.models import BooleanField, Case, Expression, F, Func, Q, TextField, Value, When
+from django.db.models import BooleanField, Case, Expression, F, Func, Q, QuerySet, TextField, Value, When
 from django.db.models.functions import Coalesce, Concat, NullIf
 
 from holdings.columns import RECORD_SEPARATOR
-from holdings.models import CustomLabel, Holding
+from holdings.coverage import LIFTED
+from holdings.models import WHOLE_WORKS, CustomLabel, Holding
 
 # What HoldingsIQ calls the absence of a proxy.
 NO_PROXY = "<n>"
@@ -87,6 +88,40 @@ EFFECTIVE: dict[str, Expression] = {
     "peer_reviewed": Case(When(details__isnull=False, then=F("details__peer_reviewed"))),
     "is_custom": _flag(When(details__is_custom=True, then=True)),
 }
+
+
+# The custom embargo, with one that lifts the source's told apart from none at all.
+CUSTOM_EMBARGO = Case(
+    When(local__custom_embargo="", then=Value(LIFTED)), default=EFFECTIVE["custom_embargo"], output_field=TextField()
+)
+
+
+def readable(holdings: QuerySet[Holding]) -> QuerySet[Holding]:
+    """Those that readers get: selected, not hidden, and not wholly outside their package's custom coverage."""
+    aliases = {f"is_{name}": EFFECTIVE[name] for name in ("selected", "hidden")}
+    limited = holdings.alias(**aliases, own_coverage=EFFECTIVE["custom_coverage"], in_limit=_WithinPackageCoverage())
+    unlimited = Q(package__custom_coverage="") | ~Q(own_coverage="") | Q(resource_type__in=WHOLE_WORKS)
+    return limited.filter(unlimited | Q(in_limit=True), is_selected=True, is_hidden=False)
+
+
+class _WithinPackageCoverage(Func):
+    """Whether holdings.ranges.in_force would leave any range. Dates compare as text, and "~" ends a year or a month."""
+
+    output_field = BooleanField()
+    template = """EXISTS (
+        SELECT FROM (VALUES (%(expressions)s)) holding (limits, first, last, further),
+        LATERAL (SELECT first, last UNION ALL SELECT * FROM jsonb_to_recordset(further)
+                 AS further (date_first_issue_online text, date_last_issue_online text)) ranges
+        WHERE (ranges.first !~ '^[0-9]{4}([-/][0-9]{2}){0,2}$'
+               OR translate(ranges.first, '-', '/') COLLATE "C" <= split_part(limits, ' - ', 2) || '~')
+          AND (ranges.last !~ '^[0-9]{4}([-/][0-9]{2}){0,2}$'
+               OR translate(ranges.last, '-', '/') || '~' COLLATE "C" >= split_part(limits, ' - ', 1))
+    )"""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "package__custom_coverage", "date_first_issue_online", "date_last_issue_online", "further_rows"
+        )
 
 
 def effective_values(holding: Holding) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """Holdings as lists and comparisons read them, with the days that each gives access to."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import groupby
 from typing import Any
 
 from django.db.models import QuerySet
@@ -10,21 +11,13 @@ from django.db.models import QuerySet
 from holdings import coverage
 from holdings.columns import VALUE_SEPARATOR
 from holdings.coverage import Span
-from holdings.effective import EFFECTIVE
+from holdings.effective import CUSTOM_EMBARGO, EFFECTIVE
 from holdings.identifiers import FIRST_ISBN
-from holdings.models import Holding, ResourceType
+from holdings.issues import Readable, continuous
+from holdings.models import WHOLE_WORKS, Holding
+from holdings.ranges import COLUMNS, NO_DATES, Depth, Range, in_force, ranges_of, read_depth
 
-_ROW_COLUMNS = ("date_first_issue_online", "date_last_issue_online", "embargo_info", "coverage_depth")
-_WHOLE_WORKS = {
-    str(kind.label)
-    for kind in (
-        ResourceType.AUDIOBOOK,
-        ResourceType.BOOK,
-        ResourceType.STREAMING_AUDIO,
-        ResourceType.STREAMING_VIDEO,
-        ResourceType.THESIS,
-    )
-}
+FULL = (Depth.FULL_TEXT,)
 
 
 @dataclass(slots=True)
@@ -55,17 +48,21 @@ class Entry:
     identifiers: str = ""
     # The identifiers that stand for this very title.
     match_keys: set[int] = field(default_factory=set)
-    # Begin, end, embargo and depth of each source row.
-    rows: list[tuple[str, ...]] = field(default_factory=list)
+    # A range for each source row, and those that the library's coverage and embargo make of them.
+    supplied: list[Range] = field(default_factory=list)
+    ranges: list[Range] = field(default_factory=list)
 
     @property
     def is_whole_work(self) -> bool:
-        """A book or the like, which one either has or has not."""
-        return self.resource_type in _WHOLE_WORKS
+        return self.resource_type in WHOLE_WORKS
+
+    @property
+    def depths(self) -> set[Depth]:
+        return {read_depth(each.depth) for each in self.ranges}
 
     @property
     def abstracts_only(self) -> bool:
-        return all(_abstracts_only(depth) for *_, depth in self.rows)
+        return self.depths == {Depth.ABSTRACTS}
 
     @property
     def is_readable(self) -> bool:
@@ -76,56 +73,57 @@ class Entry:
         return " · ".join(filter(None, (self.resource_type, self.identifiers, self.publisher)))
 
     @property
-    def coverage(self) -> str:
-        return self.custom_coverage or self.managed_coverage
+    def custom_note(self) -> str:
+        """Whose coverage is in force, where it is not the source's."""
+        if self.custom_coverage:
+            return " (custom)"
+        is_trimmed = [each.dates for each in self.ranges] != [each.dates for each in self.supplied]
+        return " (package’s custom coverage)" if is_trimmed else ""
 
     @property
     def access_in_words(self) -> str:
-        if self.coverage:
-            extent = self.coverage + (" (custom)" if self.custom_coverage else "")
-        elif self.is_whole_work:
-            extent = "Whole work" + (self.published and f", published {self.published}")
-        else:
-            extent = "No dates given"
-        embargo = self.embargo and f"embargo {coverage.explain_embargo(self.embargo)}"
-        return " · ".join(filter(None, (extent, embargo, "abstracts only" if self.abstracts_only else "")))
+        """The coverage in force, with each embargo and depth after its own dates."""
+        whole = "Whole work" + (self.published and f", published {self.published}")
+        parts = []
+        for (embargo, depth), alike in groupby(self.ranges, lambda each: each.terms[:2]):
+            dates = coverage.format_ranges(each[:2] for each in alike) or (whole if self.is_whole_work else NO_DATES)
+            period = self.custom_embargo if embargo and self.custom_embargo else coverage.format_embargo(embargo)
+            limits = (period and f"embargo {coverage.explain_embargo(period)}", depth not in FULL and f"{depth} only")
+            parts.append(" · ".join(filter(None, (dates, *limits))))
+        return ("; ".join(parts) or "No years") + self.custom_note
 
     def may_be_blank(self, span: Span) -> bool:
         """Whether the days may lie before the first issue or after the last, where only its year or month is given."""
-        ranges = coverage.parse_ranges(self.coverage)
-        starts = filter(None, (coverage.read_date(begin) for begin, _ in ranges))
-        ends = filter(None, (coverage.read_date(end) for _, end in ranges))
+        starts = filter(None, (coverage.read_date(each.begin) for each in self.ranges))
+        ends = filter(None, (coverage.read_date(each.end) for each in self.ranges))
         return any(span.first == start.first and span.last < start.last for start in starts) or any(
             span.last == end.last and span.first > end.first for end in ends
         )
 
-    def spans(self, today: date) -> list[Span] | None:
-        """The days that can be read today, or None if the dates are missing or cannot be understood.
+    @property
+    def own_depths(self) -> Collection[Depth]:
+        """What its coverage means. Years of abstracts beside full text do not count."""
+        return self.depths - {Depth.ABSTRACTS} or self.depths
 
-        Custom coverage and embargo replace the source's. Years of abstracts beside full text do not count.
-        """
-        rows = self.rows if self.abstracts_only else [row for row in self.rows if not _abstracts_only(row[3])]
-        ranges = [(begin, end, embargo) for begin, end, embargo, _ in rows]
-        if self.custom_coverage:
-            ranges = [(*dates, rows[-1][2]) for dates in coverage.parse_ranges(self.custom_coverage)]
-        spans = []
-        for begin, end, embargo in ranges:
-            replaced = self.custom_embargo or not self.embargo
-            window = coverage.open_window(coverage.embargo_code(self.embargo) if replaced else embargo, today)
+    def readable(self, today: date, depths: Collection[Depth]) -> list[Readable] | None:
+        """What can be read today at these depths, or None if its dates are missing or cannot be understood."""
+        parts = []
+        for each in self.ranges:
+            if read_depth(each.depth) not in depths:
+                continue
+            window = coverage.open_window(each.embargo, today)
+            # A package's coverage can give dates to a row that has none, which says no more of what it holds.
+            stated = each if self.custom_coverage else self.supplied[each.row]
             # A list may give no start where a moving wall sets it.
-            start = begin or ("0001" if window.first > date.min else "")
-            if (span := coverage.read_range(start, end, today)) is None:
+            if not coverage.read_range(stated.begin or ("0001" if window.first > date.min else ""), stated.end, today):
                 return None
-            spans += coverage.intersect([span], [window])
-        if not self.custom_coverage:
-            for begin, end in coverage.parse_ranges(self.package_coverage):
-                if limit := coverage.read_range(begin, end, today):
-                    spans = coverage.intersect(spans, [limit])
-        return coverage.merge(spans)
+            parts += [Readable(span, each) for span in coverage.intersect([each.extent], [window])]
+        return parts
 
-
-def _abstracts_only(depth: str) -> bool:
-    return depth.lower() in ("abstract", "abstracts")
+    def spans(self, today: date) -> list[Span] | None:
+        """The days that can be read today, or None if the dates are missing or cannot be understood."""
+        parts = self.readable(today, self.own_depths)
+        return None if parts is None else continuous(parts)
 
 
 _PLAIN_VALUES: tuple[Any, ...] = (
@@ -145,23 +143,30 @@ _PLAIN_VALUES: tuple[Any, ...] = (
     "date_monograph_published_print",
     "local__tags",
     "local__access_status__name",
-    *(EFFECTIVE[name] for name in ("selected", "hidden", "custom_coverage", "custom_embargo", "embargo")),
+    *(EFFECTIVE[name] for name in ("selected", "hidden", "custom_coverage")),
+    CUSTOM_EMBARGO,
+    EFFECTIVE["embargo"],
 )
 _IDENTIFIERS = [EFFECTIVE[name] for name in ("issn_print", "issn_online", "isbn_print", "isbn_online")]
 
 
 def entries(holdings: QuerySet[Holding]) -> list[Entry]:
     others = ("identifier_keys", "details__identifier_keys", "further_rows")
-    return [_entry(row) for row in holdings.values_list(*_PLAIN_VALUES, *others, *_ROW_COLUMNS, *_IDENTIFIERS)]
+    return [_entry(row) for row in holdings.values_list(*_PLAIN_VALUES, *others, *COLUMNS, *_IDENTIFIERS)]
 
 
 def _entry(values: Sequence[Any]) -> Entry:
     entry = Entry(*values[: len(_PLAIN_VALUES)])
     own_keys, fetched_keys, further_rows, *rest = values[len(_PLAIN_VALUES) :]
     entry.tags = entry.tags or []
-    entry.rows = [tuple(rest[: len(_ROW_COLUMNS)])]
-    entry.rows += [tuple(row[name] for name in _ROW_COLUMNS) for row in further_rows or ()]
-    entry.identifiers = VALUE_SEPARATOR.join(dict.fromkeys(filter(None, rest[len(_ROW_COLUMNS) :])))
+    entry.supplied = ranges_of([dict(zip(COLUMNS, rest, strict=False)), *(further_rows or ())])
+    entry.ranges = in_force(
+        entry.supplied,
+        custom_coverage=entry.custom_coverage,
+        package_coverage="" if entry.is_whole_work else entry.package_coverage,
+        custom_embargo=entry.custom_embargo,
+    )
+    entry.identifiers = VALUE_SEPARATOR.join(dict.fromkeys(filter(None, rest[len(COLUMNS) :])))
     keys = {*own_keys, *(fetched_keys or ())}
     # An ISSN on a book is that of its series, which other books share.
     isbns = {key for key in keys if key >= FIRST_ISBN}

@@ -1,4 +1,4 @@
-"""The library's own lists: access status types, tags and agreements."""
+"""The library's own lists: access status types, tags, agreements and proxy patterns."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,8 +9,9 @@ from django.forms import ModelForm
 
 from accounts.roles import Role
 from holdings import annotating
-from holdings.forms import AccessStatusForm, AgreementForm, TagForm
-from holdings.models import AccessStatusType, Agreement, Tag
+from holdings.forms import AccessStatusForm, AgreementForm, ProxyPatternForm, TagForm
+from holdings.models import AccessStatusType, Agreement, ProxyPattern, Tag
+from holdings.versions import delete_proxy_pattern
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Vocabulary:
     model: type[Model]
     form: type[ModelForm[Any]]
     delete: Callable[[Any], None]
+    if_deleted: str = (
+        "It is taken off every package and title that has it. A saved export or a stream that filters by it will fail."
+    )
 
     @property
     def name(self) -> str:
@@ -59,5 +63,15 @@ AGREEMENTS = Vocabulary(
     model=Agreement,
     form=AgreementForm,
     delete=annotating.delete_agreement,
+    if_deleted="It is taken off every package and title that has it.",
 )
-VOCABULARIES = (ACCESS_STATUSES, TAGS, AGREEMENTS)
+PROXY_PATTERNS = Vocabulary(
+    noun="proxy pattern",
+    hint="A pattern lets a KBART or MARC export send readers through your proxy.",
+    role=Role.ADMIN,
+    model=ProxyPattern,
+    form=ProxyPatternForm,
+    delete=delete_proxy_pattern,
+    if_deleted="Exports will give the addresses of this proxy’s titles without the proxy, and report each.",
+)
+VOCABULARIES = (ACCESS_STATUSES, TAGS, AGREEMENTS, PROXY_PATTERNS)

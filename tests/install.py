@@ -23,6 +23,8 @@ if __name__ == "__main__":
         install.Package("yaz", "yaz", "yaz"): shutil.which("yaz-marcdump"),
         **{install.Package(name, name, name): shutil.which(name) for name in ("curl", "jq")},
     }
+    if shutil.which("apt-get"):  # Homebrew has no formula for it.
+        needed[install.Package("marclint", "libmarc-lint-perl", "")] = shutil.which("marclint")
     try:
         install.servers(allowed=True, also=tuple(package for package, found in needed.items() if not found))
     except CommandError as error:

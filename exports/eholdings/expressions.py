@@ -77,6 +77,16 @@ def of_every_row(column: str) -> Expression:
     return when(several, both, column)
 
 
+def addresses() -> Expression:
+    """A holding's address or, where its rows have different ones, that of each."""
+    first_address = sql("jsonb_build_object('first', %(expressions)s)", "title_url")
+    differs = sql(
+        "jsonb_path_exists(%(expressions)s)", "further_rows", Value("$[*].title_url ? (@ != $first)"), first_address
+    )
+    several = Q(further_rows__isnull=False) & Q(Exact(differs, Value(True)))
+    return when(several, of_every_row("title_url"), "title_url")
+
+
 _NOTE = concat(
     sql("to_char(%(expressions)s AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.MS\"Z;\"')", "updated_at"),
     sql("concat_ws(';', %(expressions)s)", "type", "title", "content"),

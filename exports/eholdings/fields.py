@@ -7,7 +7,8 @@ from django.db.models import Expression, Q, Value
 from exports.eholdings import expressions as x
 from exports.eholdings.expressions import NOT_FETCHED, OF_HOLDING, Attachments, Sql
 from holdings.columns import KBART_COLUMNS, RECORD_SEPARATOR, VALUE_SEPARATOR
-from holdings.effective import EFFECTIVE
+from holdings.coverage import LIFTED
+from holdings.effective import CUSTOM_EMBARGO, EFFECTIVE
 from holdings.models import CustomLabel
 
 
@@ -160,14 +161,24 @@ def _title_fields() -> dict[str, Field]:
         Field("subjects", "Subjects", _fetched(e["subjects"])),
         Field("peerReviewed", "Peer Reviewed", _fetched(x.either(e["peer_reviewed"])), "`Yes` or `No`"),
         Field("description", "Description", _fetched(e["description"])),
-        Field("managedCoverage", "Managed Coverage", "managed_coverage", _RANGES),
+        Field("managedCoverage", "Managed Coverage", "managed_coverage", f"{_RANGES}, `1980 - 1999 (abstracts)`"),
         _custom("customCoverage", "Custom Coverage", "custom_coverage", _RANGES),
         _custom("coverageStatement", "Coverage Statement", "coverage_statement"),
-        Field("managedEmbargo", "Managed Embargo", "managed_embargo", "`6 Months`, or a KBART code such as `R2Y`"),
-        _custom("customEmbargo", "Custom Embargo", "custom_embargo", "`6 Months`"),
+        Field(
+            "managedEmbargo",
+            "Managed Embargo",
+            "managed_embargo",
+            "`6 Months`, or a KBART code such as `R2Y`. Where ranges differ, one for each, or `None`",
+        ),
+        Field(
+            "customEmbargo",
+            "Custom Embargo",
+            _fetched(CUSTOM_EMBARGO, "custom_embargo"),
+            f"`6 Months`, or `{LIFTED}` where the managed embargo is lifted",
+        ),
         Field("titleShowToPatrons", "Title Show To Patrons", _fetched(shown, "hidden"), _VISIBILITY),
         Field("titleProxy", "Title Proxy", _fetched(proxy, "proxy"), _PROXY),
-        Field("url", "Url", "title_url"),
+        Field("url", "Url", x.addresses(), "One for each range of the managed coverage, where they differ"),
         _access_status("title", "local__"),
         *(
             _custom(f"customValue{n}", f"Custom Value {n}", f"custom_value_{n}", f"The value of custom label {n}")

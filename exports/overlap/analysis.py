@@ -1,9 +1,9 @@
 """What cancelling a package would lose, given the packages that are kept."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 
 from django.db import models
 from django.db.models import QuerySet
@@ -12,8 +12,10 @@ from common.bulk import batched
 from holdings import coverage
 from holdings.coverage import Span
 from holdings.effective import EFFECTIVE
-from holdings.entries import Entry, entries, entries_by_id
+from holdings.entries import FULL, Entry, entries, entries_by_id
+from holdings.issues import continuous
 from holdings.models import Holding, Package
+from holdings.ranges import Depth, read_depth
 from holdings.titles import same_titles
 
 BATCH = 500
@@ -75,22 +77,50 @@ class Overlap:
                 return Finding(title, Verdict.UNCERTAIN, doubtful, spans or [], remark=remark)
             remark = "Only abstracts are held elsewhere." if matches else ""
             return Finding(title, Verdict.LOST, [], spans or [], remark=remark)
+        # One selection of articles is no sure stand-in, even for another.
+        depths = (*FULL, Depth.ABSTRACTS) if title.abstracts_only else FULL
         if title.is_whole_work:
-            return Finding(title, Verdict.KEPT, usable)
+            if any(entry.depths.intersection(depths) for entry in usable):
+                return Finding(title, Verdict.KEPT, usable)
+            return Finding(title, Verdict.UNCERTAIN, usable, remark="Only a selection from it is held elsewhere.")
         if spans is None:
             remark = "This package's coverage dates are missing or cannot be understood."
             return Finding(title, Verdict.UNCERTAIN, usable, remark=remark)
 
-        theirs = [entry.spans(self.today) for entry in usable]
-        remaining = coverage.merge(span for other in theirs for span in other or ())
-        lost, kept = coverage.subtract(spans, remaining), coverage.intersect(spans, remaining)
-        if not lost:
-            return Finding(title, Verdict.KEPT, usable, kept=kept)
-        if None in theirs:
-            remark = "Another package's coverage dates are missing or cannot be understood."
-            return Finding(title, Verdict.UNCERTAIN, usable, lost, kept, remark)
-        if all(map(title.may_be_blank, lost)):
+        remaining = continuous(part for entry in usable for part in entry.readable(self.today, depths) or ())
+        # The days between two of this package's issues hold nothing to lose.
+        issues = [part.span for part in title.readable(self.today, title.own_depths) or ()]
+        lost = [span for span in coverage.subtract(spans, remaining) if coverage.intersect([span], issues)]
+        finding = Finding(title, Verdict.KEPT, usable, lost, coverage.subtract(spans, lost))
+        finding.verdict, finding.remark = self._weigh_loss(finding) if lost else self._weigh_future(finding, depths)
+        return finding
+
+    def _weigh_loss(self, finding: Finding) -> tuple[Verdict, str]:
+        if any(entry.spans(self.today) is None for entry in finding.elsewhere):
+            return Verdict.UNCERTAIN, "Another package's coverage dates are missing or cannot be understood."
+        if all(map(finding.title.may_be_blank, finding.lost)):
             remark = "This package's dates are less exact than the others', so these days may have had no issue."
-            return Finding(title, Verdict.UNCERTAIN, usable, lost, kept, remark)
-        remark = "" if kept else "Other packages have the title, but none of these years."
-        return Finding(title, Verdict.PARTLY_LOST, usable, lost, kept, remark)
+            return Verdict.UNCERTAIN, remark
+        depths = (*FULL, Depth.SELECTED_ARTICLES)
+        in_part = continuous(part for entry in finding.elsewhere for part in entry.readable(self.today, depths) or ())
+        if not coverage.subtract(finding.lost, in_part):
+            return Verdict.UNCERTAIN, "For these years, other packages have only selected articles."
+        if coverage.intersect(finding.lost, in_part):
+            return Verdict.PARTLY_LOST, "For some of these years, other packages have selected articles."
+        return Verdict.PARTLY_LOST, "" if finding.kept else "Other packages have the title, but none of these years."
+
+    def _weigh_future(self, finding: Finding, depths: Collection[Depth]) -> tuple[Verdict, str]:
+        """Nothing that can be read today is lost, but issues that are yet to come may be."""
+        coming = [Span(self.today + timedelta(days=1), date.max)]
+        ours = coverage.intersect(_extents([finding.title], finding.title.own_depths), coming)
+        if lost := coverage.subtract(ours, _extents(finding.elsewhere, depths)):
+            return Verdict.UNCERTAIN, f"No other package covers what this one will from {lost[0].first:%Y/%m/%d}."
+        if not finding.kept:
+            return Verdict.UNCERTAIN, "This package gives nothing of it to read today, so nothing was compared."
+        return Verdict.KEPT, ""
+
+
+def _extents(holdings: list[Entry], depths: Collection[Depth]) -> list[Span]:
+    """The days that their ranges name, whatever the embargo."""
+    ranges = (each for entry in holdings for each in entry.ranges if each.begin or each.embargo)
+    return coverage.merge(each.extent for each in ranges if read_depth(each.depth) in depths)

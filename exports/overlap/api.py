@@ -36,6 +36,7 @@ class OverlapQuery(Schema):
 
 class FindingOut(Schema):
     holding: HoldingOut = Field(alias="title")
+    coverage_compared: str = Field(alias="title.access_in_words")
     coverage_lost: str
     coverage_kept: str
     elsewhere: list[HoldingOut]
@@ -54,6 +55,7 @@ class ReportOut(Schema):
     counts: dict[str, int]
     verdict: Verdict
     findings: list[FindingOut]
+    outdated: bool = Field(description="Whether the holdings have changed since a job worked out the counts.")
 
 
 @router.get("/overlap", response=ReportOut)

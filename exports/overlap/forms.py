@@ -9,7 +9,7 @@ from jobs.kinds import Params
 
 class OverlapForm(forms.Form):
     package = forms.ModelChoiceField(Package.objects.filter(withdrawn=False))
-    kept = forms.ModelMultipleChoiceField(Package.objects.all(), required=False)
+    kept = forms.ModelMultipleChoiceField(Package.objects.filter(withdrawn=False), required=False)
     verdict = forms.ChoiceField(choices=Verdict.choices, required=False)
 
     def clean(self) -> dict[str, Any]:

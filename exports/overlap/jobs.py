@@ -11,13 +11,16 @@ from accounts.models import Role
 from common.spreadsheet import write_csv
 from common.text import file_name_part
 from exports.overlap.analysis import Finding, Overlap, Verdict
+from exports.overlap.freshness import fingerprint, is_outdated
 from exports.overlap.models import StoredVerdict
 from holdings.columns import RECORD_SEPARATOR, VALUE_SEPARATOR
 from holdings.coverage import describe_spans
+from holdings.entries import Entry
 from holdings.models import Package
+from holdings.ranges import summarise
 from jobs.kinds import JobKind, Params, register
 from jobs.models import Job
-from jobs.run import Run
+from jobs.run import JobError, Run
 
 # Up to this many titles, the page works the report out by itself.
 SMALL_PACKAGE = 500
@@ -37,10 +40,16 @@ HEADINGS = (
 )
 
 
+def _compared(entry: Entry) -> tuple[str, str]:
+    """The coverage and the embargo in force."""
+    dates, embargo = summarise(entry.ranges)
+    return (dates + entry.custom_note).strip(), embargo
+
+
 def cells(finding: Finding, today: date) -> tuple[str, ...]:
     title = finding.title
     elsewhere = (
-        f"{entry.package_name};{entry.provider_name};{entry.coverage};{entry.embargo}".rstrip(";")
+        ";".join((entry.package_name, entry.provider_name, *_compared(entry))).rstrip(";")
         for entry in finding.elsewhere
     )
     return (
@@ -48,8 +57,7 @@ def cells(finding: Finding, today: date) -> tuple[str, ...]:
         title.identifiers,
         title.resource_type,
         str(finding.verdict.label),
-        title.coverage,
-        title.embargo,
+        *_compared(title),
         describe_spans(finding.lost, today),
         describe_spans(finding.kept, today),
         RECORD_SEPARATOR.join(text.replace(RECORD_SEPARATOR, VALUE_SEPARATOR) for text in elsewhere),
@@ -81,7 +89,7 @@ class ExportOverlap(JobKind):
         }
 
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
-        return {"overlap": job.params}
+        return {"overlap": job.params, "is_outdated": job.is_completed and is_outdated(job)}
 
     def run(self, run: Run) -> None:
         package = Package.objects.get(pk=run.params["package"])
@@ -98,6 +106,9 @@ class ExportOverlap(JobKind):
 
         if run.checkpoint.get("finished"):
             return
+        if gone := Package.objects.filter(pk__in=[package.pk, *run.params["kept"]], withdrawn=True).first():
+            raise JobError(f"The package “{gone}” has been withdrawn. Choose the packages again.")
+        compared = fingerprint(run.params)  # first, so that a change during the run outdates the report
         run.progress(done=0, total=package.title_count)
         with run.file(f"{submitted:%Y_%m_%d_%H_%M_%S}_{file_name_part(package.name)}_overlap.csv") as file:
             file.rows = write_csv(file.out, HEADINGS, rows())
@@ -108,4 +119,5 @@ class ExportOverlap(JobKind):
                 listed = Value(f"{{{str(holding_ids.tolist())[1:-1]}}}")
                 StoredVerdict.objects.create(job=run.job, verdict=verdict, holding_ids=listed)
                 step.count(**{verdict.value: len(holding_ids)})
+            step.result["fingerprint"] = compared
             step.checkpoint["finished"] = True

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from exports.overlap.analysis import Finding, Overlap, Verdict
 from exports.overlap.forms import OverlapForm
+from exports.overlap.freshness import is_outdated
 from exports.overlap.jobs import SMALL_PACKAGE, ExportOverlap
 from jobs.models import Job, Status
 
@@ -18,6 +19,8 @@ class Report:
     findings: list[Finding]
     # The job that gave the counts, if the package is too large to work through on the spot.
     job: Job | None = None
+    # Whether the holdings have changed since that job ran.
+    outdated: bool = False
 
 
 def latest_job(form: OverlapForm) -> Job | None:
@@ -40,7 +43,7 @@ def read_report(form: OverlapForm, start: int, size: int) -> Report | None:
     verdict = _verdict_to_show(form, job.outcomes)
     start = min(start, job.total)
     stored = job.overlap_verdicts.filter(verdict=verdict).values_list(F("holding_ids")[start : start + size], flat=True)
-    return Report(job.outcomes, verdict, overlap.findings_for(stored.first() or []), job)
+    return Report(job.outcomes, verdict, overlap.findings_for(stored.first() or []), job, is_outdated(job))
 
 
 def _verdict_to_show(form: OverlapForm, counts: dict[str, int]) -> Verdict:

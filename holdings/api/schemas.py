@@ -80,8 +80,10 @@ class PackageOut(Schema):
 
 
 class WholePackageOut(PackageOut):
+    token_name: str
     token_prompt: str
     token_value: str
+    provider_token_name: str = Field(alias="provider.token_name")
     provider_token_prompt: str = Field(alias="provider.token_prompt")
     provider_token_value: str = Field(alias="provider.token_value")
     notes: list[NoteOut] = Field(alias="note_set")
@@ -107,8 +109,10 @@ class PackageIn(Customising):
     selected: bool = True
     hidden: bool = False
     select_new_titles: bool | None = None
+    token_name: str = ""
     token_prompt: str = ""
     token_value: str = ""
+    provider_token_name: str = ""
     provider_token_prompt: str = ""
     provider_token_value: str = ""
     follow_vendor: bool = False
@@ -143,7 +147,7 @@ class HoldingOut(Schema):
     managed_coverage: str
     managed_embargo: str
     custom_coverage: str
-    custom_embargo: str
+    custom_embargo: str = Field(description="`0 Days` lifts the source's.")
     embargo: str = Field(description="The one in force.")
     access_status: str | None
     tags: list[str]

@@ -10,7 +10,7 @@ from common.api import Listing, Paging, listing, valid
 from holdings.api.schemas import AgreementOut, Input, named
 from holdings.forms import CustomLabelsForm
 from holdings.models import CustomLabel
-from holdings.vocabularies import ACCESS_STATUSES, AGREEMENTS, TAGS, Vocabulary
+from holdings.vocabularies import ACCESS_STATUSES, AGREEMENTS, PROXY_PATTERNS, TAGS, Vocabulary
 
 router = Router()
 
@@ -35,6 +35,14 @@ class AccessStatusOut(TagOut):
 class AgreementIn(TagIn):
     status: str = "Active"
     start_date: date
+
+
+class ProxyPatternIn(TagIn):
+    pattern: str = Field(description="Such as `https://proxy.example.edu/login?url={targetURL}`.")
+
+
+class ProxyPatternOut(TagOut):
+    pattern: str
 
 
 class CustomLabels(Input):
@@ -68,6 +76,7 @@ def _add_operations(vocabulary: Vocabulary, given: Any, shown: Any) -> None:
 _add_operations(ACCESS_STATUSES, AccessStatusIn, AccessStatusOut)
 _add_operations(TAGS, TagIn, TagOut)
 _add_operations(AGREEMENTS, AgreementIn, AgreementOut)
+_add_operations(PROXY_PATTERNS, ProxyPatternIn, ProxyPatternOut)
 
 
 @router.get("/custom-labels", response=CustomLabels)

@@ -6,6 +6,7 @@ from holdings.forms.annotations import (
     CustomLabelsForm,
     LinkAgreementForm,
     NoteForm,
+    ProxyPatternForm,
     TagForm,
     TaggingForm,
 )
@@ -19,6 +20,7 @@ __all__ = [
     "LinkAgreementForm",
     "NoteForm",
     "PackageForm",
+    "ProxyPatternForm",
     "TagForm",
     "TaggingForm",
 ]

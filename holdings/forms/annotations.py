@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django import forms
@@ -5,8 +6,10 @@ from django.core.exceptions import ValidationError
 
 from common.forms import DateInput
 from holdings import annotating
+from holdings.addresses import ENCODED_TARGET, TARGET
 from holdings.forms.fields import TagsField, clean_tag
-from holdings.models import AccessStatusType, Agreement, CustomLabel, Note, Tag
+from holdings.models import AccessStatusType, Agreement, CustomLabel, Note, ProxyPattern, Tag
+from holdings.versions import save_proxy_pattern
 
 
 class NoteForm(forms.ModelForm[Note]):
@@ -46,6 +49,32 @@ class AccessStatusForm(forms.ModelForm[AccessStatusType]):
 
     def save(self, commit: bool = True) -> AccessStatusType:
         annotating.save_access_status(self.instance)
+        return self.instance
+
+
+class ProxyPatternForm(forms.ModelForm[ProxyPattern]):
+    class Meta:
+        model = ProxyPattern
+        fields = ("name", "pattern")
+        labels = {"name": "Proxy", "pattern": "Address pattern"}
+        help_texts = {
+            "name": "Its id, as packages and titles give it, such as “ezproxy”.",
+            "pattern": (
+                f"Such as https://proxy.example.edu/login?url={TARGET}. "
+                f"Write {ENCODED_TARGET} where the proxy wants the address percent-encoded."
+            ),
+        }
+
+    def clean_pattern(self) -> str:
+        pattern: str = self.cleaned_data["pattern"]
+        if pattern.count(TARGET) + pattern.count(ENCODED_TARGET) != 1:
+            raise ValidationError(f"Write {TARGET} or {ENCODED_TARGET} once, where the title’s address goes.")
+        if not re.fullmatch(r"https?://[^\s/{}]+/\S*", pattern):
+            raise ValidationError("Begin with the proxy’s own address, such as https://proxy.example.edu/.")
+        return pattern
+
+    def save(self, commit: bool = True) -> ProxyPattern:
+        save_proxy_pattern(self.instance)
         return self.instance
 
 

@@ -22,6 +22,7 @@ CONTENT_TYPES = (
     "Streaming Media",
     "Unknown",
 )
+_PLACEHOLDER_HELP = "What the token fills in addresses, such as [[SiteID]]. Blank fills an address’s only placeholder."
 
 
 def _access_status_field() -> forms.ModelChoiceField[AccessStatusType]:
@@ -87,8 +88,10 @@ class PackageForm(forms.Form):
     proxy = _text_field("Proxy", 100, "A proxy’s id, such as “ezproxy”. Its titles inherit it.")
     token_prompt = _text_field("Package token prompt", 200)
     token_value = _text_field("Package token", 500)
+    token_name = _text_field("Package token placeholder", 100, _PLACEHOLDER_HELP)
     provider_token_prompt = _text_field("Provider token prompt", 200)
     provider_token_value = _text_field("Provider token", 500, "Shared by all the provider’s packages.")
+    provider_token_name = _text_field("Provider token placeholder", 100, _PLACEHOLDER_HELP)
     follow_vendor = forms.BooleanField(
         label="Follow the vendor again",
         required=False,
@@ -101,6 +104,7 @@ class PackageForm(forms.Form):
         initial = forms.model_to_dict(package, fields=list(self.base_fields)) | {
             "custom_coverage": parse_ranges(package.custom_coverage),
             "provider_name": provider.name,
+            "provider_token_name": provider.token_name,
             "provider_token_prompt": provider.token_prompt,
             "provider_token_value": provider.token_value,
         }
@@ -109,7 +113,7 @@ class PackageForm(forms.Form):
         self.fields["content_type"] = forms.ChoiceField(choices=[(name, name) for name in types])
         self.fields["custom_coverage"].widget.blank_rows = 0 if package.custom_coverage else 1
         # A vendor names its own packages and sets its own token.
-        vendors = ("name", "provider_name", "provider_token_prompt", "provider_token_value")
+        vendors = ("name", "provider_name", "provider_token_name", "provider_token_prompt", "provider_token_value")
         for name in vendors if provider.source_id else ("follow_vendor",):
             del self.fields[name]
 

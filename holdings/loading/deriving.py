@@ -7,11 +7,13 @@ from operator import itemgetter
 import orjson
 
 from common.text import fold
-from holdings.columns import KBART_COLUMNS, RECORD_SEPARATOR
-from holdings.coverage import format_embargo, format_range, format_ranges
+from holdings.columns import KBART_COLUMNS
+from holdings.coverage import format_embargo
 from holdings.identifiers import read_identifiers
 from holdings.loading.staging import ROW_SEPARATOR, SEPARATOR
 from holdings.models import ResourceType
+from holdings.ranges import COLUMNS as RANGE_COLUMNS
+from holdings.ranges import Range, describe_dates, summarise
 from holdings.terms import PUBLISHER, RESOURCE_TYPE, folded_words, marked_terms
 
 COLUMNS = (
@@ -43,7 +45,8 @@ _TITLE, _PRINT, _ONLINE, _BEGIN, _END, _EMBARGO, _PUBLISHER, _TYPE = map(
         "publication_type",
     ),
 )
-_RANGE = itemgetter(_BEGIN, _END)
+_DEPTH = KBART_COLUMNS.index("coverage_depth")
+_RANGE = itemgetter(*map(KBART_COLUMNS.index, RANGE_COLUMNS))
 _SORT_TITLE_LENGTH = 200
 _TYPE_SYNONYMS = {"serial": "journal", "monograph": "book", "ebook": "book", "ejournal": "journal"}
 
@@ -66,15 +69,13 @@ def derive(rows: list[list[str]]) -> list[str | None]:
     if len(rows) == 1:
         further = None
         in_print, online = first[_PRINT], first[_ONLINE]
-        coverage = format_range(first[_BEGIN], first[_END])
+        coverage = describe_dates(first[_BEGIN], first[_END], first[_DEPTH])
         embargo = format_embargo(first[_EMBARGO])
     else:
         objects = [dict(zip(KBART_COLUMNS, cells, strict=False), extra=extra_of(cells)) for cells in rows[1:]]
         further = orjson.dumps(objects).decode()
         in_print, online = (";".join(cells[column] for cells in rows) for column in (_PRINT, _ONLINE))
-        coverage = format_ranges(map(_RANGE, rows))
-        embargoes = dict.fromkeys(format_embargo(cells[_EMBARGO]) for cells in rows)
-        embargo = RECORD_SEPARATOR.join(filter(None, embargoes))
+        coverage, embargo = summarise([Range(*_RANGE(cells)) for cells in rows])
 
     issn_print, isbn_print, keys = read_identifiers(in_print)
     issn_online, isbn_online, online_keys = read_identifiers(online)

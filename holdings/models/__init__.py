@@ -1,9 +1,10 @@
 from holdings.models.annotations import Agreement, AgreementLine, CustomLabel, Note, Tag
 from holdings.models.history import HoldingChange, PackageLoad, StagedPackage
-from holdings.models.holdings import Holding, HoldingDetails, LocalData, ResourceType
-from holdings.models.packages import AccessStatusType, Package, Provider, Source
+from holdings.models.holdings import WHOLE_WORKS, Holding, HoldingDetails, LocalData, ResourceType
+from holdings.models.packages import AccessStatusType, Package, Provider, ProxyPattern, Source
 
 __all__ = [
+    "WHOLE_WORKS",
     "AccessStatusType",
     "Agreement",
     "AgreementLine",
@@ -16,6 +17,7 @@ __all__ = [
     "Package",
     "PackageLoad",
     "Provider",
+    "ProxyPattern",
     "ResourceType",
     "Source",
     "StagedPackage",

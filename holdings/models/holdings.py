@@ -38,6 +38,12 @@ class ResourceType(models.TextChoices):
     UNSPECIFIED = "unspecified", "Unspecified"
 
 
+# Books and the like, which one either has or has not.
+WHOLE_WORKS = tuple(
+    str(ResourceType[name].label) for name in ("AUDIOBOOK", "BOOK", "STREAMING_AUDIO", "STREAMING_VIDEO", "THESIS")
+)
+
+
 class HoldingQuerySet(models.QuerySet["Holding"]):
     def with_version(self) -> Self:
         """Annotate `version`, which rises whenever the holding's exported row changes.

@@ -33,11 +33,33 @@ class AccessStatusType(models.Model):
         return self.name
 
 
+class ProxyPattern(models.Model):
+    """How an address goes through the proxy that packages and titles know by this name."""
+
+    name = models.CharField(max_length=100)
+    pattern = models.CharField(max_length=500)
+
+    class Meta:
+        ordering = ("name",)
+        constraints = (
+            models.UniqueConstraint(
+                Lower("name"),
+                name="proxy_pattern_name",
+                violation_error_message="This proxy already has a pattern.",
+            ),
+        )
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Provider(models.Model):
     source = models.ForeignKey(Source, models.PROTECT, null=True, related_name="providers")
     # The vendor's id, or one that we assign.
     number = models.TextField()
     name = models.TextField()
+    # The placeholder that the token fills in addresses, such as "[[SiteID]]".
+    token_name = models.TextField(blank=True)
     token_prompt = models.TextField(blank=True)
     token_value = models.TextField(blank=True)
 
@@ -66,6 +88,7 @@ class Package(models.Model):
     custom_coverage = models.TextField(blank=True)
     proxy = models.TextField(blank=True)
     proxy_inherited = models.BooleanField(default=False)
+    token_name = models.TextField(blank=True)
     token_prompt = models.TextField(blank=True)
     token_value = models.TextField(blank=True)
     access_status = models.ForeignKey(AccessStatusType, models.PROTECT, null=True, related_name="packages")

@@ -45,10 +45,7 @@ def delete_view(vocabulary: Vocabulary) -> Callable[..., HttpResponse]:
             lambda: vocabulary.delete(item),
             done=f"“{item}” deleted.",
             title=f"Delete the {vocabulary.noun} “{item}”?",
-            consequence=(
-                "It is taken off every package and title that has it, so searches and "
-                "saved exports that ask for it will find nothing. This cannot be undone."
-            ),
+            consequence=f"{vocabulary.if_deleted} This cannot be undone.",
             button=f"Delete {vocabulary.noun}",
         )
 

@@ -10,8 +10,9 @@ from common.forms import posted
 from holdings import coverage
 from holdings.columns import by_column
 from holdings.effective import effective_values
-from holdings.entries import entries_by_id
+from holdings.entries import FULL, entries_by_id
 from holdings.forms import HoldingForm
+from holdings.issues import continuous
 from holdings.listing import title_page
 from holdings.models import Holding, Package, Tag
 from holdings.search import TitleSearch
@@ -51,7 +52,7 @@ def title(request: HttpRequest, pk: int) -> HttpResponse:
     holding = _get_holding(pk)
     today = timezone.localdate()
     timeline, rows = with_bars(everywhere(holding), today)
-    readable = coverage.merge(span for row in rows if row.entry.is_readable for span in row.spans)
+    readable = continuous(part for row in rows if row.entry.selected for part in row.entry.readable(today, FULL) or ())
     context = {
         "holding": holding,
         "about": facts.about(holding, effective_values(holding)),
@@ -74,7 +75,7 @@ def holding(request: HttpRequest, pk: int) -> HttpResponse:
         "holding": holding,
         "package": holding.package,
         "about": facts.about(holding, values),
-        "access": facts.access(holding, values),
+        "access": facts.access(holding, row.entry, values),
         "timeline": timeline,
         "row": row,
         "elsewhere": len({entry.package_id for entry in everywhere(holding)} - {holding.package_id}),
@@ -98,4 +99,5 @@ def edit_holding(request: HttpRequest, pk: int) -> HttpResponse:
         title="Edit title in this package",
         intro=f"These values apply in {holding.package}, and no load or sync changes them.",
         template="holdings/holding_form.html",
+        managed_embargo=coverage.explain_embargo(holding.managed_embargo),
     )

@@ -50,7 +50,7 @@ def test_rows_far_apart_are_one_holding_and_all_come_back():
     ]
     assert nature.managed_coverage == "1869/11/04 - 1950 | 2001/02 - Present"
     assert (nature.issn_print, nature.issn_online, nature.isbn_print) == ("0028-0836", "14764687", "")
-    assert (nature.managed_embargo, nature.resource_type) == ("6 Months", "Journal")
+    assert (nature.managed_embargo, nature.resource_type) == ("None | 6 Months", "Journal")
     assert (package.title_count, package.row_count, package.version) == (2, 3, 1)
     assert package.folio_id == f"{1_000_000 + package.provider_id}-{package.pk}"
 
