@@ -22,9 +22,9 @@ from catalog.marc.record import Record
 from catalog.models import KeyIndex
 from catalog.preparation import CHUNK_SIZE, Plan, Prepared, content_digest, prepare, prepare_all, prepare_for_removal
 from catalog.sql import using_indexes
-from common.bulk import batched, execute, fetch
+from common.bulk import batched, execute
 
-__all__ = ["Change", "Extension", "count_of_writes", "current_plan", "lock_catalog", "register", "revert", "write"]
+__all__ = ["Change", "Extension", "current_plan", "lock_catalog", "register", "revert", "write"]
 
 _LOCK = int.from_bytes(b"catalog")
 _NO_ROWS = bytes(4 * rows.CHECKSUM_SIZE)
@@ -55,11 +55,6 @@ def lock_catalog() -> None:
     execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
 
 
-def count_of_writes() -> int:
-    """It stays the same for as long as no record is written."""
-    return int(fetch("SELECT last_value + is_called::int FROM catalog_writes")[0][0])
-
-
 def current_plan() -> Plan:
     return Plan(
         tuple((index.record_type, index.spec) for index in KeyIndex.objects.order_by("id")),
@@ -81,7 +76,6 @@ def write(changes: Sequence[Change], job_id: int | None) -> None:
             if change.undone:
                 change.prepared = replace(change.prepared, keys=[], filed_keys=[], entry_rows=b"", checksums=_NO_ROWS)
         if written := Batch(job_id, plan).apply(changes):
-            execute("SELECT nextval('catalog_writes')")
             for extension in _extensions.values():
                 extension.write(written, job_id)
 

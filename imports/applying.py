@@ -61,8 +61,7 @@ class Application:
     @using_indexes()
     def apply(self, before_writing: Callable[[], None]) -> list[Entry]:
         self.target.lock()
-        record_types = {item.record_type for item in self.items if not item.refusal}
-        with self.target.expecting(record_types, [item.prepared for item in self.items if item.prepared]):
+        with self.target.expecting([item.prepared for item in self.items if item.prepared]):
             return self._apply(before_writing)
 
     def _apply(self, before_writing: Callable[[], None]) -> list[Entry]:

@@ -46,7 +46,7 @@ class Matcher:
         self.has_ands = any(each.has_ands for each in self.criteria.values())
         self.records = WorkingSet(target, MAX_TO_NARROW if self.has_ands else MAX_CANDIDATES)
         self.surprises = 0
-        if self.has_ands or target.first_load.is_on:
+        if self.has_ands:
             self._load(self.items)
             return
         # Most records that match do so by their first rule, and need no other key looked up.

@@ -17,7 +17,6 @@ from catalog.store import Change
 from common.aside import SecondConnection
 from common.bulk import copy_rows, execute
 from imports.criteria import DIGEST, ENTITY_UUID, LASTING_MARKS, SOURCE_UUID, UUID_MARKS, digest_key, uuid_keys
-from imports.first_load import FirstLoad
 
 # So many digests are worth looking up on another connection, while this one looks up the keys.
 FEWEST_FOUND_ASIDE = 2000
@@ -71,15 +70,13 @@ class Catalogue:
     def __init__(self, job_id: int) -> None:
         self.job_id = job_id
         self.second = SecondConnection()
-        self.first_load = FirstLoad()
 
     def lock(self) -> None:
         """Held from matching to commit, so that two imports cannot both find a record missing."""
         store.lock_catalog()
 
-    def expecting(self, record_types: set[str], records: list[Prepared]) -> AbstractContextManager[None]:
+    def expecting(self, records: list[Prepared]) -> AbstractContextManager[None]:
         """Get ahead with what a batch will need. Take the lock first."""
-        self.first_load.begin_batch(record_types)
         return resolving_ahead(each.hint for each in records if each.hint)
 
     def find(self, keys: Collection[str], limit: int) -> dict[str, list[int]]:
@@ -88,7 +85,7 @@ class Catalogue:
         indexed: list[str] = []
         for key in keys:
             by_mark.get(key[0], indexed).append(key)
-        indexed, digests = map(self.first_load.perhaps_held, (indexed, by_mark[DIGEST]))
+        digests = by_mark[DIGEST]
         by_content = partial(_with_content, digests, limit)
         aside = self.second.submit(by_content) if len(digests) >= FEWEST_FOUND_ASIDE else None
         found = lookups.find_keys(indexed, limit) if indexed else {}
@@ -112,7 +109,6 @@ class Catalogue:
     def write(self, changes: Sequence[Change]) -> None:
         for run in heading_by_heading(changes):
             store.write(run, self.job_id)
-        self.first_load.note(changes)
 
 
 class Rehearsal(Catalogue):
@@ -121,7 +117,7 @@ class Rehearsal(Catalogue):
     def lock(self) -> None:
         """Drafts are this job's alone."""
 
-    def expecting(self, record_types: set[str], records: list[Prepared]) -> AbstractContextManager[None]:
+    def expecting(self, records: list[Prepared]) -> AbstractContextManager[None]:
         return nullcontext()
 
     def find(self, keys: Collection[str], limit: int) -> dict[str, list[int]]:

@@ -265,3 +265,10 @@ def test_content_is_recognised_alike_on_a_second_connection(monkeypatch, is_refu
     run_import([lee("1922-2018")])
     again = [book("Corrected"), bib("245 10$aPlain"), bib("245 10$aNew")]
     assert outcomes(run_import(again)) == ["unchanged", "unchanged", "created"]
+
+
+def test_a_bib_that_gained_a_0_is_known_in_a_later_batch_by_the_content_that_it_came_with(monkeypatch):
+    monkeypatch.setattr(batches, "BATCH_RECORDS", 2)
+    run_import([lee("1922-")])
+    job = run_import([book("One"), bib("245 10$aPlain"), book("One")], profile(write_identifiers=True))
+    assert outcomes(job) == ["created", "created", "unchanged"]
