@@ -1,6 +1,5 @@
 """Deciding what becomes of each record of a batch, in file order, and doing it."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 from catalog.keys import AUTHORITY, BIB
@@ -59,12 +58,12 @@ class Application:
         self.merges = not self.action.replaces_whole
 
     @using_indexes()
-    def apply(self, before_writing: Callable[[], None]) -> list[Entry]:
+    def apply(self) -> list[Entry]:
         self.target.lock()
         with self.target.expecting([item.prepared for item in self.items if item.prepared]):
-            return self._apply(before_writing)
+            return self._apply()
 
-    def _apply(self, before_writing: Callable[[], None]) -> list[Entry]:
+    def _apply(self) -> list[Entry]:
         self.matcher = Matcher(self.items, self.reader, self.target, self.source.prepared)
         self.records = self.matcher.records
         entries = []
@@ -77,7 +76,6 @@ class Application:
                 entry.label = self.source.prepared(item).label
             entries.append(entry)
         self._control_headings(entries)
-        before_writing()
         self.target.write(self.records.changes)
         for entry in entries:
             if entry.change and not entry.change.changed:

@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -18,7 +18,7 @@ from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connections
 
 from catalog.marc.reading import Frame, frames, pack, unpack
-from catalog.preparation import CHUNK_SIZE, Plan
+from catalog.preparation import Plan
 from imports.incoming import Incoming, Reader
 
 BATCH_RECORDS = 6_000
@@ -73,31 +73,16 @@ class ReadAhead:
         self.plan = plan
         self.batches: list[Batch] = []
         self._reading: list[Future[tuple[Path, list[int]]]] = []
-        self._thread = ThreadPoolExecutor(1)
-        self._taken = 0
-        self._following: Future[list[Incoming]] | None = None
-        self._spent: list[Incoming] = []
 
     def add(self, batch: Batch) -> None:
         self.batches.append(batch)
         self._start(BATCHES_AHEAD)
 
     def __iter__(self) -> Iterator[tuple[Batch, list[Incoming]]]:
-        """Each list is emptied once the next is asked for."""
-        with self._thread:
-            for number, batch in enumerate(self.batches, 1):
-                self.meanwhile()
-                items = self._following.result() if self._following else self._read_here(batch)
-                self._following, self._taken = None, number
-                yield batch, items
-                self._spent = items
-                batch.path.unlink()
-                self._start(number + BATCHES_AHEAD)
-
-    def meanwhile(self) -> None:
-        """Call this when PostgreSQL is about to be busy. A thread then frees the last batch and takes in the next."""
-        if not self._following and self._taken < len(self._reading):
-            self._following = self._thread.submit(_take_in, self._reading[self._taken], self._spent)
+        for number, batch in enumerate(self.batches):
+            yield batch, _take_in(self._reading[number]) if self._reading else self._read_here(batch)
+            batch.path.unlink()
+            self._start(number + 1 + BATCHES_AHEAD)
 
     @property
     def is_all_read(self) -> bool:
@@ -112,9 +97,7 @@ class ReadAhead:
         return [*chain.from_iterable(self.reader.read(batch.frames(), self.plan))]
 
 
-def _take_in(reading: Future[tuple[Path, list[int]]], spent: list[Incoming]) -> list[Incoming]:
-    while spent:  # A few at a time, so that the other thread is not kept waiting.
-        del spent[-CHUNK_SIZE:]
+def _take_in(reading: Future[tuple[Path, list[int]]]) -> list[Incoming]:
     path, sizes = reading.result()
     with path.open("rb") as file:
         path.unlink()

@@ -44,9 +44,10 @@ def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:
         run.progress(done, last, "Trying records" if run.params["dry_run"] else "Loading records")
         for number, (batch, items) in enumerate(remaining, 1):
             with run.step() as step:
-                _log(run, step, Application(batch, items, reader, plan, target).apply(remaining.meanwhile))
+                _log(run, step, Application(batch, items, reader, plan, target).apply())
                 step.checkpoint["position"] = batch.last
             run.progress(batch.last)
+            items.clear()  # Or two batches would be in memory while the next is decoded.
             merges.after(number, remaining)
 
 
