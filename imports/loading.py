@@ -21,8 +21,7 @@ def load(run: Run) -> None:
     reader = Reader(JobSpec.model_validate(params["profile"]), params["encoding"], params["repair_double_encoding"])
     target = Rehearsal(run.job.pk) if params["dry_run"] else Catalogue(run.job.pk)
     if "bib_id" not in run.checkpoint:
-        with closing(target.second):
-            _apply_file(run, reader, target)
+        _apply_file(run, reader, target)
     propagate(run, reader.profile.action, target)
 
 

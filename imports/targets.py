@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
 from typing import Any
 
 from catalog import lookups, store
@@ -14,12 +13,9 @@ from catalog.lookups import Summary
 from catalog.preparation import Prepared
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
 from catalog.store import Change
-from common.aside import SecondConnection
 from common.bulk import copy_rows, execute
 from imports.criteria import DIGEST, ENTITY_UUID, LASTING_MARKS, SOURCE_UUID, UUID_MARKS, digest_key, uuid_keys
 
-# So many digests are worth looking up on another connection, while this one looks up the keys.
-FEWEST_FOUND_ASIDE = 2000
 _DRAFT_COLUMNS = {
     "job_id": "int8",
     "record_id": "int8",
@@ -69,7 +65,6 @@ def _with_content(digests: list[str], limit: int) -> dict[str, list[int]]:
 class Catalogue:
     def __init__(self, job_id: int) -> None:
         self.job_id = job_id
-        self.second = SecondConnection()
 
     def lock(self) -> None:
         """Held from matching to commit, so that two imports cannot both find a record missing."""
@@ -85,12 +80,8 @@ class Catalogue:
         indexed: list[str] = []
         for key in keys:
             by_mark.get(key[0], indexed).append(key)
-        digests = by_mark[DIGEST]
-        by_content = partial(_with_content, digests, limit)
-        aside = self.second.submit(by_content) if len(digests) >= FEWEST_FOUND_ASIDE else None
         found = lookups.find_keys(indexed, limit) if indexed else {}
-        with_content = aside.result() if aside else None
-        found |= by_content() if with_content is None else with_content
+        found |= _with_content(by_mark[DIGEST], limit)
         for mark in UUID_MARKS:
             if uuids := [key[1:] for key in by_mark[mark]]:
                 ids = lookups.find_uuids(uuids, "uuid" if mark == ENTITY_UUID else "source_uuid")

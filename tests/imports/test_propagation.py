@@ -1,13 +1,11 @@
 from contextlib import contextmanager
-from unittest.mock import Mock, patch
+from unittest.mock import patch
 
 import pytest
-from django.db import OperationalError
 
 from catalog import store
 from catalog.linking import propagation
-from common import aside
-from imports import batches, loading, log, targets
+from imports import batches, loading, log
 from imports.jobs import run_for_real
 from jobs.run import JobError, Postpone
 from jobs.submit import run_again
@@ -256,11 +254,7 @@ def test_another_file_of_that_size_leaves_them_to_a_later_try():
     assert outcomes(work_off(run_again(failed, None))) == ["unchanged", "corrected"]
 
 
-@pytest.mark.parametrize("is_refused", [False, True])
-def test_content_is_recognised_alike_on_a_second_connection(monkeypatch, is_refused):
-    monkeypatch.setattr(targets, "FEWEST_FOUND_ASIDE", 1)
-    if is_refused:
-        monkeypatch.setattr(aside, "execute", Mock(side_effect=OperationalError))
+def test_records_without_numbers_are_known_by_their_content():
     run_import([lee("1922-"), book("Corrected"), bib("245 10$aPlain")])
     run_import([lee("1922-2018")])
     again = [book("Corrected"), bib("245 10$aPlain"), bib("245 10$aNew")]
