@@ -99,15 +99,12 @@ def reversions(versions: Mapping[int, int], plan: Plan) -> list[Change]:
     ]
 
 
-def revert(versions: Mapping[int, int], job_id: int | None, ready: list[Change] | None = None) -> list[Change]:
-    """Give each record, as a new version, the content of an earlier one; 0 undoes its creation.
-
-    Pass as `ready` the `reversions` of at least these versions, if they were worked out beforehand.
-    """
+def revert(versions: Mapping[int, int], job_id: int | None) -> list[Change]:
+    """Give each record, as a new version, the content of an earlier one; 0 undoes its creation."""
     with transaction.atomic(savepoint=False):
         lock_catalog()
         plan = current_plan()
-        changes = reversions(versions, plan) if ready is None else [each for each in ready if each.target in versions]
+        changes = reversions(versions, plan)
         created = [record_id for record_id in versions if not versions[record_id]]
         summaries = lookups.summaries(created)
         changes += [

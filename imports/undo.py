@@ -1,11 +1,7 @@
 """Undoing an import: each record that it wrote gets back, as a new version, what it had before."""
 
 from collections import Counter
-from collections.abc import Iterator
-from concurrent.futures import Executor
 from typing import NamedTuple
-
-from django.conf import settings
 
 from catalog import store
 from catalog.sql import fetch
@@ -61,41 +57,22 @@ def undo(run: Run) -> None:
     written = LogEntry.objects.filter(job_id=import_id, new_version__isnull=False)
     total = written.values("record_id").distinct().count()
     run.progress(run.checkpoint.get("done", 0), total, "Restoring records")
-    with batches.process_pool() as pool:
-        shared = pool if settings.IMPORT_PROCESSES and total > BATCH_SIZE else None
-        for size, ready in _read_ahead(import_id, run.checkpoint.get("record_id", 0), shared):
-            done = run.checkpoint.get("done", 0)
-            with run.step() as step:
-                store.lock_catalog()
-                rows = fetch(_WRITTEN, import_id, step.checkpoint.get("record_id", 0), size)
-                entries = _restore([_Written(*row) for row in rows], ready, import_id, run.job.pk, done)
-                log.write(run.job.pk, entries)
-                step.count(**Counter([entry.outcome for entry in entries]))
-                step.checkpoint.update(record_id=rows[-1][0], done=done + size)
-            run.progress(done + size)
+    while rows := fetch(_NEXT, import_id, run.checkpoint.get("record_id", 0), BATCH_SIZE):
+        size = len(until_full(rows, (row[2] for row in rows), batches.BATCH_BYTES))
+        done = run.checkpoint.get("done", 0)
+        with run.step() as step:
+            store.lock_catalog()
+            rows = fetch(_WRITTEN, import_id, step.checkpoint.get("record_id", 0), size)
+            entries = _restore([_Written(*row) for row in rows], import_id, run.job.pk, done)
+            log.write(run.job.pk, entries)
+            step.count(**Counter([entry.outcome for entry in entries]))
+            step.checkpoint.update(record_id=rows[-1][0], done=done + size)
+        run.progress(done + size)
 
 
-def _read_ahead(import_id: int, after: int, pool: Executor | None) -> Iterator[tuple[int, list[store.Change] | None]]:
-    """Each batch's size. With a pool, also its earlier versions, prepared while the batch before was written."""
-    plan, ahead = store.current_plan(), None
-    while rows := fetch(_NEXT, import_id, after, BATCH_SIZE):
-        versions = {row[0]: row[1] for row in until_full(rows, (row[2] for row in rows), batches.BATCH_BYTES)}
-        after = max(versions)
-        if not pool:
-            yield len(versions), None
-            continue
-        current, ahead = ahead, (len(versions), pool.submit(store.reversions, versions, plan))
-        if current:
-            yield current[0], current[1].result()
-    if ahead:
-        yield ahead[0], ahead[1].result()
-
-
-def _restore(
-    records: list[_Written], ready: list[store.Change] | None, import_id: int, job_id: int, done: int
-) -> list[log.Entry]:
+def _restore(records: list[_Written], import_id: int, job_id: int, done: int) -> list[log.Entry]:
     versions = {each.id: each.version_before for each in records if each.is_as_imported}
-    changes = {change.record_id: change for change in store.revert(versions, job_id, ready)}
+    changes = {change.record_id: change for change in store.revert(versions, job_id)}
     entries = []
     for position, record in enumerate(records, done + 1):
         entry = log.Entry(position, record.record_type, outcome=Outcome.RESTORED, label=record.label)

@@ -62,7 +62,6 @@ def test_a_dry_run_foretells_the_real_one_wherever_batches_fall_and_undo_reverts
     assert stored_bytes() != before
 
     monkeypatch.setattr(undo, "BATCH_SIZE", 3)
-    settings.IMPORT_PROCESSES = seed // 3
     assert set(run_undo(real).counts) == {"restored"}
     assert stored_bytes() == before
 
