@@ -66,7 +66,6 @@ class Prepared(Struct, array_like=True, gc=False):
     entry_rows: bytes = b""
     extras: dict[str, Any] = {}  # by extension
     checksums: bytes = b""  # of those last four, so that an update rewrites only the ones that changed
-    hint: Any = None  # set by linking on one of several records, to save itself work later; in no checksum
 
 
 def record_type_of(record: Record) -> str | None:

@@ -5,7 +5,6 @@ Each row ends with a mark where the id will go. The process that holds the write
 """
 
 import struct
-from collections.abc import Iterable
 from functools import lru_cache
 from zlib import adler32, crc32
 
@@ -27,8 +26,6 @@ _ID_COLUMN = b"\0\0\0\x08" + ID_MARK
 _start = struct.Struct("!hi").pack
 _sums = struct.Struct("!8I").pack
 _size = struct.Struct("!i").pack
-_array_start = struct.Struct("!hiq6i").pack
-_BIGINT = 20
 # Of a `bigint[]`.
 ITEM = np.dtype([("size", ">i4"), ("id", ">i8")])
 
@@ -54,11 +51,6 @@ def entry_row(start: bytes, words: bytes) -> bytes:
     return b"".join((start, _size(len(words)), words, _ID_COLUMN))
 
 
-def packed(ids: Iterable[int]) -> bytes:
-    """The items of a `bigint[]`."""
-    return packed_array(np.fromiter(ids, np.int64))
-
-
 def packed_array(values: NDArray[np.generic]) -> bytes:
     """The items of an array of any type whose size is fixed."""
     items = np.empty(len(values), [("size", ">i4"), ("value", values.dtype.newbyteorder(">"))])
@@ -68,11 +60,6 @@ def packed_array(values: NDArray[np.generic]) -> bytes:
 
 def unpacked(items: bytes) -> Ids:
     return np.frombuffer(items, ITEM)["id"].astype(np.int64)
-
-
-def array_row(record_id: int, items: bytes) -> bytes:
-    """A record's id, which here is known, and a `packed` array: one dimension, with no nulls, counted from 1."""
-    return _array_start(2, 8, record_id, len(items) + 20, 1, 0, _BIGINT, len(items) // ITEM.itemsize, 1) + items
 
 
 def checksums(keys: bytes, headings: bytes, entry: bytes, extras: bytes) -> bytes:

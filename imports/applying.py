@@ -60,10 +60,6 @@ class Application:
     @using_indexes()
     def apply(self) -> list[Entry]:
         self.target.lock()
-        with self.target.expecting([item.prepared for item in self.items if item.prepared]):
-            return self._apply()
-
-    def _apply(self) -> list[Entry]:
         self.matcher = Matcher(self.items, self.reader, self.target, self.source.prepared)
         self.records = self.matcher.records
         entries = []

@@ -4,7 +4,6 @@ from collections import Counter
 from contextlib import closing
 
 from catalog.indexes import ensure_index
-from catalog.linking.registering import loading_bibs
 from catalog.store import current_plan
 from imports import batches, log
 from imports.applying import Application
@@ -33,7 +32,7 @@ def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:
     def report(fraction: float) -> None:
         run.progress(stage=f"Checking the file, {fraction:.0%}")
 
-    with batches.process_pool((reader, plan)) as pool, closing(Merges()) as merges, loading_bibs():
+    with batches.process_pool((reader, plan)) as pool, closing(Merges()) as merges:
         remaining = batches.ReadAhead(pool, reader, plan)
         # Nothing is written until the whole file is cut, so that one which is refused changes nothing.
         last = done

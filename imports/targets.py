@@ -1,16 +1,13 @@
 """What an import reads and writes: the catalogue, or for a dry run a layer of drafts over it."""
 
 from collections.abc import Collection, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from catalog import lookups, store
 from catalog.linking.incoming import find_originals
-from catalog.linking.registering import resolving_ahead
 from catalog.linking.rehearsal import rehearse
 from catalog.linking.watching import heading_by_heading
 from catalog.lookups import Summary
-from catalog.preparation import Prepared
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
 from catalog.store import Change
 from common.bulk import copy_rows, execute
@@ -70,10 +67,6 @@ class Catalogue:
         """Held from matching to commit, so that two imports cannot both find a record missing."""
         store.lock_catalog()
 
-    def expecting(self, records: list[Prepared]) -> AbstractContextManager[None]:
-        """Get ahead with what a batch will need. Take the lock first."""
-        return resolving_ahead(each.hint for each in records if each.hint)
-
     def find(self, keys: Collection[str], limit: int) -> dict[str, list[int]]:
         """The ids of records that have each key. Ask before the transaction writes any."""
         by_mark: dict[str, list[str]] = {DIGEST: [], SOURCE_UUID: [], ENTITY_UUID: []}
@@ -107,9 +100,6 @@ class Rehearsal(Catalogue):
 
     def lock(self) -> None:
         """Drafts are this job's alone."""
-
-    def expecting(self, records: list[Prepared]) -> AbstractContextManager[None]:
-        return nullcontext()
 
     def find(self, keys: Collection[str], limit: int) -> dict[str, list[int]]:
         found = super().find(keys, limit)

@@ -14,7 +14,7 @@ from catalog.linking.headings import headings_of
 from catalog.linking.models import DueHeading, Original
 from catalog.linking.rewriting import FieldTest, rewrite
 from catalog.linking.states import LINKED_STATES, Link, State
-from catalog.linking.watching import ORIGINAL, heading_ids, heading_texts, usage_of
+from catalog.linking.watching import ORIGINAL, headings_in, usage_of
 from catalog.marc import stored
 from catalog.marc.record import Record
 from catalog.preparation import Plan, Prepared, prepare
@@ -47,10 +47,8 @@ def correct_incoming(bibs: Bibs, plan: Plan, write_identifiers: bool, is_protect
             records[number] = record
     if write_identifiers:
         corrected = {number: headings_of(record) for number, record in records.items()}
-        headings = [corrected.get(number) or heading_ids(bib) for number, (_, bib) in enumerate(bibs)]
-        ids = set[int]().union(*headings)
-        texts = {key: text for each in corrected.values() for key, text in each.items()}
-        identifiers = _missing_identifiers(*links.look_up(ids, lambda new: texts | _texts(bibs, new - texts.keys())))
+        headings = [corrected.get(number) or headings_in(bib) for number, (_, bib) in enumerate(bibs)]
+        identifiers = _missing_identifiers(*links.look_up({key: each[key] for each in headings for key in each}))
         for number in (n for n, its_own in enumerate(headings) if not identifiers.keys().isdisjoint(its_own)):
             arriving = records.get(number) or stored.decode(bibs[number][1].data)
             if record := rewrite(arriving, identifiers, partial(is_stored_and_protected, number)).record:
@@ -109,13 +107,13 @@ def _old_headings(bibs: Bibs) -> tuple[dict[int, dict[int, Target]], set[int]]:
     usage = usage_of(bib_id for bib_id, _ in bibs if bib_id)
     swaps: dict[int, tuple[list[int], list[int]]] = {}
     for number, (bib_id, bib) in enumerate(bibs):
-        if (had := usage.get(bib_id or 0)) and had != (has := heading_ids(bib)):
+        if (had := usage.get(bib_id or 0)) and had != (has := [*headings_in(bib)]):
             swaps[number] = had, has
     if not swaps:
         return {}, set()
     before = links.with_candidates({key for had, _ in swaps.values() for key in had})
     suspects = {n: _suspects(had, has, before) for n, (had, has) in swaps.items() if not before.keys().isdisjoint(had)}
-    entries, index = links.look_up(set[int]().union(*suspects.values()), partial(_texts, bibs))
+    entries, index = links.look_up({key: headings_in(bibs[n][1])[key] for n in suspects for key in suspects[n]})
     wanted = {}
     for number, keys in suspects.items():
         had, has = swaps[number]
@@ -147,10 +145,6 @@ def _superseded_by(link: Link, known: list[Link]) -> int | None:
     theirs = {each for other in known if link.linked_to or other.linked_to for each in other.candidates}
     shared = theirs.intersection(link.candidates)
     return shared.pop() if len(shared) == 1 else None
-
-
-def _texts(bibs: Bibs, wanted: set[int]) -> dict[int, str]:
-    return heading_texts([bib for _, bib in bibs], wanted)
 
 
 def _missing_identifiers(entries: links.Entries, index: Index) -> dict[int, Target]:

@@ -17,7 +17,6 @@ from catalog.linking.reports import REPORTS
 from catalog.linking.states import State
 from catalog.linking.watching import note_usage
 from catalog.models import JobWrite, Record
-from catalog.rows import packed
 from common.errors import InputError
 from common.paging import paginate
 from jobs.kinds import JobKind, Params, register, registry
@@ -53,7 +52,8 @@ class Relink(JobKind):
                 store.lock_catalog()
                 end = step.checkpoint["bib"] = lookups.end_of_batch(after, BATCH_SIZE)
                 bibs = Record.objects.live().filter(record_type=BIB, id__range=(after + 1, end))
-                _note_headings({bib.id: headings_of(bib.parsed()) for bib in bibs.only("marc")})
+                headings = {bib.id: headings_of(bib.parsed()) for bib in bibs.only("marc")}
+                note_usage(headings, list(headings))
         total = Heading.objects.count()
         while run.checkpoint.get("heading", "") is not None:
             run.progress(run.checkpoint.get("seen", 0), total, "Linking headings")
@@ -230,8 +230,3 @@ def start_undo(job: Job, user: User) -> Job:
     if not job.is_finished:
         raise InputError(f"{job} is still running. Cancel it, or wait for it to end.")
     return submit(UndoCorrections, {"job": job.pk}, user)
-
-
-def _note_headings(bibs: dict[int, dict[int, str]]) -> None:
-    texts = {key: text for headings in bibs.values() for key, text in headings.items()}
-    note_usage({bib_id: packed(headings) for bib_id, headings in bibs.items()}, list(bibs), lambda _: texts)

@@ -12,7 +12,7 @@ from catalog.linking.headings import BibHeading, taken_apart
 from catalog.linking.identifiers import cancelled
 from catalog.linking.resolving import resolve
 from catalog.linking.states import GONE, LINK_FIELDS, UNLINKED, Link, State
-from catalog.linking.usage import mark_dormant
+from catalog.linking.usage import mark_dormant, wake
 from catalog.marc.record import subfields
 from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts, using_indexes
 from common.bulk import copy_rows, execute
@@ -34,8 +34,6 @@ class Entry(NamedTuple):
 
 
 Entries = dict[int, Entry]
-# Gives the texts of at least these headings.
-TextFinder = Callable[[set[int]], Mapping[int, str]]
 
 
 def load(ids: Iterable[int]) -> Entries:
@@ -56,10 +54,10 @@ def index_for(entries: Entries, also: Iterable[int] = ()) -> Index:
     return Index([entry.heading for entry in entries.values()], [*linked, *also])
 
 
-def look_up(ids: set[int], texts_of: TextFinder) -> tuple[Entries, Index]:
+def look_up(texts: Mapping[int, str]) -> tuple[Entries, Index]:
     """How headings stand, or would if a bib brought them. Nothing is written."""
-    entries = load(ids)
-    texts = texts_of(new := ids - entries.keys())
+    entries = load(texts)
+    new = texts.keys() - entries.keys()
     unknown = {key: Entry(texts[key], BibHeading.of(texts[key]), UNLINKED) for key in new}
     index = index_for(entries | unknown)
     return entries | resolved(unknown, index), index
@@ -185,3 +183,17 @@ def make_due(entries: Entries, index: Index, job_id: int, causes: Mapping[int, i
                 texts(orjson.dumps(tuple(target)).decode() for target in targets.values()),
             ],
         )
+
+
+def register(texts: Mapping[int, str]) -> None:
+    """Some bibs have gained these headings, given by id. Add and link those that no bib has had before."""
+    wake(texts.keys())
+    # The inner SELECT spares the planner an estimate for each id.
+    statement = f"SELECT array_agg(id) FROM linking_heading WHERE id = ANY((SELECT {NUMBERS})::bigint[])"
+    [(known,)] = fetch(statement, numbers(sorted(texts)))
+    # By text, which is nearly the order of the indexes by key.
+    if ids := sorted(texts.keys() - (known or ()), key=texts.__getitem__):
+        headings = taken_apart(map(texts.__getitem__, ids))
+        index = Index(headings)
+        found = zip(ids, headings, strict=True)
+        insert(((key, texts[key], each, resolve(each, UNLINKED, index)) for key, each in found), index)

@@ -9,7 +9,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
-import numpy as np
 import orjson
 from django.db import transaction
 from msgspec.structs import replace
@@ -22,7 +21,6 @@ from catalog.linking.headings import Identified, headings_of, subdivided
 from catalog.linking.incoming import make_identifiers_due
 from catalog.linking.latecomers import make_latecomers_due
 from catalog.linking.models import DueBib, DueHeading, Heading, Holdback, Rehearsed
-from catalog.linking.registering import register
 from catalog.linking.rewriting import PROTECTED, FieldTest, Rewrite, rewrite
 from catalog.linking.usage import by_index, flush_usage_index, in_use, mark_dormant
 from catalog.linking.watching import note_originals, usage_of
@@ -267,8 +265,7 @@ def _carry_links(moved: dict[int, Identified], targets: dict[int, Target]) -> No
     Not so if other bibs have that text already, since the link would take them along.
     """
     sources = {old: link for old, link in links.with_candidates(moved).items() if link.linked_to}
-    texts = dict(moved[old] for old in sources)
-    register(np.fromiter(texts, np.int64), lambda _: texts)
+    links.register(dict(moved[old] for old in sources))
     doubtful = {
         key: each for key, each in links.load(moved[old][0] for old in sources).items() if not each.link.linked_to
     }

@@ -1,6 +1,6 @@
 """From headings and authorities to the bibs that have them."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Set
 from contextlib import contextmanager
 
 from django.db.models import BooleanField, QuerySet
@@ -10,7 +10,6 @@ from django.db.models.functions import Coalesce
 from catalog.linking.models import USAGE_INDEX, Heading, HeadingChange
 from catalog.linking.states import LEFT_BEHIND, LINKED_STATES, State
 from catalog.models import Record
-from catalog.rows import Ids
 from catalog.sql import NUMBERS, fetch, numbers, using_indexes
 from common.bulk import execute
 
@@ -78,13 +77,12 @@ def mark_dormant(heading_ids: Collection[int]) -> None:
             execute(statement, [numbers(key for (key,) in rows)])
 
 
-def wake(heading_ids: Ids) -> None:
+def wake(heading_ids: Set[int]) -> None:
     """Bibs have these headings, so put back on the review list any that were dormant."""
     statement = "SELECT ARRAY(SELECT id FROM linking_heading WHERE dormant LIMIT %s)"
     [(dormant,)] = fetch(statement, len(heading_ids))
     # Whichever list is the shorter is compared with the other.
-    ids = set(heading_ids.tolist() if dormant else ())
-    if ids := ids if len(dormant) == len(heading_ids) else ids.intersection(dormant):
+    if ids := heading_ids if len(dormant) == len(heading_ids) else heading_ids & set(dormant):
         with using_indexes():
             execute(f"UPDATE linking_heading SET dormant = false WHERE dormant AND id = ANY({NUMBERS})", [numbers(ids)])
 

@@ -1,26 +1,21 @@
 """Keeps links current as the catalogue is written. This is the store's extension."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
-
-import numpy as np
+from functools import cache
 
 from catalog import lookups
 from catalog.folding import SEPARATOR
 from catalog.headings import AUTHORISED, HEADING_TAGS, SEE_FROM, heading_key
 from catalog.keys import AUTHORITY
 from catalog.linking import links
-from catalog.linking.finding import ids_and_new_texts
 from catalog.linking.headings import headings_of
 from catalog.linking.models import Heading
-from catalog.linking.registering import discard_resolved, register
 from catalog.linking.states import State
 from catalog.linking.usage import filed_under, mark_dormant
 from catalog.marc import stored
 from catalog.marc.record import Field, Record, first_value
 from catalog.preparation import Prepared, is_deleted
-from catalog.rows import array_row, packed, unpacked
-from catalog.sql import NUMBERS, TEXTS, copy_rendered, fetch, numbers, texts, using_indexes
+from catalog.sql import NUMBERS, TEXTS, copy_text, fetch, numbers, texts, using_indexes
 from catalog.store import Change, Extension
 from common.bulk import batched, copy_rows, execute
 from jobs.submit import submit
@@ -53,15 +48,10 @@ _NEAR = f"""
 """
 
 
-def prepare(pairs: Sequence[tuple[Prepared, Record]]) -> list[str | bytes]:
-    """An authority's facts, or the packed ids of a live bib's headings. One string is the cheapest to pass on."""
-    bibs = [record for each, record in pairs if each.record_type != AUTHORITY and not each.deleted]
-    ids, texts = ids_and_new_texts(bibs)
-    if texts:  # The first bib carries them for all.
-        next(each for each, record in pairs if record is bibs[0]).hint = texts
-    following = iter(ids)
+def prepare(pairs: Sequence[tuple[Prepared, Record]]) -> list[str | dict[int, str]]:
+    """An authority's facts, or a live bib's headings by id."""
     return [
-        _joined_facts(record) if each.record_type == AUTHORITY else b"" if each.deleted else next(following)
+        _joined_facts(record) if each.record_type == AUTHORITY else {} if each.deleted else headings_of(record)
         for each, record in pairs
     ]
 
@@ -71,22 +61,9 @@ def _joined_facts(authority: Record) -> str:
     return f"{tag}{content}{SEPARATOR}{coded}"
 
 
-def heading_ids(bib: Prepared) -> list[int]:
-    ids: list[int] = unpacked(bib.extras[NAME]).tolist()
-    return ids
-
-
-def heading_texts(bibs: Sequence[Prepared], wanted: set[int]) -> dict[int, str]:
-    """At least the wanted texts of the bibs' headings. One that is new to the catalogue is nearly always hinted."""
-    known: dict[int, str] = {}
-    for bib in bibs:
-        known |= bib.hint or {}
-    if missing := wanted - known.keys():
-        for bib in bibs:
-            if not missing.isdisjoint(ids := heading_ids(bib)):
-                known |= headings_of(stored.decode(bib.data))
-                missing.difference_update(ids)
-    return known
+def headings_in(bib: Prepared) -> dict[int, str]:
+    headings: dict[int, str] = bib.extras[NAME]
+    return headings
 
 
 def authority_facts(authority: Record) -> tuple[Field, str]:
@@ -129,9 +106,8 @@ def write(changes: list[Change], job_id: int | None) -> None:
     if bibs := [change for change in changes if change.prepared.record_type != AUTHORITY]:
         altered = [change for change in bibs if not change.same_extras]
         note_usage(
-            {change.record_id: change.prepared.extras[NAME] for change in altered},
+            {change.record_id: headings_in(change.prepared) for change in altered},
             [change.record_id for change in altered if change.previous_version],
-            partial(heading_texts, [change.prepared for change in altered]),
         )
         note_originals(
             (each.prepared.extras[ORIGINAL], each.record_id) for each in bibs if ORIGINAL in each.prepared.extras
@@ -146,22 +122,24 @@ def usage_of(bib_ids: Iterable[int]) -> dict[int, list[int]]:
     return dict(fetch(statement, numbers(bib_ids)))
 
 
-def note_usage(bibs: dict[int, bytes], known: list[int], texts_of: links.TextFinder) -> None:
-    """Record each bib's `packed` heading ids. Only the `known` bibs can have a row already."""
+def note_usage(bibs: dict[int, dict[int, str]], known: list[int]) -> None:
+    """Record each bib's headings. Only the `known` bibs can have a row already."""
     before = usage_of(known) if known else {}
-    altered = {key: has for key, has in bibs.items() if (has != packed(before[key]) if key in before else has)}
+    altered = {key: has for key, has in bibs.items() if [*has] != before.get(key, [])}
     if not altered:
         return
     stale = before.keys() & altered.keys()
-    had = np.array([key for bib_id in stale for key in before[bib_id]], np.int64)
-    have = unpacked(b"".join(altered.values()))
-    register(have[~np.isin(have, had)], texts_of)
+    had = {key for bib_id in stale for key in before[bib_id]}
+    have: dict[int, str] = {}
+    for headings in altered.values():
+        have |= headings
+    links.register({key: have[key] for key in have.keys() - had} if had else have)
     with using_indexes():
         if stale:
             execute(f"DELETE FROM linking_usage WHERE bib_id = ANY({NUMBERS})", [numbers(stale)])
-        copy_rendered("linking_usage", "bib_id, headings", [array_row(key, has) for key, has in altered.items() if has])
-    if stale:
-        mark_dormant(np.setdiff1d(had, have).tolist())
+        lines = [f"{key}\t{{{numbers(has)}}}\n" for key, has in altered.items() if has]
+        copy_text("linking_usage", "bib_id, headings", "".join(lines))
+    mark_dormant(had - have.keys())
 
 
 def note_originals(pairs: Iterable[tuple[bytes, int]]) -> None:
@@ -178,7 +156,6 @@ def note_originals(pairs: Iterable[tuple[bytes, int]]) -> None:
 
 
 def _authorities_written(changes: list[Change], job_id: int | None) -> None:
-    discard_resolved()
     changed, steady = _compare_with_earlier([change for change in changes if not change.created], job_id)
     if not Heading.objects.exists():
         return

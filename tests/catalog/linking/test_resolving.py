@@ -1,16 +1,8 @@
 """Which headings link, whichever record arrives first."""
 
-import random
-import threading
-from unittest.mock import Mock
-
 import pytest
-from django.db import OperationalError
 
-from catalog.linking import finding, headings, recent, registering
 from catalog.linking.models import Heading
-from catalog.rows import unpacked
-from common import aside
 from imports import batches
 from imports.profiles.specs import ActionSpec, JobSpec, MatchSpec
 from tests.catalog.linking.support import authority, bib, standing
@@ -103,28 +95,10 @@ def test_links_and_suggestions(db, order):
     assert dict(zip(CASES, standing(), strict=True)) == CASES
 
 
-@pytest.fixture
-def resolved_here(db, monkeypatch):
-    """Imports resolve even one heading ahead. This lists those that the importing connection resolves itself."""
-    monkeypatch.setattr(finding, "_ids_of_fields", recent.Recent(2))
-    monkeypatch.setattr(registering, "FEWEST_RESOLVED_AHEAD", 1)
-    resolve, seen = registering._resolve, []
-
-    def watched(ids, texts_of):
-        if threading.current_thread() is threading.main_thread():
-            seen.extend(ids)
-        return resolve(ids, texts_of)
-
-    monkeypatch.setattr(registering, "_resolve", watched)
-    return seen
-
-
-@pytest.mark.parametrize("way", ["ahead", "refused", "after a dry run", "with the authorities"])
-def test_an_import_links_alike_wherever_its_headings_are_resolved(resolved_here, monkeypatch, way):
+@pytest.mark.parametrize("way", ["after the authorities", "after a dry run", "with the authorities"])
+def test_an_import_links_as_the_store_does(db, way):
     bibs = [bib(number, line) for number, line in enumerate(CASES)]
-    if way == "refused":
-        monkeypatch.setattr(aside, "execute", Mock(side_effect=OperationalError))
-    elif way == "after a dry run":  # This process has then met every field, and hints at few.
+    if way == "after a dry run":
         run_import(bibs, dry_run=True)
     if way == "with the authorities":
         run_import([*bibs, *AUTHORITIES], "create-all")
@@ -132,40 +106,22 @@ def test_an_import_links_alike_wherever_its_headings_are_resolved(resolved_here,
         create(*AUTHORITIES)
         run_import(bibs)
     assert dict(zip(CASES, standing(), strict=True)) == CASES
-    assert bool(resolved_here) == (way != "ahead")
 
 
-def test_headings_resolved_ahead_give_way_to_an_authority_in_their_batch(resolved_here):
+def test_a_heading_sees_an_authority_in_its_own_batch(db):
     create(rats := authority("sh1", "150   $aRats"))
     matching = MatchSpec(name="By 001", criteria=[on("001")], identical=False)
     run_import([rats, bib(1, "650  0$aRats.")], JobSpec(name="Test", match=matching, action=ActionSpec(name="Test")))
     assert standing() == [("several", "Rats", "Rats")]
 
 
-def test_a_bib_that_is_not_loaded_leaves_no_heading_behind(resolved_here):
+def test_a_bib_that_is_not_loaded_leaves_no_heading_behind(db):
     create(bib(1))
     run_import([bib(1, "650  0$aCats."), bib(2, "650  0$aDogs.")], "update-only")
-    assert ([str(each) for each in Heading.objects.all()], resolved_here) == (["Cats"], [])
+    assert [str(each) for each in Heading.objects.all()] == ["Cats"]
 
 
-@pytest.mark.parametrize("slots", [1, 16, 4096])
-def test_remembered_fields_give_the_same_ids(monkeypatch, slots):
-    monkeypatch.setattr(recent, "SLOTS", slots)
-    monkeypatch.setattr(finding, "_ids_of_fields", recent.Recent(2))
-    lines = [*CASES, "240 10$aTom Sawyer", "650  0$a", "100 1 $aAnon.", "100 1 $aOther.", "700 1 $tNo name"]
-    pick, given, texts = random.Random(slots), {}, {}
-    for count in pick.choices([0, 1, finding.FEWEST_TOGETHER, 50], k=30):
-        bibs = [bib(number, *pick.choices(lines, k=pick.randrange(6))) for number in range(count)]
-        ids, new = finding.ids_and_new_texts(bibs)
-        expected = [*map(headings.headings_of, bibs)]
-        assert [unpacked(each).tolist() for each in ids] == [*map(list, expected)]
-        texts |= new
-        given |= {key: text for each in expected for key, text in each.items()}
-        assert texts == given
-
-
-def test_an_import_links_alike_when_it_forgets_headings_between_batches(resolved_here, monkeypatch):
-    monkeypatch.setattr(recent, "SLOTS", 4)
+def test_an_import_links_alike_in_every_batch(db, monkeypatch):
     monkeypatch.setattr(batches, "BATCH_RECORDS", len(CASES))
     create(*AUTHORITIES)
     run_import([bib(number, line) for number, line in enumerate([*CASES] * 3)])
