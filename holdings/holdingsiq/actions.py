@@ -12,10 +12,8 @@ from holdings.holdingsiq.client.errors import AccessRefusedError, NotFoundError
 from holdings.holdingsiq.forms import FetchForm, VendorSearchForm
 from holdings.holdingsiq.jobs import FetchDetails
 from holdings.holdingsiq.models import Connection
-from holdings.holdingsiq.syncing.publishing import APPROVED
 from holdings.models import Package
-from jobs import lifecycle, submit
-from jobs.models import Job, Status
+from jobs.models import Job
 
 RESULTS_IN_A_PAGE = 25
 
@@ -40,17 +38,6 @@ def remove(connection: Connection, user: User) -> None:
     if connection.schedule:
         connection.schedule.delete()
     connection.delete()
-
-
-@transaction.atomic
-def review(job: Job, user: User, *, approve: bool) -> None:
-    if lifecycle.lock(job.pk).status != Status.WAITING:
-        raise InputError(f"{job} is not waiting for a review.")
-    if approve:
-        submit.decide(job, APPROVED)
-    else:
-        submit.cancel(job)
-    audit.record(user, "Approved sync" if approve else "Discarded sync", f"{job}: {job.description}")
 
 
 def search(form: VendorSearchForm) -> catalogue.Found[catalogue.Package] | catalogue.Found[catalogue.Title]:

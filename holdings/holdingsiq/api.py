@@ -12,6 +12,7 @@ from holdings.holdingsiq.client import catalogue
 from holdings.holdingsiq.forms import ConnectionForm, FetchForm, VendorSearchForm
 from holdings.holdingsiq.jobs import SyncHoldings
 from holdings.holdingsiq.models import SYNC_KIND, Connection
+from jobs import holds
 from jobs.api import JobOut
 from jobs.models import Job
 
@@ -56,7 +57,7 @@ class SyncIn(Schema):
 
 
 class ReviewIn(Schema):
-    decision: Literal["approve", "discard"]
+    decision: holds.Decision
 
 
 class VendorSearch(Schema):
@@ -138,7 +139,7 @@ def list_syncs(request: HttpRequest, pk: int, paging: Query[Paging]) -> dict[str
 def review_sync(request: HttpRequest, job_id: int, given: ReviewIn) -> Job:
     """Answer a sync that is waiting because it would withdraw many holdings."""
     job = get_object_or_404(Job, pk=job_id, kind=SYNC_KIND)
-    actions.review(job, user_of(request), approve=given.decision == "approve")
+    holds.decide(job, given.decision, user_of(request))
     return Job.objects.get(pk=job_id)
 
 

@@ -10,6 +10,7 @@ from holdings.holdingsiq.syncing import run_sync
 from holdings.holdingsiq.syncing.state import discard_downloads
 from holdings.loading import Load
 from holdings.models import Package, PackageLoad
+from jobs import holds
 from jobs.kinds import JobKind, Params, register
 from jobs.models import Job
 from jobs.run import JobError, Run
@@ -32,8 +33,8 @@ class SyncHoldings(JobKind):
     detail_template = "holdingsiq/sync_job.html"
 
     @classmethod
-    def start(cls, connection: Connection, user: User | None, *, full: bool = False) -> Job:
-        return submit(cls, {"connection": connection.pk, "full": full}, user)
+    def start(cls, connection: Connection, user: User | None, *, full: bool = False, approved: bool = False) -> Job:
+        return holds.submit(cls, {"connection": connection.pk, "full": full}, user, approved=approved)
 
     def describe(self, params: Params) -> str:
         return f"{'Full reload' if params['full'] else 'Sync'} of {_connection(params)}"

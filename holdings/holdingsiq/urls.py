@@ -12,7 +12,6 @@ urlpatterns = [
     path("<int:pk>/test/", connections.test, name="test"),
     path("<int:pk>/sync/", connections.sync, name="sync"),
     path("syncs/<int:job_id>/progress/", connections.progress, name="progress"),
-    path("syncs/<int:job_id>/review/", connections.review, name="review"),
     path("search/", vendor.search, name="search"),
     path("fetch/", vendor.fetch, name="fetch"),
     path("details/", vendor.details_notice, name="details"),

@@ -12,9 +12,9 @@ from holdings.holdingsiq.syncing.state import State, Sync
 from holdings.loading import Comparison, Scope
 from holdings.models import HoldingChange, HoldingDetails, Package
 from holdings.versions import change_package
-from jobs.run import NeedsDecision, Step
+from jobs import holds
+from jobs.run import Step
 
-APPROVED = "approved"
 PACKAGES_IN_A_REVIEW = 200
 
 
@@ -34,8 +34,7 @@ def publish(sync: Sync) -> None:
         _check_overlap(sync, comparison)
 
         step.result |= _summary(state)
-        needs_review = comparison.withdrawn * 100 > before * settings.HOLDINGSIQ_REVIEW_PERCENT
-        if needs_review and sync.run.job.decision != APPROVED:
+        if holds.must_wait(sync.run.job, comparison.withdrawn, before, settings.HOLDINGSIQ_REVIEW_PERCENT):
             step.result["review"] = _review(comparison, before)
         else:
             _write(sync, step, comparison, after)
@@ -45,10 +44,7 @@ def publish(sync: Sync) -> None:
         sync.mark_snapshot_used()
     if sync.state.phase != "done":
         sync.run.progress(stage="Waiting for an admin's review")
-        raise NeedsDecision(
-            f"This sync would withdraw {comparison.withdrawn:,} of {before:,} holdings "
-            f"({comparison.withdrawn / before:.0%}). Nothing changes until an admin approves it."
-        )
+        raise holds.Held("sync", comparison.withdrawn, before, "holdings")
 
 
 def _check_count(state: State, rows: int, holdings: int) -> None:

@@ -81,11 +81,3 @@ def sync(request: HttpRequest, pk: int) -> HttpResponse:
     synced = get_object_or_404(Connection, pk=pk)
     SyncHoldings.start(synced, user_of(request), full="full" in request.POST)
     return redirect(synced)
-
-
-@requires(Role.ADMIN)
-@require_POST
-def review(request: HttpRequest, job_id: int) -> HttpResponse:
-    job = get_object_or_404(Job, pk=job_id, kind=SYNC_KIND)
-    actions.review(job, user_of(request), approve="approve" in request.POST)
-    return redirect(job)

@@ -18,17 +18,17 @@ def test_an_admin_connects_syncs_reviews_a_drop_and_fetches_a_package(site, admi
 
     with simulator.lock:
         simulator.vendor.move_url(30)
-        for place in range(9):
+        for place in range(12):
             simulator.vendor.unselect(place)
     page.get_by_role("button", name="Sync now").click()
     page.get_by_role("link", name="Review this sync").click()
     site.check_accessibility()
-    page.get_by_role("button", name="Approve, and withdraw 9").click()
+    page.get_by_role("button", name="Approve, and withdraw 11").click()
     expect(page.get_by_role("heading", name="Changes by package")).to_be_visible()
     page.get_by_role("link", name="Main", exact=True).click()
     site.check_accessibility()
     page.get_by_role("link", name="Titles lost this week").click()
-    expect(page.locator("tbody tr")).to_have_count(9)
+    expect(page.locator("tbody tr")).to_have_count(11)
     site.check_accessibility()
 
     page.get_by_role("link", name="Search EBSCO").click()

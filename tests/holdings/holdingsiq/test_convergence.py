@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from holdings.holdingsiq.jobs import FetchDetails, SyncHoldings
 from holdings.holdingsiq.simulator import Fault, Simulator, Switches
-from holdings.holdingsiq.syncing.publishing import APPROVED
+from jobs.holds import APPROVED
 from jobs.submit import decide
 from tests.holdings.holdingsiq.support import (
     CLASSIC_PAGE,

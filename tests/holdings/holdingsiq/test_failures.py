@@ -12,8 +12,8 @@ from common.bulk import execute
 from holdings.holdingsiq.jobs import SyncHoldings
 from holdings.holdingsiq.models import Connection, DeltaRow
 from holdings.holdingsiq.simulator import Fault
-from holdings.holdingsiq.syncing.publishing import APPROVED
 from holdings.loading import Load
+from jobs.holds import APPROVED
 from jobs.submit import cancel, decide
 from jobs.waiting import wait
 from tests.holdings.holdingsiq.support import (
@@ -236,7 +236,7 @@ def test_a_delta_that_stays_out_of_order_leads_to_a_full_load(simulator, loaded,
     assert held(loaded) == at_vendor(simulator)
 
 
-@pytest.mark.parametrize(("dropped", "full"), [(9, False), (9, True), (40, False), (40, True)])
+@pytest.mark.parametrize(("dropped", "full"), [(11, False), (11, True), (40, False), (40, True)])
 def test_a_large_drop_waits_for_approval(simulator, loaded, work, dropped, full):
     before = held(loaded)
     for place in simulator.vendor.selected()[:dropped]:
@@ -249,10 +249,30 @@ def test_a_large_drop_waits_for_approval(simulator, loaded, work, dropped, full)
     assert held(loaded) == at_vendor(simulator)
 
 
-def test_a_drop_of_a_fifth_needs_no_review(simulator, loaded):
-    for place in simulator.vendor.selected()[:8]:
+def test_a_drop_of_ten_needs_no_review(simulator, loaded):
+    for place in simulator.vendor.selected()[:10]:
         simulator.vendor.unselect(place)
     assert sync(loaded).status == "successful"
+
+
+@pytest.mark.parametrize(("percent", "status"), [(49, "waiting"), (50, "successful")])
+def test_the_share_that_needs_no_review_is_a_setting(simulator, loaded, settings, percent, status):
+    settings.HOLDINGSIQ_REVIEW_PERCENT = percent
+    for place in simulator.vendor.selected()[:20]:
+        simulator.vendor.unselect(place)
+    assert sync(loaded).status == status
+
+
+def test_the_command_does_not_queue_behind_a_held_sync_and_can_approve_in_advance(simulator, loaded, work, kbapp):
+    for place in simulator.vendor.selected()[:20]:
+        simulator.vendor.unselect(place)
+    waiting = sync(loaded)
+    refused = kbapp("sync_holdings", loaded.name, "--approve")
+    assert (refused.returncode, loaded.current_sync, loaded.syncs.count()) == (1, waiting, 2)
+    assert f"decide {waiting.pk} approve" in refused.stderr
+    cancel(waiting)
+    work(waiting)
+    assert kbapp("sync_holdings", loaded.name, "--approve", "--json").json["counts"]["removed"] == 20
 
 
 def test_a_discarded_snapshot_changes_nothing_and_is_not_reused(simulator, loaded, work):
