@@ -70,13 +70,13 @@ def _syncing(connection: Connection) -> Ways:
 
 @benchmark
 def holdings_sync(bench: Bench) -> None:
-    """The vendor builds each snapshot and delta before the clock starts, as it does for the baseline."""
+    """The vendor builds each transaction and delta before the clock starts, as it does for the baseline."""
     size, simulator = bench.size, Simulator(bench.size)
     vendor, reports = simulator.vendor, simulator.reports
     baseline, connection = _baseline(bench, simulator), connect(simulator)
     ways = _syncing(connection)
     with simulator:
-        loaded = reports.begin_transaction()
+        loaded = reports.prepare_transaction()
         first = bench.run(COMMAND, ways, method="Full transaction", added=size)
         bench.report("First holdings load", COMMAND, size, first, baseline=baseline, time_at_most=5, floor=8)
         listed = "/title-changes/?new_packages=on"
@@ -89,7 +89,7 @@ def holdings_sync(bench: Bench) -> None:
 
         before = vendor.freeze()
         vendor.drift(bench.size // 100)
-        reports.work_out_delta(loaded, reports.begin_transaction())
+        reports.work_out_delta(loaded, reports.prepare_transaction())
         counts = list(zip(before.count, vendor.freeze().count, strict=True))
         added = sum(not old and new > 0 for old, new in counts)
         removed = sum(old > 0 and not new for old, new in counts)
@@ -97,7 +97,6 @@ def holdings_sync(bench: Bench) -> None:
         bench.report("1% delta, against the first load", API, size, delta, baseline=first.seconds, time_at_most=0.1)
 
         connection.note(strategy="classic")
-        reports.restage()
         # That it finds nothing to change also proves the delta's updates.
         same = {"added": 0, "updated": 0, "removed": 0, "unchanged": size + added - removed}
         again = bench.run(COMMAND, ways, method="Classic snapshot", **same)
@@ -110,6 +109,6 @@ def sync_interfaces(bench: Bench) -> None:
         simulator = Simulator(size)
         baseline = _baseline(bench, simulator)
         with simulator:
-            simulator.reports.begin_transaction()
+            simulator.reports.prepare_transaction()
             measured = bench.run(interface, _syncing(connect(simulator)), added=size)
         bench.report("First holdings load", interface, size, measured, baseline=baseline)

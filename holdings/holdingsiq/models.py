@@ -34,7 +34,7 @@ class Connection(models.Model):
     transaction_id = models.TextField(blank=True)
     holding_count = models.IntegerField(default=0)
     row_count = models.IntegerField(default=0)
-    synced_at = models.DateTimeField(null=True)
+    synced_at = models.DateTimeField(null=True)  # when the vendor took the snapshot
 
     # When the vendor made the last snapshot that a sync loaded or turned down.
     last_snapshot_at = models.DateTimeField(null=True)

@@ -1,6 +1,6 @@
 from common.env import env
 
-# A snapshot that no sync here has used yet is reused if it is at most this old. 0 always asks for a new one.
+# A scheduled sync reuses a snapshot that no sync here has used, if it is at most this old. 0 never does.
 HOLDINGSIQ_REUSE_MINUTES = env.int("KBAPP_HOLDINGSIQ_REUSE_MINUTES", 60)
 
 # A sync that would withdraw more than this share of a connection's holdings waits for an admin.

@@ -1,6 +1,5 @@
 """Getting the vendor to have a finished snapshot, and perhaps a delta, ready to download."""
 
-from contextlib import suppress
 from datetime import timedelta
 from typing import NoReturn
 
@@ -22,7 +21,6 @@ from jobs.run import JobError
 
 STUCK_AFTER = timedelta(days=1)
 SMALL_DELTA_ROWS = 20_000
-# Timestamps may be only to the second, so an unchanged one is not doubted for ever.
 OLD_STATUS_LINGERS_SECONDS = 3
 
 
@@ -47,16 +45,18 @@ def choose(sync: Sync) -> None:
 def _choose_classic(sync: Sync) -> None:
     status = reports.status(sync.http, reports.CLASSIC)
     replaces = ""
-    if not _is_worth_following(status, sync.connection):
-        with suppress(BusyError):  # another system got there first, and its snapshot will do
-            reports.request_snapshot(sync.http, force=status.state == State.RUNNING)
+    if not _is_worth_following(status, sync):
+        try:
+            reports.request_snapshot(sync.http, force=_is_stuck(status))
+        except BusyError:
+            _wait_for_the_other(sync)
         replaces = status.stamp
     sync.move_on(phase="await_snapshot", transaction="", previous="", replaces=replaces)
 
 
 def _choose_transaction(sync: Sync) -> None:
     listed = reports.transactions(sync.http)
-    if listed and _is_worth_following(_status_if_any(sync, listed[-1].path), sync.connection):
+    if listed and _is_worth_following(_status_if_any(sync, listed[-1].path), sync):
         chosen = listed[-1].id
     else:
         chosen = _request_transaction(sync)
@@ -73,20 +73,37 @@ def _request_transaction(sync: Sync) -> str:
         running = [each for each in reports.transactions(sync.http) if each.state == State.RUNNING]
         if not running:
             raise
+        _wait_for_the_other(sync)
         return running[-1].id
+
+
+def _wait_for_the_other(sync: Sync) -> None:
+    """The snapshot being built will do for a scheduled sync, but may lack what a person has just selected."""
+    if not sync.run.job.by_scheduler:
+        keep_waiting(sync, "snapshot that it had already begun")
 
 
 def _has_expired(transaction: Transaction) -> bool:
     return transaction.expires is not None and transaction.expires <= timezone.now()
 
 
-def _is_worth_following(status: Status, connection: Connection) -> bool:
+def _is_stuck(status: Status) -> bool:
+    return (
+        status.state == State.RUNNING and status.created is not None and timezone.now() - status.created > STUCK_AFTER
+    )
+
+
+def _is_worth_following(status: Status, sync: Sync) -> bool:
+    job, last = sync.run.job, sync.connection.last_snapshot_at
+    # A snapshot's selections are frozen as it is begun. A time in the future shows only that the clocks differ.
+    if not job.by_scheduler and not (status.created and job.created_at <= status.created <= timezone.now()):
+        return False
     if status.state == State.RUNNING:
-        return not status.created or timezone.now() - status.created < STUCK_AFTER
+        return not _is_stuck(status)
     if status.state != State.COMPLETED or not status.created:
         return False
     # There is nothing to learn from one that a sync has already used.
-    is_new = not connection.last_snapshot_at or status.created > connection.last_snapshot_at
+    is_new = not last or status.created > last
     return is_new and abs(timezone.now() - status.created) < timedelta(minutes=settings.HOLDINGSIQ_REUSE_MINUTES)
 
 
@@ -100,14 +117,21 @@ def _status_if_any(sync: Sync, path: str) -> Status:
 def await_snapshot(sync: Sync) -> None:
     state = sync.state
     status = _status_if_any(sync, state.path)
-    is_old = bool(state.replaces) and status.stamp == state.replaces
-    if status.is_pending or (is_old and BUILDING.waited(sync.run) < OLD_STATUS_LINGERS_SECONDS):
+    if status.is_pending or _is_the_one_replaced(status, sync):
         keep_waiting(sync, "snapshot")
     if status.state == State.FAILED:
         raise JobError(
             "HoldingsIQ failed to build the snapshot, so nothing was changed. Sync again to ask for a new one."
         )
     sync.move_on(phase="request_delta" if state.previous else "download", created=status.stamp, total=status.total)
+
+
+def _is_the_one_replaced(status: Status, sync: Sync) -> bool:
+    """The old status may linger. An unchanged time is believed only if both snapshots could be of the same second."""
+    if not status.created or status.stamp != sync.state.replaces:
+        return False
+    is_earlier = status.created < sync.run.job.created_at.replace(microsecond=0)
+    return is_earlier or BUILDING.waited(sync.run) < OLD_STATUS_LINGERS_SECONDS
 
 
 def request_delta(sync: Sync) -> None:

@@ -1,5 +1,6 @@
 """Checking what was staged against the vendor's count, and making it the knowledge base in one commit."""
 
+from datetime import datetime
 from hashlib import sha256
 from operator import attrgetter
 from typing import Any
@@ -39,12 +40,18 @@ def publish(sync: Sync) -> None:
         else:
             _write(sync, step, comparison, after)
             connection.note(
-                transaction_id=state.transaction, holding_count=after, row_count=rows, synced_at=timezone.now()
+                transaction_id=state.transaction, holding_count=after, row_count=rows, synced_at=_as_of(sync)
             )
         sync.mark_snapshot_used()
     if sync.state.phase != "done":
         sync.run.progress(stage="Waiting for an admin's review")
         raise holds.Held("sync", comparison.withdrawn, before, "holdings")
+
+
+def _as_of(sync: Sync) -> datetime:
+    """When the vendor took the snapshot, which for a held or scheduled sync may be long before it is published."""
+    created = sync.state.created
+    return min(datetime.fromisoformat(created), timezone.now()) if created else sync.run.job.created_at
 
 
 def _check_count(state: State, rows: int, holdings: int) -> None:

@@ -7,6 +7,7 @@ from holdings.holdingsiq.simulator import API_KEY, CUSTOMER_ID
 from holdings.models import Holding
 from jobs import dispatch, runner
 from jobs.models import Part
+from jobs.submit import submit
 from tests.support import work_off
 
 CLASSIC_PAGE = "GET /holdings$"
@@ -23,6 +24,12 @@ def connect(simulator, name="EBSCO", **fields):
 
 def sync(connection, *, full=False):
     job = work_off(SyncHoldings.start(connection, None, full=full))
+    connection.refresh_from_db()
+    return job
+
+
+def scheduled_sync(connection):
+    job = work_off(submit(SyncHoldings, {"connection": connection.pk, "full": False}, None, by_scheduler=True))
     connection.refresh_from_db()
     return job
 

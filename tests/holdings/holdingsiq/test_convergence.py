@@ -77,8 +77,6 @@ def unnamed(holdings, fetched):
 
 def test_every_route_leads_to_the_vendors_holdings(db, settings):
     settings.HOLDINGSIQ_PAGE_SIZE = 10
-    # A snapshot left by a failed sync would rightly be reused, and be behind the vendor.
-    settings.HOLDINGSIQ_REUSE_MINUTES = 0
     converges()
 
 

@@ -24,6 +24,7 @@ from tests.holdings.holdingsiq.support import (
     held,
     one_turn,
     requests_like,
+    scheduled_sync,
     sync,
     versions,
 )
@@ -71,7 +72,7 @@ def test_rows_that_the_vendor_really_repeats_are_not_an_overlap(simulator, conne
 
 
 def test_the_count_is_verified_before_anything_is_withdrawn(simulator, loaded):
-    transaction = simulator.reports.transactions[simulator.reports.begin_transaction()]
+    transaction = simulator.reports.transactions[simulator.reports.prepare_transaction()]
     simulator.switches.total_counts = "resources"
     transaction.rows = transaction.rows[:-5]
     assert_fails_and_changes_nothing(loaded, "HoldingsIQ counts 40, but the download has", full=True)
@@ -291,7 +292,7 @@ def test_on_409_the_running_transaction_is_found_and_followed(simulator, connect
     running_one = simulator.reports.begin_transaction()
     simulator.reports.age(timedelta(days=2))  # too old to be followed without asking for a new one
     simulator.reports.transactions[running_one].polls_left = 3
-    assert sync(connection).status == "successful"
+    assert scheduled_sync(connection).status == "successful"
     assert requests_like(simulator, "POST") == ["POST /reports/holdings?format=kbart2"]
     assert connection.transaction_id == running_one
 
@@ -301,7 +302,7 @@ def test_on_409_the_running_classic_snapshot_is_followed(simulator, classic):
     simulator.reports.restage()
     theirs = simulator.reports.snapshot
     simulator.faults.append(Fault("none_status", "/status"))
-    assert sync(classic).status == "successful"
+    assert scheduled_sync(classic).status == "successful"
     assert (requests_like(simulator, "POST"), simulator.reports.snapshot) == (["POST /holdings"], theirs)
 
 

@@ -3,13 +3,23 @@
 from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
 from holdings.holdingsiq.jobs import SyncHoldings
 from holdings.holdingsiq.simulator import API_KEY, Fault
 from holdings.models import Holding, HoldingChange, LocalData
 from jobs import dispatch
 from jobs.models import Job
-from tests.holdings.holdingsiq.support import at_vendor, connect, held, one_turn, requests_like, sync, versions
+from tests.holdings.holdingsiq.support import (
+    at_vendor,
+    connect,
+    held,
+    one_turn,
+    requests_like,
+    scheduled_sync,
+    sync,
+    versions,
+)
 
 
 def change_five_ways(vendor):
@@ -110,13 +120,40 @@ def test_a_classic_sync_forgets_the_transaction(simulator, loaded):
 
 @pytest.mark.parametrize(("minutes", "posts"), [(59, 0), (61, 1)])
 @pytest.mark.parametrize("strategy", ["deltas", "classic"])
-def test_a_fresh_snapshot_is_reused(simulator, connection, strategy, minutes, posts):
+def test_a_scheduled_sync_reuses_a_fresh_snapshot(simulator, connection, strategy, minutes, posts):
     connection.note(strategy=strategy)
     simulator.reports.restage()
     simulator.reports.begin_transaction()
     simulator.reports.age(timedelta(minutes=minutes))
-    assert sync(connection).counts["added"] == 40
+    assert scheduled_sync(connection).counts["added"] == 40
     assert len(requests_like(simulator, "POST")) == posts
+    assert (timezone.now() - connection.synced_at) // timedelta(minutes=1) == (0 if posts else minutes)
+
+
+@pytest.mark.parametrize(("minutes", "polls"), [(1, 0), (1, 3), (-30, 0)], ids=["built", "building", "clock ahead"])
+@pytest.mark.parametrize("strategy", ["deltas", "classic"])
+def test_sync_now_has_what_was_selected_just_before_the_click(simulator, connection, strategy, minutes, polls):
+    connection.note(strategy=strategy)
+    reports = simulator.reports
+    reports.restage()
+    key = reports.begin_transaction()
+    reports.age(timedelta(minutes=minutes))
+    reports.snapshot.polls_left = reports.transactions[key].polls_left = polls
+    simulator.vendor.select(9)
+    assert sync(connection).counts["added"] == 41
+
+
+def test_sync_now_does_not_take_the_old_snapshot_while_its_status_lingers(simulator, classic, monkeypatch, work):
+    simulator.reports.restage()
+    simulator.reports.age(timedelta(minutes=1))
+    simulator.vendor.select(9)
+    with monkeypatch.context() as patch:
+        patch.setattr(simulator.reports, "restage", lambda: None)
+        job = SyncHoldings.start(classic, None)
+        for _ in range(6):
+            one_turn(job)
+    simulator.reports.restage()
+    assert work(job).counts["added"] == 41
 
 
 def test_what_librarians_added_survives_withdrawal_and_return(simulator, loaded):
