@@ -3,6 +3,7 @@
 import datetime
 import re
 import warnings
+import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -15,6 +16,11 @@ from common.errors import InputError
 MAX_HELD_BYTES = 64 * 2**20
 MAX_COLUMNS = 500
 MAX_ROWS = 1_048_576
+# openpyxl builds a whole row in memory before any limit on columns can apply. Excel's widest has about 100,000 tags.
+MAX_TAGS_IN_A_ROW = 400_000
+_PARSED_PARTS = re.compile(r"xl/(?:worksheets/[^/]+|sharedStrings|styles)\.xml")
+# The end of a row or of a shared string, after which openpyxl frees it.
+_ROW_END = re.compile(rb"</(?:\w+:)?(?:row|si)>|<(?:\w+:)?row\b[^<>]*/>")
 
 
 def is_workbook(path: Path) -> bool:
@@ -45,12 +51,27 @@ def sheets(path: Path) -> Iterator[tuple[str, Iterator[tuple[int, list[str]]]]]:
     import openpyxl  # slow to import, and few jobs need it
 
     with path.open("rb") as file:  # given a path, openpyxl would judge by its extension
+        with open_zip(file) as archive, _naming_damage():
+            _refuse_endless_rows(archive)
         with _naming_damage(), warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         with closing(book):
             for sheet in book.worksheets:
                 if sheet.sheet_state == "visible":
                     yield sheet.title, _rows(sheet)
+
+
+def _refuse_endless_rows(archive: zipfile.ZipFile) -> None:
+    for name in filter(_PARSED_PARTS.fullmatch, archive.namelist()):
+        with archive.open(name) as part:
+            tags = 0
+            while block := part.read(2**16):
+                tags = 0 if _ROW_END.search(block) else tags + block.count(b"<")
+                if tags > MAX_TAGS_IN_A_ROW:
+                    raise InputError(
+                        "The workbook has far more cells in one row, or more formatting, than Excel allows. "
+                        "Save it as tab-delimited text."
+                    )
 
 
 def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:

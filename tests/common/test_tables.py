@@ -2,6 +2,9 @@ import csv
 import datetime
 import gzip
 import io
+import re
+import tracemalloc
+import zipfile
 
 import openpyxl
 import pytest
@@ -94,3 +97,18 @@ def test_workbook_cells_read_as_they_were_meant(read):
     book["Workings"].sheet_state = "hidden"
     book.save(out := io.BytesIO())
     assert read(out.getvalue()) == [(3, ["", "9780748633807", "00280836", "2002-01", "2002-01-01", "1.5"])]
+
+
+def test_workbook_with_millions_of_cells_in_a_row_is_refused_unparsed(read):
+    openpyxl.Workbook().save(blank := io.BytesIO())
+    row = b"<sheetData><row>" + b"<c/>" * 4_000_000 + b"</row></sheetData>"
+    with zipfile.ZipFile(blank) as source, zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as book:
+        for name in source.namelist():
+            book.writestr(name, re.sub(rb"<sheetData ?/>|<sheetData></sheetData>", row, source.read(name)))
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="far more cells in one row"):
+            read(out.getvalue())
+        assert tracemalloc.get_traced_memory()[1] < 10 * 2**20
+    finally:
+        tracemalloc.stop()
