@@ -18,7 +18,7 @@ from typing import BinaryIO
 
 import charset_normalizer
 
-from common import workbooks
+from common import encodings, workbooks
 from common.archives import Member, members
 from common.errors import InputError
 
@@ -35,7 +35,8 @@ SAMPLE_BYTES = 2**18
 SAMPLE_LINES = 60
 QUOTED = re.compile(r'"((?:[^"]++|"")*+)("?)')
 NOT_TEXT = (
-    "The file is neither delimited text (UTF-8, UTF-16 or Windows-1252) nor an .xlsx workbook. Save it as one of those."
+    "The file is neither delimited text (UTF-8, UTF-16 or Windows-1252) nor an .xlsx workbook. "
+    "If it is text in another encoding, name that encoding or save the file as UTF-8."
 )
 
 
@@ -45,6 +46,7 @@ class Table:
 
     name: str  # of the worksheet, or of the file in a zip file
     rows: Iterator[Row]
+    encoding: str = ""  # of text, known once a row has been read
     fraction_read: float = 0.0
     ends_mid_line: bool = False  # known once the last row has been read
 
@@ -55,13 +57,14 @@ def rows(path: Path) -> Iterator[Row]:
         yield from table.rows
 
 
-def tables(path: Path) -> Iterator[Table]:
+def tables(path: Path, encoding: str = "") -> Iterator[Table]:
+    """Without an encoding, text is taken for UTF-8, UTF-16 or Windows-1252, whichever fits."""
     if workbooks.is_workbook(path):
         for name, sheet_rows in workbooks.sheets(path):
             yield Table(name, sheet_rows)
     else:
         for member in members(path):
-            table = Table(member.name, iter(()))
+            table = Table(member.name, iter(()), encoding)
             table.rows = _text_rows(member, table)
             yield table
 
@@ -84,8 +87,9 @@ def _text_rows(member: Member, table: Table) -> Iterator[Row]:
 
 
 def _blocks_of_lines(member: Member, table: Table) -> Iterator[list[str]]:
-    encoding = _encoding(member.stream)
-    text = io.TextIOWrapper(member.stream, encoding)
+    is_named = bool(table.encoding)
+    table.encoding = table.encoding or _encoding(member.stream)
+    text = io.TextIOWrapper(member.stream, table.encoding)
     number, ends_mid_line = 0, False
     try:
         while block := text.read(BLOCK_CHARACTERS) + text.readline(MAX_LINE_CHARACTERS):
@@ -99,10 +103,13 @@ def _blocks_of_lines(member: Member, table: Table) -> Iterator[list[str]]:
                 lines = [line.rstrip("\x1a").replace("\0", "").replace("\ufeff", "") for line in lines]
             table.fraction_read = member.fraction_read()
             yield lines
-    except UnicodeDecodeError as error:
+    except UnicodeError as error:
+        name = encodings.short_name(table.encoding)
         raise InputError(
-            f"The file starts as {encoding.replace('_', '-').upper()} text, but soon after line "
-            f"{number:,} it is cut short or in another encoding. Save it again as UTF-8."
+            f"The file is not {name} text, or is cut short. Name another encoding."
+            if is_named
+            else f"The file starts as {name} text, but soon after line {number:,} it is cut short "
+            "or in another encoding. Name its encoding, or save it again as UTF-8."
         ) from error
     finally:
         if not member.stream.closed:

@@ -15,6 +15,11 @@ from jobs.submit import submit
 TAGGING_BATCH = 2000
 
 
+def package_key(package_id: int) -> str:
+    """The exclusive key of the jobs that change which titles a package has."""
+    return f"package {package_id}"
+
+
 @register
 class TagTitles(JobKind):
     """Tags every title that a search finds, in one package or in all."""
@@ -64,11 +69,15 @@ class WithdrawPackage(JobKind):
     def describe(self, params: Params) -> str:
         return str(Package.objects.get(pk=params["package"]))
 
+    def exclusive_key(self, params: Params) -> str:
+        return package_key(params["package"])
+
     def run(self, run: Run) -> None:
         load = Load(run.job.pk)
         with run.step() as step:
-            load.stage_packages([name_of(Package.objects.get(pk=run.params["package"]))])
-            comparison = load.compare(Scope())
+            package = Package.objects.get(pk=run.params["package"])
+            load.stage_packages([name_of(package)])
+            comparison = load.compare(Scope(package=package))
             load.publish(comparison)
             load.discard()
             step.count(withdrawn=comparison.withdrawn)

@@ -19,9 +19,9 @@ from accounts.models import User
 from common.errors import InputError
 from jobs import lifecycle
 from jobs import submit as jobs
-from jobs.kinds import JobKind, Params
+from jobs.kinds import JobKind
 from jobs.models import Job, Status
-from jobs.run import NeedsDecision
+from jobs.run import NeedsDecision, P
 
 APPROVED = "approved"
 # A job is held if it would withdraw more than this share, and more than this many.
@@ -51,7 +51,7 @@ def must_wait(job: Job, withdrawn: int, before: int, percent: float = MOST_PERCE
 
 
 @transaction.atomic
-def submit(kind: type[JobKind], params: Params, user: User | None, *, approved: bool) -> Job:
+def submit(kind: type[JobKind[P]], params: P, user: User | None, *, approved: bool) -> Job:
     """An approval in advance is not a parameter, so that Run again does not inherit it."""
     job = jobs.submit(kind, params, user)
     if approved:

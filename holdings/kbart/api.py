@@ -1,5 +1,5 @@
 from django.http import HttpRequest
-from ninja import File, Form, Router, Schema, UploadedFile
+from ninja import Field, File, Form, Router, Schema, UploadedFile
 
 from accounts.roles import Role, api_requires, user_of
 from common.api import valid
@@ -14,6 +14,9 @@ class LoadIn(Schema):
     provider: str
     package: str
     date_order: str = ""
+    encoding: str = Field("", description="Such as `windows-1250`. Blank is for UTF-8, UTF-16 or Windows-1252.")
+    dry_run: bool = False
+    approve: bool = Field(False, description="Do not wait for a decision, however much is withdrawn.")
 
 
 @router.post("/kbart-loads", response={202: JobOut})
@@ -22,6 +25,7 @@ def load_kbart(request: HttpRequest, options: Form[LoadIn], file: File[UploadedF
     """Load a title list as a new package, or update the provider's package of that name.
 
     `date_order` is `day-first` or `month-first`. The finished job's `result` has the package's id
-    and the numbers of titles added, updated, withdrawn and unchanged.
+    and the numbers of titles added, updated, withdrawn and unchanged. A load that would withdraw
+    much has the status `waiting` until `POST /jobs/{job_id}/decision` answers it.
     """
     return valid(LoadForm(options.dict(), request.FILES)).start(file, user_of(request))

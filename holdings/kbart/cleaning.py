@@ -19,12 +19,14 @@ from holdings.kbart.header import Header, read_header
 from holdings.kbart.identity import title_keys
 from holdings.kbart.problems import Outcome, Problem, Reading, kept
 from holdings.kbart.shifts import describe_shift, is_fragment
+from holdings.kbart.whole_works import date_whole_works
 
 MAX_ROW_CHARACTERS = 100_000
 REPORTED_CHARACTERS = 1_000
 REMEMBERED_VALUES = 5_000
 TOTAL = re.compile(r"(?:grand |sub)?totals?:?", re.IGNORECASE)
 DATE_COLUMNS = tuple(column for column in KBART_COLUMNS if column.startswith("date_"))
+NAME_COLUMNS = ("publication_title", "publisher_name", "first_author", "first_editor")
 READERS: dict[str, Callable[[str], Reading]] = {
     "publication_title": values.read_title,
     "print_identifier": values.read_identifiers,
@@ -59,6 +61,7 @@ class Batch:
     rows: list[CleanRow] = field(default_factory=list)  # line, title key, KBART cells, other cells
     failed: list[str] = field(default_factory=list)  # the cells of each, separated by tabs
     problems: list[Problem] = field(default_factory=list)
+    names: list[list[str]] = field(default_factory=list)  # the cells of NAME_COLUMNS
     fraction_read: float = 0.0
 
 
@@ -85,6 +88,17 @@ class Cleaner:
 
         batch = Batch()
         left_out = self._report(batch, rows, columns, remarks)
+        if (action := header.action_position) is not None:
+            for (line, _), title, typed in zip(rows, columns["publication_title"], table[action], strict=True):
+                if typed.lower() == "delete" and line not in left_out:
+                    left_out.add(line)
+                    reason = "The list marks this row as deleted, so it is left out."
+                    batch.problems.append(
+                        Problem(line, Outcome.DELETED, title, header.other_name(action), typed, reason)
+                    )
+            batch.problems.sort(key=lambda problem: problem.line)
+        date_whole_works(columns)
+        batch.names = [columns[name] for name in NAME_COLUMNS]
         clean = zip(
             (line for line, _ in rows),
             title_keys(columns),

@@ -10,9 +10,10 @@ from contextlib import contextmanager
 from common.bulk import execute
 from holdings.columns import KBART_COLUMNS
 from holdings.kbart.identity import DESCRIPTION, IDENTIFIERS, NO_IDENTITY
+from holdings.kbart.namesakes import NUMBERS, part_namesakes
 from holdings.kbart.values import tidy
 from holdings.loading import Load, PackageName
-from holdings.loading.staging import SEPARATOR
+from holdings.loading.staging import staged_cell
 from holdings.models import Holding, Package
 
 # Which clues propose pairs, strongest first. Former titles share a title_id, so it starts with a
@@ -24,45 +25,73 @@ PASSES = (
     ("print_identifier",),
     ("publication_title", "title_url"),
     ("publication_title",),
-    ("title_url",),
     ("title_id",),
 )
+# A title_id such as 17 or T0017 may be no more than the number of its row.
+ROW_NUMBER = "[^0-9]*[0-9]{1,6}"
 # Whether a proposed pair is one title. A missing clue is null, so it neither agrees nor differs.
+# An own_ clue is one that no other title of the package has had, unlike the address of a whole platform.
 IS_SAME_TITLE = """CASE
     WHEN old.print_identifier IN (new.print_identifier, new.online_identifier)
         OR old.online_identifier IN (new.print_identifier, new.online_identifier)
         THEN {same_name} OR {same_place} OR ({other_numbers}) IS NOT TRUE
-    WHEN {other_numbers} THEN {same_name} AND {same_place}
+    WHEN {other_numbers} THEN {same_name} AND {same_place} AND {no_other_address}
     WHEN {same_name} THEN {same_place} OR (old.description <> new.description) IS NOT TRUE
-    ELSE (old.title_id <> new.title_id OR old.title_url <> new.title_url) IS NOT TRUE
+    WHEN coalesce(old.print_identifier, old.online_identifier) <> coalesce(new.print_identifier, new.online_identifier)
+        THEN false
+    ELSE old.own_title_id = new.title_id AND {no_other_address}
 END""".format(
     same_name="old.publication_title = new.publication_title",
-    same_place="(old.title_id = new.title_id OR old.title_url = new.title_url)",
+    same_place="(old.own_title_id = new.title_id OR old.own_title_url = new.title_url)",
+    no_other_address="(old.title_url <> new.title_url) IS NOT TRUE",
     other_numbers="old.print_identifier <> new.print_identifier OR old.online_identifier <> new.online_identifier",
 )
 
 
-def follow_changed_keys(load: Load, package: Package) -> None:
-    """Give a holding that the list lacks the key of the new title that is evidently the same."""
-    cells = 'cells COLLATE "default"'  # in the staging table's own collation, lower() would pass over É
-    staged = _clues(lambda name: f"split_part({cells}, '{SEPARATOR}', {KBART_COLUMNS.index(name) + 1})")
+def settle_keys(load: Load, package: Package | None) -> None:
+    """Give each staged title the key of its own holding, or one that no other title's holding has."""
+    # Most rows of most lists are stored already. What follows looks only at the other titles.
+    unsettled = (
+        f"""SELECT DISTINCT key FROM {load.table} staged WHERE NOT EXISTS (
+            SELECT FROM holdings_holding
+            WHERE package_id = {package.pk:d} AND key = staged.key AND digest = staged.digest
+        )"""
+        if package
+        else f"SELECT key FROM {load.table} GROUP BY key HAVING count(*) > 1"
+    )
     with _whole_set_joins():
-        arriving = execute(
-            f"""CREATE TEMPORARY TABLE arriving ON COMMIT DROP AS
-                SELECT DISTINCT ON (key) key, {staged} FROM {load.table} staged
-                WHERE NOT EXISTS (SELECT FROM holdings_holding WHERE package_id = %s AND key = staged.key)
-                ORDER BY key, position""",
-            [package.pk],
-        )
-        # A title that was withdrawn earlier may return, but a current one has the first claim.
-        for withdrawn in (False, True):
-            if arriving:
-                arriving -= _follow(package, _unlisted(load, package, withdrawn=withdrawn), arriving)
+        if execute(
+            f"""CREATE TEMPORARY TABLE unsettled ON COMMIT DROP AS
+                SELECT key, position, cells, {NUMBERS} AS numbers FROM {load.table} WHERE key IN ({unsettled})"""
+        ):
+            part_namesakes(load, package)
+            if package:
+                _follow_changed_keys(load, package)
+
+
+def _follow_changed_keys(load: Load, package: Package) -> None:
+    """Give a holding that the list lacks the key of the new title that is evidently the same."""
+    arriving = execute(
+        f"""CREATE TEMPORARY TABLE arriving ON COMMIT DROP AS
+            SELECT DISTINCT ON (key) key, {_clues(staged_cell)} FROM unsettled
+            WHERE NOT EXISTS (SELECT FROM holdings_holding WHERE package_id = %s AND key = unsettled.key)
+            ORDER BY key, position""",
+        [package.pk],
+    )
+    # A title that was withdrawn earlier may return, but a current one has the first claim.
+    for withdrawn in (False, True):
+        if arriving:
+            arriving -= _follow(package, _unlisted(load, package, withdrawn=withdrawn), arriving)
 
 
 def _follow(package: Package, unlisted: str, arriving: int) -> int:
     """Pair these holdings with arriving titles, and return how many were paired."""
-    leaving = execute(f"CREATE TEMPORARY TABLE leaving AS SELECT id, {_clues(str)} {unlisted}")
+    leaving = execute(
+        f"""CREATE TEMPORARY TABLE leaving AS
+            SELECT id, {_clues(str)}, NULL::text AS own_title_id, NULL::text AS own_title_url {unlisted}"""
+    )
+    if leaving:
+        _mark_own_clues(package)
     execute("CREATE TEMPORARY TABLE paired (id int8, key text)")
     paired = 0
     for clues in PASSES:
@@ -75,6 +104,19 @@ def _follow(package: Package, unlisted: str, arriving: int) -> int:
         )
     execute("DROP TABLE leaving, paired")
     return paired
+
+
+def _mark_own_clues(package: Package) -> None:
+    for clue, is_telling in (("title_id", f"title_id !~ '^{ROW_NUMBER}$'"), ("title_url", "true")):
+        execute(
+            f"""UPDATE leaving SET own_{clue} = {clue} WHERE {is_telling} AND id IN (
+                    SELECT min(id) FROM holdings_holding WHERE package_id = %(package)s AND {clue} IN (
+                        SELECT holding.{clue} FROM holdings_holding holding JOIN leaving USING (id)
+                        WHERE package_id = %(package)s
+                    ) GROUP BY {clue} HAVING count(*) = 1
+                )""",
+            {"package": package.pk},
+        )
 
 
 @contextmanager

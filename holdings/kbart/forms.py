@@ -4,13 +4,14 @@ from typing import Any
 from django import forms
 from django.core.files import File
 
-from accounts import audit
 from accounts.models import User
+from common.encodings import EncodingForm
 from holdings.forms.fields import NameField
 from holdings.kbart.jobs import LoadKbart
+from holdings.kbart.params import LoadParams
+from holdings.models import Package
 from jobs import uploads
 from jobs.models import Job
-from jobs.submit import submit
 
 DATE_ORDERS = {
     "": "Work it out from the file",
@@ -19,7 +20,7 @@ DATE_ORDERS = {
 }
 
 
-class LoadOptionsForm(forms.Form):
+class LoadOptionsForm(EncodingForm):
     provider = NameField(
         max_length=200,
         widget=forms.TextInput({"list": "providers", "autocomplete": "off"}),
@@ -36,14 +37,23 @@ class LoadOptionsForm(forms.Form):
         help_text="Only for dates that are not year first. One that stays ambiguous is kept as typed and reported.",
     )
 
-    def start(self, file: "Path | File[Any]", user: User | None) -> Job:
-        upload = uploads.store(file, user)
-        params = {name: self.cleaned_data[name] for name in LoadOptionsForm.base_fields}
-        job = submit(
-            LoadKbart, {**params, "upload": upload.pk, "file_name": upload.name, "file_size": upload.size}, user
+    approve = forms.BooleanField(required=False)
+
+    def start(self, file: "Path | File[Any]", user: User | None, package: Package | None = None) -> Job:
+        """With `package`, the list is that package's, whatever the form names."""
+        upload, given = uploads.store(file, user), self.cleaned_data
+        params = LoadParams(
+            upload=upload.pk,
+            file_name=upload.name,
+            file_size=upload.size,
+            provider=given["provider"],
+            package=given["package"],
+            package_id=package.pk if package else None,
+            date_order=given["date_order"],
+            encoding=given["encoding"],
+            dry_run=given["dry_run"],
         )
-        audit.record(user, "Started KBART load", job.description)
-        return job
+        return LoadKbart.start(params, user, approved=given["approve"])
 
 
 class LoadForm(LoadOptionsForm):
@@ -51,5 +61,3 @@ class LoadForm(LoadOptionsForm):
         label="Title list",
         help_text="KBART Phase I or II, as text, CSV or .xlsx. Text may be zipped or gzipped.",
     )
-
-    field_order = ["file"]

@@ -50,6 +50,11 @@ class Header:
     def other_name(self, position: int) -> str:
         return self.other_names.get(position) or f"column_{position + 1}"
 
+    @property
+    def action_position(self) -> int | None:
+        """Of OCLC's ACTION column, in which `delete` takes a title out of the list."""
+        return next((position for position, name in self.other_names.items() if _plain(name) == "action"), None)
+
     def remarks(self) -> Iterator[str]:
         """A misspelt heading shows here, as one column that is missing and another that is unknown."""
         if missing := [column for column in MAIN_COLUMNS if column not in self.positions]:

@@ -20,6 +20,7 @@ class Outcome(StrEnum):
     FAILED = "Row not loaded"
     KEPT = "Kept as typed"
     REPAIRED = "Repaired"
+    DELETED = "Marked as deleted"
     DUPLICATE = "Duplicate row"
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from common.encodings import AccentedNames
 from common.errors import InputError
 from common.tables import Row, Table, tables
 from holdings.kbart import values
@@ -21,10 +22,13 @@ MAX_REMARKS = 20
 
 
 class TitleList:
-    def __init__(self, path: Path, date_order: DateOrder | None = None) -> None:
+    def __init__(self, path: Path, date_order: DateOrder | None = None, encoding: str = "") -> None:
         self._path = path
+        self._named_encoding = encoding
         self.remarks: list[str] = []  # on the file as a whole, known after the last batch
         self.ends_mid_line = False  # likewise
+        self.encoding = ""  # likewise, and none for a workbook
+        self.accented_names = AccentedNames()
         self._date_order = cache(lambda: date_order or evident_order(self._date_cells()))
 
     def batches(self) -> Iterator[Batch]:
@@ -35,13 +39,14 @@ class TitleList:
             for rows in _in_batches(_whole_rows(table, header)):
                 batch = cleaner.clean(rows)
                 batch.fraction_read = table.fraction_read
+                self.accented_names.look_at(*batch.names)
                 yield batch
-            self.ends_mid_line = table.ends_mid_line
+            self.ends_mid_line, self.encoding = table.ends_mid_line, table.encoding
 
     def _list(self, remarks: list[str]) -> Iterator[tuple[Table, Header]]:
         """Yield the one title list, passing over a workbook's cover sheet or a zipped read-me."""
         found = None
-        for table in tables(self._path):
+        for table in tables(self._path, self._named_encoding):
             if header := find_header(table):
                 if found:
                     raise InputError(
@@ -57,7 +62,7 @@ class TitleList:
             elif len(remarks) < MAX_REMARKS:
                 remarks.append(f"{table.name[:100]} was passed over, because it has no KBART header row.")
         if not found:
-            is_empty = not any(next(table.rows, None) for table in tables(self._path))
+            is_empty = not any(next(table.rows, None) for table in tables(self._path, self._named_encoding))
             raise InputError(
                 "The file is empty."
                 if is_empty

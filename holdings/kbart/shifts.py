@@ -33,6 +33,7 @@ def describe_shift(cells: list[str], header: Header) -> str:
             and 0 <= position + shift < len(cells)
             and fits(cells[position + shift])
             and not fits(cells[position])
+            and not _is_at_home(cells[position + shift], columns.get(position + shift, ""))
         ]
         overflows = shift > 0 and any(cells[header.width :])
         is_out_of_place = any(position in columns and columns[position] not in OPEN_COLUMNS for _, position in strays)
@@ -43,6 +44,11 @@ def describe_shift(cells: list[str], header: Header) -> str:
                 f"the {column} is under {columns.get(position) or header.other_name(position)}."
             )
     return ""
+
+
+def _is_at_home(cell: str, column: str) -> bool:
+    """Vocabularies overlap: `ebook` is a coverage depth and a publication type."""
+    return column in LANDMARKS and column not in OPEN_COLUMNS and bool(LANDMARKS[column](cell))
 
 
 def is_fragment(cells: list[str], header: Header) -> bool:

@@ -190,6 +190,10 @@ COVERAGE_DEPTHS = Vocabulary(
         "fulltext": ("fulltext", "volltext", "texteintégral", "textocompleto"),
         "abstracts": ("abstracts", "abstract"),
         "selected articles": ("selectedarticles",),
+        # OCLC's, which its title lists and its customers' use.
+        "ebook": ("ebook",),
+        "video": ("video",),
+        "audio": ("audio",),
     }
 )
 PUBLICATION_TYPES = Vocabulary(

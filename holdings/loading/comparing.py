@@ -19,11 +19,13 @@ class Scope:
 
     `whole` says what they list completely, and so where a holding that they lack is withdrawn.
     With `held` false they are titles that the vendor offers; those leave held titles alone.
+    With `package` they are all that package's, whatever it is called by now.
     """
 
     source: Source | None = None
     whole: Literal["packages", "source", "nothing"] = "packages"
     held: bool = True
+    package: Package | None = None
 
 
 @dataclass
@@ -139,7 +141,10 @@ _COUNTS = f"""
 
 def compare(staging: str, staged: dict[int, PackageName], scope: Scope) -> Comparison:
     """Fill the plan table with what is to become of each title, and count it."""
-    stored = stored_packages(scope.source, None if scope.whole == "source" else staged.values())
+    if scope.package:
+        stored = dict.fromkeys(staged, scope.package)
+    else:
+        stored = stored_packages(scope.source, None if scope.whole == "source" else staged.values())
     counts = {ref: PackageCounts(ref, name, stored.get(ref), staged=True) for ref, name in staged.items()}
     if scope.whole == "source":
         for ref in stored.keys() - staged.keys():

@@ -32,7 +32,7 @@ COLUMNS = (
     "managed_embargo",
 )
 
-_TITLE, _PRINT, _ONLINE, _BEGIN, _END, _EMBARGO, _PUBLISHER, _TYPE = map(
+_TITLE, _PRINT, _ONLINE, _BEGIN, _END, _EMBARGO, _PUBLISHER, _TYPE, _DEPTH = map(
     KBART_COLUMNS.index,
     (
         "publication_title",
@@ -43,12 +43,15 @@ _TITLE, _PRINT, _ONLINE, _BEGIN, _END, _EMBARGO, _PUBLISHER, _TYPE = map(
         "embargo_info",
         "publisher_name",
         "publication_type",
+        "coverage_depth",
     ),
 )
 _DEPTH = KBART_COLUMNS.index("coverage_depth")
 _RANGE = itemgetter(*map(KBART_COLUMNS.index, RANGE_COLUMNS))
 _SORT_TITLE_LENGTH = 200
 _TYPE_SYNONYMS = {"serial": "journal", "monograph": "book", "ebook": "book", "ejournal": "journal"}
+# OCLC gives the type as a depth. KBART's own "monograph" would make a book of a film.
+_TYPES_OF_DEPTHS = {"ebook": "book", "video": "streamingvideo", "audio": "streamingaudio"}
 
 
 def split_rows(lines: str) -> list[list[str]]:
@@ -85,6 +88,7 @@ def derive(rows: list[list[str]]) -> list[str | None]:
     extra = first[-1]
     type_label, type_term = _resource_type(
         _stated_type(extra) if '"resource_type"' in extra else "",
+        "" if first[_TYPE] == "serial" else _TYPES_OF_DEPTHS.get(first[_DEPTH], ""),
         first[_TYPE],
         "book" if isbn_print or isbn_online else "journal" if keys else "",
     )

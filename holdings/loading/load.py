@@ -2,10 +2,10 @@ from collections.abc import Iterable, Iterator
 
 from django.db import connection
 
-from common.bulk import execute
+from common.bulk import execute, fetch
 from holdings.loading import comparing, staging
 from holdings.loading.comparing import Comparison, Scope
-from holdings.loading.packages import PackageName, package_ref
+from holdings.loading.packages import PackageName, locks_of, package_ref
 from holdings.loading.publishing import Progress, Publication
 from holdings.loading.staging import SourceRow
 from holdings.models import Package, StagedPackage
@@ -45,6 +45,11 @@ class Load:
                 [self.job_id, list(names), *map(list, zip(*names.values(), strict=True))],
             )
 
+    def try_to_lock(self, name: PackageName) -> bool:
+        """Take a file's locks ahead of `compare`. If another load has one, the job can free its worker."""
+        attempt = "SELECT pg_try_advisory_xact_lock(hashtextextended(%s::text, 0))"
+        return all(fetch(attempt, [lock])[0][0] for lock in locks_of(None, [name]))
+
     def compare(self, scope: Scope) -> Comparison:
         """Work out what publishing would do. Loads that could collide wait until the transaction ends."""
         assert connection.in_atomic_block, "A comparison lasts for one transaction."
@@ -52,9 +57,10 @@ class Load:
             row.ref: (row.provider_number, row.provider_name, row.number, row.name)
             for row in StagedPackage.objects.filter(job_id=self.job_id)
         }
-        locks = {str(scope.source.pk)} if scope.source else {name[1].casefold() for name in staged.values()}
-        for lock in sorted(locks):
-            execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"holdings {lock}"])
+        execute(
+            "SELECT pg_advisory_xact_lock(hashtextextended(name, 0)) FROM unnest(%s::text[]) name",
+            [locks_of(scope.source, staged.values())],
+        )
         execute(_TUNING)
         staging.create_table(self.table)
         return comparing.compare(self.table, staged, scope)

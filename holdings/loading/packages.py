@@ -14,6 +14,8 @@ PackageName = tuple[str, str, str, str]
 
 # Above any id that a vendor gives a provider, so that ids such as "19-3964" never collide.
 _FIRST_LOCAL_PROVIDER = 1_000_000
+# Lock striping, since PostgreSQL has room for only so many locks.
+_LOCK_STRIPES = 1024
 
 
 def package_ref(name: PackageName) -> int:
@@ -52,6 +54,18 @@ def _ids_named(rows: QuerySet[Provider] | QuerySet[Package], names: list[str]) -
 def package_named(name: PackageName) -> Package | None:
     """The package that a file of this provider and name would update."""
     return stored_packages(None, [name]).get(package_ref(name))
+
+
+def locks_of(source: Source | None, names: Collection[PackageName]) -> list[str]:
+    """Advisory locks that keep apart the loads that could collide, in the order in which to take them."""
+    if source:
+        return [f"holdings {source.pk}"]
+    known = {name.casefold() for name in Provider.objects.filter(source=None).values_list("name", flat=True)}
+    new_providers = {name[1].casefold() for name in names} - known
+    return [
+        *sorted({f"holdings package {package_ref(name) % _LOCK_STRIPES}" for name in names}),
+        *sorted(f"holdings provider {provider}" for provider in new_providers),
+    ]
 
 
 def update_providers(source: Source | None, names: Iterable[PackageName]) -> dict[str, Provider]:

@@ -73,7 +73,8 @@ class Publication:
 
     def _create_packages(self) -> list[int]:
         packages = self.comparison.packages
-        providers = update_providers(self.scope.source, [counts.name for counts in packages if counts.staged])
+        named = [counts.name for counts in packages if counts.staged and not self.scope.package]
+        providers = update_providers(self.scope.source, named)
         new = {
             counts.ref: counts.name
             for counts in packages

@@ -37,6 +37,11 @@ def create_table(table: str) -> None:
     """)
 
 
+def staged_cell(column: str) -> str:
+    """SQL for a KBART column of a staged row. In the table's own collation, lower() would pass over É."""
+    return f"split_part(cells COLLATE \"default\", '{SEPARATOR}', {KBART_COLUMNS.index(column) + 1})"
+
+
 def stage_rows(table: str, rows: Iterable[SourceRow]) -> list[PackageName]:
     """Add rows to the table, and return the packages that they name."""
     refs: dict[PackageName, int] = {}

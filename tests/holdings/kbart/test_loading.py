@@ -1,43 +1,18 @@
 import gzip
 
 import pytest
-from django.core.files.base import ContentFile
 from django.utils import timezone
 
-from holdings.kbart.forms import LoadOptionsForm
 from holdings.kbart.reading import TitleList
 from holdings.models import Holding, Note, Package
 from jobs.submit import run_again
-from tests.holdings.kbart.lists import journal, line, title_list
+from tests.holdings.kbart.lists import changes, journal, line, listed, report, title_list
 from tests.support import files_of
 
 NATURE = journal("Nature", "0028-0836")
 CELL = journal("Cell", "0092-8674")
 BRAIN = journal("Brain", "0006-8950")
-
-
-@pytest.fixture
-def load(work):
-    def load(content, package="Journals"):
-        form = LoadOptionsForm({"provider": "Example", "package": package})
-        assert form.is_valid()
-        return work(
-            form.start(ContentFile(content.encode() if isinstance(content, str) else content, "list.txt"), None)
-        )
-
-    return load
-
-
-def listed():
-    return sorted(Holding.objects.filter(withdrawn=False).values_list("publication_title", flat=True))
-
-
-def changes(job):
-    return [job.result[kind] for kind in ("added", "updated", "withdrawn", "unchanged")]
-
-
-def report(job, name):
-    return files_of(job)[f"job_{job.pk}_{name}.csv"].decode("utf-8-sig").splitlines()
+PLATFORM = "https://platform.example"
 
 
 def test_every_row_is_accounted_for(load):
@@ -88,10 +63,23 @@ def test_same_list_again_changes_nothing(load, work):
         (NATURE, journal("Cell", "0092-8674", title_id="j0028-0836", title_url=NATURE.split("\t")[9]), False),
         (line("Odes", print_identifier="9780748633807"), line("Odes", print_identifier="9.78075E+12"), True),
         (line("Odes", print_identifier="9.78075E+12"), line("Lamia", print_identifier="9.78075E+12"), False),
+        (line("Tides", title_url=PLATFORM), line("Mosses", title_url=PLATFORM), False),
+        (line("Tides", title_id="7"), line("Mosses", title_id="7"), False),
+        (line("Tides", title_id="R07", title_url=PLATFORM), line("Mosses", title_id="R07", title_url=PLATFORM), False),
+        (
+            line("Tides", title_id="t", print_identifier="0028-0836"),
+            line("Mosses", title_id="t", online_identifier="1476-4687"),
+            False,
+        ),
+        (journal("Bulletin", "0028-0836", title_id="b"), journal("Bulletin", "0092-8674", title_id="b"), False),
+        (NATURE, journal("Nature", "0028-0836", print_identifier="0028-0837"), True),
+        (NATURE, journal("Nature", "0028-0836", online_identifier="1476-4687"), True),
     ],
     ids=[
         *("renamed", "new platform", "gains ISSN", "corrected", "row numbers as ids", "namesake"),
         *("new id", "other author", "successor", "rounded ISBN", "same rounded ISBN"),
+        *("one address", "same row number", "row number and address", "other kind of ISSN"),
+        *("namesake with the same id", "corrected ISSN", "gains a second ISSN"),
     ],
 )
 def test_notes_follow_a_title_and_no_other(load, before, after, is_same_title):

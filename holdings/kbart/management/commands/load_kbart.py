@@ -2,7 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.db import transaction
+
 from holdings.kbart.forms import DATE_ORDERS, LoadOptionsForm
+from jobs import holds
 from jobs.commands import JobCommand, cleaned, existing_file
 from jobs.models import Job
 
@@ -20,13 +23,24 @@ class Command(JobCommand):
             choices=[order for order in DATE_ORDERS if order],
             help="How to read a date such as 03/04/2001, where the file does not show it.",
         )
+        parser.add_argument("--encoding", metavar="NAME", help="Such as windows-1250, windows-1251 or mac-roman.")
+        parser.add_argument("--dry-run", action="store_true", help="Show what would happen, and change nothing.")
+        holds.add_approve_option(parser)
 
+    @transaction.atomic
     def submit(self, **options: Any) -> Job:
         form = LoadOptionsForm(options)
         cleaned(form)
-        return form.start(options["file"], None)
+        job = form.start(options["file"], None)
+        holds.refuse_to_queue(job)
+        return job
 
     def hand_over(self, job: Job, folder: Path | None) -> list[str]:
+        names, encoding = job.result.get("accented_names"), job.result.get("encoding")
+        if names and (job.params["dry_run"] or encoding == "Windows-1252"):
+            self.stderr.write(f"Read as {encoding}: {'; '.join(names)}")
+        if job.params["dry_run"] and job.result.get("would_wait"):
+            self.stderr.write("The load would wait for a decision, since it withdraws so much.")
         if warning := job.result.get("warning"):
             self.stderr.write(warning)
         return super().hand_over(job, folder)
