@@ -13,6 +13,7 @@ from catalog.forms import SearchForm, search_for
 from catalog.keys import AUTHORITY, BIB
 from catalog.marc.formats import FORMATS, MARC
 from catalog.marc.record import plain_text
+from common.editing import Editing
 from common.errors import InputError
 from exports.marc.dropping import parse_tags
 from exports.marc.models import ExportProfile
@@ -120,7 +121,7 @@ def _pasted(text: str) -> ContentFile[bytes]:
     return ContentFile(text.encode(errors="replace"), name="a pasted list")
 
 
-class ProfileForm(forms.ModelForm[ExportProfile]):
+class ProfileForm(Editing, forms.ModelForm[ExportProfile]):
     class Meta:
         model = ExportProfile
         fields = ["name", "dropped_tags", "drop_identifiers"]

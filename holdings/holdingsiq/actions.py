@@ -56,7 +56,7 @@ def fetch(form: FetchForm, user: User) -> Job:
 def from_vendor(package_ids: list[int]) -> QuerySet[Package]:
     """Those of these packages that a connection supplies."""
     packages = Package.objects.filter(pk__in=package_ids, provider__source__connection__isnull=False)
-    return packages.select_related("provider__source__connection").order_by("sort_name")
+    return packages.select_related("provider__source__connection", "fetched").order_by("sort_name")
 
 
 def refresh_details(packages: list[Package], user: User) -> list[Job]:

@@ -10,8 +10,9 @@ from common.api import Listing, Paging, listing, valid
 from holdings.holdingsiq import actions
 from holdings.holdingsiq.client import catalogue
 from holdings.holdingsiq.forms import ConnectionForm, FetchForm, VendorSearchForm
-from holdings.holdingsiq.jobs import SyncHoldings
+from holdings.holdingsiq.jobs import ExportDifferences, SyncHoldings
 from holdings.holdingsiq.models import SYNC_KIND, Connection
+from holdings.models import Package
 from jobs import holds
 from jobs.api import JobOut
 from jobs.models import Job
@@ -74,6 +75,10 @@ class FoundPackages(Schema):
 class FoundTitles(Schema):
     total: int
     items: list[catalogue.Title]
+
+
+class DifferencesIn(Schema):
+    package: int | None = Field(None, description="One package's id here. Leave it out for all.")
 
 
 class FetchIn(Schema):
@@ -167,3 +172,11 @@ def search_vendor_titles(
 def fetch_package(request: HttpRequest, pk: int, given: FetchIn) -> Job:
     """Fetch a package, selected or not, with its titles and their details."""
     return actions.fetch(valid(FetchForm({**given.dict(), "connection": pk})), user_of(request))
+
+
+@router.post("/exports/ebsco-differences", response={202: JobOut})
+@api_requires(Role.LIBRARIAN)
+def export_differences(request: HttpRequest, given: DifferencesIn) -> Job:
+    """A CSV file of the library's settings that differ from EBSCO's."""
+    package = None if given.package is None else get_object_or_404(Package, pk=given.package)
+    return ExportDifferences.start(package, user_of(request))

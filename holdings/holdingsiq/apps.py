@@ -9,3 +9,5 @@ class HoldingsIQConfig(AppConfig):
     def ready(self) -> None:
         slots.fill("export_modal_notices", "holdingsiq/export_notice.html")
         slots.fill("package_panels", "holdingsiq/package_panel.html")
+        slots.fill("holding_panels", "holdingsiq/holding_panel.html")
+        slots.fill("customising_notices", "holdingsiq/edit_notice.html")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from django.conf import settings
 
@@ -27,10 +27,10 @@ class Backoff:
     growth: float
     longest: float
 
-    def waited(self, run: Run) -> float:
+    def waited(self, run: Run[Any]) -> float:
         return float(run.checkpoint.get("waited", {}).get(self.name, 0))
 
-    def pause(self, run: Run, stage: str, *, forget: "Backoff | None" = None) -> NoReturn:
+    def pause(self, run: Run[Any], stage: str, *, forget: "Backoff | None" = None) -> NoReturn:
         waited = self.waited(run)
         seconds = min(self.first + waited * (self.growth - 1), self.longest)
         with run.step() as step:
@@ -46,7 +46,7 @@ OUTAGE = Backoff("outage", first=2, growth=2, longest=60)
 QUOTA = Backoff("quota", first=2, growth=2, longest=3600)
 
 
-def outage_goes_on(run: Run) -> bool:
+def outage_goes_on(run: Run[Any]) -> bool:
     return OUTAGE.waited(run) >= LONGEST_OUTAGE_SECONDS
 
 
@@ -71,7 +71,7 @@ def for_page(connection: Connection) -> Iterator[Transport]:
 
 
 @contextmanager
-def for_job(run: Run, connection: Connection) -> Iterator[Transport]:
+def for_job(run: Run[Any], connection: Connection) -> Iterator[Transport]:
     try:
         with _counted(connection, settings.HOLDINGSIQ_TIMEOUT_SECONDS, attempts=3) as http:
             yield http

@@ -6,6 +6,7 @@ from typing import Any
 
 from holdings.columns import KBART_COLUMNS, RECORD_SEPARATOR, VALUE_SEPARATOR
 from holdings.coverage import embargo_code, format_ranges
+from holdings.forms.customising import CONTENT_TYPES
 from holdings.holdingsiq.client.catalogue import Embargo, Package, Range, Title
 from holdings.holdingsiq.client.rows import OPEN_END
 from holdings.loading import PackageName, SourceRow
@@ -15,13 +16,12 @@ ISSN, ISBN = 0, 1
 PRINT, ONLINE = 1, 2
 
 _MONOGRAPHS = {"book", "audiobook", "streamingaudio", "streamingvideo", "thesisdissertation"}
-_CONTENT_TYPES = {"ebook": "E-Book", "ejournal": "E-Journal", "abstractandindex": "Abstract and Index"}
+_CONTENT_TYPES = {re.sub("[ -]", "", name).lower(): name for name in CONTENT_TYPES}
 
 
 def content_type(package: Package) -> str:
-    """`AggregatedFullText` as `Aggregated Full Text`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", package.content_type)
-    return _CONTENT_TYPES.get(package.content_type.lower(), spaced or "Unknown")
+    """`AggregatedFullText`, or v2's `aggregatedfulltext`, as `Aggregated Full Text`."""
+    return _CONTENT_TYPES.get(package.content_type.lower(), package.content_type or "Unknown")
 
 
 def coverage(ranges: list[Range]) -> str:
@@ -57,6 +57,7 @@ def package_fields(package: Package, *, has_holdings: bool) -> dict[str, Any]:
         "proxy_inherited": package.proxy.inherited,
         "token_prompt": package.package_token.prompt,
         "token_value": package.package_token.value,
+        "token_name": package.package_token.fact_name,
     }
 
 

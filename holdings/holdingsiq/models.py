@@ -1,16 +1,28 @@
 from datetime import UTC, date, datetime
+from typing import TypedDict
 
 from django.db import models
 from django.db.models import QuerySet
 from django.db.models.functions import Lower
 from django.urls import reverse
+from django.utils import timezone
 
 from common import bulk
-from holdings.models import Package, Source
+from holdings.models import Package, Provider, Source
 from jobs.models import UNFINISHED, Job, Schedule
 
 SYNC_KIND = "sync_holdings"
 FETCH_KIND = "fetch_details"
+
+
+class SyncParams(TypedDict):
+    connection: int
+    full: bool
+
+
+class FetchParams(TypedDict):
+    connection: int
+    packages: list[str]  # by the vendor's ids, such as 19-3964
 
 
 class Connection(models.Model):
@@ -111,3 +123,37 @@ class DeltaRow(models.Model):
 
     def __str__(self) -> str:
         return self.holding
+
+
+class FetchedPackage(models.Model):
+    """What the last fetch learnt of a package, beyond what the package itself keeps."""
+
+    package = models.OneToOneField(Package, models.CASCADE, primary_key=True, related_name="fetched")
+    # EBSCO's values of the package's fields, including those that a librarian has overridden.
+    settings = models.JSONField(default=dict)
+    # How many of the titles that EBSCO counts in it were in neither its list nor a snapshot.
+    missing_titles = models.IntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"EBSCO's settings of {self.package}"
+
+
+class Renaming(models.Model):
+    """EBSCO's new name for a package, or for a provider. Its job is named by number alone, to outlive it."""
+
+    job_id = models.BigIntegerField(db_index=True)
+    provider = models.ForeignKey(Provider, models.CASCADE, related_name="+")
+    package = models.ForeignKey(Package, models.CASCADE, null=True, related_name="renamings")
+    old = models.TextField()
+    new = models.TextField()
+    renamed_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.old} is now {self.new}"
+
+    @property
+    def subject(self) -> str:
+        return "Package" if self.package_id else "Provider"

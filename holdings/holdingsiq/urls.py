@@ -1,6 +1,6 @@
 from django.urls import path
 
-from holdings.holdingsiq.views import connections, vendor
+from holdings.holdingsiq.views import connections, differences, vendor
 
 app_name = "holdingsiq"
 urlpatterns = [
@@ -12,6 +12,8 @@ urlpatterns = [
     path("<int:pk>/test/", connections.test, name="test"),
     path("<int:pk>/sync/", connections.sync, name="sync"),
     path("syncs/<int:job_id>/progress/", connections.progress, name="progress"),
+    path("differences/", differences.report, name="differences"),
+    path("differences/export/", differences.export, name="export_differences"),
     path("search/", vendor.search, name="search"),
     path("fetch/", vendor.fetch, name="fetch"),
     path("details/", vendor.details_notice, name="details"),

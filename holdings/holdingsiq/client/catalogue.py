@@ -1,14 +1,19 @@
 """The calls that search and describe the vendor's packages and titles."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Generic, NamedTuple, TypeVar
+from typing import Annotated, Any, Generic, NamedTuple, Self, TypeVar
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
 from holdings.holdingsiq.client.transport import Params, Transport, decode
 
-LARGEST_PAGE = 100
+# The service refuses any page of a title list that ends past this.
+WINDOW = 9_999
+# It allows 100, but pages of 99 fill the window exactly.
+LARGEST_PAGE = 99
+# Of a v2 package's categories of visibility, those that readers see: Publication Finder and Full Text Finder.
+READERS_CATEGORIES = ("PF", "FTF")
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
@@ -28,6 +33,7 @@ class Shape(BaseModel):
 class Token(Shape):
     """Its `helpText` is raw HTML, and is left unread."""
 
+    fact_name: str = ""
     prompt: str = ""
     value: str = ""
 
@@ -41,6 +47,10 @@ class Proxy(Shape):
 class Visibility(Shape):
     is_hidden: bool = Field(default=False, validation_alias=AliasChoices("isHidden", "hidden"))
     reason: str = ""
+
+
+class VisibilityIn(Visibility):
+    category: str = ""
 
 
 class Range(Shape):
@@ -101,6 +111,16 @@ class Package(InPackage):
     custom_coverage: Range = Range()
     allow_ebsco_to_add_titles: bool | None = None
     package_token: Token = Token()
+    # A v2 package has this in place of `visibility_data`.
+    visibility: Items[VisibilityIn] = Field([], exclude=True)
+
+    @model_validator(mode="after")
+    def hidden_from_readers(self) -> Self:
+        for each in self.visibility:
+            if each.is_hidden and each.category.upper() in READERS_CATEGORIES:
+                self.visibility_data = each
+                break
+        return self
 
 
 class Resource(InPackage):

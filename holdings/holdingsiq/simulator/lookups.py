@@ -5,6 +5,7 @@ from typing import Any
 
 from holdings.holdingsiq.simulator import content
 from holdings.holdingsiq.simulator.replies import Query, Refusal, Reply, json_reply, paging
+from holdings.holdingsiq.simulator.switches import Switches
 from holdings.holdingsiq.simulator.vendor import Vendor
 
 Json = dict[str, Any]
@@ -30,8 +31,9 @@ def _listing(query: Query, name: str, found: Sequence[int], show: Callable[[int]
 
 
 class Lookups:
-    def __init__(self, vendor: Vendor) -> None:
+    def __init__(self, vendor: Vendor, switches: Switches) -> None:
         self.vendor = vendor
+        self.switches = switches
 
     def account(self, query: Query) -> Reply:
         return json_reply({"proxy": {"id": "EZProxy"}, "vendorId": "9", "labels": []})
@@ -70,13 +72,13 @@ class Lookups:
             raise Refusal(400, 1005, "Parameter search is required.")
         places_of = self.vendor.places_of
         found = [n for n in range(self.vendor.titles) if self._found(query, n, places_of(n))]
-        return _listing(query, "titles", found, lambda n: self._title(places_of(n), "9999-12-31"))
+        return self._title_list(query, found, lambda n: self._title(places_of(n), "9999-12-31"))
 
     def package_titles(self, query: Query, vendor_id: str, package_id: str) -> Reply:
         places: Sequence[int] = self.vendor.places_in(self._package_number(vendor_id, package_id))
         if query.get("search") or query.get("selection", "all") != "all":
             places = [place for place in places if self._found(query, place, [place])]
-        return _listing(query, "titles", places, lambda place: self._title([place], ""))
+        return self._title_list(query, places[: self.switches.title_window + 1], lambda place: self._title([place], ""))
 
     def resource(self, query: Query, vendor_id: str, package_id: str, title_id: str) -> Reply:
         package = self.vendor.places_in(self._package_number(vendor_id, package_id))
@@ -98,6 +100,12 @@ class Lookups:
                 "alternateTitleList": [{"alternateTitle": title.name[:12].strip(), "titleType": "Abbreviated"}],
             }
         )
+
+    def _title_list(self, query: Query, found: Sequence[int], show: Callable[[int], Json]) -> Reply:
+        count, page = paging(query, 100)
+        if count * page > self.switches.title_window:
+            raise Refusal(400, 1006, "Parameter offset is out of range.")
+        return _listing(query, "titles", found, show)
 
     def _package_number(self, vendor_id: str, package_id: str) -> int:
         number = int(package_id) - content.FIRST_PACKAGE_ID
@@ -135,7 +143,7 @@ class Lookups:
 
     def _package(self, number: int) -> Json:
         selected = self._selected_count(number)
-        return self._names(number) | {
+        package: Json = self._names(number) | {
             "isCustom": False,
             "isSelected": selected > 0,
             "titleCount": len(self.vendor.places_in(number)),
@@ -143,6 +151,14 @@ class Lookups:
             "contentType": "AggregatedFullText",
             "customCoverage": {"beginCoverage": "", "endCoverage": ""},
         }
+        if self.switches.package_shape == "v2":
+            was = package.pop("visibilityData")
+            package["listId"], package["contentType"] = package.pop("packageId"), package["contentType"].lower()
+            package["visibility"] = [
+                {"category": category, "hidden": was["isHidden"], "reason": was["reason"]}
+                for category in ("PF", "FTF", "MARC")
+            ]
+        return package
 
     def _title(self, places: Sequence[int], open_end: str) -> Json:
         title = self.vendor.title_at(places[0])

@@ -45,7 +45,7 @@ class Simulator:
         self.lock = threading.Lock()
         self.vendor = Vendor(holdings, seed)
         self.reports = reports = Reports(self.vendor, self.switches)
-        lookups = Lookups(self.vendor)
+        lookups = Lookups(self.vendor, self.switches)
         package = r"/vendors/(\d+)/packages/(\d+)"
         self._routes: dict[str, Callable[..., Reply]] = {
             "GET /": lookups.account,

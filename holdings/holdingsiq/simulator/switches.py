@@ -43,6 +43,8 @@ class Switches(BaseModel):
     misspell_preceding: bool = False
     vendor_id_as_text: bool = False
     running_status: str = "InProgress"
+    title_window: int = 9_999  # a page of a title list that ends past this is refused
+    package_shape: Literal["v1", "v2"] = "v1"
     drift: int = 0  # holdings that change before each snapshot is staged
     build_polls: int = 0  # status requests that a snapshot or delta takes to be built
     failing_snapshots: int = 0  # so many of the next ones end as failed

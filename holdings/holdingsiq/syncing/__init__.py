@@ -18,7 +18,7 @@ from holdings.holdingsiq.client.errors import (
     NotFoundError,
     UnavailableError,
 )
-from holdings.holdingsiq.models import Connection
+from holdings.holdingsiq.models import Connection, SyncParams
 from holdings.holdingsiq.syncing import downloading, preparing, publishing
 from holdings.holdingsiq.syncing.state import Phase, Sync
 from jobs.run import JobError, Postpone, Run
@@ -39,7 +39,7 @@ _PHASES: dict[Phase, Callable[[Sync], None]] = {
 }
 
 
-def run_sync(run: Run, connection: Connection) -> None:
+def run_sync(run: Run[SyncParams], connection: Connection) -> None:
     with calling.for_job(run, connection) as http:
         sync = Sync(run, connection, http)
         while sync.state.phase != "done":

@@ -8,7 +8,9 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
+from holdings.holdingsiq import renaming
 from holdings.holdingsiq.client.errors import BadDownloadError
+from holdings.holdingsiq.models import FetchedPackage
 from holdings.holdingsiq.syncing.state import State, Sync
 from holdings.loading import Comparison, Scope
 from holdings.models import HoldingChange, HoldingDetails, Package
@@ -111,6 +113,7 @@ def _review(comparison: Comparison, before: int) -> dict[str, Any]:
 def _write(sync: Sync, step: Step, comparison: Comparison, after: int) -> None:
     to_write = comparison.added + comparison.updated
     sync.run.progress(done=0, total=to_write, stage="Saving the changes")
+    step.result["renamed"] = renaming.record(sync.run.job.pk, comparison)
     sync.load.publish(comparison, sync.run.progress)
     if comparison.added:
         _unhide_added(sync.run.job.pk, comparison)
@@ -129,6 +132,10 @@ def _unhide_added(job_id: int, comparison: Comparison) -> None:
     grown = [each.package.pk for each in comparison.packages if each.package and each.added]
     for package in Package.objects.filter(pk__in=grown, hidden=True):
         change_package(package, by_source=True, hidden=False, hidden_reason="")
+    once_hidden = list(FetchedPackage.objects.filter(pk__in=grown, settings__hidden=True))
+    for fetched in once_hidden:
+        fetched.settings["hidden"] = False
+    FetchedPackage.objects.bulk_update(once_hidden, ["settings"])
     hidden = HoldingDetails.objects.filter(hidden=True)
     if hidden.exists():
         added = HoldingChange.objects.filter(job_id=job_id, kind=HoldingChange.Kind.ADDED)

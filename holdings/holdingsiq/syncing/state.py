@@ -9,7 +9,7 @@ from django.conf import settings
 
 from holdings.holdingsiq.client import reports
 from holdings.holdingsiq.client.transport import Transport
-from holdings.holdingsiq.models import Connection, DeltaRow
+from holdings.holdingsiq.models import Connection, DeltaRow, SyncParams
 from holdings.loading import Load
 from jobs.run import Run, Step
 
@@ -60,7 +60,7 @@ def discard_downloads(job_id: int) -> None:
 
 @dataclass
 class Sync:
-    run: Run
+    run: Run[SyncParams]
     connection: Connection
     http: Transport
 

@@ -33,16 +33,18 @@ def search(request: HttpRequest) -> HttpResponse:
 def _results(form: VendorSearchForm) -> dict[str, Any]:
     total, items = actions.search(form)
     connection, page = form.cleaned_data["connection"], form.cleaned_data["page"]
+    size = actions.RESULTS_IN_A_PAGE
     here = {(each.provider.number, each.number): each for each in connection.packages.select_related("provider")}
 
     def stored(entry: catalogue.InPackage) -> Package | None:
         return here.get((entry.vendor_id, entry.package_id))
 
+    has_next = page * size < total and (page + 1) * size <= catalogue.WINDOW
     return {
         "connection": connection,
         "total": total,
         "previous": page - 1,
-        "next": page + 1 if page * actions.RESULTS_IN_A_PAGE < total else None,
+        "next": page + 1 if has_next else None,
         "packages": [
             (each, details.content_type(each), stored(each)) for each in items if isinstance(each, catalogue.Package)
         ],

@@ -3,7 +3,9 @@
 import pytest
 
 from holdings.effective import EFFECTIVE
+from holdings.holdingsiq import calling
 from holdings.holdingsiq.client import catalogue
+from holdings.holdingsiq.client.errors import BadRequestError
 from holdings.holdingsiq.jobs import FetchDetails
 from holdings.holdingsiq.simulator import Fault
 from holdings.models import Holding, HoldingDetails, Package
@@ -191,3 +193,63 @@ def test_the_notice_says_when_details_were_fetched_and_offers_a_refresh(loaded, 
     assert "Refresh details" in text
     of_all = client.get("/exports/eholdings/", {"all_packages": "1"}).text
     assert f"not been fetched</strong> from EBSCO for {Package.objects.count() - 1} package" in of_all
+
+
+@pytest.fixture
+def window_of_six(simulator, monkeypatch):
+    simulator.switches.title_window = 6
+    monkeypatch.setattr(catalogue, "WINDOW", 6)
+    monkeypatch.setattr(catalogue, "LARGEST_PAGE", 3)
+
+
+def test_the_pages_of_a_title_list_fill_the_vendors_window_exactly(simulator, loaded):
+    last = catalogue.WINDOW // catalogue.LARGEST_PAGE
+    assert last * catalogue.LARGEST_PAGE == simulator.switches.title_window == 9_999
+    with calling.for_page(loaded) as http:
+        assert catalogue.package_titles(http, 10, 2008, last) == (8, [])
+        with pytest.raises(BadRequestError):
+            catalogue.package_titles(http, 10, 2008, last + 1)
+
+
+def test_past_the_window_synced_titles_get_their_details_and_the_rest_are_said_to_be_missing(
+    simulator, loaded, fetch, window_of_six, client_for, staff
+):
+    simulator.vendor.select(51)
+    sync(loaded)
+    job = fetch(UNSELECTED)
+    assert (job.status, job.counts) == ("completed_with_errors", {"fetched": 7, "not_found": 0, "not_listed": 1})
+    assert details_of("2008") == expected_details(simulator, [*range(44, 50), 51])
+    assert job.result["notes"] == [
+        "HoldingsIQ counts 8 titles in Aldermoor Criminology Essentials but listed 6, so none was withdrawn. "
+        "Its title lists end at 6. Missing here: 1. A sync brings in those that are selected and not hidden."
+    ]
+    assert "1 title was missing" in client_for(staff).get(Package.objects.get(number="2008").get_absolute_url()).text
+
+
+@pytest.mark.parametrize("window", [0, 4, 6], ids=["no list", "narrower than known", "as known"])
+def test_a_short_list_withdraws_nothing(simulator, fetch, request, window):
+    fetch(UNSELECTED)
+    request.getfixturevalue("window_of_six")
+    simulator.switches.title_window = window
+    job = fetch(UNSELECTED)
+    assert (job.status, job.counts["fetched"], Holding.objects.filter(withdrawn=True).count()) == ("successful", 8, 0)
+    assert ("offset is out of range" in job.result["notes"][0]) == (window < 6)
+
+
+def test_a_v2_package_is_read_like_a_v1_one(simulator, fetch, monkeypatch):
+    monkeypatch.setattr("holdings.holdingsiq.simulator.lookups.VISIBLE", {"isHidden": True, "reason": "Hidden by EP"})
+    simulator.switches.package_shape = "v2"
+    fetch(UNSELECTED)
+    package = Package.objects.get(number="2008")
+    assert (package.hidden, package.hidden_reason, package.content_type, package.provider.token_name) == (
+        True,
+        "Hidden by EP",
+        "Aggregated Full Text",
+        "[[site]]",
+    )
+
+
+@pytest.mark.parametrize(("category", "hidden"), [("PF", True), ("FTF", True), ("MARC", False)])
+def test_a_v2_package_is_hidden_if_readers_cannot_find_it(category, hidden):
+    visibility = [{"category": each, "hidden": each == category} for each in ("PF", "FTF", "MARC")]
+    assert catalogue.Package.model_validate({"visibility": visibility}).visibility_data.is_hidden == hidden

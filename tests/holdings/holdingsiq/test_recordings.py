@@ -103,6 +103,8 @@ def assert_answer(answer, sent):
     else:
         read = answer.model_dump(by_alias=True, exclude_unset=True)
         assert {"titleName", "packageName", "vendorName"} & read.keys()
+        for each in sent.get("visibility", [])[:1]:  # v2, whose stubs give Publication Finder first
+            sent = sent | {"visibilityData": each | {"isHidden": each["hidden"]}}
         assert_read_from(read, sent)
 
 

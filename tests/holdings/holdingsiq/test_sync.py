@@ -6,6 +6,7 @@ import pytest
 from django.utils import timezone
 
 from holdings.holdingsiq.jobs import SyncHoldings
+from holdings.holdingsiq.models import Renaming
 from holdings.holdingsiq.simulator import API_KEY, Fault
 from holdings.models import Holding, HoldingChange, LocalData
 from jobs import dispatch
@@ -221,3 +222,24 @@ def test_a_sync_never_changes_anything_at_the_vendor(simulator, loaded):
         "POST /reports/holdings?format=kbart2",
         "POST /reports/holdings/deltas",
     }
+
+
+@pytest.mark.parametrize("full", [False, True])
+def test_a_renamed_package_is_listed_as_a_change(simulator, loaded, client_for, admin, full):
+    old = simulator.vendor.package(0).name
+    simulator.vendor.rename_package(0)
+    job = sync(loaded, full=full)
+    sync(loaded, full=full)
+    new = simulator.vendor.package(0).name
+    assert list(Renaming.objects.values_list("job_id", "package__name", "old", "new")) == [(job.pk, new, old, new)]
+    assert f'"Was">{old}<' in client_for(admin).get(job.get_absolute_url()).text
+    assert "1 renamed" in client_for(admin).get(loaded.get_absolute_url()).text
+
+
+def test_a_renamed_provider_is_listed_once(simulator, loaded):
+    old = simulator.vendor.package(0).vendor_name
+    for place in simulator.vendor.selected():
+        if simulator.vendor.rows_at(place)[0]["vendor_name"] == old:
+            simulator.vendor.override(place, vendor_name="Merged Press")
+    sync(loaded)
+    assert list(Renaming.objects.values_list("package", "old", "new")) == [(None, old, "Merged Press")]
