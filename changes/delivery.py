@@ -8,7 +8,7 @@ with Delivery(stream.pk) as delivery:
 from typing import Self
 
 from changes import sql
-from changes.types import ChangeType
+from changes.types import ChangeType, StreamConfig
 from common.bulk import execute, fetch
 
 
@@ -17,8 +17,8 @@ class Delivery:
 
     table = "changes_delivery"  # item_id, version, type
 
-    def __init__(self, stream_id: int) -> None:
-        self._search = sql.search(stream_id)
+    def __init__(self, stream: int | StreamConfig) -> None:
+        self._search = sql.search(stream)
         self.counts = dict.fromkeys(ChangeType, 0)
 
     def __enter__(self) -> Self:

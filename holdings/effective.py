@@ -98,10 +98,14 @@ CUSTOM_EMBARGO = Case(
 
 def readable(holdings: QuerySet[Holding]) -> QuerySet[Holding]:
     """Those that readers get: selected, not hidden, and not wholly outside their package's custom coverage."""
-    aliases = {f"is_{name}": EFFECTIVE[name] for name in ("selected", "hidden")}
-    limited = holdings.alias(**aliases, own_coverage=EFFECTIVE["custom_coverage"], in_limit=_WithinPackageCoverage())
+    limited = holdings.alias(
+        is_selected=EFFECTIVE["selected"],
+        is_hidden=EFFECTIVE["hidden"],
+        own_coverage=EFFECTIVE["custom_coverage"],
+        in_limit=_WithinPackageCoverage(),
+    )
     unlimited = Q(package__custom_coverage="") | ~Q(own_coverage="") | Q(resource_type__in=WHOLE_WORKS)
-    return limited.filter(unlimited | Q(in_limit=True), is_selected=True, is_hidden=False)
+    return limited.filter(unlimited | Q(in_limit=True), withdrawn=False, is_selected=True, is_hidden=False)
 
 
 class _WithinPackageCoverage(Func):

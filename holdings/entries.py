@@ -88,7 +88,10 @@ class Entry:
         for (embargo, depth), alike in groupby(self.ranges, lambda each: each.terms[:2]):
             dates = coverage.format_ranges(each[:2] for each in alike) or (whole if self.is_whole_work else NO_DATES)
             period = self.custom_embargo if embargo and self.custom_embargo else coverage.format_embargo(embargo)
-            limits = (period and f"embargo {coverage.explain_embargo(period)}", depth not in FULL and f"{depth} only")
+            limits = (
+                period and f"embargo {coverage.explain_embargo(period)}",
+                "" if depth in FULL else f"{depth} only",
+            )
             parts.append(" · ".join(filter(None, (dates, *limits))))
         return ("; ".join(parts) or "No years") + self.custom_note
 

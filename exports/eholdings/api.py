@@ -33,12 +33,18 @@ class Choices(Schema):
     kbart_fields: Choice | None = None
 
 
-class ExportIn(Choices):
+class Contents(Schema):
+    as_supplied: bool = Field(False, description="For KBART and MARC: every title as its source lists it.")
+    proxied: bool = Field(False, description="For KBART and MARC: each address through its title's proxy.")
+
+
+class ExportIn(Choices, Contents):
     packages: list[int | str] = Field([], description="Ids or names.", max_length=MOST_PACKAGES)
     all_packages: bool = Field(False, description="In place of `packages`.")
     holding: int | None = Field(None, description="The id of one title in a package, in place of `packages`.")
     search: str = Field("", description="A title search, such as `q=biology&type=journal`.")
     format: str = Field(DEFAULT_FORMAT, description=", ".join(FORMATS))
+    one_file: bool = Field(False, description="For KBART and MARC: the named packages in one file.")
     field_set: str = Field("", description="The name of a saved field set.")
 
     def selection(self) -> Selection:
@@ -85,7 +91,7 @@ def list_field_sets(request: HttpRequest) -> QuerySet[FieldSet]:
 @api_requires(Role.LIBRARIAN)
 def save_field_set(request: HttpRequest, field_set: FieldSetIn) -> FieldSet:
     """Replaces any field set of that name."""
-    return valid(FieldSetForm({"name": field_set.name} | picker_data(field_set.dict()))).save()
+    return valid(FieldSetForm({"name": field_set.name} | picker_data(field_set.dict()))).save(user_of(request))
 
 
 @router.delete("/exports/eholdings/field-sets/{int:field_set_id}", response={204: None})

@@ -1,11 +1,14 @@
 """The export's form, with which the modal, the command and the API all validate."""
 
+from argparse import ArgumentParser
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.forms.boundfield import BoundWidget
 
+from accounts.models import User
 from exports.eholdings.fields import GROUPS, PACKAGE_FIELDS, TITLE_FIELDS, Field
 from exports.eholdings.formats import FORMATS
 from exports.eholdings.models import FieldSet
@@ -51,8 +54,15 @@ class PickerForm(forms.Form):
                 error_messages={"invalid_choice": "There is no field “%(value)s” in this group."},
             )
 
-    def groups(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
-        return [(self[f"{group.name}_scope"], self[group.name]) for group in GROUPS]
+    def groups(self) -> list[tuple[forms.BoundField, forms.BoundField, list[BoundWidget]]]:
+        """Each group's scope and its choices, with the ticked ones first and in their order."""
+        groups = []
+        for group in GROUPS:
+            ticked = self[group.name].value() or []
+            places = {key: place for place, key in enumerate(ticked)}
+            boxes = sorted(self[group.name], key=lambda box: places.get(box.data["value"], len(ticked)))
+            groups.append((self[f"{group.name}_scope"], self[group.name], boxes))
+        return groups
 
     def uses_fields(self) -> bool:
         return True
@@ -82,7 +92,7 @@ class PickerForm(forms.Form):
         )
 
         def added(fields: dict[str, Field]) -> list[str]:
-            return [key for key, field in fields.items() if field.additional in additional]
+            return [key for name in additional for key, field in fields.items() if field.additional == name]
 
         return (
             [*package, *added(PACKAGE_FIELDS)] if package else [],
@@ -93,10 +103,15 @@ class PickerForm(forms.Form):
 class FieldSetForm(PickerForm):
     name = forms.CharField(max_length=100, error_messages={"required": "Give the field set a name."})
 
-    def save(self) -> FieldSet:
+    def replaces(self) -> FieldSet | None:
+        """The set of this name, if it has other fields."""
+        stored = FieldSet.objects.filter(name__iexact=self.cleaned_data["name"]).first()
+        return stored if stored and stored.choices != self.choices() else None
+
+    def save(self, user: User) -> FieldSet:
         """Replaces any field set of that name."""
         name = self.cleaned_data["name"]
-        values = {"name": name, "choices": self.choices()}
+        values = {"name": name, "choices": self.choices(), "saved_by": user}
         return FieldSet.objects.update_or_create(name__iexact=name, defaults=values)[0]
 
 
@@ -147,7 +162,37 @@ class SubjectForm(forms.Form):
         return data
 
 
-class ExportForm(SubjectForm, PickerForm):
+class ContentsForm(forms.Form):
+    """What a KBART or MARC file holds. Other formats always have every title, with its status."""
+
+    as_supplied = forms.BooleanField(required=False)
+    proxied = forms.BooleanField(required=False)
+
+    def contents(self, format_name: str) -> dict[str, bool]:
+        applies = format_name in FORMATS and bool(FORMATS[format_name].fixed_fields)
+        return {name: applies and self.cleaned_data[name] for name in ("as_supplied", "proxied")}
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        if data["as_supplied"] and data["proxied"]:
+            raise ValidationError("Addresses as supplied cannot also go through a proxy. Choose one or the other.")
+        super().clean()
+        return data
+
+
+def add_contents_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--as-supplied",
+        action="store_true",
+        help="For KBART and MARC: every title as its source lists it, in place of what readers get.",
+    )
+    parser.add_argument(
+        "--proxied", action="store_true", help="For KBART and MARC: each address through its title's proxy."
+    )
+
+
+class ExportForm(SubjectForm, ContentsForm, PickerForm):
+    one_file = forms.BooleanField(required=False)
     format = forms.ChoiceField(choices=lambda: [(name, each.label) for name, each in FORMATS.items()])
 
     def uses_fields(self) -> bool:
@@ -172,6 +217,8 @@ class ExportForm(SubjectForm, PickerForm):
             search=data["search"],
             package_fields=package_fields,
             title_fields=title_fields,
+            one_file=data["one_file"],
+            **self.contents(data["format"]),
         )
 
 
@@ -179,5 +226,8 @@ def scripted_form(packages: Iterable[str], options: Mapping[str, Any]) -> Export
     """The form for a command or an API call, which names its packages and may adjust a saved field set."""
     saved = FieldSet.named(options["field_set"]).choices if options["field_set"] else {}
     given = {group.name: options[group.name] for group in GROUPS if options[group.name] is not None}
-    data = {name: options.get(name) for name in ("format", "search", "holding", "all_packages")}
+    data = {
+        name: options.get(name)
+        for name in ("format", "search", "holding", "all_packages", "as_supplied", "proxied", "one_file")
+    }
     return ExportForm(data | {"packages": [find_package(name).pk for name in packages]} | picker_data(saved | given))

@@ -3,6 +3,7 @@ from typing import Self
 from django.db import models
 from django.db.models.functions import Lower
 
+from accounts.models import User
 from common.errors import InputError
 
 
@@ -12,6 +13,7 @@ class FieldSet(models.Model):
     name = models.CharField(max_length=100)
     # For each group of the picker, "all" or a list of keys.
     choices = models.JSONField()
+    saved_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
         ordering = (Lower("name"),)

@@ -20,6 +20,8 @@ class Preview:
     unit: str
     headings: list[str]
     rows: list[list[str]]
+    # Titles that the search finds, but that readers do not get.
+    left_out: int = 0
 
 
 def preview_of(selection: Selection) -> Preview:
@@ -29,11 +31,13 @@ def preview_of(selection: Selection) -> Preview:
     table = next((table for table in files if table.has_titles), files[0])
     first = _first_titles(selection) if table.has_titles else table.rows.values_list("pk", flat=True)
     headings, *rows = chosen.preview(table.only(list(islice(first, PREVIEW_ROWS))))
-    return Preview(count_rows(selection), "title" if has_titles(selection) else "package", headings, rows)
+    count = count_rows(selection)
+    left_out = selection.count_titles() - count if chosen.is_for_readers(selection.as_supplied) else 0
+    return Preview(count, "title" if has_titles(selection) else "package", headings, rows, left_out)
 
 
 def _first_titles(selection: Selection) -> Iterator[int]:
     """A package at a time and in the index's order, so that no large package is sorted."""
-    holdings = selection.holding_rows().order_by("sort_title", "pk").values_list("pk", flat=True)
+    holdings = FORMATS[selection.format].titles(selection).order_by("sort_title", "pk").values_list("pk", flat=True)
     for package in selection.package_rows():
         yield from holdings.filter(package=package)[:PREVIEW_ROWS]

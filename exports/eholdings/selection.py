@@ -1,9 +1,10 @@
 """What one export is of. It is a job's parameters, as an object."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NotRequired, Self, TypedDict, cast
 
 from django.db.models import QuerySet, Sum
 
@@ -11,6 +12,24 @@ from common.text import file_name_part
 from exports.eholdings.tables import Table
 from holdings.models import Holding, Package
 from holdings.search import TitleSearch
+
+
+class SelectionParams(TypedDict):
+    format: str
+    packages: list[int]
+    holding: NotRequired[int | None]
+    search: NotRequired[str]
+    package_fields: NotRequired[list[str]]
+    title_fields: NotRequired[list[str]]
+    as_supplied: NotRequired[bool]
+    proxied: NotRequired[bool]
+    one_file: NotRequired[bool]
+    # In place of the usual one.
+    description: NotRequired[str]
+
+
+def _plain_name(package: Package, subject: str) -> str:
+    return file_name_part(subject)
 
 
 @dataclass(frozen=True)
@@ -23,13 +42,17 @@ class Selection:
     search: str = ""
     package_fields: list[str] = field(default_factory=list)
     title_fields: list[str] = field(default_factory=list)
+    # For KBART and MARC.
+    as_supplied: bool = False
+    proxied: bool = False
+    one_file: bool = False
 
     @classmethod
-    def from_params(cls, params: dict[str, Any]) -> Self:
+    def from_params(cls, params: Mapping[str, Any]) -> Self:
         return cls(**{each.name: params[each.name] for each in fields(cls) if each.name in params})
 
-    def params(self) -> dict[str, Any]:
-        return asdict(self)
+    def params(self) -> SelectionParams:
+        return cast(SelectionParams, asdict(self))
 
     def package_rows(self) -> QuerySet[Package]:
         """The chosen packages, or else those in which the search finds anything."""
@@ -70,14 +93,16 @@ class Selection:
             return self.package_rows().get().name
         return f"{len(self.packages) or 'All'} Packages"
 
-    def per_package(self) -> dict[str, Self]:
+    @property
+    def joins_packages(self) -> bool:
+        """Whether a format that has a file for each package is to put several in one."""
+        return not self.packages or (self.one_file and len(self.packages) > 1)
+
+    def per_package(self, name_of: Callable[[Package, str], str] = _plain_name, joiner: str = "_") -> dict[str, Self]:
         """The selection of each package, by a name for its file that no other has."""
         if self.holding:
-            return {file_name_part(self.subject): self}
-        names = {package.pk: file_name_part(package.name) for package in self.package_rows()}
+            return {name_of(self.package_rows().get(), self.subject): self}
+        names = {package.pk: name_of(package, package.name) for package in self.package_rows()}
         uses = Counter(name.casefold() for name in names.values())
         clash = max(uses.values()) > 1
-        return {
-            f"{name}_{pk}" if clash else name: self.from_params(self.params() | {"packages": [pk]})
-            for pk, name in names.items()
-        }
+        return {f"{name}{joiner}{pk}" if clash else name: replace(self, packages=[pk]) for pk, name in names.items()}

@@ -16,11 +16,22 @@ from holdings.models import Holding
 
 
 @dataclass(frozen=True)
+class Options:
+    """How KBART and MARC give out a table's titles."""
+
+    as_supplied: bool = False
+    proxied: bool = False
+    # Whether a title's holdings in several packages make one record.
+    across_packages: bool = False
+
+
+@dataclass(frozen=True)
 class Table:
     """`rows` may be any packages or holdings, withdrawn ones too, and is written in its own order."""
 
     rows: QuerySet[Any]
     fields: Sequence[Field]
+    options: Options = Options()
 
     @classmethod
     def of(cls, rows: QuerySet[Any], keys: Iterable[str] = (), leading: Mapping[str, Sql] | None = None) -> Self:

@@ -1,5 +1,6 @@
 """The export modal. Every view answers htmx with a part of it."""
 
+from hashlib import sha256
 from typing import Any
 
 from django.forms import BaseForm
@@ -18,6 +19,7 @@ from exports.eholdings.forms import ExportForm, FieldSetForm, PickerForm, Subjec
 from exports.eholdings.jobs import ExportHoldings, count_rows, planned_files
 from exports.eholdings.models import FieldSet
 from exports.eholdings.preview import preview_of
+from holdings.models import ProxyPattern
 from holdings.search import TitleSearch
 from jobs import estimates
 from jobs.submit import submit
@@ -59,6 +61,8 @@ def modal(request: HttpRequest) -> HttpResponse:
         "holding": subject.cleaned_data["holding"],
         "search": search.describe(),
         "formats": [each for each in FORMATS.values() if subject.cleaned_data["packages"] or not each.file_per_package],
+        "has_proxies": ProxyPattern.objects.exists(),
+        "formats_for_readers": [name for name, each in FORMATS.items() if each.fixed_fields],
         "formats_with_fields": [name for name, each in FORMATS.items() if not each.fixed_fields],
     }
     return render(request, "eholdings/modal.html", context)
@@ -103,7 +107,16 @@ def save_field_set(request: HttpRequest) -> HttpResponse:
     form = FieldSetForm(request.POST)
     if not form.is_valid():
         return _refuse(form, request)
-    return render(request, "eholdings/picker.html", _picker_context(form, form.save()))
+    user = user_of(request)
+    stored = form.replaces()
+    # The answer names the fields that it was asked about, so a set that changes meanwhile is asked about again.
+    if stored and stored.saved_by != user and request.POST.get("replace") != (seen := _digest(stored)):
+        return render(request, "eholdings/picker.html", _picker_context(form) | {"clash": stored, "seen": seen})
+    return render(request, "eholdings/picker.html", _picker_context(form, form.save(user)))
+
+
+def _digest(field_set: FieldSet) -> str:
+    return sha256(repr(field_set.choices).encode()).hexdigest()
 
 
 @requires(Role.LIBRARIAN)

@@ -11,6 +11,7 @@ from changes import service, sql
 from changes.models import Stream
 from changes.types import Change, ChangeType
 from common.api import LARGEST_PAGE, Listing, Paging, listing, valid
+from exports.eholdings.api import Contents
 from exports.feeds import saved, streams
 from exports.feeds.forms import ExportChangesForm, SavedExportForm, StreamForm
 from jobs.api import JobOut
@@ -59,7 +60,7 @@ class PendingOut(Schema):
     deleted: int
 
 
-class ExportChangesIn(Schema):
+class ExportChangesIn(Contents):
     format: str = ""
     peek: bool = False
 
@@ -119,7 +120,7 @@ def get_stream(request: HttpRequest, stream_id: int) -> Stream:
 @api_requires(Role.STAFF)
 def pending_changes(request: HttpRequest, stream_id: int) -> dict[str, int]:
     """How many changes wait."""
-    counts = service.count_changes(get_object_or_404(Stream, pk=stream_id).pk)
+    counts = service.count_changes(streams.as_delivered(get_object_or_404(Stream, pk=stream_id)))
     return {change_type.lower(): count for change_type, count in counts.items()}
 
 

@@ -12,9 +12,11 @@ from catalog.search import DELETED
 from changes.kinds import ITEM_KINDS
 from changes.models import Stream
 from common.errors import InputError
+from exports.eholdings.formats import FORMATS
+from exports.eholdings.forms import ContentsForm
 from exports.feeds import items, saved
 from exports.feeds.jobs import ExportChanges
-from exports.feeds.writing import formats_for
+from exports.feeds.writing import ChangesParams, formats_for
 from jobs.forms import WhenForm
 from jobs.models import Job, Schedule
 from jobs.submit import submit
@@ -90,7 +92,7 @@ def _query_of_page(address: str, items_name: str) -> QueryDict:
     return query
 
 
-class ExportChangesForm(forms.Form):
+class ExportChangesForm(ContentsForm):
     format = forms.ChoiceField(required=False)
     peek = forms.BooleanField(label="Only look: leave these changes pending", required=False)
 
@@ -98,12 +100,19 @@ class ExportChangesForm(forms.Form):
         super().__init__(data, initial={"peek": peek})
         self.stream = stream
         self.formats = formats_for(stream.items)
+        self.formats_for_readers = [
+            name for name in self.formats if stream.items == items.Holdings.name and FORMATS[name].fixed_fields
+        ]
         self.fields["format"] = forms.ChoiceField(required=False, choices=self.formats)
 
     def start(self, user: User | None, *, to_folder: bool = False) -> Job:
-        params = {
+        format_name = self.cleaned_data["format"] or next(iter(self.formats))
+        contents = self.contents(format_name)
+        params: ChangesParams = {
             "stream": self.stream.pk,
-            "format": self.cleaned_data["format"] or next(iter(self.formats)),
+            "format": format_name,
+            "as_supplied": contents["as_supplied"],
+            "proxied": contents["proxied"],
             "peek": self.cleaned_data["peek"],
             "to_folder": to_folder,
         }

@@ -15,10 +15,13 @@ from common.errors import InputError
 from common.forms import named_problems
 from common.text import is_id
 from exports.eholdings.expressions import concat
+from holdings.effective import readable
+from holdings.filters import check_names
 from holdings.models import Holding, Package
 from holdings.search import PackageSearch, Search, TitleSearch
 
 REPEATABLE_KEYS = ("package", "holding", "tag", "access_status")
+ONLY_READABLE = "readable=true"
 
 
 def _query(filter_: str, known: Collection[str]) -> QueryDict:
@@ -41,6 +44,13 @@ def _numbered(key: str, numbers: list[str]) -> list[Model]:
     return list(rows.values())
 
 
+def _only_readable(filter_: str) -> bool:
+    value = QueryDict(filter_).get("readable")
+    if value not in (None, "true"):
+        raise InputError("readable: Give “true”, or leave it out.")
+    return bool(value)
+
+
 def _with_owner(name: str, owner: str) -> Func:
     # Unlike Concat, this is null for a missing item, so PostgreSQL can leave it until it knows what changed.
     return concat(name, Value(" ("), owner, Value(")"))
@@ -50,9 +60,11 @@ class KnowledgeBaseItems(ItemKind):
     search: ClassVar[type[Search]]
     # Keys that name items by id, beside the search's own, with the column that each restricts.
     id_keys: ClassVar[dict[str, str]]
+    other_keys: ClassVar[tuple[str, ...]] = ()
 
     def current(self, items: QuerySet[Any], filter_: str) -> QuerySet[Any]:
         search, named = self._read(filter_)
+        check_names(search)
         found: QuerySet[Any] = search.filter(items)
         return found.filter(**{f"{self.id_keys[key]}__in": [row.pk for row in rows] for key, rows in named.items()})
 
@@ -62,7 +74,7 @@ class KnowledgeBaseItems(ItemKind):
         return "; ".join(filter(None, [*parts, search.describe()]))
 
     def _read(self, filter_: str) -> tuple[Any, dict[str, list[Model]]]:
-        query = _query(filter_, [*self.id_keys, *self.search.base_fields])
+        query = _query(filter_, [*self.id_keys, *self.search.base_fields, *self.other_keys])
         search = self.search(query)
         if not search.is_valid():
             raise InputError(" ".join(named_problems(search)))
@@ -75,6 +87,14 @@ class Holdings(KnowledgeBaseItems):
     label = "Titles in packages"
     search = TitleSearch
     id_keys = {"package": "package", "holding": "pk"}
+    other_keys = ("readable",)
+
+    def current(self, items: QuerySet[Any], filter_: str) -> QuerySet[Any]:
+        found = super().current(items, filter_)
+        return readable(found) if _only_readable(filter_) else found
+
+    def describe(self, filter_: str) -> str:
+        return "; ".join(filter(None, [super().describe(filter_), "Only what readers get" * _only_readable(filter_)]))
 
     def all_items(self) -> QuerySet[Any]:
         return Holding.objects.with_version().annotate(

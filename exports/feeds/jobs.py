@@ -7,8 +7,10 @@ from accounts.models import Role
 from changes.delivery import Delivery
 from changes.models import Stream
 from common.text import file_name_part
-from exports.feeds.writing import formats_for, write_changes
-from jobs.kinds import JobKind, Params, register
+from exports.eholdings.jobs import describe_contents
+from exports.feeds.items import Holdings
+from exports.feeds.writing import ChangesParams, followed, formats_for, write_changes
+from jobs.kinds import JobKind, register
 from jobs.models import Job
 from jobs.run import JobError, Run
 
@@ -17,9 +19,7 @@ SMALL_TABLE_ROWS = 100_000
 
 
 @register
-class ExportChanges(JobKind):
-    """Parameters: stream (its id), format and peek; optionally to_folder, fields, dropped_tags and drop_identifiers."""
-
+class ExportChanges(JobKind[ChangesParams]):
     name = "export_changes"
     label = "Changes"
     role = Role.LIBRARIAN
@@ -27,54 +27,59 @@ class ExportChanges(JobKind):
     is_export = True
     detail_template = "feeds/job.html"
 
-    def describe(self, params: Params) -> str:
+    def describe(self, params: ChangesParams) -> str:
         return f"{'Peek at changes' if params['peek'] else 'Changes'} for {_stream(params)}"
 
-    def parameters(self, params: Params) -> dict[str, Any]:
+    def parameters(self, params: ChangesParams) -> dict[str, Any]:
         stream = _find_stream(params)
+        options = {"as_supplied": params.get("as_supplied", False), "proxied": params.get("proxied", False)}
+        contents = stream and stream.items == Holdings.name and describe_contents(params["format"], **options)
         return {
             "Stream": stream or "Deleted",
             "Format": stream and formats_for(stream.items)[params["format"]],
+            **({"Contents": contents} if contents else {}),
             "Only look": "Yes" if params["peek"] else "No",
         }
 
-    def is_large(self, params: Params) -> bool:
+    def is_large(self, params: ChangesParams) -> bool:
         return bool(_stream(params).kind.all_items().model.objects.filter(pk__gt=SMALL_TABLE_ROWS).exists())
 
-    def exclusive_key(self, params: Params) -> str:
+    def exclusive_key(self, params: ChangesParams) -> str:
         return f"stream {params['stream']}"
 
-    def run(self, run: Run) -> None:
+    def run(self, run: Run[ChangesParams]) -> None:
         if run.checkpoint.get("delivered"):
             return
         stream = _stream(run.params)
         with run.step():  # A killed attempt consumed nothing, so its files must not be offered.
             run.job.files.all().delete()
         run.progress(stage="Finding the changes")
-        with Delivery(stream.pk) as delivery:
+        with Delivery(followed(stream, run.params)) as delivery:
+            problems = 0
             if total := sum(delivery.counts.values()):
                 run.progress(0, total, "Writing")
                 moment = timezone.localtime(run.job.started_at)
                 # The job's number keeps one delivery from replacing another in a consumer's folder.
                 stem = f"{moment:%Y_%m_%d_%H_%M_%S}_{file_name_part(stream.name)}_changes_{run.job.pk}"
-                write_changes(run, stream.items, stem)
+                problems = write_changes(run, stream.items, stem)
             with run.step() as step:
                 if not total:
                     Job.objects.filter(pk=run.job.pk).update(description=f"No changes for {stream}")
                 elif not run.params["peek"]:
                     delivery.consume()
                 step.count(**{change_type.lower(): count for change_type, count in delivery.counts.items()})
+                step.result.update({"problems": problems} if problems else {})
                 step.irreversible = step.checkpoint["delivered"] = True
 
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
         return {"stream": _find_stream(job.params)}
 
 
-def _find_stream(params: Params) -> Stream | None:
+def _find_stream(params: ChangesParams) -> Stream | None:
     return Stream.objects.filter(pk=params["stream"]).first()
 
 
-def _stream(params: Params) -> Stream:
+def _stream(params: ChangesParams) -> Stream:
     stream = _find_stream(params)
     if stream is None:
         raise JobError("The stream has been deleted.")

@@ -25,7 +25,7 @@ from exports.marc.jobs import ExportMarc
 from holdings.history.jobs import ExportTitleChanges
 from jobs import kinds
 from jobs.kinds import Params
-from jobs.models import Job, Schedule
+from jobs.models import UNFINISHED, Job, Schedule
 from jobs.submit import submit
 
 RECORD_ITEMS = {BIB: items.Bibs.name, AUTHORITY: items.Authorities.name, "": items.Records.name}
@@ -62,6 +62,8 @@ class Incremental(NamedTuple):
     filter: str
     options: Params
     drops_package_fields: bool = False
+    # Whether a title that the export has once is sent for each of its packages.
+    splits_titles: bool = False
 
 
 def _export_kinds() -> list[str]:
@@ -94,7 +96,9 @@ def incremental(export: Export) -> Incremental | None:
         search, fields = (selection.search, selection.title_fields) if titles else ("", selection.package_fields)
         filter_ = "&".join(filter(None, [urlencode(ids, doseq=True), search]))
         drops = titles and not set(selection.package_fields) <= set(PACKAGE_COLUMNS)
-        return Incremental(kind, filter_, {"format": selection.format, "fields": fields}, drops)
+        contents = {"as_supplied": selection.as_supplied, "proxied": selection.proxied}
+        splits = selection.format == "marc" and selection.joins_packages
+        return Incremental(kind, filter_, {"format": selection.format, "fields": fields, **contents}, drops, splits)
     if export.kind == ExportMarc.name and params["source"] in ("all", "search"):
         query = params.get("search", {})
         if query.get("status") == DELETED:
@@ -134,5 +138,10 @@ def delete(schedule: Schedule, user: User) -> None:
         streams.delete(stream, user)
 
 
+@transaction.atomic
 def run_now(schedule: Schedule, user: User) -> Job:
+    """A run that is under way is the answer, since a second would find that the first had taken the changes."""
+    schedule = get_object_or_404(Schedule.objects.select_for_update(no_key=True), pk=schedule.pk)
+    if running := schedule.jobs.filter(status__in=UNFINISHED, ending="").first():
+        return running
     return submit(schedule.kind, schedule.params, user, schedule=schedule)

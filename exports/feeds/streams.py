@@ -7,8 +7,10 @@ from accounts import audit
 from accounts.models import User
 from changes import service
 from changes.models import Stream
+from changes.types import StreamConfig
 from common.errors import InputError
 from exports.feeds.jobs import ExportChanges
+from exports.feeds.writing import followed
 from jobs.models import COMPLETED, Job, Schedule
 
 COPIED = {"copied": True}
@@ -23,6 +25,15 @@ def named(name: str) -> Stream:
 
 def saved_exports_of(stream: Stream) -> QuerySet[Schedule]:
     return Schedule.objects.filter(kind=ExportChanges.name, params__stream=stream.pk)
+
+
+def as_delivered(stream: Stream) -> int | StreamConfig:
+    """The stream as its saved export or else its last delivery follows it, which decides what is pending."""
+    deliveries = Job.objects.filter(kind=ExportChanges.name, params__stream=stream.pk, status__in=COMPLETED)
+    for source in (saved_exports_of(stream), deliveries):
+        if params := source.filter(params__peek=False).order_by("-pk").values_list("params", flat=True).first():
+            return followed(stream, params)
+    return stream.pk
 
 
 def uncopied(stream_id: int) -> QuerySet[Job]:

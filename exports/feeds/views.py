@@ -17,6 +17,7 @@ from exports.feeds.forms import ExportChangesForm, SavedExportForm, StreamForm
 from exports.feeds.jobs import ExportChanges
 from holdings.history.forms import HistoryForm
 from holdings.history.jobs import ExportTitleChanges
+from holdings.models import ProxyPattern
 from jobs.filters import listed_jobs
 from jobs.models import Job, Schedule
 
@@ -115,6 +116,7 @@ def stream_detail(request: HttpRequest, pk: int) -> HttpResponse:
         # Changes that are taken by hand would be missing from a saved export's next file.
         "form": ExportChangesForm(stream, peek=bool(schedules)),
         "schedules": schedules,
+        "has_proxies": ProxyPattern.objects.exists(),
         "jobs": listed_jobs().filter(kind=ExportChanges.name, params__stream=pk).order_by("-pk")[:RECENT_JOBS],
     }
     return render(request, "feeds/stream_detail.html", context)
@@ -125,7 +127,10 @@ def stream_detail(request: HttpRequest, pk: int) -> HttpResponse:
 def pending(request: HttpRequest, pk: int, *, preview: bool) -> HttpResponse:
     """Pages fetch this after they load, since it reads every item."""
     stream = get_object_or_404(Stream, pk=pk)
-    counts, changes = service.preview_changes(stream.pk, PREVIEWED if preview else 0)
+    try:
+        counts, changes = service.preview_changes(streams.as_delivered(stream), PREVIEWED if preview else 0)
+    except InputError as error:
+        return render(request, "feeds/broken_filter.html", {"error": error})
     context = {"counts": counts, "total": sum(counts.values()), "changes": changes}
     return render(request, "feeds/preview.html" if preview else "feeds/pending.html", context)
 
@@ -135,7 +140,9 @@ def pending(request: HttpRequest, pk: int, *, preview: bool) -> HttpResponse:
 def export_changes(request: HttpRequest, pk: int) -> HttpResponse:
     form = ExportChangesForm(get_object_or_404(Stream, pk=pk), request.POST)
     if not form.is_valid():
-        raise InputError("This stream cannot be exported in that format.")
+        raise InputError(
+            " ".join(map(str, form.non_field_errors())) or "This stream cannot be exported in that format."
+        )
     return redirect(form.start(user_of(request)))
 
 

@@ -1,6 +1,8 @@
 """Write a delivery of changes through the same writers as a full export."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NotRequired, TypedDict
 
 from django.conf import settings
 
@@ -8,14 +10,15 @@ from catalog.marc import formats as marc_formats
 from catalog.marc import stored
 from catalog.preparation import as_deleted
 from changes.delivery import Delivery
-from changes.types import ChangeType
+from changes.models import Stream
+from changes.types import ChangeType, StreamConfig
 from common.bulk import fetch
 from exports.eholdings import formats as table_formats
 from exports.eholdings.expressions import Sql, sql
 from exports.eholdings.fields import PACKAGE_FIELDS, TITLE_FIELDS
 from exports.eholdings.jobs import snapshot
-from exports.eholdings.tables import Table
-from exports.feeds.items import Holdings, Packages
+from exports.eholdings.tables import Options, Table
+from exports.feeds.items import ONLY_READABLE, Holdings, Packages
 from exports.marc.dropping import dropper
 from exports.marc.fetching import Piece, pieces
 from exports.marc.writing import RecordWriter
@@ -26,6 +29,20 @@ TABLES: dict[str, type[Holding | Package]] = {Holdings.name: Holding, Packages.n
 # The package fields whose change raises the version of each title.
 PACKAGE_COLUMNS = ("providerName", "packageId", "packageName")
 ID_BATCH = 100_000
+
+
+class ChangesParams(TypedDict):
+    stream: int
+    format: str
+    peek: bool
+    to_folder: NotRequired[bool]
+    fields: NotRequired[list[str]]
+    as_supplied: NotRequired[bool]
+    proxied: NotRequired[bool]
+    dropped_tags: NotRequired[list[str]]
+    drop_identifiers: NotRequired[bool]
+    # The kind and the parameters of the saved export whose changes these are.
+    full_export: NotRequired[list[Any]]
 
 
 def formats_for(items: str) -> dict[str, str]:
@@ -40,12 +57,21 @@ def formats_for(items: str) -> dict[str, str]:
     }
 
 
-def write_changes(run: Run, items: str, stem: str) -> None:
-    """Store the files for the open Delivery."""
-    if items in TABLES:
-        _write_table(run, _table(items, run.params["format"], run.params.get("fields")), stem)
-    else:
+def followed(stream: Stream, params: ChangesParams) -> StreamConfig:
+    """What a delivery follows. In KBART and MARC a title that readers lose is deleted."""
+    format_ = table_formats.FORMATS[params["format"]] if stream.items == Holdings.name else None
+    for_readers = format_ and format_.is_for_readers(params.get("as_supplied", False))
+    return StreamConfig(stream.pk, "&".join(filter(None, [stream.filter, ONLY_READABLE if for_readers else ""])))
+
+
+def write_changes(run: Run[ChangesParams], items: str, stem: str) -> int:
+    """Store the files for the open Delivery, and return how many problems they list."""
+    if items not in TABLES:
         _write_records(run, stem)
+        return 0
+    options = Options(run.params.get("as_supplied", False), run.params.get("proxied", False))
+    table = _table(items, run.params["format"], run.params.get("fields"))
+    return _write_table(run, replace(table, options=options), stem)
 
 
 def _table(items: str, format_name: str, fields: list[str] | None) -> Table:
@@ -61,7 +87,7 @@ def _table(items: str, format_name: str, fields: list[str] | None) -> Table:
     return Table.of(rows.order_by("pk"), fields, leading)
 
 
-def _write_table(run: Run, table: Table, stem: str) -> None:
+def _write_table(run: Run[ChangesParams], table: Table, stem: str) -> int:
     format_ = table_formats.FORMATS[run.params["format"]]
     with run.file(f"{stem}.{format_.extension}") as file, snapshot():
         sink = table_formats.Sink(file.out, run.folder, lambda _: run.progress(sink.titles + sink.packages))
@@ -69,9 +95,10 @@ def _write_table(run: Run, table: Table, stem: str) -> None:
         file.rows = sink.titles + sink.packages
     for ending, path in sink.side_files.items():
         run.store(path, stem + ending)
+    return sink.problems
 
 
-def _write_records(run: Run, stem: str) -> None:
+def _write_records(run: Run[ChangesParams], stem: str) -> None:
     drop = dropper(run.params.get("dropped_tags", []), identifiers=run.params.get("drop_identifiers", False))
     written = 0
     with RecordWriter(run.file, stem, marc_formats.FORMATS[run.params["format"]], settings.MARC_FILE_BYTES) as writer:

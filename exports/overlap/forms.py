@@ -1,10 +1,14 @@
-from typing import Any
+from typing import Any, TypedDict
 
 from django import forms
 
 from exports.overlap.analysis import Verdict
 from holdings.models import Package
-from jobs.kinds import Params
+
+
+class OverlapParams(TypedDict):
+    package: int
+    kept: list[int]
 
 
 class OverlapForm(forms.Form):
@@ -17,6 +21,6 @@ class OverlapForm(forms.Form):
         data["kept"] = [package for package in data.get("kept", ()) if package != data.get("package")]
         return data
 
-    def params(self) -> Params:
+    def params(self) -> OverlapParams:
         kept = sorted(package.pk for package in self.cleaned_data["kept"])
         return {"package": self.cleaned_data["package"].pk, "kept": kept}

@@ -4,14 +4,14 @@ from hashlib import sha256
 
 from django.db.models import BigIntegerField, Func, Max, Q, Sum, TextField
 
+from exports.overlap.forms import OverlapParams
 from holdings.models import HoldingDetails, LocalData, Package, PackageLoad
-from jobs.kinds import Params
 from jobs.models import Job
 
 _SETTINGS = ("selected", "custom_coverage", "custom_embargo")
 
 
-def fingerprint(params: Params) -> str:
+def fingerprint(params: OverlapParams) -> str:
     """It changes with each load that alters the compared packages, and each setting that the comparison reads."""
     ids = [params["package"], *params["kept"]]
 

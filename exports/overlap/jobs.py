@@ -11,6 +11,7 @@ from accounts.models import Role
 from common.spreadsheet import write_csv
 from common.text import file_name_part
 from exports.overlap.analysis import Finding, Overlap, Verdict
+from exports.overlap.forms import OverlapParams
 from exports.overlap.freshness import fingerprint, is_outdated
 from exports.overlap.models import StoredVerdict
 from holdings.columns import RECORD_SEPARATOR, VALUE_SEPARATOR
@@ -18,7 +19,7 @@ from holdings.coverage import describe_spans
 from holdings.entries import Entry
 from holdings.models import Package
 from holdings.ranges import summarise
-from jobs.kinds import JobKind, Params, register
+from jobs.kinds import JobKind, register
 from jobs.models import Job
 from jobs.run import JobError, Run
 
@@ -67,7 +68,7 @@ def cells(finding: Finding, today: date) -> tuple[str, ...]:
 
 
 @register
-class ExportOverlap(JobKind):
+class ExportOverlap(JobKind[OverlapParams]):
     name = "export_overlap"
     label = "Overlap report"
     role = Role.LIBRARIAN
@@ -75,13 +76,13 @@ class ExportOverlap(JobKind):
     is_export = True
     detail_template = "overlap/job.html"
 
-    def describe(self, params: Params) -> str:
+    def describe(self, params: OverlapParams) -> str:
         return f"What cancelling {Package.objects.get(pk=params['package'])} would lose"
 
-    def is_large(self, params: Params) -> bool:
+    def is_large(self, params: OverlapParams) -> bool:
         return Package.objects.get(pk=params["package"]).title_count > 10_000
 
-    def parameters(self, params: Params) -> dict[str, Any]:
+    def parameters(self, params: OverlapParams) -> dict[str, Any]:
         kept = Package.objects.filter(pk__in=params["kept"]).order_by("sort_name")
         return {
             "Package to cancel": Package.objects.get(pk=params["package"]).name,
@@ -91,7 +92,7 @@ class ExportOverlap(JobKind):
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
         return {"overlap": job.params, "is_outdated": job.is_completed and is_outdated(job)}
 
-    def run(self, run: Run) -> None:
+    def run(self, run: Run[OverlapParams]) -> None:
         package = Package.objects.get(pk=run.params["package"])
         submitted = timezone.localtime(run.job.created_at)
         overlap = Overlap(package, list(Package.objects.filter(pk__in=run.params["kept"])), submitted.date())

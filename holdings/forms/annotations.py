@@ -4,6 +4,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
+from common.editing import Editing
 from common.forms import DateInput
 from holdings import annotating
 from holdings.addresses import ENCODED_TARGET, TARGET
@@ -12,7 +13,7 @@ from holdings.models import AccessStatusType, Agreement, CustomLabel, Note, Prox
 from holdings.versions import save_proxy_pattern
 
 
-class NoteForm(forms.ModelForm[Note]):
+class NoteForm(Editing, forms.ModelForm[Note]):
     class Meta:
         model = Note
         fields = ("title", "type", "content")
@@ -27,7 +28,7 @@ class NoteForm(forms.ModelForm[Note]):
         return str(self.cleaned_data["content"]).replace("\r\n", "\n")
 
 
-class AgreementForm(forms.ModelForm[Agreement]):
+class AgreementForm(Editing, forms.ModelForm[Agreement]):
     class Meta:
         model = Agreement
         fields = ("name", "status", "start_date")
@@ -42,7 +43,7 @@ class LinkAgreementForm(forms.Form):
     agreement = forms.ModelChoiceField(Agreement.objects.all(), empty_label="Choose an agreement")
 
 
-class AccessStatusForm(forms.ModelForm[AccessStatusType]):
+class AccessStatusForm(Editing, forms.ModelForm[AccessStatusType]):
     class Meta:
         model = AccessStatusType
         fields = ("name", "description")
@@ -52,7 +53,7 @@ class AccessStatusForm(forms.ModelForm[AccessStatusType]):
         return self.instance
 
 
-class ProxyPatternForm(forms.ModelForm[ProxyPattern]):
+class ProxyPatternForm(Editing, forms.ModelForm[ProxyPattern]):
     class Meta:
         model = ProxyPattern
         fields = ("name", "pattern")
@@ -78,7 +79,7 @@ class ProxyPatternForm(forms.ModelForm[ProxyPattern]):
         return self.instance
 
 
-class TagForm(forms.ModelForm[Tag]):
+class TagForm(Editing, forms.ModelForm[Tag]):
     class Meta:
         model = Tag
         fields = ("name",)
@@ -104,7 +105,7 @@ class TaggingForm(forms.Form):
         return self.cleaned_data
 
 
-class CustomLabelsForm(forms.Form):
+class CustomLabelsForm(Editing, forms.Form):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         named = dict(CustomLabel.objects.values_list("number", "name"))

@@ -4,6 +4,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from common.editing import Editing
 from holdings import annotating
 from holdings.coverage import EMBARGO_UNITS, parse_ranges
 from holdings.effective import NO_PROXY
@@ -33,7 +34,7 @@ def _text_field(label: str, max_length: int, help_text: str = "") -> forms.CharF
     return forms.CharField(label=label, required=False, max_length=max_length, help_text=help_text)
 
 
-class HoldingForm(forms.Form):
+class HoldingForm(Editing, forms.Form):
     """A blank leaves the value to the vendor or the package."""
 
     selected = yes_no_field("Selection status", "As the source says", "Selected", "Not selected")
@@ -76,7 +77,7 @@ class HoldingForm(forms.Form):
         annotating.customise(self.holding, custom_embargo=embargo, **values)
 
 
-class PackageForm(forms.Form):
+class PackageForm(Editing, forms.Form):
     name = NameField(max_length=500, help_text="Load newer title lists under this name.")
     provider_name = NameField(label="Provider", max_length=500, help_text="Renames the provider for all its packages.")
     content_type = forms.ChoiceField()

@@ -1,19 +1,30 @@
 """What a format is. It knows nothing of requests, queues or storage."""
 
-from collections.abc import Callable, Sequence
+import io
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import IO, ClassVar
+from uuid import uuid4
 
+from django.db.models import QuerySet
+
+from changes.types import ChangeType
+from common.spreadsheet import CsvWriter
 from common.text import file_name_part
+from exports.eholdings.offers import Offer
 from exports.eholdings.selection import Selection
-from exports.eholdings.tables import Table
+from exports.eholdings.tables import Options, Table
+from holdings.effective import readable
 from holdings.kbart.header import CHANGE_COLUMN
+from holdings.models import Holding
 
 DEFAULT_FORMAT = "csv"
 # The key of the field with which a table of changes begins: NEW, MODIFIED or DELETED.
 CHANGE = CHANGE_COLUMN
+PROBLEMS_ENDING = "_problems.csv"
+PROBLEM_HEADINGS = ("Title", "Package", "Value", "Problem")
 
 
 @dataclass
@@ -28,6 +39,29 @@ class Sink:
     packages: int = 0
     # What the format could not carry, written in `scratch`, by the ending that its name should have.
     side_files: dict[str, Path] = field(default_factory=dict)
+    # How many lines the file of problems has.
+    problems: int = 0
+
+    def append(self, ending: str, data: bytes, start: bytes = b"") -> None:
+        """Add to a side file, which begins with `start`."""
+        with self.side_files.setdefault(ending, self.scratch / uuid4().hex).open("ab") as out:
+            out.write(data if out.tell() else start + data)
+
+    def report(self, offers: Iterable[Offer]) -> None:
+        """List these holdings' problems in a side file."""
+        rows = [
+            (offer.values["publication_title"], offer.values["package__name"], *problem)
+            for offer in offers
+            if offer.problems and offer.values.get(CHANGE) != ChangeType.DELETED
+            for problem in dict.fromkeys(offer.problems)
+        ]
+        if rows:
+            lines = io.BytesIO()
+            writer = CsvWriter(lines, bom=not self.problems)
+            for row in rows if self.problems else [PROBLEM_HEADINGS, *rows]:
+                writer.write_row(row)
+            self.append(PROBLEMS_ENDING, lines.getvalue())
+            self.problems += len(rows)
 
     def wrote(self, table: Table, count: int) -> None:
         if table.has_titles:
@@ -43,6 +77,7 @@ class Format:
     extension: ClassVar[str]
     # Why the field picker does not apply, for a format whose columns are fixed.
     fixed_fields: ClassVar[str] = ""
+    # Whether it has no way to put all packages in one file.
     file_per_package: ClassVar[bool] = False
     # Whether it can say what became of an item, and so serve a change stream.
     marks_changes: ClassVar[bool] = True
@@ -51,6 +86,14 @@ class Format:
 
     def write(self, tables: Sequence[Table], sink: Sink) -> None:
         raise NotImplementedError
+
+    def is_for_readers(self, as_supplied: bool) -> bool:
+        """Whether it leaves out the titles that readers do not get."""
+        return False
+
+    def titles(self, selection: Selection) -> QuerySet[Holding]:
+        holdings = selection.holding_rows()
+        return readable(holdings) if self.is_for_readers(selection.as_supplied) else holdings
 
     def files(self, selection: Selection, moment: datetime) -> dict[str, list[Table]]:
         """The tables of each file, by its name."""
@@ -73,15 +116,22 @@ class Format:
 
 
 class FixedFormat(Format):
-    """A standard's own layout of titles, with a file for each package."""
+    """A standard's own layout of titles, for a link resolver or a catalogue."""
 
-    file_per_package = True
+    def is_for_readers(self, as_supplied: bool) -> bool:
+        return not as_supplied
 
     def files(self, selection: Selection, moment: datetime) -> dict[str, list[Table]]:
+        options = Options(selection.as_supplied, selection.proxied, selection.joins_packages)
         return {
-            self.file_name(moment, name, self.name): [Table.of(part.holding_rows())]
-            for name, part in selection.per_package().items()
+            name: [Table(self.titles(part).order_by("sort_title", "pk"), [], options)]
+            for name, part in self.parts(selection, moment).items()
         }
+
+    def parts(self, selection: Selection, moment: datetime) -> dict[str, Selection]:
+        """What each file holds, by its name."""
+        parts = {file_name_part(selection.subject): selection} if selection.joins_packages else selection.per_package()
+        return {self.file_name(moment, name, self.name): part for name, part in parts.items()}
 
 
 FORMATS: dict[str, Format] = {}

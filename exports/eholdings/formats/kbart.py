@@ -1,14 +1,19 @@
-"""KBART Phase II: every row that was loaded, so that the file loads again to the same data."""
+"""KBART Phase II for a link resolver or, as supplied, every row that was loaded, which loads again to the same data."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 import orjson
 from django.db.models import Q, Value
 
 from common.spreadsheet import guard
+from common.text import file_name_part
+from exports.eholdings import phase_two
 from exports.eholdings.expressions import sql
 from exports.eholdings.formats.base import FixedFormat, Sink, register
+from exports.eholdings.offers import Offer, Offers
+from exports.eholdings.selection import Selection
 from exports.eholdings.tables import Table
 from holdings.columns import KBART_COLUMNS
 
@@ -22,21 +27,62 @@ class Kbart(FixedFormat):
     name = "kbart"
     label = "KBART title list"
     extension = "txt"
-    fixed_fields = "A KBART file has the standard's 25 columns, then any others that were loaded."
+    fixed_fields = "A KBART file has the standard's 25 columns, and a row for each range of a title's coverage."
+
+    def parts(self, selection: Selection, moment: datetime) -> dict[str, Selection]:
+        """Named as the standard recommends: Provider_Region_Package_Date."""
+        if selection.as_supplied:
+            return super().parts(selection, moment)
+        if selection.joins_packages:
+            is_all = not (selection.packages or selection.search)
+            parts = {_name("kbapp", "AllTitles" if is_all else selection.subject): selection}
+        else:
+            parts = selection.per_package(lambda package, subject: _name(package.provider.name, subject), "-")
+        return {f"{name}_{moment:%Y-%m-%d}.{self.extension}": part for name, part in parts.items()}
 
     def write(self, tables: Sequence[Table], sink: Sink) -> None:
         [table] = tables
-        extras = _extra_columns(table)
-        sink.out.write(_line([*table.headings, *KBART_COLUMNS, *extras]).encode())
-        with table.followed_by(_SOURCE_ROWS).cells() as blocks:
-            for block in blocks:
-                sink.out.write("".join(map(_line, _rows(block, len(table.fields), extras))).encode())
-                sink.wrote(table, len(block))
+        headings, blocks = _contents(table)
+        sink.out.write(_line(headings).encode())
+        for rows, count, offers in blocks:
+            sink.out.write("".join(map(_line, rows)).encode())
+            sink.report(offers)
+            sink.wrote(table, count)
 
     def preview(self, table: Table) -> list[list[str]]:
-        extras = _extra_columns(table)
-        _, *holdings = super().preview(table.followed_by(_SOURCE_ROWS))
-        return [[*KBART_COLUMNS, *extras], *_rows(holdings, 0, extras)]
+        headings, blocks = _contents(table)
+        return [headings, *(row for block in blocks for row in block.rows)]
+
+
+class _Block(NamedTuple):
+    rows: list[list[str]]
+    titles: int
+    offers: Sequence[Offer] = ()
+
+
+def _name(provider: str, package: str) -> str:
+    parts = (file_name_part(provider).encode()[:80].decode(errors="ignore"), "Global", file_name_part(package))
+    return "_".join(part.replace("_", "-") for part in parts)
+
+
+def _contents(table: Table) -> tuple[list[str], Iterator[_Block]]:
+    if not table.options.as_supplied:
+        return [*table.headings, *KBART_COLUMNS], _for_readers(table)
+    extras = _extra_columns(table)
+    return [*table.headings, *KBART_COLUMNS, *extras], _as_supplied(table, extras)
+
+
+def _for_readers(table: Table) -> Iterator[_Block]:
+    keys = [field.key for field in table.fields]
+    for offers in Offers(table).blocks():
+        rows = [[offer.values[key] for key in keys] + row for offer in offers for row in phase_two.rows_of(offer)]
+        yield _Block(rows, len(offers), offers)
+
+
+def _as_supplied(table: Table, extras: list[str]) -> Iterator[_Block]:
+    with table.followed_by(_SOURCE_ROWS).cells() as blocks:
+        for block in blocks:
+            yield _Block(list(_rows(block, len(table.fields), extras)), len(block))
 
 
 def _extra_columns(table: Table) -> list[str]:

@@ -2,17 +2,20 @@
 
 import csv
 import io
+import re
 from datetime import UTC, date, datetime
 
 from exports.eholdings.forms import ExportForm, picker_data
 from exports.eholdings.jobs import ExportHoldings
 from holdings import annotating
-from holdings.models import AccessStatusType, Agreement, Note
+from holdings.kbart.forms import LoadOptionsForm
+from holdings.models import AccessStatusType, Agreement, Note, Package
 from jobs.submit import submit
 from tests.holdings.factories import holding, journal, make_package, row
 from tests.support import files_of, work_off
 
 NOTED = datetime(2026, 3, 4, 15, 6, 7, 89_000, UTC)
+TIME = re.compile(r"^\d{4}(_\d\d){5}_|_\d{4}-\d\d-\d\d")
 ZOO = {"title_id": "zoo", "title_url": "https://example.org/zoo", "embargo_info": "P6M"}
 
 
@@ -53,14 +56,19 @@ def wiley():
     return package
 
 
-def export(*packages, format="csv", search="", holding=None, **choices):
-    """Run an export, and return the job and its files by their names without the time."""
-    data = {"packages": [each.pk for each in packages], "holding": holding and holding.pk}
+def export(*packages, format="csv", search="", holding=None, options=(), **choices):
+    """Run an export, and return the job and its files by their names without the time or date."""
+    data = {
+        "packages": [each.pk for each in packages],
+        "holding": holding and holding.pk,
+        "all_packages": not (packages or holding),
+    }
+    data |= dict.fromkeys(options, True)
     form = ExportForm(data | {"format": format, "search": search} | picker_data(choices))
     assert form.is_valid(), form.errors
     job = work_off(submit(ExportHoldings, form.selection().params(), None))
     assert (job.status, job.error) == ("successful", "")
-    return job, {name[len("2027_04_11_09_10_45_") :]: data for name, data in files_of(job).items()}
+    return job, {TIME.sub("", name): data for name, data in files_of(job).items()}
 
 
 def table(data):
@@ -71,3 +79,11 @@ def filled(data):
     """Each row's cells that are not empty, by heading."""
     headings, *rows = table(data)
     return [{heading: cell for heading, cell in zip(headings, cells, strict=True) if cell} for cells in rows]
+
+
+def load(path, name):
+    form = LoadOptionsForm({"provider": "Provider", "package": name})
+    assert form.is_valid()
+    job = work_off(form.start(path, None))
+    assert job.is_completed, job.error
+    return job, Package.objects.get(name=name)

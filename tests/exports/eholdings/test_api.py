@@ -89,7 +89,7 @@ def test_a_search_of_all_packages_exports_its_titles_and_their_packages(api_for,
     ("body", "problem"),
     [
         ({"packages": ["Package"]}, "not both"),
-        ({"format": "kbart"}, "a file for each package"),
+        ({"format": "folio"}, "a file for each package"),
         ({"package_fields": "all"}, "at least one title field"),
     ],
 )

@@ -3,11 +3,8 @@ import csv
 import pytest
 
 from holdings.columns import KBART_COLUMNS
-from holdings.kbart.forms import LoadOptionsForm
-from holdings.models import Package
-from tests.exports.eholdings.support import export, wiley
+from tests.exports.eholdings.support import export, load, wiley
 from tests.holdings.factories import make_package, row
-from tests.support import work_off
 
 pytestmark = pytest.mark.usefixtures("db")
 
@@ -18,7 +15,7 @@ def rows_of(data):
 
 
 def test_every_loaded_row_comes_back():
-    job, files = export(wiley(), format="kbart")
+    job, files = export(wiley(), format="kbart", options=["as_supplied"])
 
     zoo = {
         "publication_title": "Zoo Biology",
@@ -54,7 +51,7 @@ def test_every_loaded_row_comes_back():
 def test_a_column_that_only_a_later_row_has_is_kept():
     package = make_package(rows=[row("A"), row("A", date_first_issue_online="2000", extra={"fund": "7"})])
 
-    _, files = export(package, format="kbart")
+    _, files = export(package, format="kbart", options=["as_supplied"])
 
     assert rows_of(*files.values())[1] == [
         {"publication_title": "A"},
@@ -65,7 +62,7 @@ def test_a_column_that_only_a_later_row_has_is_kept():
 def test_packages_with_like_names_get_a_file_each():
     first, second = make_package("All Titles", ["A"]), make_package("all titles!", ["B"], provider="Other")
 
-    _, files = export(first, second, format="kbart")
+    _, files = export(first, second, format="kbart", options=["as_supplied"])
 
     assert {name: rows_of(data)[1] for name, data in files.items()} == {
         f"AllTitles_{first.pk}_kbart.txt": [{"publication_title": "A"}],
@@ -73,17 +70,9 @@ def test_packages_with_like_names_get_a_file_each():
     }
 
 
-def load(path, name):
-    form = LoadOptionsForm({"provider": "Provider", "package": name})
-    assert form.is_valid()
-    job = work_off(form.start(path, None))
-    assert job.is_completed, job.error
-    return job, Package.objects.get(name=name)
-
-
 def check_round_trip(path, folder):
     first, package = load(path, path.name)
-    _, files = export(package, format="kbart")
+    _, files = export(package, format="kbart", options=["as_supplied"])
     (folder / "exported.txt").write_bytes(*files.values())
 
     second, copy = load(folder / "exported.txt", f"Copy of {path.name}")

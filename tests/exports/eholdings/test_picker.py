@@ -65,7 +65,7 @@ def test_a_field_set_saved_for_a_title_is_recalled_for_ticked_packages(site, lib
     expect(modal.get_by_role("group", name="Title fields")).to_be_hidden()
     modal.get_by_role("button", name="Export", exact=True).click()
     expect(page.get_by_role("link", name="Download")).to_have_text(
-        [re.compile("AnnualReviews_kbart.txt"), re.compile("WileyOnlineLibrary_kbart.txt")]
+        [re.compile("Provider_Global_AnnualReviews_"), re.compile("Wiley_Global_WileyOnlineLibrary_")]
     )
 
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from exports.eholdings.fields import GROUPS
 from exports.eholdings.formats import DEFAULT_FORMAT, FORMATS
-from exports.eholdings.forms import Choice, scripted_form
+from exports.eholdings.forms import Choice, add_contents_arguments, scripted_form
 from exports.eholdings.jobs import ExportHoldings
 from jobs.commands import JobCommand, cleaned
 from jobs.models import Job
@@ -25,6 +25,8 @@ class Command(JobCommand):
         parser.add_argument("--format", choices=list(FORMATS), default=DEFAULT_FORMAT)
         parser.add_argument("--search", default="", help="A title search, as in the address of a package's page.")
         parser.add_argument("--field-set", metavar="NAME", help="A saved field set.")
+        parser.add_argument("--one-file", action="store_true", help="For KBART and MARC: the packages in one file.")
+        add_contents_arguments(parser)
         for group in GROUPS:
             flag = "--" + group.name.replace("_", "-")
             parser.add_argument(flag, type=_choice, metavar="KEYS", help="`all`, or keys separated by commas.")

@@ -4,6 +4,7 @@ from typing import Any
 
 from changes.kinds import ITEM_KINDS
 from common.errors import InputError
+from exports.eholdings.forms import add_contents_arguments
 from exports.feeds import streams
 from exports.feeds.forms import ExportChangesForm
 from exports.feeds.writing import formats_for
@@ -21,6 +22,7 @@ class Command(JobCommand):
         parser.add_argument("--peek", action="store_true", help="Leave the changes pending.")
         formats = [f"For {items}: {', '.join(formats_for(items))}." for items in ITEM_KINDS]
         parser.add_argument("--format", help=" ".join([*formats, "The first is the default."]))
+        add_contents_arguments(parser)
 
     def submit(self, **options: Any) -> Job:
         form = ExportChangesForm(streams.named(options["name"]), options)
