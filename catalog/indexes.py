@@ -1,4 +1,4 @@
-"""Building the match keys of a spec that no profile has needed before, and tending the search index."""
+"""Building the match keys of a spec that no profile has needed before."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -15,11 +15,7 @@ from catalog.store import lock_catalog
 from common.bulk import execute
 
 BATCH_SIZE = 2000
-
-
-def merge_new_words() -> None:
-    """New search words wait in a list, which every search reads through until it is merged into the index."""
-    execute("SELECT gin_clean_pending_list('catalog_searchentry_words')")
+WORD_INDEX = "catalog_searchentry_words"
 
 
 def is_indexed(record_type: str, spec: KeySpec) -> bool:

@@ -84,10 +84,6 @@ class ReadAhead:
             batch.path.unlink()
             self._start(number + 1 + BATCHES_AHEAD)
 
-    @property
-    def is_all_read(self) -> bool:
-        return len(self._reading) == len(self.batches) and self._reading[-1].done()
-
     def _start(self, how_many: int) -> None:
         """Have the first batches read. A file of one batch starts no process."""
         if settings.IMPORT_PROCESSES and len(self.batches) > 1:

@@ -7,12 +7,14 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from accounts.models import User
+from catalog.indexes import WORD_INDEX
 from catalog.linking import propagation
+from catalog.linking.models import USAGE_INDEX
 from catalog.marc.reading import ENCODINGS
+from common import gin
 from common.bulk import execute
 from common.errors import InputError
 from imports import downloads, loading, reports, undo
-from imports.merges import merge_the_rest
 from imports.models import Draft, DraftKey, LogEntry, Outcome
 from jobs.kinds import JobKind, Params, register
 from jobs.models import Job
@@ -34,7 +36,7 @@ class LoggedJob(JobKind):
         if reports.count_of(run.job) >= LONG_LOG:
             # Until the planner knows that this log is long, it may read all of it to filter a page.
             execute("ANALYZE (SKIP_LOCKED) imports_logentry (job_id, position, outcome, unmatched)")
-        merge_the_rest()
+        gin.merge(WORD_INDEX, USAGE_INDEX)
         if run.params["save_downloads"]:
             downloads.save(run)
 

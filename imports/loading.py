@@ -1,14 +1,14 @@
 """An import from end to end: frame the file, then apply its batches in order, each with its checkpoint."""
 
 from collections import Counter
-from contextlib import closing
 
-from catalog.indexes import ensure_index
+from catalog.indexes import WORD_INDEX, ensure_index
+from catalog.linking.models import USAGE_INDEX
 from catalog.store import current_plan
+from common import gin
 from imports import batches, log
 from imports.applying import Application
 from imports.incoming import Reader
-from imports.merges import Merges
 from imports.profiles.specs import JobSpec
 from imports.propagation import propagate
 from imports.targets import Catalogue, Rehearsal
@@ -32,7 +32,7 @@ def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:
     def report(fraction: float) -> None:
         run.progress(stage=f"Checking the file, {fraction:.0%}")
 
-    with batches.process_pool((reader, plan)) as pool, closing(Merges()) as merges:
+    with batches.process_pool((reader, plan)) as pool, gin.Merger(WORD_INDEX, USAGE_INDEX) as merger:
         remaining = batches.ReadAhead(pool, reader, plan)
         # Nothing is written until the whole file is cut, so that one which is refused changes nothing.
         last = done
@@ -40,13 +40,13 @@ def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:
             remaining.add(batch)
             last = batch.last
         run.progress(done, last, "Trying records" if run.params["dry_run"] else "Loading records")
-        for number, (batch, items) in enumerate(remaining, 1):
+        for batch, items in remaining:
             with run.step() as step:
                 _log(run, step, Application(batch, items, reader, plan, target).apply())
                 step.checkpoint["position"] = batch.last
             run.progress(batch.last)
             items.clear()  # Or two batches would be in memory while the next is decoded.
-            merges.after(number, remaining)
+            merger.added(batch.last - batch.first + 1)
 
 
 def _log(run: Run, step: Step, entries: list[log.Entry]) -> None:

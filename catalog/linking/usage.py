@@ -11,6 +11,7 @@ from catalog.linking.models import USAGE_INDEX, Heading, HeadingChange
 from catalog.linking.states import LEFT_BEHIND, LINKED_STATES, State
 from catalog.models import Record
 from catalog.sql import NUMBERS, fetch, numbers, using_indexes
+from common import gin
 from common.bulk import execute
 
 # Conditions on a row of linking_heading.
@@ -48,7 +49,7 @@ def filed_under(key: str, holders: str) -> str:
 
 def flush_usage_index() -> None:
     """Call this before looking up the bibs of many headings, or each lookup reads the index's pending list."""
-    execute("SELECT gin_clean_pending_list(%s::regclass)", [USAGE_INDEX])
+    gin.merge(USAGE_INDEX)
 
 
 @contextmanager

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 from django.utils import timezone
 
+from common import gin
 from common.bulk import copy_rows, copying, execute, fetch
 from holdings.loading.comparing import PLAN, Comparison, PackageCounts, Scope
 from holdings.loading.deriving import COLUMNS, derive, extra_of, split_rows
 from holdings.loading.packages import create_packages, update_providers
 from holdings.loading.staging import ROW_SEPARATOR
 from holdings.loading.stored import Row, differences, read_rows
-from holdings.loading.word_index import WordIndex
 from holdings.models import Package, PackageLoad, ResourceType
 from holdings.versions import apply_to_package, spare_unaffected_titles
 
@@ -55,7 +55,7 @@ class Publication:
         self.comparison = comparison
         self.scope = comparison.scope
         self.progress = progress
-        self.words = WordIndex()
+        self.words = gin.Merger("holding_terms")
         self.package_ids: dict[int, int] = {}
 
     def run(self) -> list[Package]:

@@ -223,7 +223,7 @@ def test_packages_from_files_are_numbered_and_typed_in_a_fixed_number_of_queries
 
 def test_a_large_load_leaves_its_words_merged_into_the_search_index(monkeypatch):
     monkeypatch.setattr("holdings.loading.publishing._BATCH", 2)
-    monkeypatch.setattr("holdings.loading.word_index.MERGE_EVERY", 2)
+    monkeypatch.setattr("common.gin.MERGE_EVERY", 2)
     make_package(rows=["Acta", "Brain", "Cell", "Daedalus", "Ethics"])
 
     assert fetch("SELECT gin_clean_pending_list('holding_terms')") == [(0,)]
