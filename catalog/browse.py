@@ -6,7 +6,7 @@ from typing import NamedTuple
 from catalog import headings
 from catalog.folding import fold
 from catalog.headings import AUTHORISED, HEADING_TYPES, SEE_ALSO, SEE_FROM
-from catalog.sql import fetch
+from common.bulk import fetch
 
 KINDS = {AUTHORISED: "Authorised", SEE_FROM: "See from", SEE_ALSO: "See also"}
 # How many headings are shown before the one that was asked for.
@@ -107,13 +107,14 @@ class Browse:
                 ORDER BY words {order}, record_id {order}, tag {order} LIMIT %s
             ) AS line
             """,
-            *(
+            (
                 [self.heading_type] if self.heading_type else list(HEADING_TYPES),
                 *place,
                 self.kinds,
                 count,
                 count,
             ),
+            indexed=True,
         )
         return [
             Line(Place(words, record_id, tag), headings.heading_text(content), HEADING_TYPES[letter], label)

@@ -10,9 +10,9 @@ from catalog.keys import STOCK_SPECS, KeySpec
 from catalog.lookups import end_of_batch
 from catalog.marc import stored
 from catalog.models import KeyIndex, Record
-from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
+from catalog.sql import NUMBERS, TEXTS, numbers, texts
 from catalog.store import lock_catalog
-from common.bulk import execute
+from common.bulk import execute, fetch
 
 BATCH_SIZE = 2000
 WORD_INDEX = "catalog_searchentry_words"
@@ -52,7 +52,8 @@ def ensure_index(record_type: str, spec: KeySpec, progress: Callable[[int, int],
 def _add_keys(record_type: str, spec: KeySpec, after_id: int, last_id: int) -> None:
     rows = fetch(
         "SELECT id, marc FROM catalog_record WHERE id > %s AND id <= %s AND record_type = %s AND NOT undone",
-        *(after_id, last_id, record_type),
+        (after_id, last_id, record_type),
+        indexed=True,
     )
     pairs = [
         (spec.key(record_type, value), record_id)

@@ -8,7 +8,8 @@ from msgspec import Struct
 from catalog.keys import ANSWERS_WANTED, BIB, filed_as
 from catalog.marc import stored
 from catalog.preparation import Plan, match_keys, record_type_of
-from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
+from catalog.sql import NUMBERS, TEXTS, numbers, texts
+from common.bulk import fetch
 
 BATCH_BYTES = 5 * 2**20
 
@@ -33,8 +34,8 @@ def find_keys(keys: Iterable[str], limit: int = 20) -> dict[str, list[int]]:
             SELECT record_id FROM catalog_matchkey WHERE {ANSWERS_WANTED} ORDER BY key, record_id LIMIT %s
         ) AS hits
         """,
-        texts(sorted(wanted)),
-        limit,
+        [texts(sorted(wanted)), limit],
+        indexed=True,
     ):
         ids = found.setdefault(wanted[filed], [])
         if record_id not in ids:
@@ -45,8 +46,7 @@ def find_keys(keys: Iterable[str], limit: int = 20) -> dict[str, list[int]]:
 def find_digests(digests: Iterable[bytes]) -> dict[bytes, list[int]]:
     found: dict[bytes, list[int]] = {}
     for digest, record_id in fetch(
-        "SELECT digest, id FROM catalog_record WHERE digest = ANY(%b) AND NOT undone",
-        list(digests),
+        "SELECT digest, id FROM catalog_record WHERE digest = ANY(%b) AND NOT undone", [list(digests)], indexed=True
     ):
         found.setdefault(digest, []).append(record_id)
     return found
@@ -58,7 +58,7 @@ def find_uuids(uuids: Iterable[str], column: Literal["uuid", "source_uuid"]) -> 
         SELECT {column}::text, id FROM catalog_record
         WHERE {column} = ANY({TEXTS}::uuid[]) AND NOT undone
     """
-    return dict(fetch(statement, texts(uuids)))
+    return dict(fetch(statement, [texts(uuids)], indexed=True))
 
 
 def summaries(ids: Iterable[int]) -> dict[int, Summary]:
@@ -66,7 +66,7 @@ def summaries(ids: Iterable[int]) -> dict[int, Summary]:
         SELECT {", ".join(Summary.__struct_fields__)} FROM catalog_record
         WHERE id = ANY({NUMBERS}) AND NOT undone
     """
-    return {row[0]: Summary(*row) for row in fetch(statement, numbers(ids))}
+    return {row[0]: Summary(*row) for row in fetch(statement, [numbers(ids)], indexed=True)}
 
 
 def end_of_batch(after_id: int, most: int) -> int:
@@ -77,14 +77,14 @@ def end_of_batch(after_id: int, most: int) -> int:
             FROM catalog_record WHERE id > %s AND id <= %s
         ) AS sizes WHERE so_far > %s
     """
-    [(full_at,)] = fetch(statement, after_id, after_id + most, BATCH_BYTES)
+    [(full_at,)] = fetch(statement, [after_id, after_id + most, BATCH_BYTES], indexed=True)
     return int(full_at or after_id + most)
 
 
 def contents(ids: Iterable[int]) -> dict[int, bytes]:
     """The current stored bytes."""
     statement = f"SELECT id, marc FROM catalog_record WHERE id = ANY({NUMBERS}) AND NOT undone"
-    return dict(fetch(statement, numbers(ids)))
+    return dict(fetch(statement, [numbers(ids)], indexed=True))
 
 
 def keys_of(records: Mapping[int, bytes], plan: Plan) -> dict[int, list[str]]:
@@ -113,8 +113,8 @@ def versions(wanted: Collection[tuple[int, int]]) -> dict[tuple[int, int], Versi
             LIMIT 1
         ) AS found
         """,
-        numbers(record_id for record_id, _ in wanted),
-        numbers(version for _, version in wanted),
+        [numbers(record_id for record_id, _ in wanted), numbers(version for _, version in wanted)],
+        indexed=True,
     )
     return {(row[0], row[1]): Version(*row[2:]) for row in rows}
 

@@ -16,7 +16,8 @@ from catalog.folding import folded_words
 from catalog.keys import AUTHORITY, BIB, KeySpec
 from catalog.models import Record, RecordQuerySet, SearchEntry
 from catalog.normalisers import uuid_in
-from catalog.sql import NUMBERS, fetch, numbers, using_indexes
+from catalog.sql import NUMBERS, numbers
+from common.bulk import fetch, using_indexes
 from common.errors import InputError
 from common.paging import MoreThan, Page, Total, count
 
@@ -138,7 +139,7 @@ class Search:
     def _any(self, limit: int) -> list[int]:
         """At least `limit` matches, or all there are. With no order to find, the index stops reading early."""
         every = self.ids_sql(f"LIMIT {limit}")
-        return [record_id for (record_id,) in fetch(every.sql, *every.params)]
+        return [record_id for (record_id,) in fetch(every.sql, every.params, indexed=True)]
 
     def _scan(self, start: int, limit: int, how_far: int, *, newer: bool) -> list[int]:
         beyond, within, order = (">", "<=", "ASC") if newer else ("<", ">=", "DESC")
@@ -152,7 +153,9 @@ class Search:
             ) AS entry
             WHERE {matches.sql} {in_order} LIMIT %s
         """
-        rows = fetch(statement, self.record_type, start, self.record_type, how_far, *matches.params, limit)
+        rows = fetch(
+            statement, [self.record_type, start, self.record_type, how_far, *matches.params, limit], indexed=True
+        )
         return [record_id for (record_id,) in rows]
 
     def _look_up(self, start: int, limit: int, *, newer: bool) -> list[int]:
@@ -163,12 +166,12 @@ class Search:
             SELECT record_id FROM ({every.sql}) AS hit
             WHERE record_id + 0 {beyond} %s ORDER BY record_id + 0 {order} LIMIT %s
         """
-        return [record_id for (record_id,) in fetch(statement, *every.params, start, limit)]
+        return [record_id for (record_id,) in fetch(statement, [*every.params, start, limit], indexed=True)]
 
     def _alphabetical(self, ids: list[int]) -> list[int]:
         """Records whose title or heading begins with the search come first."""
         typed = folded_words(self.text)
-        rows = fetch(f"SELECT label, id FROM catalog_record WHERE id = ANY({NUMBERS})", numbers(ids))
+        rows = fetch(f"SELECT label, id FROM catalog_record WHERE id = ANY({NUMBERS})", [numbers(ids)], indexed=True)
         labels = {record_id: folded_words(label) for label, record_id in rows}
         return sorted(labels, key=lambda each: (not labels[each].startswith(typed), labels[each], each))
 

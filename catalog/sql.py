@@ -1,12 +1,8 @@
 """Running the catalogue's bulk statements with as little Python per row as possible."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import Any
+from collections.abc import Iterable
 
 import orjson
-from django.db import transaction
 
 from catalog.folding import SEPARATOR
 from catalog.rows import COPY_HEADER, COPY_TRAILER
@@ -18,8 +14,6 @@ NUMBERS = "string_to_array(%s, ',')::bigint[]"
 
 ROWS_SENT_AT_ONCE = 200
 
-_is_using_indexes = ContextVar("is_using_indexes", default=False)
-
 
 def texts(values: Iterable[str]) -> str:
     """The parameter for `TEXTS`."""
@@ -29,30 +23,6 @@ def texts(values: Iterable[str]) -> str:
 def numbers(values: Iterable[int]) -> str:
     """The parameter for `NUMBERS`."""
     return orjson.dumps([*values])[1:-1].decode()
-
-
-@contextmanager
-def using_indexes() -> Iterator[None]:
-    """Statements in this block use an index if they can.
-
-    During a large load the statistics lag far behind, and the planner would scan whole tables.
-    """
-    if _is_using_indexes.get():
-        yield
-        return
-    with transaction.atomic(savepoint=False):
-        bulk.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
-        outside = _is_using_indexes.set(True)
-        try:
-            yield
-        finally:
-            _is_using_indexes.reset(outside)
-        bulk.execute("SET LOCAL enable_seqscan TO DEFAULT")
-
-
-def fetch(statement: str, *params: object) -> list[tuple[Any, ...]]:
-    with using_indexes():
-        return bulk.fetch(statement, params)
 
 
 def copy_rendered(table: str, columns: str, rendered: Iterable[bytes]) -> None:

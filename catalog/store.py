@@ -21,8 +21,7 @@ from catalog.marc import stored
 from catalog.marc.record import Record
 from catalog.models import KeyIndex
 from catalog.preparation import CHUNK_SIZE, Plan, Prepared, content_digest, prepare, prepare_all, prepare_for_removal
-from catalog.sql import using_indexes
-from common.bulk import batched, execute
+from common.bulk import batched, execute, using_indexes
 
 __all__ = ["Change", "Extension", "current_plan", "lock_catalog", "register", "revert", "write"]
 

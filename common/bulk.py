@@ -2,15 +2,18 @@
 
 from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from itertools import accumulate, islice
 from typing import Any, TypeVar
 
 import psycopg
-from django.db import connection
+from django.db import connection, transaction
 from psycopg.adapt import PyFormat
 
 T = TypeVar("T")
+
+_is_using_indexes = ContextVar("is_using_indexes", default=False)
 
 
 def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -49,11 +52,31 @@ def execute(sql: str, params: Any = None) -> int:
         return int(cursor.rowcount)
 
 
-def fetch(sql: str, params: Any = None) -> list[tuple[Any, ...]]:
+@contextmanager
+def using_indexes() -> Iterator[None]:
+    """Statements in this block use an index if they can.
+
+    During a large load the statistics lag far behind, and the planner would scan whole tables.
+    """
+    if _is_using_indexes.get():
+        yield
+        return
+    with transaction.atomic(savepoint=False):
+        execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+        outside = _is_using_indexes.set(True)
+        try:
+            yield
+        finally:
+            _is_using_indexes.reset(outside)
+        execute("SET LOCAL enable_seqscan TO DEFAULT")
+
+
+def fetch(sql: str, params: Any = None, *, indexed: bool = False) -> list[tuple[Any, ...]]:
     """Run a query in the binary protocol, which is much the faster for arrays and bytes.
 
-    Parameters are bound by the server, so cast them: `id = ANY(%b::int8[])`.
+    Parameters are bound by the server, so cast them: `id = ANY(%b::int8[])`. `indexed` runs it `using_indexes`.
     """
     connection.ensure_connection()
-    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+    planning = using_indexes() if indexed else nullcontext()
+    with planning, connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
         return cursor.execute(sql, params, binary=True).fetchall()

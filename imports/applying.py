@@ -8,7 +8,7 @@ from catalog.marc import stored
 from catalog.marc.reading import Frame, pack
 from catalog.marc.record import Record
 from catalog.preparation import Plan, Prepared, as_deleted, content_digest, prepare
-from catalog.sql import using_indexes
+from common.bulk import using_indexes
 from imports.batches import Batch
 from imports.incoming import Incoming, Reader
 from imports.log import Entry

@@ -14,8 +14,8 @@ from catalog.linking.models import DueHeading, Heading, HeadingChange
 from catalog.linking.propagation import Bib, Correction, Page
 from catalog.linking.rehearsal import play_rehearsal
 from catalog.linking.usage import left_for_review
-from catalog.sql import NUMBERS, fetch, numbers
-from common.bulk import batched, execute
+from catalog.sql import NUMBERS, numbers
+from common.bulk import batched, execute, fetch
 from imports import batches, leftovers, log
 from imports.models import LogEntry, Outcome
 from imports.profiles.specs import ActionSpec
@@ -106,7 +106,7 @@ def _drafts(job_id: int, ids: Collection[int]) -> list[Bib]:
             WHERE job_id = %s AND record_id = wanted ORDER BY version DESC LIMIT 1
         ) AS latest
     """
-    return list(map(Bib._make, fetch(statement, numbers(ids), job_id)))
+    return list(map(Bib._make, fetch(statement, [numbers(ids), job_id], indexed=True)))
 
 
 def _due_drafts(job_id: int, places: list[int]) -> dict[int, Bib]:

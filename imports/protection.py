@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from catalog.sql import NUMBERS, fetch, numbers
+from catalog.sql import NUMBERS, numbers
+from common.bulk import fetch
 from imports.models import Outcome
 from imports.profiles.merging import protector
 from imports.profiles.specs import ActionSpec, JobSpec
@@ -43,7 +44,7 @@ def protections_of(bib_ids: Collection[int]) -> dict[int, Protection]:
     if not protecting.exists():
         return {}
     undone = Job.objects.filter(kind="undo_import").values_list("params__job", flat=True)
-    loaded_by = dict(fetch(_LOADED_BY, numbers(bib_ids), numbers(undone)))
+    loaded_by = dict(fetch(_LOADED_BY, [numbers(bib_ids), numbers(undone)], indexed=True))
     profiles = protecting.filter(pk__in=set(loaded_by.values())).values_list("pk", "params__profile")
     tests = {job_id: Protection(JobSpec.model_validate(profile).action) for job_id, profile in profiles}
     return {bib_id: tests[job_id] for bib_id, job_id in loaded_by.items() if job_id in tests}

@@ -15,8 +15,8 @@ from catalog.diffs import FieldChange, diff_records
 from catalog.marc import rejects, stored
 from catalog.marc.reading import unpack
 from catalog.marc.record import Record
-from catalog.sql import NUMBERS, fetch, numbers
-from common.bulk import execute
+from catalog.sql import NUMBERS, numbers
+from common.bulk import execute, fetch
 from common.errors import InputError
 from common.paging import PAGE_SIZE, Page, Total, paginate
 from imports.models import LogEntry, Outcome
@@ -130,7 +130,9 @@ def _drafts(job: Job, wanted: list[tuple[int, int]]) -> dict[tuple[int, int], by
             LIMIT 1
         ) AS draft
     """
-    rows = fetch(statement, numbers(pair[0] for pair in wanted), numbers(pair[1] for pair in wanted), job.pk)
+    rows = fetch(
+        statement, [numbers(pair[0] for pair in wanted), numbers(pair[1] for pair in wanted), job.pk], indexed=True
+    )
     return {(record_id, version): marc for record_id, version, marc in rows}
 
 

@@ -8,9 +8,9 @@ from catalog.linking.incoming import find_originals
 from catalog.linking.rehearsal import rehearse
 from catalog.linking.watching import heading_by_heading
 from catalog.lookups import Summary
-from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
+from catalog.sql import NUMBERS, TEXTS, numbers, texts
 from catalog.store import Change
-from common.bulk import copy_rows, execute
+from common.bulk import copy_rows, execute, fetch
 from imports.criteria import DIGEST, ENTITY_UUID, LASTING_MARKS, SOURCE_UUID, UUID_MARKS, digest_key, uuid_keys
 
 _DRAFT_COLUMNS = {
@@ -52,7 +52,7 @@ _WITH_CONTENT = f"""
 def _with_content(digests: list[str], limit: int) -> dict[str, list[int]]:
     found: dict[str, list[int]] = {}
     if digests:
-        for key, record_id in fetch(_WITH_CONTENT, texts(digests), limit, limit):
+        for key, record_id in fetch(_WITH_CONTENT, [texts(digests), limit, limit], indexed=True):
             found.setdefault(key, []).append(record_id)
         for digest, originals in find_originals(bytes.fromhex(key[1:]) for key in digests).items():
             found.setdefault(digest_key(digest), []).extend(originals[:limit])
@@ -113,7 +113,7 @@ class Rehearsal(Catalogue):
                 ORDER BY job_id DESC, key DESC, record_id DESC LIMIT %s
             ) AS hits
         """
-        for key, record_id in fetch(statement, texts(keys), self.job_id, limit):
+        for key, record_id in fetch(statement, [texts(keys), self.job_id, limit], indexed=True):
             found.setdefault(key, []).append(record_id)
         return found
 
@@ -127,7 +127,9 @@ class Rehearsal(Catalogue):
         """Number the changes as the catalogue would, but with negative ids for new records."""
         existing = {change.target for change in changes if isinstance(change.target, int)}
         heads = {record_id: (each.version, each.digest) for record_id, each in self.summaries(existing).items()}
-        [(lowest_id,)] = fetch("SELECT least(min(record_id), 0) FROM imports_draft WHERE job_id = %s", self.job_id)
+        [(lowest_id,)] = fetch(
+            "SELECT least(min(record_id), 0) FROM imports_draft WHERE job_id = %s", [self.job_id], indexed=True
+        )
         keys = []
         for change in changes:
             if (target := change.target) is None:
@@ -159,7 +161,7 @@ class Rehearsal(Catalogue):
                 SELECT DISTINCT digest FROM imports_draft WHERE job_id = %s AND record_id = wanted
             ) AS drafted
         """
-        return set(fetch(statement, numbers(ids), self.job_id))
+        return set(fetch(statement, [numbers(ids), self.job_id], indexed=True))
 
     def _draft_row(self, change: Change) -> tuple[object, ...]:
         new = change.prepared
@@ -179,4 +181,4 @@ class Rehearsal(Catalogue):
                 ORDER BY version DESC LIMIT 1
             ) AS latest
         """
-        return fetch(statement, numbers(ids), self.job_id)
+        return fetch(statement, [numbers(ids), self.job_id], indexed=True)

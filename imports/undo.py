@@ -4,8 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from catalog import store
-from catalog.sql import fetch
-from common.bulk import until_full
+from common.bulk import fetch, until_full
 from imports import batches, log
 from imports.models import LogEntry, Outcome
 from imports.working_set import Held
@@ -57,12 +56,12 @@ def undo(run: Run) -> None:
     written = LogEntry.objects.filter(job_id=import_id, new_version__isnull=False)
     total = written.values("record_id").distinct().count()
     run.progress(run.checkpoint.get("done", 0), total, "Restoring records")
-    while rows := fetch(_NEXT, import_id, run.checkpoint.get("record_id", 0), BATCH_SIZE):
+    while rows := fetch(_NEXT, [import_id, run.checkpoint.get("record_id", 0), BATCH_SIZE], indexed=True):
         size = len(until_full(rows, (row[2] for row in rows), batches.BATCH_BYTES))
         done = run.checkpoint.get("done", 0)
         with run.step() as step:
             store.lock_catalog()
-            rows = fetch(_WRITTEN, import_id, step.checkpoint.get("record_id", 0), size)
+            rows = fetch(_WRITTEN, [import_id, step.checkpoint.get("record_id", 0), size], indexed=True)
             entries = _restore([_Written(*row) for row in rows], import_id, run.job.pk, done)
             log.write(run.job.pk, entries)
             step.count(**Counter([entry.outcome for entry in entries]))

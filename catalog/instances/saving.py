@@ -26,8 +26,8 @@ from catalog.marc import record as marc
 from catalog.marc import stored
 from catalog.models import Record
 from catalog.preparation import prepare
-from catalog.sql import TEXTS, fetch, texts
-from common.bulk import batched, copy_rows, execute
+from catalog.sql import TEXTS, texts
+from common.bulk import batched, copy_rows, execute, fetch
 
 CREATED, UPDATED, UNCHANGED, SKIPPED = "created", "updated", "unchanged", "skipped"
 HAS_MARC_SOURCE = "A MARC record has this UUID, and is changed by importing MARC."
@@ -104,7 +104,7 @@ def _linked_with(uuids: Collection[UUID] | Collection[str]) -> set[UUID]:
         SELECT other_uuid FROM instances_titlelink WHERE instance_uuid = ANY({TEXTS}::uuid[])
         UNION SELECT instance_uuid FROM instances_titlelink WHERE other_uuid = ANY({TEXTS}::uuid[])
     """
-    return {uuid for (uuid,) in fetch(statement, wanted, wanted)}
+    return {uuid for (uuid,) in fetch(statement, [wanted, wanted], indexed=True)}
 
 
 def _regenerate(uuids: set[UUID], job_id: int | None) -> None:

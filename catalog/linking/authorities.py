@@ -18,7 +18,8 @@ from catalog.linking.states import Link
 from catalog.marc import stored
 from catalog.marc.record import Record, data_content
 from catalog.normalisers import naco
-from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts
+from catalog.sql import NUMBERS, TEXTS, numbers, texts
+from common.bulk import fetch
 
 Key = TypeVar("Key")
 FORMER = "0"  # In place of the first digit of a tag, for a heading that an authority once had.
@@ -146,7 +147,8 @@ class Index:
             FROM linking_headingchange
             WHERE old_key = ANY((TABLE wanted)::text[]) AND EXISTS (SELECT FROM linking_headingchange)
             """,
-            texts(sorted(dict.fromkeys(keys))),
+            [texts(sorted(dict.fromkeys(keys)))],
+            indexed=True,
         ):
             if tag[0] == AUTHORISED:
                 self.authorities[record_id] = authority = Authority(record_id, tag, content, thesaurus, doubtful)
@@ -166,7 +168,7 @@ class Index:
                 ) AS h ON true
                 WHERE e.record_id = ANY({NUMBERS}) AND e.record_type = '{AUTHORITY}'
             """
-            for key, tag, content, thesaurus, source_file, *flags in fetch(statement, numbers(missing)):
+            for key, tag, content, thesaurus, source_file, *flags in fetch(statement, [numbers(missing)], indexed=True):
                 self.authorities[key] = Authority(key, tag, content, vocabulary(thesaurus, source_file), *flags)
 
     def _load_successions(self, deleted: list[int]) -> None:

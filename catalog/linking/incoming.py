@@ -18,8 +18,8 @@ from catalog.linking.watching import ORIGINAL, headings_in, usage_of
 from catalog.marc import stored
 from catalog.marc.record import Record
 from catalog.preparation import Plan, Prepared, prepare
-from catalog.sql import fetch, numbers
-from common.bulk import batched
+from catalog.sql import numbers
+from common.bulk import batched, fetch
 
 Bibs = Sequence[tuple[int | None, Prepared]]
 _SUPERSEDED = (State.OUT_OF_DATE, State.FORMER, State.SEE_FROM, State.TYPE_CHANGED, State.SPLIT, State.SEVERAL)
@@ -73,7 +73,7 @@ def make_identifiers_due(job_id: int) -> None:
         WHERE id IN (SELECT unnest(headings) FROM linking_usage WHERE bib_id IN (TABLE written))
           AND authority_id IN (TABLE written) AND state IN ({numbers(LINKED_STATES)})
     """
-    for ids in batched((key for (key,) in fetch(statement, job_id)), links.BATCH_SIZE):
+    for ids in batched((key for (key,) in fetch(statement, [job_id], indexed=True)), links.BATCH_SIZE):
         entries = links.load(ids)
         targets = _missing_identifiers(entries, links.index_for(entries))
         DueHeading.objects.bulk_create(
@@ -94,7 +94,7 @@ def find_originals(digests: Iterable[bytes]) -> dict[bytes, list[int]]:
         SELECT digest, bib_id FROM linking_original
         WHERE digest = ANY(%b) AND NOT (SELECT deleted FROM catalog_record WHERE id = bib_id)
     """
-    for digest, bib_id in fetch(statement, list(digests)):
+    for digest, bib_id in fetch(statement, [list(digests)], indexed=True):
         found.setdefault(digest, []).append(bib_id)
     return found
 

@@ -15,8 +15,9 @@ from catalog.linking.watching import authority_facts
 from catalog.marc import stored
 from catalog.marc.record import Record
 from catalog.source_files import source_and_number
-from catalog.sql import NUMBERS, fetch, numbers
+from catalog.sql import NUMBERS, numbers
 from common import bulk
+from common.bulk import fetch
 
 # The headings of a job's bibs that point to an authority which it changed, or begin with the old heading of one.
 _CONCERNED = f"""
@@ -89,7 +90,7 @@ def _earlier_versions(index: Index, job_id: int) -> dict[int, list[Record]]:
     """Each one's live version from before the job, and those with a heading that it gave and took away again."""
     found: dict[int, list[Record]] = {}
     ids = numbers(index.authorities)
-    for authority_id, data in fetch(_REPLACED, ids, ids, job_id):
+    for authority_id, data in fetch(_REPLACED, [ids, ids, job_id], indexed=True):
         is_first = authority_id not in found
         records, now = found.setdefault(authority_id, []), index.authorities[authority_id]
         if data:

@@ -14,8 +14,8 @@ from catalog.linking.resolving import resolve
 from catalog.linking.states import GONE, LINK_FIELDS, UNLINKED, Link, State
 from catalog.linking.usage import mark_dormant, wake
 from catalog.marc.record import subfields
-from catalog.sql import NUMBERS, TEXTS, fetch, numbers, texts, using_indexes
-from common.bulk import copy_rows, execute
+from catalog.sql import NUMBERS, TEXTS, numbers, texts
+from common.bulk import copy_rows, execute, fetch, using_indexes
 
 BATCH_SIZE = 2000
 _COLUMNS = {
@@ -38,7 +38,7 @@ Entries = dict[int, Entry]
 
 def load(ids: Iterable[int]) -> Entries:
     statement = f"SELECT id, text, {', '.join(LINK_FIELDS)} FROM linking_heading WHERE id = ANY({NUMBERS})"
-    rows = fetch(statement, numbers(ids))
+    rows = fetch(statement, [numbers(ids)], indexed=True)
     headings = taken_apart(row[1] for row in rows)
     return {row[0]: Entry(row[1], each, Link(*row[2:])) for row, each in zip(rows, headings, strict=True)}
 
@@ -46,7 +46,9 @@ def load(ids: Iterable[int]) -> Entries:
 def with_candidates(ids: Iterable[int]) -> dict[int, Link]:
     """The links of those headings that point to some authority."""
     statement = f"SELECT id, {', '.join(LINK_FIELDS)} FROM linking_heading WHERE id = ANY({NUMBERS})"
-    return {row[0]: Link(*row[1:]) for row in fetch(f"{statement} AND authority_id + 0 > 0", numbers(ids))}
+    return {
+        row[0]: Link(*row[1:]) for row in fetch(f"{statement} AND authority_id + 0 > 0", [numbers(ids)], indexed=True)
+    }
 
 
 def index_for(entries: Entries, also: Iterable[int] = ()) -> Index:
@@ -190,7 +192,7 @@ def register(texts: Mapping[int, str]) -> None:
     wake(texts.keys())
     # The inner SELECT spares the planner an estimate for each id.
     statement = f"SELECT array_agg(id) FROM linking_heading WHERE id = ANY((SELECT {NUMBERS})::bigint[])"
-    [(known,)] = fetch(statement, numbers(sorted(texts)))
+    [(known,)] = fetch(statement, [numbers(sorted(texts))], indexed=True)
     # By text, which is nearly the order of the indexes by key.
     if ids := sorted(texts.keys() - (known or ()), key=texts.__getitem__):
         headings = taken_apart(map(texts.__getitem__, ids))

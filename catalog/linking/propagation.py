@@ -26,8 +26,8 @@ from catalog.linking.usage import by_index, flush_usage_index, in_use, mark_dorm
 from catalog.linking.watching import note_originals, usage_of
 from catalog.marc import stored
 from catalog.preparation import Plan, Prepared, content_digest, prepare_all
-from catalog.sql import NUMBERS, fetch, numbers, using_indexes
-from common.bulk import execute, until_full
+from catalog.sql import NUMBERS, numbers
+from common.bulk import execute, fetch, until_full, using_indexes
 
 PAGE_SIZE = 3000
 PAGE_BYTES = 5 * 2**20
@@ -122,7 +122,7 @@ def read_page(
     statement = f"""
         SELECT {", ".join(Bib._fields)} FROM catalog_record WHERE id = ANY({NUMBERS}) AND record_type || '' = %s
     """
-    found = {row[0]: Bib._make(row) for row in fetch(statement, numbers(stored_ids), BIB)} | drafted
+    found = {row[0]: Bib._make(row) for row in fetch(statement, [numbers(stored_ids), BIB], indexed=True)} | drafted
     bibs = [found[bib_id] for bib_id in ids if bib_id in found and not found[bib_id].deleted]
 
     @cache
@@ -160,7 +160,7 @@ def _next_ids(job_id: int, after: int) -> list[int]:
         SELECT bib_id, coalesce((SELECT octet_length(marc) FROM catalog_record WHERE id = bib_id), 0)
         FROM linking_duebib WHERE job_id = %s AND bib_id > %s ORDER BY bib_id LIMIT %s
     """
-    sizes = dict(fetch(statement, job_id, after, PAGE_SIZE))
+    sizes = dict(fetch(statement, [job_id, after, PAGE_SIZE], indexed=True))
     return until_full(list(sizes), sizes.values(), PAGE_BYTES)
 
 
@@ -170,7 +170,7 @@ def _due(job_id: int, heading_ids: Iterable[int]) -> tuple[dict[int, Target], di
         WHERE heading_id = ANY({NUMBERS}) AND job_id + 0 = %s
     """
     targets, causes = {}, {}
-    for heading_id, cause_id, target in fetch(statement, numbers(heading_ids), job_id):
+    for heading_id, cause_id, target in fetch(statement, [numbers(heading_ids), job_id], indexed=True):
         tag, content, depth, identifier, stale, adds = orjson.loads(target)
         targets[heading_id] = Target(tag, content, depth, identifier, tuple(stale), adds)
         causes[heading_id] = cause_id
@@ -179,7 +179,7 @@ def _due(job_id: int, heading_ids: Iterable[int]) -> tuple[dict[int, Target], di
 
 def _with_authority(heading_ids: set[int]) -> set[int]:
     statement = f"SELECT id FROM linking_heading WHERE id = ANY({NUMBERS}) AND anchor_id IS NOT NULL"
-    return {heading_id for (heading_id,) in fetch(statement, numbers(heading_ids))}
+    return {heading_id for (heading_id,) in fetch(statement, [numbers(heading_ids)], indexed=True)}
 
 
 def _protected_before(bib_ids: list[int]) -> dict[int, set[int]]:

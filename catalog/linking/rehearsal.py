@@ -19,8 +19,9 @@ from catalog.linking.usage import left_for_review
 from catalog.linking.watching import authority_facts, facts_of
 from catalog.marc import stored
 from catalog.preparation import Prepared, prepare
-from catalog.sql import NUMBERS, fetch, numbers
+from catalog.sql import NUMBERS, numbers
 from common import bulk
+from common.bulk import fetch
 
 BATCH_SIZE = 1000
 # The keys of so many changing authorities fit in memory.
@@ -43,7 +44,7 @@ def rehearse(job_id: int, records: Mapping[int, Prepared]) -> None:
     authorities = {key: each for key, each in records.items() if each.record_type == AUTHORITY}
     updated = [key for key in authorities if key > 0]
     statement = f"SELECT DISTINCT authority_id FROM linking_heading WHERE authority_id = ANY({NUMBERS})"
-    linked = {key for (key,) in fetch(statement, numbers(updated))}
+    linked = {key for (key,) in fetch(statement, [numbers(updated)], indexed=True)}
     current = {key: authority_facts(stored.decode(data))[0] for key, data in lookups.contents(updated).items()}
     absorbing = CANCELLED_LCCN.key(AUTHORITY, "")
     rows: list[tuple[object, ...]] = []

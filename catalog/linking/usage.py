@@ -10,9 +10,9 @@ from django.db.models.functions import Coalesce
 from catalog.linking.models import USAGE_INDEX, Heading, HeadingChange
 from catalog.linking.states import LEFT_BEHIND, LINKED_STATES, State
 from catalog.models import Record
-from catalog.sql import NUMBERS, fetch, numbers, using_indexes
+from catalog.sql import NUMBERS, numbers
 from common import gin
-from common.bulk import execute
+from common.bulk import execute, fetch, using_indexes
 
 # Conditions on a row of linking_heading.
 IN_USE = "EXISTS (SELECT FROM linking_usage WHERE headings @> ARRAY[linking_heading.id] OFFSET 0)"
@@ -71,7 +71,9 @@ def mark_dormant(heading_ids: Collection[int]) -> None:
         id = ANY({NUMBERS}) AND state + 0 > {State.LINKED} AND NOT dormant
         AND NOT EXISTS (SELECT FROM linking_dueheading WHERE heading_id = id AND NOT is_rehearsal OFFSET 0)
     """
-    if heading_ids and (rows := fetch(f"SELECT id FROM linking_heading WHERE {listed}", numbers(heading_ids))):
+    if heading_ids and (
+        rows := fetch(f"SELECT id FROM linking_heading WHERE {listed}", [numbers(heading_ids)], indexed=True)
+    ):
         # For a few, reading the pending list is cheaper than flushing it.
         with by_index() if len(rows) > 10 else using_indexes():
             statement = f"UPDATE linking_heading SET dormant = true WHERE {listed} AND NOT {IN_USE}"
@@ -81,7 +83,7 @@ def mark_dormant(heading_ids: Collection[int]) -> None:
 def wake(heading_ids: Set[int]) -> None:
     """Bibs have these headings, so put back on the review list any that were dormant."""
     statement = "SELECT ARRAY(SELECT id FROM linking_heading WHERE dormant LIMIT %s)"
-    [(dormant,)] = fetch(statement, len(heading_ids))
+    [(dormant,)] = fetch(statement, [len(heading_ids)], indexed=True)
     # Whichever list is the shorter is compared with the other.
     if ids := heading_ids if len(dormant) == len(heading_ids) else heading_ids & set(dormant):
         with using_indexes():
@@ -116,7 +118,7 @@ def bib_counts(heading_ids: Iterable[int]) -> dict[int, tuple[int, str]]:
             FROM (SELECT bib_id FROM linking_usage WHERE headings @> ARRAY[wanted] LIMIT {COUNT_UP_TO + 1}) AS b
         ) AS counted
     """
-    return {key: (bibs, title) for key, bibs, title in fetch(statement, numbers(heading_ids))}
+    return {key: (bibs, title) for key, bibs, title in fetch(statement, [numbers(heading_ids)], indexed=True)}
 
 
 def left_for_review(job_id: int) -> int:

@@ -15,9 +15,9 @@ from catalog.linking.usage import filed_under, mark_dormant
 from catalog.marc import stored
 from catalog.marc.record import Field, Record, first_value
 from catalog.preparation import Prepared, is_deleted
-from catalog.sql import NUMBERS, TEXTS, copy_text, fetch, numbers, texts, using_indexes
+from catalog.sql import NUMBERS, TEXTS, copy_text, numbers, texts
 from catalog.store import Change, Extension
-from common.bulk import batched, copy_rows, execute
+from common.bulk import batched, copy_rows, execute, fetch, using_indexes
 from jobs.submit import submit
 
 NAME = "linking"
@@ -119,7 +119,7 @@ EXTENSION = Extension(NAME, write, prepare)
 
 def usage_of(bib_ids: Iterable[int]) -> dict[int, list[int]]:
     statement = f"SELECT bib_id, headings FROM linking_usage WHERE bib_id = ANY({NUMBERS})"
-    return dict(fetch(statement, numbers(bib_ids)))
+    return dict(fetch(statement, [numbers(bib_ids)], indexed=True))
 
 
 def note_usage(bibs: dict[int, dict[int, str]], known: list[int]) -> None:
@@ -205,5 +205,5 @@ def _headings_near(changes: list[Change]) -> set[int]:
 
 
 def _ids(statement: str, *params: str) -> set[int]:
-    [(found,)] = fetch(f"SELECT ARRAY({statement})", *params)
+    [(found,)] = fetch(f"SELECT ARRAY({statement})", params, indexed=True)
     return set(found)

@@ -135,7 +135,7 @@ def _by_id(record_ids: Numbers) -> Chunks:
 
 def _chunks(statement: str, ascending: NDArray[np.generic], *, reads_ahead: bool) -> Chunks:
     wanted = arrays.parameter(ascending)
-    with sql.using_indexes(), connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+    with bulk.using_indexes(), connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
         bulk.execute(_PLAN, [reads_ahead, not reads_ahead])
         yield from cursor.stream(statement, [len(ascending), wanted], binary=True)
         # For a caller that is in a transaction.
@@ -152,4 +152,4 @@ def _fetched_apart(record_ids: list[int]) -> Iterator[bytes]:
 
 def _column(expression: str, record_ids: list[int]) -> dict[int, Any]:
     statement = f"SELECT id, {expression} FROM catalog_record WHERE id = ANY({sql.NUMBERS})"
-    return dict(sql.fetch(statement, sql.numbers(record_ids)))
+    return dict(bulk.fetch(statement, [sql.numbers(record_ids)], indexed=True))

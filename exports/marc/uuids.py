@@ -5,7 +5,7 @@ from binascii import unhexlify
 
 import numpy as np
 
-from catalog import sql
+from common import bulk
 from exports.marc import arrays
 
 DIGITS = "([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})"
@@ -45,7 +45,9 @@ def find(uuids: list[str], record_types: list[str], *, include_deleted: bool) ->
     left = arrays.order((values.view(">u8")[::2] >> 21).astype(np.int64))
     for column in ("uuid", "source_uuid"):
         if left.size:
-            [(sent,)] = sql.fetch(_FIND.format(column), record_types, include_deleted, arrays.parameter(values[left]))
+            [(sent,)] = bulk.fetch(
+                _FIND.format(column), [record_types, include_deleted, arrays.parameter(values[left])], indexed=True
+            )
             found[places[left]] = record_ids = arrays.numbers(sent)
             left = left[record_ids == 0]
     return found
