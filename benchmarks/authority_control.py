@@ -12,9 +12,9 @@ from benchmarks.marc_data import file_of, loaded, records, unseen, write
 from benchmarks.pages import report_idle
 from catalog.keys import AUTHORITY, BIB
 from catalog.linking.headings import HEADING_CODES
+from catalog.linking.links.store_extension import authority_facts
 from catalog.linking.models import Heading, HeadingChange
-from catalog.linking.reports import REPORTS
-from catalog.linking.watching import authority_facts
+from catalog.linking.review.reports import REPORTS
 from catalog.marc.record import Record
 
 MOST_BIBS, ROUNDS = 100_000, 4

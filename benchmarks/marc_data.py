@@ -27,7 +27,7 @@ from catalog.marc.formats import MARC, Format
 from catalog.marc.reading import frames, parse
 from catalog.marc.record import DELIMITER, Record
 from catalog.models import Record as Stored
-from catalog.preparation import is_deleted, record_type_of
+from catalog.store.preparation import is_deleted, record_type_of
 from jobs.models import Job, Status
 
 SOURCES = {

@@ -22,7 +22,7 @@ from catalog.instances.generator import generate
 from catalog.marc import stored
 from catalog.marc.reading import frames, parse
 from catalog.models import Record
-from catalog.rows import COPY_HEADER, COPY_TRAILER
+from catalog.store.rows import COPY_HEADER, COPY_TRAILER
 from common import bulk
 from exports.marc.fetching import pieces
 from exports.marc.models import ExportProfile

@@ -6,10 +6,10 @@ from typing import Any
 from django import forms
 
 from catalog import search
-from catalog.browse import Browse, Place, Stretch
 from catalog.headings import AUTHORISED, HEADING_TYPES, SEE_ALSO, SEE_FROM
 from catalog.keys import AUTHORITY
 from catalog.marc.record import plain_text
+from catalog.search.browse import Browse, Place, Stretch
 from catalog.source_files import SOURCE_FILES
 from common.errors import InputError
 

@@ -85,7 +85,7 @@ def why_not_restorable(record: Record, earlier: Content) -> str:
 @transaction.atomic
 def restore(record: Record, number: int, user: User, seen_version: int | None = None) -> None:
     """Make an earlier version's content the next version, unless the record changed since it was seen."""
-    store.lock_catalog()
+    store.lock_for_page()
     record.refresh_from_db()
     if reason := why_not_restorable(record, version_or_404(record, number)):
         raise InputError(reason)

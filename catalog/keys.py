@@ -98,6 +98,8 @@ class KeySpec:
 
     def key(self, record_type: str, value: str) -> str:
         """The string under which a normalised value is indexed."""
+        if record_type not in RECORD_TYPES:
+            raise ValueError(f"There is no record type named {record_type!r}.")
         if len(value) > _LONGEST_VALUE:
             value = hashlib.sha256(value.encode()).hexdigest()
         return f"{record_type[0]}{self.name}{value}"

@@ -145,7 +145,7 @@ class MatchKey(models.Model):
         return self.key
 
 
-class Heading(models.Model):
+class AuthorityHeading(models.Model):
     """A 1XX, 4XX or 5XX of a live authority. Fields that differ only in accents share one row."""
 
     pk = models.CompositePrimaryKey("key", "record_id", "tag")
@@ -159,6 +159,7 @@ class Heading(models.Model):
     record_id = models.BigIntegerField()
 
     class Meta:
+        db_table = "catalog_heading"
         indexes = [models.Index(fields=["record_id"], name="catalog_heading_record")]
 
     def __str__(self) -> str:

@@ -45,6 +45,12 @@ def copy_rows(table: str, columns: dict[str, str], rows: Iterable[Sequence[Any]]
             copy.write_row(row)
 
 
+def copy_text(table: str, columns: str, lines: str) -> None:
+    """Copy rows in PostgreSQL's text format."""
+    with copying(f"COPY {table} ({columns}) FROM STDIN") as copy:
+        copy.write(lines)
+
+
 def execute(sql: str, params: Any = None) -> int:
     """Run a statement and return the number of rows that it touched."""
     with connection.cursor() as cursor:

@@ -3,11 +3,11 @@
 from functools import cached_property
 
 from catalog.keys import AUTHORITY, BIB
-from catalog.linking.incoming import correct_incoming
+from catalog.linking.corrections.incoming import correct_incoming
 from catalog.marc import stored
 from catalog.marc.reading import Frame, pack
 from catalog.marc.record import Record
-from catalog.preparation import Plan, Prepared, as_deleted, content_digest, prepare
+from catalog.store.preparation import Plan, Prepared, as_deleted, content_digest, prepare
 from common.bulk import using_indexes
 from imports.batches import Batch
 from imports.incoming import Incoming, Reader
@@ -152,13 +152,13 @@ class Application:
         new: Prepared | None
         # A bib's delete is often a stub, whereas an authority's says in 682 what replaces it.
         if deletes and not (item.is_delete and item.record_type == AUTHORITY):
-            new = prepare(as_deleted(self.records.content(held)), self.plan)
+            new = prepare(as_deleted(self.records.content(held)), self.plan, record_type=held.record_type)
         else:
             new = self._merged(item, held) if self.merges else self.source.prepared(item)
         if new is None or new.digest == held.digest:
             if not may_gain:
                 return UNCHANGED
-            new = new or prepare(self.records.content(held), self.plan)
+            new = new or prepare(self.records.content(held), self.plan, record_type=BIB)
         if held.deleted:
             entry.reason = "The record had been deleted, and is live again."
         self.records.update(held, new)
@@ -172,7 +172,7 @@ class Application:
         if merged == incoming:
             return self.source.prepared(item)
         data = stored.encode(merged)
-        return None if content_digest(data) == held.digest else prepare(merged, self.plan, data)
+        return None if content_digest(data) == held.digest else prepare(merged, self.plan, data, held.record_type)
 
     def _record(self, item: Incoming) -> Record:
         return stored.decode(self.source.prepared(item).data)

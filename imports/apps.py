@@ -7,7 +7,7 @@ class ImportsConfig(AppConfig):
     name = "imports"
 
     def ready(self) -> None:
-        from catalog.linking.propagation import protection_finders
+        from catalog.linking.corrections.propagation import protection_finders
         from imports.protection import protections_of
 
         protection_finders.append(protections_of)

@@ -18,7 +18,7 @@ from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connections
 
 from catalog.marc.reading import Frame, frames, pack, unpack
-from catalog.preparation import Plan
+from catalog.store.preparation import Plan
 from imports.incoming import Incoming, Reader
 
 BATCH_RECORDS = 6_000

@@ -10,7 +10,7 @@ from operator import itemgetter
 from catalog.keys import LCCN, PREFIX_SIZE, STOCK_SPECS, KeySpec
 from catalog.marc.record import Record
 from catalog.normalisers import uuid_in
-from catalog.preparation import Prepared
+from catalog.store.preparation import Prepared
 from imports.profiles.specs import Comparison, Criterion
 
 DIGEST = "="

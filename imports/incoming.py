@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from catalog import lookups
 from catalog.keys import AUTHORITY, BIB, RECORD_TYPES
 from catalog.marc import stored
 from catalog.marc.reading import Frame, RecordError, parse
 from catalog.marc.record import Record
 from catalog.marc.screening import clean_forms
-from catalog.preparation import (
+from catalog.store import lookups
+from catalog.store.preparation import (
     CHUNK_SIZE,
     Plan,
     Prepared,
@@ -33,7 +33,7 @@ SAMPLE_SIZE = 300
 _MAYBE_IDENTIFIERS = stored.FIELD_END + stored.IDENTIFIERS_PREFIX.encode()
 _NO_REPAIRS: tuple[str, ...] = ()
 _OTHER_FORMAT = "Leader/06 is {}: this is a {} record, and only bibs and authorities are loaded."
-_OTHER_FORMATS = {"q": "community information", "w": "classification"}
+_OTHER_FORMATS = {"q": "community information", "w": "classification", **dict.fromkeys("uvxy", "holdings")}
 _UNFORESEEN = "This record could not be read because of a fault in kbapp. The server log has the details."
 
 
@@ -134,7 +134,9 @@ class Reader:
         record_type = record_type_of(record)
         if record_type is None:
             code = record.leader[6]
-            item.refusal = Outcome.SKIPPED, _OTHER_FORMAT.format(code, _OTHER_FORMATS.get(code, "holdings"))
+            if code not in _OTHER_FORMATS:
+                raise RecordError(f"Leader/06 is “{code}”, which is no MARC 21 type of record.")
+            item.refusal = Outcome.SKIPPED, _OTHER_FORMAT.format(code, _OTHER_FORMATS[code])
             return False
         item.record_type, item.is_delete = record_type, is_deleted(record)
         if record_type not in self.criteria:

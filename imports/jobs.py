@@ -7,10 +7,10 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from accounts.models import User
-from catalog.indexes import WORD_INDEX
-from catalog.linking import propagation
+from catalog.linking.corrections import propagation
 from catalog.linking.models import USAGE_INDEX
 from catalog.marc.reading import ENCODINGS
+from catalog.store import WORD_INDEX
 from common import gin
 from common.bulk import execute
 from common.errors import InputError

@@ -6,8 +6,9 @@ The next import of that file finds those authorities unchanged, so nothing else 
 from django.db.models import Q
 
 from catalog import store
-from catalog.linking import decisions, links
+from catalog.linking import links
 from catalog.linking.models import DueHeading, Heading, HeadingChange
+from catalog.linking.review import decisions
 from catalog.linking.states import State
 from common.bulk import batched
 from imports.models import LogEntry, Outcome

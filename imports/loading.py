@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from catalog.indexes import WORD_INDEX, ensure_index
 from catalog.linking.models import USAGE_INDEX
-from catalog.store import current_plan
+from catalog.store import WORD_INDEX, current_plan
+from catalog.store.indexes import ensure_index
 from common import gin
 from imports import batches, log
 from imports.applying import Application

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from catalog.keys import AUTHORITY, CANCELLED_LCCN, LCCN
 from catalog.marc import stored
-from catalog.preparation import Prepared
+from catalog.store.preparation import Prepared
 from imports import titles
 from imports.criteria import Keys, Rule
 from imports.incoming import Incoming, Reader

@@ -9,11 +9,11 @@ from django.conf import settings
 
 from catalog import store
 from catalog.keys import AUTHORITY, BIB
-from catalog.linking import propagation
+from catalog.linking.corrections import propagation
+from catalog.linking.corrections.propagation import Bib, Correction, Page
+from catalog.linking.links.usage import left_for_review
 from catalog.linking.models import DueHeading, Heading, HeadingChange
-from catalog.linking.propagation import Bib, Correction, Page
 from catalog.linking.rehearsal import play_rehearsal
-from catalog.linking.usage import left_for_review
 from catalog.sql import NUMBERS, numbers
 from common.bulk import batched, execute, fetch
 from imports import batches, leftovers, log

@@ -10,12 +10,12 @@ from django.db import transaction
 from django.db.models import BinaryField, Q, QuerySet
 from django.db.models.functions import Substr
 
-from catalog import lookups
 from catalog.diffs import FieldChange, diff_records
 from catalog.marc import rejects, stored
 from catalog.marc.reading import unpack
 from catalog.marc.record import Record
 from catalog.sql import NUMBERS, numbers
+from catalog.store import lookups
 from common.bulk import execute, fetch
 from common.errors import InputError
 from common.paging import PAGE_SIZE, Page, Total, paginate

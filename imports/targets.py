@@ -3,13 +3,13 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from catalog import lookups, store
-from catalog.linking.incoming import find_originals
+from catalog import store
+from catalog.linking.corrections.incoming import find_originals
+from catalog.linking.links.store_extension import heading_by_heading
 from catalog.linking.rehearsal import rehearse
-from catalog.linking.watching import heading_by_heading
-from catalog.lookups import Summary
 from catalog.sql import NUMBERS, TEXTS, numbers, texts
-from catalog.store import Change
+from catalog.store import Change, lookups
+from catalog.store.lookups import Summary
 from common.bulk import copy_rows, execute, fetch
 from imports.criteria import DIGEST, ENTITY_UUID, LASTING_MARKS, SOURCE_UUID, UUID_MARKS, digest_key, uuid_keys
 
@@ -88,7 +88,7 @@ class Catalogue:
         return lookups.contents(ids)
 
     def keys_of(self, ids: Collection[int]) -> dict[int, list[str]]:
-        return lookups.keys_of(self.contents(ids), store.current_plan())
+        return lookups.keys_of(ids, store.current_plan())
 
     def write(self, changes: Sequence[Change]) -> None:
         for run in heading_by_heading(changes):

@@ -71,7 +71,8 @@ def undo(run: Run) -> None:
 
 def _restore(records: list[_Written], import_id: int, job_id: int, done: int) -> list[log.Entry]:
     versions = {each.id: each.version_before for each in records if each.is_as_imported}
-    changes = {change.record_id: change for change in store.revert(versions, job_id)}
+    store.write(reverted := store.reversions(versions, store.current_plan()), job_id)
+    changes = {change.record_id: change for change in reverted}
     entries = []
     for position, record in enumerate(records, done + 1):
         entry = log.Entry(position, record.record_type, outcome=Outcome.RESTORED, label=record.label)

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from catalog.marc import stored
 from catalog.marc.record import Record
-from catalog.preparation import Prepared
 from catalog.store import Change
+from catalog.store.preparation import Prepared
 from imports.criteria import DIGEST, UUID_MARKS, digest_key, uuid_keys
 from imports.targets import Catalogue
 

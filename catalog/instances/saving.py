@@ -25,8 +25,8 @@ from catalog.mapping import tidy
 from catalog.marc import record as marc
 from catalog.marc import stored
 from catalog.models import Record
-from catalog.preparation import prepare
 from catalog.sql import TEXTS, texts
+from catalog.store.preparation import prepare
 from common.bulk import batched, copy_rows, execute, fetch
 
 CREATED, UPDATED, UNCHANGED, SKIPPED = "created", "updated", "unchanged", "skipped"

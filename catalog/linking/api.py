@@ -8,11 +8,12 @@ from ninja import Field, Query, Router, Schema
 
 from accounts.roles import Role, api_requires, user_of
 from catalog.keys import AUTHORITY, BIB
-from catalog.linking import review, usage
-from catalog.linking.forms import SHOW, DecisionForm, FilterForm, PeriodForm
+from catalog.linking import review
 from catalog.linking.jobs import Relink, start_undo
+from catalog.linking.links import usage
 from catalog.linking.models import Heading
-from catalog.linking.reports import REPORTS
+from catalog.linking.review.forms import SHOW, DecisionForm, FilterForm, PeriodForm
+from catalog.linking.review.reports import REPORTS
 from catalog.linking.states import State
 from catalog.models import Record
 from common.api import Listing, Paging, listing, listing_of, valid

@@ -8,7 +8,7 @@ class LinkingConfig(AppConfig):
 
     def ready(self) -> None:
         from catalog import store
-        from catalog.linking.watching import EXTENSION
+        from catalog.linking.links.store_extension import EXTENSION
 
         store.register(EXTENSION)
         slots.fill("record_panels", "linking/record_panel.html")

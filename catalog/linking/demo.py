@@ -3,7 +3,7 @@
 from accounts.models import User
 from catalog import store
 from catalog.marc.record import BIB_LEADER, DELIMITER, Record
-from catalog.preparation import prepare
+from catalog.store.preparation import prepare
 
 HEADINGS = {
     "n2099100001": ["100 1 $aQuill, Nora", "670   $aThe heron's winter, 2019:$btitle page"],

@@ -7,16 +7,20 @@ from django.template.defaultfilters import pluralize
 
 from accounts.models import User
 from accounts.roles import Role
-from catalog import lookups, store
+from catalog import store
 from catalog.keys import BIB
-from catalog.linking import decisions, links, propagation, review, usage
-from catalog.linking.forms import SHOW
+from catalog.linking import links, review
+from catalog.linking.corrections import propagation
 from catalog.linking.headings import headings_of
+from catalog.linking.links import usage
+from catalog.linking.links.store_extension import note_usage
 from catalog.linking.models import DueBib, Heading
-from catalog.linking.reports import REPORTS
+from catalog.linking.review import decisions
+from catalog.linking.review.forms import SHOW
+from catalog.linking.review.reports import REPORTS
 from catalog.linking.states import State
-from catalog.linking.watching import note_usage
 from catalog.models import JobWrite, Record
+from catalog.store import lookups
 from common.errors import InputError
 from common.paging import paginate
 from jobs.kinds import JobKind, Params, register, registry

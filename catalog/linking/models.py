@@ -3,7 +3,9 @@
 Like the catalogue's own tables these have no foreign keys, and are written under its lock.
 """
 
+from collections.abc import Mapping
 from functools import cached_property
+from typing import Any
 
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
@@ -14,6 +16,7 @@ from django.db.models.functions import Length, Now
 from catalog.headings import heading_text
 from catalog.linking.headings import BibHeading
 from catalog.linking.states import LINK_FIELDS, Link, State
+from common.editing import Seen
 
 USAGE_INDEX = "linking_usage_headings"
 
@@ -58,6 +61,10 @@ class Heading(models.Model):
 
     def __str__(self) -> str:
         return str(self.parsed)
+
+    def seen(self, data: Mapping[str, Any] | None = None) -> Seen:
+        """Lets a form tell whether someone has decided on this heading since its page was drawn."""
+        return Seen(data, [self.decided_kind and self.anchor_id, self.rejected], f"seen-{self.pk}")
 
     @cached_property
     def parsed(self) -> BibHeading:

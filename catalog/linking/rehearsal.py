@@ -6,20 +6,21 @@ from itertools import chain
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
-from catalog import lookups, store
+from catalog import store
 from catalog.headings import heading_key
 from catalog.keys import AUTHORITY, CANCELLED_LCCN
-from catalog.linking.authorities import successor_keys
+from catalog.linking.corrections.propagation import complete_for_own_bibs
 from catalog.linking.headings import headings_of, taken_apart
-from catalog.linking.identifiers import cancelled, keys_for
+from catalog.linking.headings.identifiers import cancelled, keys_for
+from catalog.linking.links.authorities import successor_keys
+from catalog.linking.links.store_extension import authority_facts, facts_of
+from catalog.linking.links.usage import left_for_review
 from catalog.linking.models import DueHeading, Rehearsed
-from catalog.linking.propagation import complete_for_own_bibs
 from catalog.linking.states import GONE
-from catalog.linking.usage import left_for_review
-from catalog.linking.watching import authority_facts, facts_of
 from catalog.marc import stored
-from catalog.preparation import Prepared, prepare
 from catalog.sql import NUMBERS, numbers
+from catalog.store import lookups
+from catalog.store.preparation import Prepared, prepare
 from common import bulk
 from common.bulk import fetch
 

@@ -10,11 +10,12 @@ from django.views.decorators.http import require_POST
 
 from accounts.roles import Role, requires, user_of
 from catalog.keys import AUTHORITY
-from catalog.linking import review, usage
-from catalog.linking.forms import DecisionForm, FilterForm, PeriodForm
+from catalog.linking import review
 from catalog.linking.jobs import Relink, start_undo
+from catalog.linking.links import usage
 from catalog.linking.models import Heading, Holdback
-from catalog.linking.reports import REPORTS
+from catalog.linking.review.forms import DecisionForm, FilterForm, PeriodForm
+from catalog.linking.review.reports import REPORTS
 from catalog.linking.states import State
 from catalog.models import Record
 from common.forms import problems
@@ -71,7 +72,10 @@ def decide(request: HttpRequest) -> HttpResponse:
     form, back = DecisionForm(data), request.POST.get("next", "")
     form.fields["bibs"].required = "divide" in data
     form.fields["bibs"].error_messages["required"] = "Tick at least one bib."
-    if form.is_valid():
+    asked = Heading.objects.filter(id__in=form.cleaned_data["headings"]) if form.is_valid() else []
+    if stale := [each for each in asked if each.seen(request.POST).is_stale]:
+        messages.warning(request, f"Someone has just decided on “{stale[0]}”, so nothing was changed. Look again.")
+    elif form.is_valid():
         outcome = review.decide(form.cleaned_data, user_of(request))
         if outcome.job and form.cleaned_data["everything"]:
             return redirect(outcome.job)

@@ -8,7 +8,7 @@ from django.conf import settings
 
 from catalog.marc import formats as marc_formats
 from catalog.marc import stored
-from catalog.preparation import as_deleted
+from catalog.store.preparation import as_deleted
 from changes.delivery import Delivery
 from changes.models import Stream
 from changes.types import ChangeType, StreamConfig

@@ -10,7 +10,7 @@ from django.db.models import Aggregate, BinaryField
 from numpy.typing import NDArray
 from psycopg.adapt import Dumper
 
-from catalog.rows import packed_array
+from catalog.store.rows import packed_array
 
 Numbers = NDArray[np.int64]
 

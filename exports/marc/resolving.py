@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catalog import lookups
 from catalog.keys import AUTHORITY, BIB, CONTROL_NUMBER, LCCN, RECORD_TYPES, KeySpec
-from catalog.lookups import Summary
+from catalog.store import lookups
+from catalog.store.lookups import Summary
 from common import bulk
 from exports.marc import uuids
 from exports.marc.arrays import Numbers

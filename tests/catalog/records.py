@@ -3,7 +3,7 @@
 from catalog import store
 from catalog.marc import stored
 from catalog.marc.record import Record
-from catalog.preparation import prepare
+from catalog.store.preparation import prepare
 
 
 def _record(leader, lines):

@@ -2,14 +2,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from catalog import search as search_module
-from catalog.browse import Browse, Place
 from catalog.forms import search_for
 from catalog.keys import AUTHORITY, BIB
 from catalog.marc import reading
 from catalog.marc.record import plain_text
 from catalog.models import Record
-from catalog.preparation import as_deleted, record_type_of
+from catalog.search import keywords as search_module
+from catalog.search.browse import Browse, Place
+from catalog.store.preparation import as_deleted, record_type_of
 from common.bulk import fetch
 from common.errors import InputError
 from tests.catalog.records import authority, bib, create, update

@@ -8,12 +8,13 @@ from django.db import connection, transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from catalog import indexes, keys, lookups, store
+from catalog import keys, store
 from catalog.keys import AUTHORITY, BIB, KeySpec
 from catalog.marc import stored
-from catalog.models import Heading, KeyIndex, MatchKey, Record, RecordVersion, SearchEntry
-from catalog.preparation import as_deleted, content_digest, prepare
+from catalog.models import AuthorityHeading, KeyIndex, MatchKey, Record, RecordVersion, SearchEntry
 from catalog.search import Search
+from catalog.store import indexes, lookups
+from catalog.store.preparation import as_deleted, content_digest, prepare
 from common.bulk import execute, fetch
 from tests.catalog.records import authority, bib, change, create, lines_of, update
 from tests.support import empty_database
@@ -70,7 +71,10 @@ def test_an_update_rewrites_only_the_index_rows_that_differ(db):
     [record_id] = create(authority("010   $an 1", "100 1 $aTwain"))
 
     def writers():
-        return [fetch(f"SELECT xmin::text FROM {model._meta.db_table}") for model in (MatchKey, Heading, SearchEntry)]
+        return [
+            fetch(f"SELECT xmin::text FROM {model._meta.db_table}")
+            for model in (MatchKey, AuthorityHeading, SearchEntry)
+        ]
 
     before = writers()
     update(record_id, authority("010   $an 1", "100 1 $aTwain", "670   $aA source"))
@@ -114,11 +118,11 @@ def test_a_deleted_authority_keeps_its_keys_and_can_be_reverted_byte_for_byte(db
     first = Record.objects.get().marc
 
     update(record_id, as_deleted(record))
-    assert (Record.objects.get().deleted, Heading.objects.count()) == (True, 0)
+    assert (Record.objects.get().deleted, AuthorityHeading.objects.count()) == (True, 0)
     assert found(keys.LCCN, "n79-21164", AUTHORITY) == [record_id]
 
     store.revert({record_id: 1}, job_id=None)
-    assert (Record.objects.get().marc, Record.objects.get().version, Heading.objects.count()) == (first, 3, 2)
+    assert (Record.objects.get().marc, Record.objects.get().version, AuthorityHeading.objects.count()) == (first, 3, 2)
 
 
 def test_a_record_cannot_change_its_type(db):
@@ -164,7 +168,7 @@ def test_extensions_see_the_last_change_of_each_record_on_every_path(db, monkeyp
     def prepare_numbers(pairs):
         return [record.first("001") for _, record in pairs]
 
-    monkeypatch.setitem(store._extensions, "test", store.Extension("test", note, prepare_numbers))
+    monkeypatch.setitem(store.writing._extensions, "test", store.Extension("test", note, prepare_numbers))
     first = change(bib("001 a"))
     store.write([first, change(bib("001 b"), first)], 1)
     update(first.record_id, bib("001 b"), 2)
@@ -194,12 +198,12 @@ def test_an_update_rewrites_only_the_headings_that_changed(db):
     [record_id] = create(authority("100 1 $aTwain", "400 1 $aClemens", "400 1 $aSnodgrass"))
     [(place,)] = fetch("SELECT ctid::text FROM catalog_heading WHERE tag = '100'")
     update(record_id, authority("100 1 $aTwain", "400 1 $aClémens", "400 1 $aConte"))
-    assert [str(each) for each in Heading.objects.order_by("key")] == ["Clémens", "Conte", "Twain"]
+    assert [str(each) for each in AuthorityHeading.objects.order_by("key")] == ["Clémens", "Conte", "Twain"]
     assert fetch("SELECT ctid::text FROM catalog_heading WHERE tag = '100'") == [(place,)]
 
 
 def facts_of_headings():
-    return list(Heading.objects.order_by("record_id", "tag").values_list("tag", "vocabulary", "doubtful"))
+    return list(AuthorityHeading.objects.order_by("record_id", "tag").values_list("tag", "vocabulary", "doubtful"))
 
 
 def test_a_main_heading_keeps_the_facts_that_linking_needs(db):
@@ -213,7 +217,7 @@ def test_a_main_heading_keeps_the_facts_that_linking_needs(db):
     expected = [row for main in expected for row in (main, ("400", "", False))]
     assert facts_of_headings() == expected
 
-    Heading.objects.update(vocabulary="", doubtful=False)
+    AuthorityHeading.objects.update(vocabulary="", doubtful=False)
     execute(import_module("catalog.migrations.0003_heading_facts").FILL)
     assert facts_of_headings() == expected
 
@@ -304,4 +308,4 @@ def test_any_batches_of_changes_give_the_history_of_applying_them_one_by_one(db,
             (number, *state) for number, state in enumerate(history, 1)
         ]
         assert [each.key[7:] for each in MatchKey.objects.filter(record_id=record_id)] == [word]
-        assert list(map(str, Heading.objects.filter(record_id=record_id))) == ([word] if status == "n" else [])
+        assert list(map(str, AuthorityHeading.objects.filter(record_id=record_id))) == ([word] if status == "n" else [])

@@ -4,7 +4,7 @@ from unittest.mock import patch
 import pytest
 
 from catalog import store
-from catalog.linking import propagation
+from catalog.linking.corrections import propagation
 from imports import batches, loading, log
 from imports.jobs import run_for_real
 from jobs.run import JobError, Postpone

@@ -4,7 +4,8 @@ from typing import Any
 
 from django import template
 
-from catalog.linking import review, usage
+from catalog.linking import review
+from catalog.linking.links import usage
 from catalog.linking.models import Heading
 from catalog.linking.states import LEFT_BEHIND, State
 from catalog.models import Record

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from catalog.linking.correcting import CannotCorrect, Target, corrected
 from catalog.linking.headings import BibHeading, identify
-from catalog.linking.identifiers import identifier_of, keys_for
+from catalog.linking.headings.correcting import CannotCorrect, Target, corrected
+from catalog.linking.headings.identifiers import identifier_of, keys_for
 from catalog.marc.record import subfields
-from catalog.preparation import Plan, prepare
+from catalog.store.preparation import Plan, prepare
 from tests.catalog.records import authority
 
 

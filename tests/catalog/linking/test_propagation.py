@@ -9,7 +9,7 @@ from django.db import connections, transaction
 
 from catalog import history, store
 from catalog.forms import search_for
-from catalog.linking import propagation
+from catalog.linking.corrections import propagation
 from catalog.linking.templatetags.linking import bibs_are_left_behind
 from catalog.models import JobWrite, Record
 from common.bulk import fetch

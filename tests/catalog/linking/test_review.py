@@ -70,7 +70,7 @@ def test_a_librarian_works_through_the_list(catalogue, site, librarian):
 
 
 def test_decisions_hold_for_later_bibs_and_through_a_relink(catalogue, decide, api_for, admin, work, monkeypatch):
-    monkeypatch.setattr("catalog.lookups.BATCH_BYTES", 1)
+    monkeypatch.setattr("catalog.store.lookups.BATCH_BYTES", 1)
     decide("accept", "Kirby")
     decide("reject", "Felis", "Twins")
     create(bib(2, "100 1 $aKirby, Jack.", CATS))

@@ -4,8 +4,9 @@ import random
 
 import pytest
 
-from catalog.linking import decisions, links
+from catalog.linking import links
 from catalog.linking.models import Heading
+from catalog.linking.review import decisions
 from tests.catalog.linking.support import authority, bib
 from tests.imports.support import run_import, run_undo
 

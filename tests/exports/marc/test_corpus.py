@@ -9,7 +9,7 @@ import pytest
 
 from catalog.marc.reading import RecordError, frames, parse
 from catalog.marc.stored import is_oversize, remove_identifiers
-from catalog.preparation import record_type_of
+from catalog.store.preparation import record_type_of
 from tests.catalog.marc.samples import outcomes
 from tests.catalog.records import create
 from tests.exports.marc.support import record_files, submitted

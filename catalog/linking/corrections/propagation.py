@@ -16,17 +16,18 @@ from msgspec.structs import replace
 from catalog import store
 from catalog.keys import BIB
 from catalog.linking import links
-from catalog.linking.correcting import Target
+from catalog.linking.corrections.incoming import make_identifiers_due
+from catalog.linking.corrections.rewriting import PROTECTED, FieldTest, Rewrite, rewrite
+from catalog.linking.corrections.same_file import make_latecomers_due
 from catalog.linking.headings import Identified, headings_of, subdivided
-from catalog.linking.incoming import make_identifiers_due
-from catalog.linking.latecomers import make_latecomers_due
+from catalog.linking.headings.correcting import Target
+from catalog.linking.links.store_extension import note_originals, usage_of
+from catalog.linking.links.usage import by_index, flush_usage_index, in_use, mark_dormant
 from catalog.linking.models import DueBib, DueHeading, Heading, Holdback, Rehearsed
-from catalog.linking.rewriting import PROTECTED, FieldTest, Rewrite, rewrite
-from catalog.linking.usage import by_index, flush_usage_index, in_use, mark_dormant
-from catalog.linking.watching import note_originals, usage_of
 from catalog.marc import stored
-from catalog.preparation import Plan, Prepared, content_digest, prepare_all
 from catalog.sql import NUMBERS, numbers
+from catalog.store.preparation import Plan, Prepared, content_digest, prepare_all
+from catalog.store.relations import RECORDS
 from common.bulk import execute, fetch, until_full, using_indexes
 
 PAGE_SIZE = 3000
@@ -120,7 +121,7 @@ def read_page(
     drafted = drafts(ids) if drafts else {}
     stored_ids = [bib_id for bib_id in ids if bib_id not in drafted]
     statement = f"""
-        SELECT {", ".join(Bib._fields)} FROM catalog_record WHERE id = ANY({NUMBERS}) AND record_type || '' = %s
+        SELECT {", ".join(Bib._fields)} FROM {RECORDS} AS bib WHERE id = ANY({NUMBERS}) AND record_type || '' = %s
     """
     found = {row[0]: Bib._make(row) for row in fetch(statement, [numbers(stored_ids), BIB], indexed=True)} | drafted
     bibs = [found[bib_id] for bib_id in ids if bib_id in found and not found[bib_id].deleted]
@@ -156,8 +157,8 @@ def read_page(
 
 def _next_ids(job_id: int, after: int) -> list[int]:
     """A page ends early if its records are large, to bound the worker's memory."""
-    statement = """
-        SELECT bib_id, coalesce((SELECT octet_length(marc) FROM catalog_record WHERE id = bib_id), 0)
+    statement = f"""
+        SELECT bib_id, coalesce((SELECT octet_length(marc) FROM {RECORDS} AS bib WHERE id = bib_id), 0)
         FROM linking_duebib WHERE job_id = %s AND bib_id > %s ORDER BY bib_id LIMIT %s
     """
     sizes = dict(fetch(statement, [job_id, after, PAGE_SIZE], indexed=True))
@@ -197,7 +198,7 @@ def corrections(page: Page) -> list[Correction]:
         bib: _rewritten(bib, page.targets if bib.job_id == page.job_id else for_others, page) for bib in page.bibs
     }
     records = [(each.record, stored.encode(each.record)) for each in results.values() if each.record]
-    prepared = iter(prepare_all([(record, data, content_digest(data)) for record, data in records], page.plan))
+    prepared = iter(prepare_all([(record, data, content_digest(data)) for record, data in records], page.plan, BIB))
     found = []
     for bib, result in results.items():
         if result.record or result.held:

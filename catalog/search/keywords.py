@@ -17,6 +17,7 @@ from catalog.keys import AUTHORITY, BIB, KeySpec
 from catalog.models import Record, RecordQuerySet, SearchEntry
 from catalog.normalisers import uuid_in
 from catalog.sql import NUMBERS, numbers
+from catalog.store.relations import HOLDERS_OF_WANTED, RECORDS, SEARCH_ENTRIES
 from common.bulk import fetch, using_indexes
 from common.errors import InputError
 from common.paging import MoreThan, Page, Total, count
@@ -81,7 +82,7 @@ class Search:
 
     def ids_sql(self, limit: str = "") -> Condition:
         """A query for the `record_id` of every record that matches."""
-        select = "SELECT record_id FROM catalog_searchentry WHERE"
+        select = f"SELECT record_id FROM {SEARCH_ENTRIES} AS entry WHERE"
         return _joined(" UNION ", [Condition(f"{select} {sql} {limit}", params) for sql, params in self._alternatives])
 
     def page(self, cursor: str, size: int) -> Page[Record]:
@@ -148,7 +149,7 @@ class Search:
         in_order = f"ORDER BY record_type {order}, record_id {order}"
         statement = f"""
             SELECT record_id FROM (
-                SELECT * FROM catalog_searchentry
+                SELECT * FROM {SEARCH_ENTRIES} AS entries
                 WHERE (record_type, record_id) {beyond} (%s, %s) AND record_type {within} %s {in_order} LIMIT %s
             ) AS entry
             WHERE {matches.sql} {in_order} LIMIT %s
@@ -171,7 +172,8 @@ class Search:
     def _alphabetical(self, ids: list[int]) -> list[int]:
         """Records whose title or heading begins with the search come first."""
         typed = folded_words(self.text)
-        rows = fetch(f"SELECT label, id FROM catalog_record WHERE id = ANY({NUMBERS})", [numbers(ids)], indexed=True)
+        statement = f"SELECT label, id FROM {RECORDS} AS record WHERE id = ANY({NUMBERS})"
+        rows = fetch(statement, [numbers(ids)], indexed=True)
         labels = {record_id: folded_words(label) for label, record_id in rows}
         return sorted(labels, key=lambda each: (not labels[each].startswith(typed), labels[each], each))
 
@@ -213,11 +215,9 @@ class Search:
             wanted.append(keys.OCLC_NUMBER.key(self.record_type, f"(ocolc){self.text.lstrip('0')}"))
         return Condition(
             f"""record_id IN (
-                SELECT record_id FROM unnest(%s::text[]) AS wanted, LATERAL (
-                    SELECT record_id FROM catalog_matchkey WHERE {keys.ANSWERS_WANTED} OFFSET 0
-                ) AS hits
+                SELECT record_id FROM unnest(%s::text[]) AS wanted, LATERAL {HOLDERS_OF_WANTED} AS hits
                 UNION ALL
-                SELECT id FROM catalog_record WHERE %s::uuid IN (uuid, source_uuid) AND record_type = %s
+                SELECT id FROM {RECORDS} AS record WHERE %s::uuid IN (uuid, source_uuid) AND record_type = %s
             )""",
             ([*map(keys.filed_as, wanted)], uuid_in(self.text) or None, self.record_type),
         )

@@ -10,9 +10,11 @@ from accounts import audit
 from accounts.models import User
 from catalog.folding import folded_words
 from catalog.headings import HEADING_TYPES
-from catalog.linking import decisions, links, usage
+from catalog.linking import links
 from catalog.linking.headings import headings_of, located_headings, names_before_titles
+from catalog.linking.links import usage
 from catalog.linking.models import DueHeading, Heading
+from catalog.linking.review import decisions
 from catalog.linking.states import State
 from catalog.models import Record
 from common import paging

@@ -6,19 +6,21 @@ from functools import cache, partial
 from django.db import transaction
 from msgspec.structs import replace
 
-from catalog import lookups, store
+from catalog import store
 from catalog.linking import links
-from catalog.linking.authorities import Index, identifiers_of
-from catalog.linking.correcting import Target
+from catalog.linking.corrections.rewriting import FieldTest, rewrite
 from catalog.linking.headings import headings_of
+from catalog.linking.headings.correcting import Target
+from catalog.linking.links.authorities import Index, identifiers_of
+from catalog.linking.links.store_extension import ORIGINAL, headings_in, usage_of
 from catalog.linking.models import DueHeading, Original
-from catalog.linking.rewriting import FieldTest, rewrite
 from catalog.linking.states import LINKED_STATES, Link, State
-from catalog.linking.watching import ORIGINAL, headings_in, usage_of
 from catalog.marc import stored
 from catalog.marc.record import Record
-from catalog.preparation import Plan, Prepared, prepare
 from catalog.sql import numbers
+from catalog.store import lookups
+from catalog.store.preparation import Plan, Prepared, prepare
+from catalog.store.relations import JOB_WRITES, RECORDS
 from common.bulk import batched, fetch
 
 Bibs = Sequence[tuple[int | None, Prepared]]
@@ -56,7 +58,7 @@ def correct_incoming(bibs: Bibs, plan: Plan, write_identifiers: bool, is_protect
     replacements = {}
     for number, record in records.items():
         original = bibs[number][1]
-        replacement = prepare(record, plan)
+        replacement = prepare(record, plan, record_type=original.record_type)
         replacement.uuid, replacement.source_uuid = original.uuid, original.source_uuid
         replacement.extras[ORIGINAL] = original.digest
         replacements[number] = replacement
@@ -68,7 +70,7 @@ def make_identifiers_due(job_id: int) -> None:
     """A job's bibs could not gain a $0 on the way in for the authorities that came with them, or after them."""
     store.lock_catalog()
     statement = f"""
-        WITH written (id) AS (SELECT unnest(record_ids) FROM catalog_jobwrite WHERE job_id = %s)
+        WITH written (id) AS (SELECT record_id FROM {JOB_WRITES} AS writes WHERE job_id = %s)
         SELECT id FROM linking_heading
         WHERE id IN (SELECT unnest(headings) FROM linking_usage WHERE bib_id IN (TABLE written))
           AND authority_id IN (TABLE written) AND state IN ({numbers(LINKED_STATES)})
@@ -90,9 +92,9 @@ def find_originals(digests: Iterable[bytes]) -> dict[bytes, list[int]]:
     found: dict[bytes, list[int]] = {}
     if not Original.objects.exists():
         return found
-    statement = """
+    statement = f"""
         SELECT digest, bib_id FROM linking_original
-        WHERE digest = ANY(%b) AND NOT (SELECT deleted FROM catalog_record WHERE id = bib_id)
+        WHERE digest = ANY(%b) AND NOT (SELECT deleted FROM {RECORDS} AS bib WHERE id = bib_id)
     """
     for digest, bib_id in fetch(statement, [list(digests)], indexed=True):
         found.setdefault(digest, []).append(bib_id)

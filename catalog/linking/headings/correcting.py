@@ -10,7 +10,14 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from catalog.folding import without_accents
-from catalog.linking.headings import END_PUNCTUATION, HEADING_CODES, SUBDIVISIONS, UNIFORM_TITLE, kind_of, subdivided
+from catalog.linking.headings import (
+    END_PUNCTUATION,
+    HEADING_CODES,
+    SUBDIVISIONS,
+    UNIFORM_TITLE,
+    kind_of,
+    subdivided,
+)
 from catalog.marc.record import Field, Subfield, data_content, subfields, values
 
 _NAME_ENDINGS = ("00", "10", "11")

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import orjson
 from msgspec.structs import astuple, replace
 
-from catalog.linking.authorities import Index
-from catalog.linking.correcting import controlled, same_text
 from catalog.linking.headings import BibHeading, taken_apart
-from catalog.linking.identifiers import cancelled
-from catalog.linking.resolving import resolve
+from catalog.linking.headings.correcting import controlled, same_text
+from catalog.linking.headings.identifiers import cancelled
+from catalog.linking.links.authorities import Index
+from catalog.linking.links.resolving import resolve
+from catalog.linking.links.usage import mark_dormant, wake
 from catalog.linking.states import GONE, LINK_FIELDS, UNLINKED, Link, State
-from catalog.linking.usage import mark_dormant, wake
 from catalog.marc.record import subfields
 from catalog.sql import NUMBERS, TEXTS, numbers, texts
 from common.bulk import copy_rows, execute, fetch, using_indexes

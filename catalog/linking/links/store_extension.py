@@ -3,21 +3,21 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from catalog import lookups
 from catalog.folding import SEPARATOR
 from catalog.headings import AUTHORISED, HEADING_TAGS, SEE_FROM, heading_key
 from catalog.keys import AUTHORITY
 from catalog.linking import links
 from catalog.linking.headings import headings_of
+from catalog.linking.links.usage import filed_under, mark_dormant
 from catalog.linking.models import Heading
 from catalog.linking.states import State
-from catalog.linking.usage import filed_under, mark_dormant
 from catalog.marc import stored
 from catalog.marc.record import Field, Record, first_value
-from catalog.preparation import Prepared, is_deleted
-from catalog.sql import NUMBERS, TEXTS, copy_text, numbers, texts
-from catalog.store import Change, Extension
-from common.bulk import batched, copy_rows, execute, fetch, using_indexes
+from catalog.sql import NUMBERS, TEXTS, numbers, texts
+from catalog.store import Change, Extension, lookups
+from catalog.store.preparation import Prepared, is_deleted
+from catalog.store.relations import HEADINGS
+from common.bulk import batched, copy_rows, copy_text, execute, fetch, using_indexes
 from jobs.submit import submit
 
 NAME = "linking"
@@ -37,7 +37,7 @@ _OF_AUTHORITIES = f"SELECT id FROM linking_heading WHERE authority_id = ANY({NUM
 _NEAR = f"""
     WITH filed AS (
         SELECT key, bool_or(tag < '2') AS is_main FROM (
-            SELECT key, tag FROM catalog_heading WHERE record_id = ANY({NUMBERS}) AND tag < '5'
+            SELECT key, tag FROM {HEADINGS} AS present WHERE record_id = ANY({NUMBERS}) AND tag < '5'
             UNION ALL SELECT old_key, '{SEE_FROM}' FROM linking_headingchange WHERE authority_id = ANY({NUMBERS})
         ) AS present_and_former GROUP BY key ORDER BY key
     )

@@ -7,15 +7,14 @@ from django.db import transaction
 from django.db.models import Max
 
 from catalog.keys import STOCK_SPECS, KeySpec
-from catalog.lookups import end_of_batch
 from catalog.marc import stored
 from catalog.models import KeyIndex, Record
 from catalog.sql import NUMBERS, TEXTS, numbers, texts
-from catalog.store import lock_catalog
+from catalog.store.locking import lock_catalog
+from catalog.store.lookups import end_of_batch
 from common.bulk import execute, fetch
 
 BATCH_SIZE = 2000
-WORD_INDEX = "catalog_searchentry_words"
 
 
 def is_indexed(record_type: str, spec: KeySpec) -> bool:
@@ -50,11 +49,8 @@ def ensure_index(record_type: str, spec: KeySpec, progress: Callable[[int, int],
 
 
 def _add_keys(record_type: str, spec: KeySpec, after_id: int, last_id: int) -> None:
-    rows = fetch(
-        "SELECT id, marc FROM catalog_record WHERE id > %s AND id <= %s AND record_type = %s AND NOT undone",
-        (after_id, last_id, record_type),
-        indexed=True,
-    )
+    statement = "SELECT id, marc FROM catalog_record WHERE id > %s AND id <= %s AND record_type = %s AND NOT undone"
+    rows = fetch(statement, [after_id, last_id, record_type], indexed=True)
     pairs = [
         (spec.key(record_type, value), record_id)
         for record_id, data in rows

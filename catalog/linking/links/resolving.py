@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from catalog.headings import AUTHORISED
-from catalog.linking.authorities import FORMER, Authority, Index, reads_as
 from catalog.linking.headings import NAMES, UNKNOWN, BibHeading
+from catalog.linking.links.authorities import FORMER, Authority, Index, reads_as
 from catalog.linking.states import UNLINKED, Link, State
 
 MOST_CANDIDATES = 10

@@ -8,12 +8,12 @@ from itertools import count
 
 from msgspec import Struct
 
-from catalog import lookups, rows
 from catalog.keys import filed_keys
 from catalog.marc.stored import add_identifiers
-from catalog.preparation import Plan, Prepared
-from catalog.sql import NUMBERS, TEXTS, copy_rendered, copy_text, numbers, texts
-from common.bulk import copy_rows, execute, fetch
+from catalog.sql import NUMBERS, TEXTS, numbers, texts
+from catalog.store import lookups, rows
+from catalog.store.preparation import Plan, Prepared
+from common.bulk import batched, copy_rows, copy_text, copying, execute, fetch
 
 _CONTENT = {
     "version": "int4",
@@ -38,6 +38,7 @@ _RECORD_TYPES = {
 # The parts of `Prepared.checksums`.
 _KEYS, _HEADINGS, _ENTRY, _EXTRAS = (slice(n * rows.CHECKSUM_SIZE, (n + 1) * rows.CHECKSUM_SIZE) for n in range(4))
 _COUNTS = [f"{number:03x}" for number in range(4096)]
+_ROWS_SENT_AT_ONCE = 200
 _SEQUENCE = "pg_get_serial_sequence('catalog_record', 'id')"
 
 
@@ -92,7 +93,7 @@ def ordered_uuids() -> Iterator[str]:
             yield f"{start}{number}{variant}{tail}"
 
 
-class Batch:
+class BatchWriter:
     def __init__(self, job_id: int | None, plan: Plan) -> None:
         self.job_id = job_id
         self.plan = plan
@@ -248,7 +249,7 @@ class Batch:
         """Keys seldom change, so working the old ones out again costs less than an index by record would."""
         if not ids:
             return
-        keys = lookups.keys_of(lookups.contents(ids), self.plan)
+        keys = lookups.keys_of(ids, self.plan)
         old = [(record_id, key) for record_id in keys for key in filed_keys(keys[record_id])]
         execute(
             f"""
@@ -268,8 +269,13 @@ def _add_keys(changes: list[Change]) -> None:
 
 
 def _copy(table: str, columns: str, rows_by_id: list[tuple[int, bytes]]) -> None:
+    """Copy what `rows` has packed. PostgreSQL stores the first while the later ones are given their ids."""
     if rows_by_id:
-        copy_rendered(table, columns, (its.replace(rows.ID_MARK, key.to_bytes(8)) for key, its in rows_by_id))
+        with copying(f"COPY {table} ({columns}) FROM STDIN (FORMAT binary)") as copy:
+            copy.write(rows.COPY_HEADER)
+            for some in batched(rows_by_id, _ROWS_SENT_AT_ONCE):
+                copy.write(b"".join([its.replace(rows.ID_MARK, key.to_bytes(8)) for key, its in some]))
+            copy.write(rows.COPY_TRAILER)
 
 
 def _delete_changed_headings(updates: list[Change]) -> list[tuple[int, bytes]]:

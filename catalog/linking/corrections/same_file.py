@@ -7,15 +7,16 @@ from django.db import transaction
 from catalog import store
 from catalog.headings import HEADING_TAGS, SEE_ALSO, heading_key, is_doubtful, thesaurus, vocabulary
 from catalog.linking import links
-from catalog.linking.authorities import FORMER, Authority, Index, Variant
+from catalog.linking.links.authorities import FORMER, Authority, Index, Variant
+from catalog.linking.links.store_extension import authority_facts
+from catalog.linking.links.usage import begins_with, filed_under
 from catalog.linking.models import DueHeading, HeadingChange
 from catalog.linking.states import UNLINKED, Link, State
-from catalog.linking.usage import begins_with, filed_under
-from catalog.linking.watching import authority_facts
 from catalog.marc import stored
 from catalog.marc.record import Record
 from catalog.source_files import source_and_number
 from catalog.sql import NUMBERS, numbers
+from catalog.store.relations import JOB_WRITES, VERSIONS
 from common import bulk
 from common.bulk import fetch
 
@@ -30,15 +31,13 @@ _CONCERNED = f"""
         EXCEPT SELECT heading_id FROM linking_dueheading WHERE job_id = %(job)s
     )
     INTERSECT SELECT unnest(headings) FROM linking_usage
-    WHERE bib_id IN (SELECT unnest(record_ids) FROM catalog_jobwrite WHERE job_id = %(job)s)
+    WHERE bib_id IN (SELECT record_id FROM {JOB_WRITES} AS writes WHERE job_id = %(job)s)
 """
 # What each version that a job wrote took the place of, which is null for a creation.
 _REPLACED = f"""
     SELECT record_id, before FROM (
-        SELECT record_id, version, job_id, lag(marc) OVER (PARTITION BY record_id ORDER BY version) AS before FROM (
-            SELECT record_id, version, job_id, marc FROM catalog_recordversion WHERE record_id = ANY({NUMBERS})
-            UNION ALL SELECT id, version, job_id, marc FROM catalog_record WHERE id = ANY({NUMBERS})
-        ) AS versions
+        SELECT record_id, version, job_id, lag(marc) OVER (PARTITION BY record_id ORDER BY version) AS before
+        FROM {VERSIONS} AS versions WHERE record_id = ANY({NUMBERS})
     ) AS steps
     WHERE job_id = %s ORDER BY record_id, version
 """
@@ -90,7 +89,7 @@ def _earlier_versions(index: Index, job_id: int) -> dict[int, list[Record]]:
     """Each one's live version from before the job, and those with a heading that it gave and took away again."""
     found: dict[int, list[Record]] = {}
     ids = numbers(index.authorities)
-    for authority_id, data in fetch(_REPLACED, [ids, ids, job_id], indexed=True):
+    for authority_id, data in fetch(_REPLACED, [ids, job_id], indexed=True):
         is_first = authority_id not in found
         records, now = found.setdefault(authority_id, []), index.authorities[authority_id]
         if data:

@@ -6,8 +6,8 @@ from django.db import transaction
 
 from catalog import store
 from catalog.linking import links
-from catalog.linking.authorities import Authority, Index
 from catalog.linking.headings import BibHeading, subdivided
+from catalog.linking.links.authorities import Authority, Index
 from catalog.linking.states import Link, State
 from catalog.normalisers import naco
 from jobs.run import JobError

@@ -9,12 +9,13 @@ from django.utils import timezone
 
 from accounts.roles import Role
 from catalog.headings import HEADING_TYPES, heading_text
-from catalog.linking import places
+from catalog.linking.corrections.rewriting import about_880
 from catalog.linking.headings import BibHeading, kind_of
-from catalog.linking.rewriting import about_880
+from catalog.linking.links.usage import IS_SUPERSEDED, flush_usage_index
+from catalog.linking.review import places
 from catalog.linking.states import LINKED_STATES, State
-from catalog.linking.usage import IS_SUPERSEDED, flush_usage_index
 from catalog.sql import numbers
+from catalog.store.relations import RECORDS, SEARCH_ENTRIES
 from common.spreadsheet import write_csv, write_query
 from jobs.kinds import JobKind, Params
 from jobs.run import Run
@@ -79,7 +80,7 @@ class ChangedHeadings(Report):
     query = f"""
         SELECT at, old_tag, old_content, new_tag, new_content, bibs_corrected, coalesce(waiting, 0), uuid, c.job_id
         FROM linking_headingchange AS c
-        JOIN catalog_record AS r ON r.id = c.authority_id
+        JOIN {RECORDS} AS r ON r.id = c.authority_id
         LEFT JOIN (
             SELECT coalesce(anchor_id, authority_id) AS cause, count(DISTINCT bib_id) AS waiting
             FROM ({_LEFT_BEHIND}) AS b GROUP BY 1
@@ -132,8 +133,8 @@ class BibsNotUpdated(Report):
             SELECT bib_id, id, key, text, place_id, NULL, '', '' FROM ({places.HEADINGS_WITH_OLD_PLACES}) AS h, {_BIBS}
         )
         SELECT bib.label, bib.uuid, text, authority.label, state, reason, paired_field
-        FROM behind JOIN catalog_record AS bib ON bib.id = bib_id
-        LEFT JOIN catalog_record AS authority ON authority.id = authority_id AND NOT authority.deleted
+        FROM behind JOIN {RECORDS} AS bib ON bib.id = bib_id
+        LEFT JOIN {RECORDS} AS authority ON authority.id = authority_id AND NOT authority.deleted
         WHERE paired_field = '' OR position(convert_to(paired_field, 'UTF8') || '\\x1e'::bytea IN bib.marc) > 0
         ORDER BY key, behind.id, bib_id
     """
@@ -184,7 +185,7 @@ class UnusedAuthorities(Report):
         )
         SELECT label, coalesce((%s::text[])[array_position(%s, heading_type)], ''), thesaurus, uuid,
                CASE WHEN is_linked IS NULL THEN 'No' ELSE 'Yes' END
-        FROM catalog_searchentry AS e JOIN catalog_record AS r ON r.id = e.record_id
+        FROM {SEARCH_ENTRIES} AS e JOIN {RECORDS} AS r ON r.id = e.record_id
         LEFT JOIN named ON candidate = r.id
         WHERE e.record_type = 'authority' AND NOT e.deleted AND is_linked IS NOT true
         ORDER BY label, r.id

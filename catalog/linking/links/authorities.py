@@ -8,17 +8,18 @@ from unicodedata import normalize
 
 from msgspec import Struct
 
-from catalog import lookups
 from catalog.headings import AUTHORISED, HEADING_TYPES, heading_key, vocabulary
 from catalog.keys import AUTHORITY, LCCN
-from catalog.linking.correcting import Target, controlled
 from catalog.linking.headings import END_PUNCTUATION, BibHeading, kind_of
-from catalog.linking.identifiers import cancelled, identifier_of, keys_for
+from catalog.linking.headings.correcting import Target, controlled
+from catalog.linking.headings.identifiers import cancelled, identifier_of, keys_for
 from catalog.linking.states import Link
 from catalog.marc import stored
 from catalog.marc.record import Record, data_content
 from catalog.normalisers import naco
 from catalog.sql import NUMBERS, TEXTS, numbers, texts
+from catalog.store import lookups
+from catalog.store.relations import HEADINGS, SEARCH_ENTRIES
 from common.bulk import fetch
 
 Key = TypeVar("Key")
@@ -140,7 +141,7 @@ class Index:
         for key, record_id, tag, content, thesaurus, doubtful in fetch(
             f"""
             WITH wanted AS (SELECT {TEXTS} AS keys)
-            SELECT key, record_id, tag, content, vocabulary, doubtful FROM catalog_heading
+            SELECT key, record_id, tag, content, vocabulary, doubtful FROM {HEADINGS} AS filed
             WHERE key = ANY((TABLE wanted)::text[]) AND tag < '5'
             UNION ALL
             SELECT old_key, authority_id, '{FORMER}' || substr(old_tag, 2), old_content, NULL, NULL
@@ -163,8 +164,8 @@ class Index:
         if missing := ids - self.authorities.keys():
             statement = f"""
                 SELECT e.record_id, coalesce(tag, ''), coalesce(content, ''), thesaurus, source_file, doubtful, deleted
-                FROM catalog_searchentry AS e LEFT JOIN LATERAL (
-                    SELECT tag, content FROM catalog_heading WHERE record_id = e.record_id AND tag < '2' LIMIT 1
+                FROM {SEARCH_ENTRIES} AS e LEFT JOIN LATERAL (
+                    SELECT tag, content FROM {HEADINGS} AS filed WHERE record_id = e.record_id AND tag < '2' LIMIT 1
                 ) AS h ON true
                 WHERE e.record_id = ANY({NUMBERS}) AND e.record_type = '{AUTHORITY}'
             """

@@ -1,6 +1,6 @@
 """Everything that storing a record needs and that can be worked out from the record alone.
 
-Nothing here touches Django, and plans can be pickled, so that an import can prepare
+Nothing here touches the database, and plans can be pickled, so that an import can prepare
 records in other processes while one of them writes.
 """
 
@@ -12,17 +12,18 @@ from typing import Any
 
 from msgspec import Struct, msgpack
 
-from catalog import rows
-from catalog.indexing import index_authority, index_bib
 from catalog.keys import AUTHORITY, BIB, STOCK_SPECS, KeySpec, filed_keys
 from catalog.marc import stored
 from catalog.marc.record import Record, first_value
 from catalog.normalisers import uuid_in
+from catalog.store import rows
+from catalog.store.indexing import index_authority, index_bib
 
 LONGEST_LABEL = 500
 # For `prepare_all`: few enough records to stay in the processor's cache from one stage to the next.
 CHUNK_SIZE = 500
-_OTHER_FORMATS = "quvwxy"  # community information, holdings and classification
+# By leader/06. `b`, `h` and `n` are obsolete, but old records still have them.
+_RECORD_TYPES = {"z": AUTHORITY, **dict.fromkeys("abcdefghijkmnoprt", BIB)}
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,8 @@ class Prepared(Struct, array_like=True, gc=False):
 
 
 def record_type_of(record: Record) -> str | None:
-    """None for holdings and the other MARC formats that the catalogue does not keep."""
-    code = record.leader[6]
-    return AUTHORITY if code == "z" else None if code in _OTHER_FORMATS else BIB
+    """None for holdings, the other MARC formats that the catalogue does not keep, and codes that mean nothing."""
+    return _RECORD_TYPES.get(record.leader[6])
 
 
 def is_deleted(record: Record) -> bool:
@@ -102,21 +102,23 @@ def brought_uuids(record: Record) -> tuple[str, str]:
     return "", ""
 
 
-def prepare(record: Record, plan: Plan, data: bytes | None = None) -> Prepared:
+def prepare(record: Record, plan: Plan, data: bytes | None = None, record_type: str = "") -> Prepared:
     """Pass the record's stored form if it is at hand, to save working it out again."""
     data = data or stored.encode(record)
-    return prepare_all([(record, data, content_digest(data))], plan)[0]
+    return prepare_all([(record, data, content_digest(data))], plan, record_type)[0]
 
 
-def prepare_all(sources: Sequence[tuple[Record, bytes, bytes]], plan: Plan) -> list[Prepared]:
-    """Takes records with their stored forms and `content_digest`s.
+def prepare_all(sources: Sequence[tuple[Record, bytes, bytes]], plan: Plan, record_type: str = "") -> list[Prepared]:
+    """Takes records with their stored forms and `content_digest`s. Name the type of those that are already stored.
 
     Each stage goes through them all, which keeps its code in the processor's cache and saves a fifth of the time.
     """
     prepared, records = [], []
     for record, data, digest in sources:
-        record_type = AUTHORITY if record.leader[6] == "z" else BIB
-        each = Prepared(record_type, stored.remove_identifiers(data), digest, is_deleted(record), plan.signature)
+        its_type = record_type or record_type_of(record)
+        if its_type not in STOCK_SPECS:
+            raise ValueError(f"The catalogue keeps no records of type {its_type or record.leader[6]!r}.")
+        each = Prepared(its_type, stored.remove_identifiers(data), digest, is_deleted(record), plan.signature)
         prepared.append(each)
         records.append(record if each.data is data else _take_identifiers(record, each))
     pairs = [*zip(prepared, records, strict=True)]
@@ -135,10 +137,10 @@ def prepare_all(sources: Sequence[tuple[Record, bytes, bytes]], plan: Plan) -> l
     return prepared
 
 
-def prepare_for_removal(data: bytes, label: str, plan: Plan) -> Prepared:
+def prepare_for_removal(data: bytes, record_type: str, label: str, plan: Plan) -> Prepared:
     """A stored record whose creation is to be undone. It will be in no index, which spares most of the work."""
     record = as_deleted(stored.decode(stored.remove_identifiers(data)))
-    record_type, data = record_type_of(record) or BIB, stored.encode(record)
+    data = stored.encode(record)
     prepared = Prepared(record_type, data, bare_digest(data), True, plan.signature, label)
     _add_extras([(prepared, record)], plan)
     return prepared

@@ -2,13 +2,13 @@ from typing import Any
 
 from django import forms
 
-from catalog import lookups
 from catalog.keys import AUTHORITY
-from catalog.linking.identifiers import keys_for
+from catalog.linking.headings.identifiers import keys_for
 from catalog.linking.models import Heading
 from catalog.linking.review import ADVICE, DECIDED, DECISIONS
 from catalog.linking.states import LINKED_STATES
 from catalog.models import Record
+from catalog.store import lookups
 from common.forms import DateInput
 
 SHOW = {

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from catalog import headings
 from catalog.folding import fold
 from catalog.headings import AUTHORISED, HEADING_TYPES, SEE_ALSO, SEE_FROM
+from catalog.store.relations import HEADINGS, RECORDS
 from common.bulk import fetch
 
 KINDS = {AUTHORISED: "Authorised", SEE_FROM: "See from", SEE_ALSO: "See also"}
@@ -95,11 +96,11 @@ class Browse:
         """Each type's next headings are read from the index, and merged."""
         rows = fetch(
             f"""
-            SELECT line.*, (SELECT label FROM catalog_record WHERE id = line.record_id)
+            SELECT line.*, (SELECT label FROM {RECORDS} AS record WHERE id = line.record_id)
             FROM (
                 SELECT substr(key, 2) AS words, record_id, tag, content, letter
                 FROM unnest(%s::text[]) AS letter, LATERAL (
-                    SELECT * FROM catalog_heading
+                    SELECT * FROM {HEADINGS} AS filed
                     WHERE (key, record_id, tag) {beyond} (letter || %s, %s, %s) AND {within_type}
                       AND strpos(%s, left(tag, 1)) > 0
                     ORDER BY key {order}, record_id {order}, tag {order} LIMIT %s

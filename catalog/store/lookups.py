@@ -1,14 +1,14 @@
 """Finding and reading records in sets. Deleted records are found, undone creations are not."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from catalog.keys import ANSWERS_WANTED, BIB, filed_as
+from catalog.keys import ANSWERS_WANTED, filed_as
 from catalog.marc import stored
-from catalog.preparation import Plan, match_keys, record_type_of
 from catalog.sql import NUMBERS, TEXTS, numbers, texts
+from catalog.store.preparation import Plan, match_keys
 from common.bulk import fetch
 
 BATCH_BYTES = 5 * 2**20
@@ -87,23 +87,26 @@ def contents(ids: Iterable[int]) -> dict[int, bytes]:
     return dict(fetch(statement, [numbers(ids)], indexed=True))
 
 
-def keys_of(records: Mapping[int, bytes], plan: Plan) -> dict[int, list[str]]:
-    """The match keys of stored bytes, by id."""
-    parsed = ((record_id, stored.decode(stored.remove_identifiers(data))) for record_id, data in records.items())
-    return {record_id: match_keys(record, record_type_of(record) or BIB, plan) for record_id, record in parsed}
+def keys_of(ids: Iterable[int], plan: Plan) -> dict[int, list[str]]:
+    statement = f"SELECT id, record_type, marc FROM catalog_record WHERE id = ANY({NUMBERS}) AND NOT undone"
+    return {
+        record_id: match_keys(stored.decode(stored.remove_identifiers(data)), record_type, plan)
+        for record_id, record_type, data in fetch(statement, [numbers(ids)], indexed=True)
+    }
 
 
 class Version(NamedTuple):
     marc: bytes
     undone: bool
     generated: bool
+    record_type: str
 
 
 def versions(wanted: Collection[tuple[int, int]]) -> dict[tuple[int, int], Version]:
     """Versions by record id and number, whether current or superseded."""
     rows = fetch(
         f"""
-        SELECT wanted.id, wanted.version, found.*
+        SELECT wanted.id, wanted.version, found.*, (SELECT record_type FROM catalog_record WHERE id = wanted.id)
         FROM unnest({NUMBERS}, {NUMBERS}) AS wanted (id, version), LATERAL (
             SELECT marc, undone, generated FROM catalog_recordversion
             WHERE record_id = wanted.id AND version = wanted.version

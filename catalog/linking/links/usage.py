@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Set
 from contextlib import contextmanager
 
-from django.db.models import BooleanField, QuerySet
+from django.db.models import BigIntegerField, BooleanField, F, Func, QuerySet
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Coalesce
 
@@ -11,6 +11,7 @@ from catalog.linking.models import USAGE_INDEX, Heading, HeadingChange
 from catalog.linking.states import LEFT_BEHIND, LINKED_STATES, State
 from catalog.models import Record
 from catalog.sql import NUMBERS, numbers
+from catalog.store.relations import HEADINGS, RECORDS
 from common import gin
 from common.bulk import execute, fetch, using_indexes
 
@@ -40,7 +41,7 @@ def filed_under(key: str, holders: str) -> str:
         SELECT id FROM linking_heading
         WHERE {begins_with("key", key)} AND stem <= length({key}) AND (state <> {State.LINKED} OR stem < length(key))
         UNION ALL
-        SELECT id FROM catalog_heading AS holder, LATERAL (
+        SELECT id FROM {HEADINGS} AS holder, LATERAL (
             SELECT id FROM linking_heading WHERE authority_id = holder.record_id AND state + 0 = {State.LINKED} OFFSET 0
         ) AS linked
         WHERE {holders} AND holder.tag < '2'
@@ -97,22 +98,21 @@ def linked_to(authority_id: int) -> QuerySet[Heading]:
 def bibs_with(headings: QuerySet[Heading], limit: int | None = None) -> QuerySet[Record]:
     """With a limit, any that many of them, found without looking for the rest."""
     selected, params = headings.values("id").query.sql_with_params()
-    condition = f"""
-        catalog_record.id = ANY(ARRAY(
-            SELECT bib_id FROM ({selected}) AS wanted, LATERAL (
-                SELECT bib_id FROM linking_usage WHERE headings @> ARRAY[wanted.id] OFFSET 0
-            ) AS bibs LIMIT %s
-        ))
-    """
-    return Record.objects.filter(RawSQL(condition, (*params, limit), BooleanField())).only(
-        "label", "record_type", "uuid"
-    )
+    bib_ids = f"""ARRAY(
+        SELECT bib_id FROM ({selected}) AS wanted, LATERAL (
+            SELECT bib_id FROM linking_usage WHERE headings @> ARRAY[wanted.id] OFFSET 0
+        ) AS bibs LIMIT %s
+    )"""
+    any_of_them = Func(RawSQL(bib_ids, (*params, limit)), function="ANY", output_field=BigIntegerField())
+    return Record.objects.filter(
+        Func(F("id"), any_of_them, template="%(expressions)s", arg_joiner=" = ", output_field=BooleanField())
+    ).only("label", "record_type", "uuid")
 
 
 def bib_counts(heading_ids: Iterable[int]) -> dict[int, tuple[int, str]]:
     """How many bibs have each heading, and the title of one. Counting stops just past COUNT_UP_TO."""
     statement = f"""
-        SELECT wanted, bibs, coalesce((SELECT label FROM catalog_record WHERE id = first), '')
+        SELECT wanted, bibs, coalesce((SELECT label FROM {RECORDS} AS bib WHERE id = first), '')
         FROM unnest({NUMBERS}) AS wanted, LATERAL (
             SELECT count(*) AS bibs, min(bib_id) AS first
             FROM (SELECT bib_id FROM linking_usage WHERE headings @> ARRAY[wanted] LIMIT {COUNT_UP_TO + 1}) AS b

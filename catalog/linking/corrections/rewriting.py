@@ -4,8 +4,8 @@ from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
 
 from catalog.headings import heading_text
-from catalog.linking.correcting import CannotCorrect, Target, corrected, has_same_heading, in_other_script
 from catalog.linking.headings import BibHeading, Identified, located_headings, names_before_titles
+from catalog.linking.headings.correcting import CannotCorrect, Target, corrected, has_same_heading, in_other_script
 from catalog.mapping import ALTERNATE_SCRIPT
 from catalog.marc.record import Field, Record, first_value
 

@@ -1,0 +1,1 @@
+"""Carrying a change to an authority into its bibs."""
