@@ -4,6 +4,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts.roles import Role, requires, user_of
+from common.editing import Seen
 from common.errors import InputError
 from imports.profiles import library
 from imports.profiles.editors import EDITORS
@@ -74,6 +75,7 @@ def edit(request: HttpRequest, kind: str, profile_id: str) -> HttpResponse:
 
 
 def _edit(request: HttpRequest, kind: Kind, start: library.Saved | None, replacing: Entry | None) -> HttpResponse:
+    seen = Seen(request.POST, replacing and replacing.spec.model_dump(mode="json"))
     if request.method != "POST":
         editor = EDITORS[kind].showing(start)
     elif command := request.POST.get("rearrange"):
@@ -82,13 +84,14 @@ def _edit(request: HttpRequest, kind: Kind, start: library.Saved | None, replaci
         editor = EDITORS[kind](request.POST)
         if spec := editor.spec():
             try:
+                seen.check()
                 saved = library.save(kind, spec, user_of(request), replacing)
             except InputError as refusal:
                 editor.form.add_error(None, str(refusal))
             else:
                 messages.success(request, f"Saved “{spec.name}”.")
                 return redirect(saved)
-    context = {"editor": editor, "kind": kind, "purpose": PURPOSES[kind], "entry": replacing}
+    context = {"editor": editor, "kind": kind, "purpose": PURPOSES[kind], "entry": replacing, "seen": seen}
     return render(request, "profiles/edit.html", context)
 
 
