@@ -103,8 +103,9 @@ def assert_answer(answer, sent):
     else:
         read = answer.model_dump(by_alias=True, exclude_unset=True)
         assert {"titleName", "packageName", "vendorName"} & read.keys()
-        for each in sent.get("visibility", [])[:1]:  # v2, whose stubs give Publication Finder first
-            sent = sent | {"visibilityData": each | {"isHidden": each["hidden"]}}
+        if hidden := [each for each in sent.get("visibility", []) if each["hidden"] and each["category"] != "MARC"]:
+            sent = sent | {"visibilityData": hidden[0] | {"isHidden": True}}  # v2's, in v1's terms
+        assert ("visibilityData" in read) == bool(sent.get("visibilityData"))
         assert_read_from(read, sent)
 
 
