@@ -5,16 +5,21 @@ import os
 import socket
 import time
 from argparse import ArgumentParser, ArgumentTypeError
+from concurrent.futures import Future
 from typing import Any
 
 from django.core.management import CommandError
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
+from gunicorn.workers.gthread import TConn, ThreadWorker
 
 from common.env import env
+from kbapp.turns import TakingTurns
 
 LOOPBACK = "127.0.0.1"
+# Requests that each process can have open. Threads are started as they are needed.
+THREADS = 250
 
 
 def add_port_argument(parser: ArgumentParser) -> None:
@@ -44,14 +49,29 @@ def check_port(host: str, port: int) -> None:
         ) from None
 
 
+class Worker(ThreadWorker):  # type: ignore[misc]
+    """Closes each connection in its own thread. gunicorn's event loop would wait up to 2 s for the client to close."""
+
+    def handle(self, conn: TConn) -> Any:
+        if not (stays_open := super().handle(conn)):
+            conn.close(graceful=True)
+        return stays_open
+
+    def finish_request(self, conn: TConn, handled: Future[Any]) -> None:
+        if conn.sock.fileno() < 0:
+            self.nr_conns -= 1
+        else:
+            super().finish_request(conn, handled)
+
+
 class Server(BaseApplication):  # type: ignore[misc]
     def __init__(self, host: str, port: int) -> None:
         self.options = {
             "bind": f"{host}:{port}",
             "workers": env.int("KBAPP_WEB_PROCESSES", min(os.cpu_count() or 1, 4)),
             # A thread may spend an hour on one upload without its process being taken for hung.
-            "worker_class": "gthread",
-            "threads": 6,
+            "worker_class": Worker,
+            "threads": THREADS,
             "preload_app": True,
             "graceful_timeout": 1,
             "limit_request_line": 8190,
@@ -70,7 +90,7 @@ class Server(BaseApplication):  # type: ignore[misc]
         from kbapp import api, api_input  # Here, so that the workers are spared it.
 
         api_input.known_names(api.api)
-        application = get_wsgi_application()
+        application = TakingTurns(get_wsgi_application())
         # Or each full collection would scan all that is loaded, and hold up whichever page it fell on.
         gc.collect()
         gc.freeze()
