@@ -1,5 +1,6 @@
 """The environment that settings are read from, and the data folder."""
 
+import time
 from pathlib import Path
 from typing import Any
 
@@ -22,5 +23,11 @@ HOME = Path(env.str("KBAPP_HOME", "") or user_data_dir("kbapp")).expanduser().re
 
 # Commands and the server must agree on settings, so they can live beside the data.
 SETTINGS_FILE = HOME / "settings.env"
-if SETTINGS_FILE.is_file():
-    env.read_env(SETTINGS_FILE)
+
+# When this command began: the module is among the first that it imports.
+STARTED_AT = time.time()
+
+
+def read_settings_file() -> None:
+    if SETTINGS_FILE.is_file():
+        env.read_env(SETTINGS_FILE)

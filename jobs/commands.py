@@ -17,7 +17,7 @@ from rich.progress import Progress, TextColumn
 
 from common.errors import InputError
 from common.forms import named_problems
-from jobs import dispatch, processes, scheduler, storage
+from jobs import dispatch, kinds, output_folder, processes, scheduler
 from jobs.models import Job, Status
 from jobs.submit import cancel
 from jobs.waiting import wait
@@ -71,6 +71,8 @@ class JobCommand(BaseCommand):
     """Subclasses add their arguments after super().add_arguments(), and implement submit()."""
 
     requires_system_checks = []
+    # So Redis and storage are checked before it starts.
+    runs_a_job = True
     # Whether --output is required. Other commands may still be given it, for their reports.
     needs_output = False
 
@@ -80,7 +82,7 @@ class JobCommand(BaseCommand):
 
     def hand_over(self, job: Job, folder: Path | None) -> list[str]:
         """Copy the ended job's files into the folder, if one was given, and list them."""
-        return [self._copy(file.key, folder / file.name) if folder else file.name for file in job.downloads]
+        return [*map(str, output_folder.copy(job, folder))] if folder else [file.name for file in job.downloads]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--json", action="store_true", help="Print the result as one JSON object.")
@@ -123,24 +125,18 @@ class JobCommand(BaseCommand):
                     cancel(saved)
                 return wait(saved, watch)
 
-    def _copy(self, key: str, target: Path) -> str:
-        draft = target.with_name(f".{Path(key).name}.part")
-        try:
-            with draft.open("wb") as out:
-                out.writelines(storage.backend().chunks(key))
-            return str(draft.replace(target))
-        finally:
-            draft.unlink(missing_ok=True)
-
     def _report(self, job: Job, files: list[str], *, as_json: bool) -> None:
         if problem := job.error or job.question:
             self.stderr.write(problem)
         seconds = round(job.seconds or 0, 3)
+        numbers = kinds.of(job).summary(job)
         if as_json:
             summary = {"job": job.pk, "status": job.status, "total": job.total, "counts": job.outcomes}
-            self.stdout.write(json.dumps({**summary, "files": files, "seconds": seconds}))
+            self.stdout.write(json.dumps({**summary, **numbers, "files": files, "seconds": seconds}))
             return
         counts = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in job.outcomes.items() if count)
         self.stdout.write(f"{job}: {job.get_status_display().lower()} in {seconds:.1f} s. {counts}".rstrip())
+        if numbers:
+            self.stdout.write("  " + ", ".join(f"{count:,} {name}" for name, count in numbers.items()))
         for file in files:
             self.stdout.write(f"  {file}")

@@ -10,9 +10,12 @@ from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 from tzlocal import get_localzone_name
 
-from common.env import env
+from common.env import env, read_settings_file
 from kbapp import home
 from kbapp.discovery import modules_named
+from kbapp.mail_url import mail_settings
+
+read_settings_file()
 
 # Lets annotations subscript Django's classes, as in ModelForm[Package].
 django_stubs_ext.monkeypatch()
@@ -177,7 +180,7 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
-vars().update(env.email_url("KBAPP_MAIL_URL", "dummymail://"))
+vars().update(mail_settings(env.str("KBAPP_MAIL_URL", "")))
 DEFAULT_FROM_EMAIL = env.str("KBAPP_MAIL_FROM", "kbapp@localhost")
 EMAIL_TIMEOUT = 10
 
