@@ -29,9 +29,13 @@ def _expire_job_files(cutoff: datetime) -> None:
     old = Job.objects.filter(HAS_FILES, ended_at__lt=cutoff)
     # Marked first, so that nobody is offered a file that is gone.
     old.filter(files_expired_at=None).update(files_expired_at=timezone.now())
-    JobFile.objects.filter(job__files_expired_at__isnull=False).delete()
-    # Found by listing, which also catches a failed job whose worker died before it could tidy up.
-    stored = [name for name in storage.backend().contents(storage.JOBS)[0] if name.isdecimal()]
+    expired = JobFile.objects.filter(job__files_expired_at__isnull=False)
+    keys = dict(expired.values_list("pk", "key"))
+    for key in keys.values():
+        storage.remove(key)
+    expired.filter(pk__in=keys).delete()
+    # Listing finds what a job left whose worker died before it could tidy up.
+    stored = [name for name in storage.backend().contents(storage.own(storage.JOBS))[0] if name.isdecimal()]
     for job_id in Job.objects.filter(~HAS_FILES, pk__in=stored, ended_at__isnull=False).values_list("pk", flat=True):
         storage.remove_folder(storage.folder_of(job_id))
 
@@ -42,12 +46,12 @@ def _expire_uploads(cutoff: datetime) -> None:
     unused = Upload.objects.filter(last_used_at__lt=cutoff).exclude(pk__in=needed)
     for upload in unused:
         if unused.filter(pk=upload.pk).delete()[0]:  # Unless it was taken up again just now.
-            storage.backend().remove(upload.key)
+            storage.remove(upload.key)
 
 
 def _remove_strays(cutoff: datetime) -> None:
     """Uploads whose request was rolled back or cut off. A young one's request may still be going on."""
-    for key in set(storage.keys(storage.UPLOADS)) - set(Upload.objects.values_list("key", flat=True)):
+    for key in set(storage.keys(storage.own(storage.UPLOADS))) - set(Upload.objects.values_list("key", flat=True)):
         if storage.backend().get_modified_time(key) < cutoff:
             storage.backend().remove(key)
     for path in settings.SCRATCH_FOLDER.iterdir():

@@ -22,7 +22,7 @@ def store(source: Path | File[Any], user: User | None) -> Upload:
     """Keep a form's uploaded file, a ContentFile, or a file that a command was given."""
     name = Path(source.name or "upload").name
     draft = settings.SCRATCH_FOLDER / uuid4().hex
-    key = f"{storage.UPLOADS}/{draft.name}"
+    key = storage.own(f"{storage.UPLOADS}/{draft.name}")
     try:
         size = source.stat().st_size if isinstance(source, Path) else source.size
         check_size(size)

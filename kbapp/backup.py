@@ -1,50 +1,92 @@
 """A backup is one ZIP: a pg_dump, the stored files that it names, and the secret key."""
 
+import fcntl
+import glob
 import json
 import os
+import re
 import shutil
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, BinaryIO
 from uuid import uuid4
 from zipfile import BadZipFile, ZipFile
 
 from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection, transaction
-from django.db.backends.postgresql.client import DatabaseClient
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import Func, TextField, Value
+from psycopg.conninfo import make_conninfo
 
-from common import bulk
+from common import bulk, stopping
 from common.env import SETTINGS_FILE
+from common.errors import InputError
 from jobs import storage
 from jobs.models import UNFINISHED, Job, JobFile, Upload
-from kbapp import home
+from kbapp import home, installation
 from kbapp.services import postgres
 
 MANIFEST, DATABASE, FILES = "kbapp-backup.json", "database.dump", "files/"
+# What comes before the path in a key: the root of the installation that wrote it.
+KEY_ROOT = f"^.*?(?=(?:{storage.JOBS}|{storage.UPLOADS})/)"
 
 Say = Callable[[str], object]
 
 
-def write(target: Path, warn: Say) -> None:
-    """Safe while kbapp runs: the dump and the list of files come from one snapshot."""
-    draft = target.with_name(f".{target.name}.part")
+def write(target: Path) -> tuple[Path, list[str]]:
+    """Returns where the backup is, and the keys of any files that storage has lost.
+
+    Safe while kbapp runs: the dump and the list of files come from one snapshot.
+    """
+    _refuse_to_replace_another_installations(target)
+    with _draft_of(target) as out:
+        with ZipFile(out, "w") as archive:
+            absent = [key for key in _write_database(archive) if not _write_file(archive, key)]
+            if SETTINGS_FILE.exists():
+                archive.write(SETTINGS_FILE, SETTINGS_FILE.name)
+        out.flush()
+        os.fsync(out.fileno())
+        lost = sorted(_recorded_keys().intersection(absent))  # The others were purged meanwhile.
+        if lost and target.exists():  # The earlier backup may have the only copy of them.
+            target = target.with_stem(f"{target.stem}-incomplete")
+        return Path(out.name).replace(target), lost
+
+
+def _refuse_to_replace_another_installations(target: Path) -> None:
+    with suppress(FileNotFoundError, BadZipFile, KeyError), ZipFile(target) as earlier:
+        if json.loads(earlier.read(MANIFEST))["secret_key"] != settings.SECRET_KEY:
+            raise InputError(
+                f"{target} is a backup of another installation than the one in {installation.place()}: their secret "
+                "keys differ. Check KBAPP_HOME, or choose another name."
+            )
+
+
+@contextmanager
+def _draft_of(target: Path) -> Iterator[BinaryIO]:
+    """A file of this backup's own. It is locked, which tells it from one that a killed backup left."""
+    for other in target.parent.glob(f".{glob.escape(target.name)}.*.part"):
+        with suppress(OSError), other.open("r+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if other.stat().st_size:  # An empty one may be about to be locked.
+                other.unlink()
+    draft = target.with_name(f".{target.name}.{uuid4().hex}.part")
     try:
         draft.touch(mode=0o600)
         with draft.open("wb") as out:
-            with ZipFile(out, "w") as archive:
-                for key in _write_database(archive):
-                    _write_file(archive, key, warn)
-                if SETTINGS_FILE.exists():
-                    archive.write(SETTINGS_FILE, SETTINGS_FILE.name)
-            out.flush()
-            os.fsync(out.fileno())
-        draft.replace(target)
+            with suppress(OSError):  # Some network file systems have no locks.
+                fcntl.flock(out, fcntl.LOCK_EX)
+            yield out
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _recorded_keys() -> set[str]:
+    kept = JobFile.objects.filter(job__files_expired_at=None)
+    return {*kept.values_list("key", flat=True), *Upload.objects.values_list("key", flat=True)}
 
 
 @transaction.atomic
@@ -62,18 +104,18 @@ def _write_database(archive: ZipFile) -> list[str]:
         shutil.copyfileobj(dump.stdout, member, storage.CHUNK)
     if dump.returncode:
         raise CommandError("pg_dump failed, so no backup was made.")
-    keys = {*JobFile.objects.values_list("key", flat=True), *Upload.objects.values_list("key", flat=True)}
+    keys = _recorded_keys()
     for job_id in Job.objects.filter(status__in=UNFINISHED).values_list("pk", flat=True):
         keys.update(storage.keys(storage.folder_of(job_id)))
     return sorted(keys)
 
 
-def _write_file(archive: ZipFile, key: str, warn: Say) -> None:
+def _write_file(archive: ZipFile, key: str) -> bool:
     if not storage.backend().exists(key):
-        warn(f"{key} is no longer in storage, so the backup lacks it.")
-        return
+        return False
     with archive.open(FILES + key, "w", force_zip64=True) as member:
         member.writelines(storage.backend().chunks(key))
+    return True
 
 
 def open_checked(source: Path) -> ZipFile:
@@ -101,7 +143,7 @@ def restore(archive: ZipFile, say: Say) -> None:
             draft = home.SCRATCH / uuid4().hex
             with archive.open(name) as member, draft.open("wb") as out:
                 shutil.copyfileobj(member, out, storage.CHUNK)
-            storage.backend().put(draft, name.removeprefix(FILES))
+            storage.backend().put(draft, storage.own(re.sub(KEY_ROOT, "", name)))
             draft.unlink(missing_ok=True)
     home.SECRET_KEY.unlink()
     home.write_secret_key(json.loads(archive.read(MANIFEST))["secret_key"])
@@ -121,8 +163,15 @@ def _restore_database(dump: IO[bytes]) -> None:
     with _client("pg_restore", options, stdin=subprocess.PIPE) as loader:
         assert loader.stdin
         shutil.copyfileobj(dump, loader.stdin, storage.CHUNK)
-    if loader.returncode:
-        raise CommandError("pg_restore failed, so the database is still empty.")
+        with stopping.put_off():  # Once it commits, the rows must come to name this installation's copies.
+            loader.stdin.close()
+            if loader.wait():
+                raise CommandError("pg_restore failed, so the database is still empty.")
+            own_key = Func(
+                "key", Value(KEY_ROOT), Value(storage.own("")), function="regexp_replace", output_field=TextField()
+            )
+            for model in (JobFile, Upload):
+                model.objects.update(key=own_key)
 
 
 def _client(
@@ -131,6 +180,10 @@ def _client(
     path = postgres.programs() / program if settings.PRIVATE_POSTGRES else shutil.which(program)
     if not path:
         raise CommandError(f"{program} is not installed. It comes with PostgreSQL's client programs.")
-    (_, *address, database), secrets = DatabaseClient.settings_to_cmd_args_env(connection.settings_dict, [])
-    command = [path, *options, *address, "--dbname", database]
-    return subprocess.Popen(command, stdin=stdin, stdout=stdout, env={**os.environ, **(secrets or {})})
+    # Every parameter of our own connection: Django's dbshell leaves some out, and could reach another server.
+    address = {
+        name: value for name, value in connection.get_connection_params().items() if isinstance(value, str | int)
+    }
+    secrets = {"PGPASSWORD": str(address.pop("password"))} if "password" in address else {}
+    command = [path, *options, "--dbname", make_conninfo("", **address)]
+    return subprocess.Popen(command, stdin=stdin, stdout=stdout, env={**os.environ, **secrets})

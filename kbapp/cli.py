@@ -3,19 +3,35 @@
 import gc
 import os
 import sys
+from argparse import ArgumentParser
 from contextlib import ExitStack
 
 import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import CommandError, execute_from_command_line, get_commands, load_command_class
+from django.core.management import (
+    CommandError,
+    ManagementUtility,
+    execute_from_command_line,
+    get_commands,
+    load_command_class,
+)
 from django.db import OperationalError
+from platformdirs import user_data_dir
 
 from common import stopping
-from kbapp import home, schema, services
+from common.env import env
+from kbapp import home, services
 
 # These need no database, or decide for themselves when to start one.
 SELF_SUFFICIENT = {"check", "document_fields", "drill", "makemigrations", "restore", "serve", "simulate_holdingsiq"}
+# These make an installation where there is none. Any other command would find nothing in it to work on.
+CREATING = {
+    *("add_admin", "add_connection", "add_source", "create_stream", "import_marc", "load_instances", "load_kbart"),
+    *("migrate", "scheduler", "web", "worker"),
+}
+# These need Redis and storage, as does every command that runs a job.
+SERVERS = {"scheduler", "web", "worker"}
 # The commands of Django and its add-ons that an operator needs.
 BORROWED = {
     "axes_reset": "Lift every lock that wrong passwords have caused.",
@@ -27,6 +43,7 @@ HELP = ("help", "--help", "-h")
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "kbapp.settings"
+    _give_the_demo_its_own_folder(*sys.argv[1:])
     stopping.by_interrupt()
     try:
         with stopping.put_off():  # Importing lxml can swallow an interrupt.
@@ -36,7 +53,7 @@ def main() -> None:
         print(error, file=sys.stderr)
         sys.exit(error.returncode)
     except OperationalError as error:
-        sys.exit(f"The database cannot be used: {error}")
+        sys.exit(f"The database cannot be used: {' '.join(str(error).split())}")
     except KeyboardInterrupt:
         sys.exit(1)
 
@@ -47,11 +64,21 @@ def commands() -> dict[str, str]:
     return dict(sorted(({name: load_command_class(app, name).help for name, app in own.items()} | BORROWED).items()))
 
 
+def _give_the_demo_its_own_folder(name: str = "", *arguments: str) -> None:
+    """By starting again, since the data folder is fixed at import. The library's settings have not been read yet."""
+    if name != "serve" or env.str("KBAPP_HOME", ""):
+        return
+    parser = ArgumentParser(add_help=False)
+    parser.add_argument("--demo", action="store_true")
+    if parser.parse_known_args(arguments)[0].demo:
+        shared = ("DATABASE_URL", "REDIS_URL", "KBAPP_S3_BUCKET")
+        environment = {variable: value for variable, value in os.environ.items() if variable not in shared}
+        command = [sys.executable, *sys.orig_argv[1:]]
+        os.execve(sys.executable, command, environment | {"KBAPP_HOME": user_data_dir("kbapp-demo")})
+
+
 def _set_up() -> None:
-    try:
-        home.create()
-    except OSError as error:
-        raise CommandError(f"The data folder cannot be used: {error}. Set KBAPP_HOME to another.") from None
+    home.refuse_other_users()
     # What is loaded now stays for good, so collecting it, meanwhile or later, would only take time.
     gc.disable()
     try:
@@ -74,12 +101,28 @@ def _run(name: str = "help", *arguments: str) -> None:
     if name not in get_commands():
         raise CommandError(f"There is no command {name!r}. `kbapp help` lists them.", returncode=2)
     with ExitStack() as stack:
-        if name not in SELF_SUFFICIENT and not {"-h", "--help"} & {*arguments}:
-            from jobs.waiting import still_waiting  # Needs Django set up.
-
-            stack.enter_context(services.running())
-            still_waiting.connect(services.revive)
-            if name != "migrate":
-                schema.migrate()
+        if not {"-h", "--help"} & {*arguments}:
+            _prepare(name, stack)
         # The flag has Django raise a CommandError to us, rather than print it under that name.
         execute_from_command_line(["kbapp", name, "--traceback", *arguments])
+
+
+def _prepare(name: str, stack: ExitStack) -> None:
+    # These need Django set up.
+    from jobs.waiting import still_waiting
+    from kbapp import installation
+
+    if name not in SELF_SUFFICIENT | CREATING:
+        installation.refuse_if_absent()
+    try:
+        home.create()
+    except OSError as error:
+        raise CommandError(f"The data folder cannot be used: {error}. Set KBAPP_HOME to another.") from None
+    if not env.str("KBAPP_SECRET_KEY", ""):
+        settings.SECRET_KEY = home.SECRET_KEY.read_text()  # It may not have been there when the settings were read.
+    if name not in SELF_SUFFICIENT:
+        runs_jobs = name in SERVERS or getattr(ManagementUtility().fetch_command(name), "runs_a_job", False)
+        stack.enter_context(
+            installation.opened(may_create=name in CREATING, runs_jobs=runs_jobs, migrate=name != "migrate")
+        )
+        still_waiting.connect(services.revive)

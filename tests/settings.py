@@ -15,6 +15,8 @@ os.environ.update(
     KBAPP_JOB_LEASE_SECONDS="5",
     KBAPP_WORKERS="2",
     KBAPP_POSTGRES_OPTIONS="fsync=off,shared_buffers=128MB",
+    # Whatever a test forgets, boto3 asks no instance metadata service for credentials.
+    AWS_EC2_METADATA_DISABLED="true",
     # Playwright keeps an event loop running in the thread that the tests query from.
     DJANGO_ALLOW_ASYNC_UNSAFE="1",
 )

@@ -13,7 +13,8 @@ from django.http import HttpRequest, HttpResponseBase
 
 from common.errors import InputError
 
-CHUNK = 1024**2
+# Each slow download or upload holds a few of these in memory.
+CHUNK = 256 * 1024
 JOBS, UPLOADS = "jobs", "uploads"
 
 
@@ -23,6 +24,13 @@ class StorageError(InputError):
 
 class Backend(Protocol):
     """What the two Django storages add for large files. Each raises StorageError."""
+
+    @property
+    def root(self) -> str:
+        """What the keys that this installation writes begin with."""
+
+    def check(self) -> None:
+        """Make sure, at the start, that it can be used."""
 
     def put(self, path: Path, key: str) -> None:
         """Store the file durably and whole, or not at all."""
@@ -47,8 +55,13 @@ def backend() -> Backend:
     return cast(Backend, default_storage)
 
 
+def own(path: str) -> str:
+    """The key of a path such as JOBS or UPLOADS, in this installation's part of the storage."""
+    return backend().root + path
+
+
 def folder_of(job_id: int) -> str:
-    return f"{JOBS}/{job_id}"
+    return own(f"{JOBS}/{job_id}")
 
 
 def put(path: Path, folder: str, sha256: str = "") -> tuple[str, str]:
@@ -63,6 +76,12 @@ def put(path: Path, folder: str, sha256: str = "") -> tuple[str, str]:
 
 def keys(folder: str) -> list[str]:
     return [f"{folder}/{name}" for name in backend().contents(folder)[1]]
+
+
+def remove(key: str) -> None:
+    """Leaves a file under another root, which a copied database names but the original still keeps."""
+    if key.removeprefix(backend().root).startswith((JOBS, UPLOADS)):
+        backend().remove(key)
 
 
 def remove_folder(folder: str, keep: Collection[str] = ()) -> None:

@@ -14,6 +14,12 @@ BYTE_RANGE = re.compile(r"bytes=(\d{1,18})?-(\d{1,18})?")
 
 
 class FolderStorage(FileSystemStorage):
+    root = ""
+
+    def check(self) -> None:
+        if not os.access(self.location, os.W_OK | os.X_OK):
+            raise StorageError(f"This user may not write in {self.location}.")
+
     def put(self, path: Path, key: str) -> None:
         target = Path(self.path(key))
         with _reported():

@@ -15,7 +15,7 @@ from django.core.management import CommandError
 
 from common import stopping
 from kbapp import home
-from kbapp.services import system
+from kbapp.services import memory, system
 
 LOG = "postgres.log"
 OLDEST_VERSION = 14
@@ -44,7 +44,8 @@ def programs() -> Path:
     versions = installed()
     if not versions:
         raise CommandError("PostgreSQL is not installed. `kbapp serve --install-missing` installs it.")
-    if not home.POSTGRES.exists():
+    home.refuse_if_database_is_lost()
+    if not home.has_database():
         return versions[max(versions)]
     needed = int(float((home.POSTGRES / "PG_VERSION").read_text()))
     if needed not in versions:
@@ -65,9 +66,10 @@ def start() -> None:
         return
     folder = programs()
     _clear_leftovers()
-    if not home.POSTGRES.exists():
+    if not home.has_database():
         with stopping.put_off():  # Or initdb would outlive us.
             _initialise(folder)
+    home.HAD_DATABASE.touch()
     options = [f"--{name}={value}" for name, value in _options().items()]
     server = _launch(folder / "postgres", home.POSTGRES, options)
     system.wait_until(lambda: _answers() or server.poll() is not None)
@@ -84,21 +86,21 @@ def stop() -> None:
 
 
 def _options() -> dict[str, str]:
-    memory = psutil.virtual_memory().total // 1024**2
+    megabytes = memory.allowed_bytes() // 1024**2
     free_disk = shutil.disk_usage(home.POSTGRES.parent).free // 1024**2
     return {
         "listen_addresses": "",
         "unix_socket_directories": str(home.SOCKETS),
         "cluster_name": home.SOCKETS.name,
-        "shared_buffers": f"{min(memory // 6, 4096)}MB",
-        "effective_cache_size": f"{memory // 2}MB",
-        "work_mem": f"{min(memory // 128, 128)}MB",
-        "maintenance_work_mem": f"{min(memory // 32, 512)}MB",
+        "shared_buffers": f"{min(megabytes // 6, 4096)}MB",
+        "effective_cache_size": f"{megabytes // 2}MB",
+        "work_mem": f"{min(max(megabytes // 128, 4), 128)}MB",
+        "maintenance_work_mem": f"{min(megabytes // 32, 512)}MB",
         "max_wal_size": f"{max(min(free_disk // 8, 8192), 128)}MB",
         "wal_writer_delay": "20ms",  # So that a large batch is mostly on disk before its commit waits for it.
         "wal_level": "minimal",  # Nothing replicates it, and this way old log files do not crowd the system's cache.
         "max_wal_senders": "0",
-        "wal_buffers": "64MB",  # The log of a whole batch.
+        "wal_buffers": f"{min(megabytes // 32, 64)}MB",  # The log of a whole batch.
         "wal_init_zero": "off",  # Or a large load would write each new file of the log twice.
         "checkpoint_timeout": "15min",
         "log_checkpoints": "off",

@@ -38,7 +38,7 @@ def stop() -> None:
 
 def _answers() -> bool:
     try:
-        with Redis.from_url(settings.REDIS_URL, retry=None) as client:
+        with Redis.from_url(settings.REDIS_URL, protocol=2, retry=None) as client:
             return bool(client.ping())
     except RedisError:
         return False

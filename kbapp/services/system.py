@@ -35,8 +35,13 @@ def make_socket_folder() -> None:
     user = account()
     found = home.SOCKETS.lstat()
     # The folder's permissions are all that guards the sockets.
-    if found.st_uid != (user.pw_uid if user else os.geteuid()) or found.st_mode & 0o077:
-        raise CommandError(f"{home.SOCKETS} belongs to another user or is open to others. Remove it and try again.")
+    if found.st_uid != (user.pw_uid if user else os.geteuid()):
+        raise CommandError(
+            f"{home.SOCKETS} belongs to the user {home.user_name(found.st_uid)}. "
+            "Run kbapp as the user who started it. If it is not running, that user can remove the folder."
+        )
+    if found.st_mode & 0o077:
+        raise CommandError(f"{home.SOCKETS} is open to other users. Close it with `chmod 700 {home.SOCKETS}`.")
 
 
 def launch(command: Sequence[str | Path], log: str, pass_fds: Sequence[int] = ()) -> subprocess.Popen[bytes]:

@@ -1,7 +1,10 @@
 import zipfile
 
 import pytest
+from django.core.files.base import ContentFile
+from django.core.management import CommandError, call_command
 
+from jobs import storage, uploads
 from jobs.models import Job
 from tests.kbapp.installation import EXPORT, EXPORTED, TITLES, Installation
 
@@ -36,3 +39,39 @@ def test_a_backup_restores_data_files_and_key_into_an_empty_folder_only(backup, 
     assert "cut short" in untouched.run("restore", cut, check=False).stderr
     assert "newer kbapp" in untouched.run("restore", newer, check=False).stderr
     assert not (untouched.home / "postgres").exists()
+
+
+def test_two_backups_to_one_name_keep_apart_and_a_killed_ones_part_is_removed(db, tmp_path, monkeypatch):
+    upload, target = uploads.store(ContentFile(b"titles", "list.txt"), None), tmp_path / "nightly.zip"
+    (tmp_path / ".nightly.zip.killed.part").write_text("half")
+
+    def run_another_and_then_fail(key):
+        monkeypatch.undo()
+        call_command("backup", target)
+        assert len([*tmp_path.glob(".*.part")]) == 1
+        yield b"\0" * 100_000
+        raise OSError("The disk is full.")
+
+    monkeypatch.setattr(storage.backend(), "chunks", run_another_and_then_fail)
+    with pytest.raises(CommandError, match="No backup was made: The disk is full"):
+        call_command("backup", target)
+
+    with zipfile.ZipFile(target) as archive:
+        assert (archive.testzip(), archive.read(f"files/{upload.key}")) == (None, b"titles")
+    assert [*tmp_path.iterdir()] == [target]
+
+
+def test_a_good_backup_is_not_replaced_by_another_installations_or_an_incomplete_one(db, tmp_path, settings):
+    upload, target = uploads.store(ContentFile(b"titles", "list.txt"), None), tmp_path / "nightly.zip"
+    call_command("backup", target)
+    good = target.read_bytes()
+
+    storage.remove(upload.key)
+    with pytest.raises(CommandError, match=r"nightly-incomplete\.zip is incomplete\. Storage has lost 1 of") as refusal:
+        call_command("backup", target)
+    settings.SECRET_KEY = "another installation's"
+    with pytest.raises(CommandError, match="is a backup of another installation"):
+        call_command("backup", target)
+
+    assert (refusal.value.returncode, target.read_bytes()) == (3, good)
+    assert "database.dump" in zipfile.ZipFile(tmp_path / "nightly-incomplete.zip").namelist()

@@ -2,35 +2,26 @@
 
 from contextlib import ExitStack
 from datetime import timedelta
-from urllib.parse import quote
 
-import boto3
 import httpx
 import pymarc
 import pytest
 from django.utils import timezone
-from moto.server import ThreadedMotoServer
 
 from accounts.models import Token
 from jobs import dispatch
 from jobs.models import Job, Upload
 from jobs.waiting import wait
-from kbapp import home
 from kbapp.web import is_listening
+from tests.kbapp import outside
 from tests.kbapp.installation import Installation
 from tests.support import eventually
-
-KEYS = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test", "AWS_EC2_METADATA_DISABLED": "true"}
 
 
 @pytest.fixture
 def bucket():
-    server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
-    server.start()
-    endpoint = "http://{}:{}".format(*server.get_host_and_port())
-    session = boto3.Session("test", "test", region_name="us-east-1")
-    yield session.resource("s3", endpoint_url=endpoint).create_bucket(Bucket="kbapp")
-    server.stop()
+    with outside.bucket_in_paris() as bucket:
+        yield bucket
 
 
 def bib(number):
@@ -40,13 +31,12 @@ def bib(number):
 
 def test_upload_import_export_download_and_purge(bucket, admin, settings, tmp_path):
     shared = {
-        **KEYS,
-        "DATABASE_URL": f"postgres://kbapp@/kbapp?host={quote(str(home.SOCKETS))}",
+        **outside.AWS,
+        "DATABASE_URL": outside.database_url(),
         "REDIS_URL": settings.REDIS_URL,
         "KBAPP_SECRET_KEY": settings.SECRET_KEY,
         "KBAPP_S3_BUCKET": bucket.name,
         "KBAPP_S3_ENDPOINT": bucket.meta.client.meta.endpoint_url,
-        "KBAPP_S3_REGION": "us-east-1",
         "KBAPP_WORKERS": "1",
         "KBAPP_MARC_PART_RECORDS": "5",
     }

@@ -4,10 +4,9 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from common.env import HOME
 from common.errors import InputError
 from jobs.commands import existing_file
-from kbapp import backup, schema, services
+from kbapp import backup, installation, preflight, schema, services
 
 
 class Command(BaseCommand):
@@ -18,9 +17,10 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         with backup.open_checked(file) as archive, services.running():
+            preflight.check_database()
             try:
                 backup.restore(archive, self.stdout.write)
             except (InputError, OSError) as error:
                 raise CommandError(f"The restore stopped, and can be run again: {error}") from error
             schema.migrate()
-        self.stdout.write(f"Restored into {HOME}.")
+        self.stdout.write(f"Restored into {installation.place()}.")

@@ -1,3 +1,5 @@
+import shlex
+import sys
 import time
 from argparse import ArgumentParser
 from contextlib import suppress
@@ -9,7 +11,7 @@ from accounts.models import User
 from common import slots
 from common.env import HOME
 from jobs import processes, scheduler
-from kbapp import demo, schema, services, web
+from kbapp import demo, installation, services, web
 from kbapp.services import install
 from kbapp.services.locks import Lock
 
@@ -20,7 +22,11 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         web.add_port_argument(parser)
-        parser.add_argument("--demo", action="store_true", help="Add sample data and a simulated HoldingsIQ.")
+        parser.add_argument(
+            "--demo",
+            action="store_true",
+            help="Use sample data, in a folder of its own unless KBAPP_HOME is set.",
+        )
         parser.add_argument("--install-missing", action="store_true", help="Install PostgreSQL and Redis if absent.")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -31,8 +37,7 @@ class Command(BaseCommand):
                 )
             web.check_port(web.LOOPBACK, options["port"])
             install.servers(allowed=options["install_missing"])
-            with services.running():
-                schema.migrate()
+            with installation.opened(may_create=True, runs_jobs=True):
                 self._serve(options["port"], with_demo=options["demo"])
 
     def _serve(self, port: int, *, with_demo: bool) -> None:
@@ -44,6 +49,10 @@ class Command(BaseCommand):
                 demo.load(self.stdout.write)
                 slots.fill("home_tour", "kbapp/tour.html")
                 self.stdout.write("The home page lists things to try.")
+                program = "./run" if sys.argv[0].endswith("manage.py") else "kbapp"
+                self.stdout.write(
+                    f"To aim a command at the demo: KBAPP_HOME={shlex.quote(str(HOME))} {program} COMMAND"
+                )
             supervisor.programs |= {
                 "web server": web.Server(web.LOOPBACK, port).run,
                 **processes.workers(),
