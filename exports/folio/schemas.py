@@ -45,6 +45,7 @@ class JobIn(FolioIn):
     export_type_specific_parameters: Parameters
     description: str | None = Field(None, max_length=1000, pattern=r"^[^\x00]*$")
     # FOLIO's scripts may send these, and FOLIO too answers with its own values.
+    name: str | None = None
     tenant: str | None = None
     source: str | None = None
     is_system_source: bool | None = None

@@ -17,11 +17,17 @@ _PAGING = ("page", "count", "sort", "offset")
 def title_search(filters: str) -> TitleSearch:
     """Raises ValidationError on a filter that cannot be honoured."""
     data: dict[str, Any] = {}
-    for key, values in QueryDict(filters.removeprefix("?")).lists():
-        name = key.removeprefix("filter[").removesuffix("[]").removesuffix("]")
+    given = QueryDict(filters.removeprefix("?"), mutable=True)
+    # The page's “Search in” box, which is sent even with no search. It says where to look for `q`.
+    field = given.pop("searchfield", [""])[-1] or "name"
+    field = "name" if field == "title" else field
+    if field not in _TEXTS:
+        raise ValidationError(f"The searchfield “{field}” is not supported.")
+    for key, values in given.lists():
+        name = {"q": field, "name": "name"}.get(key) or key.removeprefix("filter[").removesuffix("[]").removesuffix("]")
         if key in _PAGING:
             continue
-        if not key.startswith("filter[") or name not in (*_TEXTS, *_CHOICES, *_LISTS):
+        if not (key in ("q", "name") or key.startswith("filter[")) or name not in (*_TEXTS, *_CHOICES, *_LISTS):
             raise ValidationError(f"The title filter “{key}” is not supported.")
         if name in _LISTS:
             data[_LISTS[name]] = values
@@ -29,7 +35,7 @@ def title_search(filters: str) -> TitleSearch:
             raise ValidationError(f"The title filter “{key}” can be given only once.")
         elif name in _CHOICES:
             data[name] = "" if values[0].lower() == "all" else values[0].lower()
-        elif values[0] and "q" in data:
+        elif values[0] and "q" in data and (data["q"], data["field"]) != (values[0], _TEXTS[name]):
             raise ValidationError(f"The title filter “{key}” cannot join another text search.")
         elif values[0]:
             data |= {"q": values[0], "field": _TEXTS[name]}

@@ -7,6 +7,7 @@ from accounts.models import Token
 from jobs.models import Job
 from jobs.submit import cancel
 from tests.holdings.factories import make_package, row
+from tests.support import files_of
 
 JOBS = "/data-export-spring/jobs"
 CONFIG = {"recordId": "1-22", "recordType": "PACKAGE", "titleFields": ["titleName", "titleId"]}
@@ -52,6 +53,12 @@ def test_create_poll_and_download(script, work):
         "metadata": {"createdDate": ANY, "createdByUsername": "librarian", "updatedDate": ANY},
     }
     assert script.get(f"{address}/download").getvalue() == b"Title Name,Title Id\nBiology,7\n"
+
+
+def test_a_request_from_folios_own_page_is_taken(script, work):
+    create(script, {"name": "Mine"}, titleSearchFilters="searchfield=title&filter[name]=phys")
+
+    assert list(files_of(work(Job.objects.get())).values()) == [b"Title Name,Title Id\nPhysics,8\n"]
 
 
 def test_one_title_with_its_package(script, work):

@@ -21,11 +21,26 @@ def test_folio_filters_go_through_the_same_search(db):
 
 
 @pytest.mark.parametrize(
+    ("filters", "meaning"),
+    [
+        ("searchfield=title", ""),
+        ("searchfield=title&filter[name]=bio&sort=name", "Title: “bio”"),
+        ("searchfield=name&q=bio&filter[name]=bio", "Title: “bio”"),
+        ("searchfield=publisher&q=Wiley", "Publisher: “Wiley”"),
+        ("name=bio", "Title: “bio”"),
+    ],
+)
+def test_what_folios_own_page_sends_is_understood(db, filters, meaning):
+    assert title_search(filters).describe() == meaning
+
+
+@pytest.mark.parametrize(
     ("filters", "named"),
     [
         ("filter[name]=*&InvalidFilter", "InvalidFilter"),
         ("filter[name]=a&filter[subject]=b", "filter[subject]"),
         ("filter[selected]=true&filter[selected]=false", "filter[selected]"),
+        ("searchfield=author&q=a", "author"),
         ("filter[type]=scroll", "scroll"),
         ("filter[isxn]=0092", "whole ISSN"),
     ],
