@@ -42,6 +42,7 @@ class TokenIn(Schema):
 
 class TokenOut(TokenIn):
     id: int
+    made_by_id: int | None = Field(description="The token that made it, if one did.")
     created_at: datetime
     last_used_at: datetime | None
 
@@ -80,7 +81,7 @@ def list_own_tokens(request: HttpRequest, paging: Query[Paging]) -> dict[str, An
 def make_token(request: HttpRequest, response: HttpResponse, fields: TokenIn) -> NewToken:
     """Another token for the same user."""
     name = valid(TokenForm(fields.dict())).cleaned_data["name"]
-    secret = tokens.make(user_of(request), name)
+    secret = tokens.make(request, name)
     add_never_cache_headers(response)
     return NewToken(id=Token.objects.get(digest=Token.digest_of(secret)).pk, name=name, token=secret)
 
@@ -88,8 +89,8 @@ def make_token(request: HttpRequest, response: HttpResponse, fields: TokenIn) ->
 @router.delete("/tokens/{int:token_id}", response={204: None})
 @api_requires(Role.STAFF)
 def revoke_token(request: HttpRequest, token_id: int) -> None:
-    """One of your own or, for an admin, anyone's."""
-    tokens.revoke(user_of(request), token_id)
+    """One of your own or, for an admin, anyone's. Those that it made go too, unless it or one of them asks."""
+    tokens.revoke(request, token_id)
 
 
 @router.get("/users/{int:user_id}/tokens", response=Listing[TokenOut])

@@ -2,8 +2,9 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.password_validation import validate_password
+from django.db import transaction
 
-from accounts import audit
+from accounts import access, audit
 from accounts.models import Role, Token, User
 from common.editing import Editing
 
@@ -13,7 +14,8 @@ class UserForm(Editing, forms.ModelForm[User]):
         required=False,
         strip=False,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text="At least 10 characters. Leave it empty to keep the present one.",
+        help_text="At least 10 characters. Leave it empty to keep the present one. "
+        "A new one ends their sessions and tokens, and lifts a lock-out.",
     )
 
     class Meta:
@@ -21,7 +23,8 @@ class UserForm(Editing, forms.ModelForm[User]):
         fields = ["username", "name", "email", "role", "is_active"]
         help_texts = {
             "role": "Staff browse and download. Librarians also export and annotate. "
-            "Admins also load, sync, configure and manage users."
+            "Admins also load, sync, configure and manage users.",
+            "is_active": "Unticking this ends their sessions and tokens for good.",
         }
 
     def __init__(self, *args: Any, **options: Any) -> None:
@@ -34,6 +37,12 @@ class UserForm(Editing, forms.ModelForm[User]):
                 "At least 10 characters.",
             )
             self.initial["role"] = Role.STAFF
+
+    def clean_username(self) -> str:
+        username: str = self.cleaned_data["username"]
+        if username != self.instance.username and User.objects.named(username).exclude(pk=self.instance.pk).exists():
+            raise forms.ValidationError("There is already a user with this name. Capitals make no difference.")
+        return username
 
     def clean_new_password(self) -> str:
         if password := self.cleaned_data["new_password"]:
@@ -48,13 +57,18 @@ class UserForm(Editing, forms.ModelForm[User]):
             raise forms.ValidationError("This is the only admin. Make someone else an admin first.")
         return self.cleaned_data
 
+    @transaction.atomic
     def save_as(self, admin: User | None) -> User:
-        action = "Changed user" if self.instance.pk else "Added user"
-        if self.cleaned_data["new_password"]:
-            self.instance.set_password(self.cleaned_data["new_password"])
-        user = self.save()
-        changed = ", ".join(str(self[name].label).lower() for name in self.changed_data)
-        audit.record(admin, action, f"{user.username} ({user.get_role_display().lower()}): {changed or 'no change'}")
+        user, is_new = self.instance, not self.instance.pk
+        changes = audit.changes_in(self, is_new=is_new)
+        if password := self.cleaned_data["new_password"]:
+            user.set_password(password)
+        user.save(update_fields=None if is_new else [*self.Meta.fields, *(["password"] if password else [])])
+        if password and not is_new:
+            changes.append(access.reset(user))
+        elif not is_new and "is_active" in self.changed_data and not user.is_active:
+            changes.append(access.end(user))
+        audit.record(admin, "Added user" if is_new else "Changed user", user.username, changes or ["no change"])
         return user
 
 

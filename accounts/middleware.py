@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRefresh
 
+from accounts import arrival
 from accounts.models import Role, Token
 from accounts.roles import refuse_below
 from common.middleware import is_api, refusal
@@ -27,12 +28,19 @@ class TokenMiddleware(MiddlewareMixin):
         tokens = Token.objects.filter(digest=Token.digest_of(secret.strip()), user__is_active=True)
         token = tokens.select_related("user").first()
         request.user = token.user if token else AnonymousUser()
+        request.token = token  # type: ignore[attr-defined]
         now = timezone.now()
         if token and (not token.last_used_at or now - token.last_used_at > timedelta(minutes=1)):
             tokens.update(last_used_at=now)
 
 
-class AccessMiddleware(MiddlewareMixin):
+class AccessMiddleware:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        return self.get_response(request) if is_api(request) else arrival.answer(request, self.get_response)
+
     def process_view(self, request: HttpRequest, view: Callable[..., Any], *_: Any) -> HttpResponse | None:
         if getattr(view, "is_public", False):
             return None

@@ -1,9 +1,11 @@
 import hashlib
 import secrets
+import unicodedata
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
+from django.utils.crypto import salted_hmac
 
 
 class Role(models.IntegerChoices):
@@ -15,6 +17,24 @@ class Role(models.IntegerChoices):
     ADMIN = 3, "Admin"
 
 
+def caseless(username: str) -> str:
+    """In Python, since how PostgreSQL changes case depends on the database's locale."""
+    return unicodedata.normalize("NFKC", username).strip().casefold()
+
+
+class UserManager(BaseUserManager["User"]):
+    def named(self, username: str) -> models.QuerySet["User"]:
+        wanted = caseless(username)
+        return self.filter(pk__in=[pk for pk, name in self.values_list("pk", "username") if caseless(name) == wanted])
+
+    def get_by_natural_key(self, username: str | None) -> "User":
+        """Where an earlier release let in both Ada and ada, each gets their own by typing it exactly."""
+        found = list(self.named(username or "").order_by("pk"))
+        if not found:
+            raise self.model.DoesNotExist
+        return next((user for user in found if user.username == username), found[0])
+
+
 class User(AbstractBaseUser):
     username = models.CharField(max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
     name = models.CharField("full name", max_length=200, blank=True)
@@ -23,8 +43,10 @@ class User(AbstractBaseUser):
     is_active = models.BooleanField("may sign in", default=True)
     # The provider's stable id for a person who uses single sign-on.
     sso_subject = models.TextField(blank=True, editable=False)
+    # Raising it ends every session that the user has.
+    session_epoch = models.PositiveIntegerField(default=0, db_default=0, editable=False)
 
-    objects = BaseUserManager["User"]()
+    objects = UserManager()
 
     USERNAME_FIELD = "username"
 
@@ -38,6 +60,10 @@ class User(AbstractBaseUser):
 
     def __str__(self) -> str:
         return self.name or self.username
+
+    def get_session_auth_hash(self) -> str:
+        of_password = super().get_session_auth_hash()
+        return salted_hmac(str(self.session_epoch), of_password).hexdigest() if self.session_epoch else of_password
 
     @property
     def is_librarian(self) -> bool:
@@ -54,6 +80,7 @@ class Token(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=100, help_text="What will use it, such as “Nightly discovery feed”.")
     digest = models.CharField(max_length=64, unique=True, editable=False)
+    made_by = models.ForeignKey("self", models.CASCADE, null=True, editable=False, related_name="made")
     created_at = models.DateTimeField(auto_now_add=True)
     last_used_at = models.DateTimeField(null=True, editable=False)
 
@@ -64,9 +91,9 @@ class Token(models.Model):
         return self.name
 
     @classmethod
-    def issue(cls, user: User, name: str) -> str:
+    def issue(cls, user: User, name: str, made_by: "Token | None" = None) -> str:
         secret = f"kb_{secrets.token_urlsafe(32)}"
-        cls.objects.create(user=user, name=name, digest=cls.digest_of(secret))
+        cls.objects.create(user=user, name=name, digest=cls.digest_of(secret), made_by=made_by)
         return secret
 
     @staticmethod

@@ -14,6 +14,7 @@ AUTH_PASSWORD_VALIDATORS = [
 # By name and address together, so that nobody can lock a colleague out from elsewhere.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_CLIENT_IP_CALLABLE = "accounts.throttle.client_address"
+AXES_USERNAME_CALLABLE = "accounts.throttle.client_username"
 AXES_LOCKOUT_CALLABLE = "accounts.throttle.locked_out"
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)

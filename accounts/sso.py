@@ -15,7 +15,7 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from joserfc.errors import JoseError
 
-from accounts import audit
+from accounts import arrival, audit
 from accounts.models import User
 from accounts.roles import public
 from common.middleware import refusal
@@ -39,17 +39,23 @@ def start(request: HttpRequest) -> HttpResponse:
 @public
 def finish(request: HttpRequest) -> HttpResponse:
     try:
-        claims = _provider().authorize_access_token(request)["userinfo"]
-    except (AuthlibBaseError, JoseError, OSError, KeyError) as error:
+        provider = _provider()
+        token = provider.authorize_access_token(request)
+        identity = token["userinfo"]  # authlib's name for the ID token's claims.
+        # Never by name or email, which at many providers a person can choose.
+        subject = f"{identity['iss']} {identity['sub']}"
+        user = User.objects.filter(sso_subject=subject).first()
+        claims = {**identity, **_user_info(provider, token, is_needed=not (user or _wished_name(identity)))}
+    except (AuthlibBaseError, JoseError, OSError, KeyError, ValueError) as error:
         return _failed(request, error)
-    # Never by name or email, which at many providers a person can choose.
-    subject = f"{claims['iss']} {claims['sub']}"
-    user = User.objects.filter(sso_subject=subject).first() or _newcomer(subject, claims)
+    user = user or _newcomer(subject, claims)
     if not user.is_active:
         return refusal(request, "Your account may not sign in. Ask an admin.", 403)
+    user.name, user.email = user.name or _text(claims, "name"), user.email or _text(claims, "email")
+    user.save(update_fields=["name", "email"])
     destination = request.session.pop("after_sso", "")
     login(request, user, "django.contrib.auth.backends.ModelBackend")
-    return redirect(destination if destination.startswith("/") else "home")
+    return arrival.expect(redirect(destination if destination.startswith("/") else "home"))
 
 
 def _provider() -> Any:
@@ -64,12 +70,36 @@ def _provider() -> Any:
     )
 
 
+def _user_info(provider: Any, token: dict[str, Any], *, is_needed: bool) -> dict[str, Any]:
+    """OIDC Core 5.4 puts the name and email here, and not in the ID token."""
+    if "userinfo_endpoint" not in provider.load_server_metadata():
+        return {}
+    try:
+        claims = dict(provider.userinfo(token=token))
+    except OSError as error:
+        if is_needed:
+            raise
+        logger.warning("The sign-on provider's UserInfo did not answer: %r", error)
+        return {}
+    if claims.get("sub") != token["userinfo"]["sub"]:  # Core 5.3.2. Older releases of authlib do not check.
+        raise ValueError("UserInfo is about someone other than the ID token is.")
+    return claims
+
+
+def _text(claims: dict[str, Any], name: str) -> str:
+    return storable(str(claims.get(name) or ""))[:200]
+
+
+def _wished_name(claims: dict[str, Any]) -> str:
+    wishes = (User.normalize_username(_text(claims, name)) for name in ("preferred_username", "email", "name"))
+    return next(filter(None, (re.sub(r"[^\w.@+-]", "", wish)[:140] for wish in wishes)), "")
+
+
 def _newcomer(subject: str, claims: dict[str, Any]) -> User:
-    wish = re.sub(r"[^\w.@+-]", "", claims.get("preferred_username") or claims.get("email") or "")[:140] or "user"
+    wish = _wished_name(claims) or "user"
     names = (wish if number == 1 else f"{wish}-{number}" for number in count(1))
-    username = next(name for name in names if not User.objects.filter(username__iexact=name).exists())
-    name, email = (storable(claims.get(claim) or "")[:200] for claim in ("name", "email"))
-    user = User(username=username, sso_subject=subject, name=name, email=email)
+    username = next(name for name in names if not User.objects.named(name).exists())
+    user = User(username=username, sso_subject=subject)
     user.set_unusable_password()
     user.save()
     audit.record(user, "First signed in by single sign-on", username)

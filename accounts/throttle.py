@@ -2,9 +2,14 @@
 
 from typing import Any
 
+from axes.models import AccessAttempt
+from axes.utils import reset
 from django.conf import settings
+from django.db.models import Sum
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
 
+from accounts.models import User, caseless
 from common.middleware import refusal
 
 
@@ -14,6 +19,22 @@ def client_address(request: HttpRequest) -> str:
     return (settings.BEHIND_PROXY and forwarded) or str(request.META.get("REMOTE_ADDR", ""))
 
 
+def client_username(request: HttpRequest, credentials: dict[str, Any] | None) -> str:
+    """Or each way of capitalising a name would get its own five guesses."""
+    return caseless((credentials or request.POST).get("username") or "")
+
+
+def locked_names() -> set[str]:
+    """The caseless usernames that are locked out from some address."""
+    recent = AccessAttempt.objects.filter(attempt_time__gte=timezone.now() - settings.AXES_COOLOFF_TIME)
+    by_address = recent.values("username", "ip_address").annotate(failures=Sum("failures_since_start"))
+    return {each["username"] for each in by_address.filter(failures__gte=settings.AXES_FAILURE_LIMIT)}
+
+
+def unlock(user: User) -> None:
+    reset(username=caseless(user.username))
+
+
 def locked_out(request: HttpRequest, *_: Any) -> HttpResponse:
     minutes = settings.AXES_COOLOFF_TIME.seconds // 60
-    return refusal(request, f"Too many wrong passwords. Try again in {minutes} minutes.", 429)
+    return refusal(request, f"Too many wrong passwords. Try again in {minutes} minutes, or ask an admin.", 429)

@@ -1,21 +1,54 @@
 """Making and revoking API tokens, for the pages and the API alike."""
 
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
 from accounts import audit
 from accounts.models import Token, User
+from accounts.roles import user_of
 
 
-def make(user: User, name: str) -> str:
+def _token_of(request: HttpRequest) -> Token | None:
+    """The one that the request came with, as `accounts.middleware` found it."""
+    return getattr(request, "token", None)
+
+
+def _lock(user_id: int) -> User:
+    return User.objects.select_for_update(no_key=True).get(pk=user_id)
+
+
+@transaction.atomic
+def make(request: HttpRequest, name: str) -> str:
     """Returns the secret, which is kept nowhere."""
-    secret = Token.issue(user, name)
-    audit.record(user, "Made a token", name)
+    user, maker = user_of(request), _token_of(request)
+    if _lock(user.pk).session_epoch != user.session_epoch or (maker and not user.tokens.filter(pk=maker.pk).exists()):
+        raise PermissionDenied("Your access has just been ended.")
+    secret = Token.issue(user, name, maker)
+    audit.record(user, "Made a token", f"{name}, with the token {maker}" if maker else name)
     return secret
 
 
-def revoke(user: User, token_id: int) -> Token:
-    """An admin may revoke anyone's."""
+@transaction.atomic
+def revoke(request: HttpRequest, token_id: int) -> Token:
+    """Those that it made go with it, unless a script is retiring its own old token. An admin may revoke anyone's."""
+    user = user_of(request)
     token = get_object_or_404(Token.objects.all() if user.is_admin else user.tokens.all(), pk=token_id)
+    _lock(token.user_id)
+    made = _descendants(token)
+    if _token_of(request) in [token, *made]:
+        token.made.update(made_by=token.made_by)
+        made = []
+    for each in [token, *made]:
+        audit.record(user, "Revoked a token", f"{each.name} ({token.user.username})")
     token.delete()
-    audit.record(user, "Revoked a token", f"{token.name} ({token.user.username})")
     return token
+
+
+def _descendants(token: Token) -> list[Token]:
+    found = {token.pk: token}
+    for each in token.user.tokens.order_by("pk"):  # A maker is older than what it made.
+        if each.made_by_id in found:
+            found[each.pk] = each
+    return list(found.values())[1:]

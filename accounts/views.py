@@ -9,9 +9,9 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from accounts import audit, tokens
+from accounts import arrival, audit, throttle, tokens
 from accounts.forms import TokenForm, UserForm
-from accounts.models import User
+from accounts.models import User, caseless
 from accounts.roles import Role, public, requires, user_of
 from common.forms import posted
 from common.paging import paginate
@@ -23,7 +23,8 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     view = LoginView.as_view(
         template_name="accounts/sign_in.html", extra_context=context, redirect_authenticated_user=True
     )
-    return view(request)  # type: ignore[return-value]
+    response: HttpResponse = view(request)  # type: ignore[assignment]
+    return arrival.expect(response) if request.method == "POST" and "Location" in response else response
 
 
 sign_out = public(LogoutView.as_view())
@@ -35,16 +36,17 @@ def account(request: HttpRequest) -> HttpResponse:
     user, secret = user_of(request), None
     form = TokenForm(posted(request))
     if form.is_valid():
-        secret = tokens.make(user, form.cleaned_data["name"])
+        secret = tokens.make(request, form.cleaned_data["name"])
         form = TokenForm()
-    return render(request, "accounts/account.html", {"form": form, "secret": secret, "tokens": user.tokens.all()})
+    context = {"form": form, "secret": secret, "tokens": user.tokens.select_related("made_by")}
+    return render(request, "accounts/account.html", context)
 
 
 @requires(Role.STAFF)
 @require_POST
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
     user = user_of(request)
-    token = tokens.revoke(user, token_id)
+    token = tokens.revoke(request, token_id)
     messages.success(request, f"Revoked “{token}”.")
     return redirect("accounts:account") if token.user == user else redirect("accounts:edit_user", token.user_id)
 
@@ -66,7 +68,9 @@ def change_password(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.ADMIN)
 def users(request: HttpRequest) -> HttpResponse:
-    return render(request, "accounts/users.html", {"page": paginate(User.objects.all(), ["username"], request.GET)})
+    page, locked = paginate(User.objects.all(), ["username"], request.GET), throttle.locked_names()
+    context = {"page": page, "locked_out": [user for user in page if caseless(user.username) in locked]}
+    return render(request, "accounts/users.html", context)
 
 
 @requires(Role.ADMIN)
@@ -79,12 +83,16 @@ def edit_user(request: HttpRequest, user_id: int | None = None) -> HttpResponse:
         if saved == request.user:
             update_session_auth_hash(request, saved)
         messages.success(request, f"Saved {saved}.")
+        if "is_active" in form.changed_data and not saved.is_active:
+            # Their page shows what they leave behind.
+            return redirect(reverse("accounts:edit_user", args=[saved.pk], fragment="schedules"))
         return redirect("accounts:users")
     context = {
         "title": title,
         "form": form,
         "back": reverse("accounts:users"),
-        "tokens": edited and edited.tokens.all(),
+        "edited": edited,
+        "tokens": edited and edited.tokens.select_related("made_by"),
     }
     return render(request, "accounts/edit_user.html", context)
 

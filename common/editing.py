@@ -18,6 +18,7 @@ from django import forms
 from django.utils.html import format_html
 
 from common.errors import InputError
+from common.forms import in_words
 
 SEEN = "seen"
 
@@ -63,15 +64,6 @@ class _MergedField(forms.BoundField):
             value = self.field.prepare_value(self.field.to_python(self.field.prepare_value(value)))
         return _digest(" ".join(value.split()) if isinstance(value, str) else value)
 
-    @property
-    def stored_text(self) -> str:
-        value = self.field.prepare_value(self.initial)
-        if isinstance(self.field.widget, forms.CheckboxInput):
-            return "ticked" if value else "not ticked"
-        labels = {str(key): label for key, label in getattr(self.field.widget, "choices", ())}
-        text = labels.get("" if value is None else str(value)) or self.field.to_python(value)
-        return "empty" if text in self.field.empty_values else f"“{text}”"
-
 
 class Editing(forms.BaseForm):
     """For a form whose initial values are what is stored, whether or not it is bound.
@@ -116,7 +108,8 @@ class Editing(forms.BaseForm):
             if field.name in self.theirs:
                 self.add_error(field.name, "Someone has just changed this. It now shows their value.")
             else:
-                self.add_error(field.name, f"Someone has just changed this to {field.stored_text}. Yours replaces it.")
+                value = in_words(field.field, field.initial)
+                self.add_error(field.name, f"Someone has just changed this to {value}. Yours replaces it.")
         for each in self:
             if changed and isinstance(each.field.widget, forms.PasswordInput) and each.data:
                 self.add_error(each.name, "Type this again.")

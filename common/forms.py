@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, QueryDict
@@ -21,6 +23,18 @@ def hidden_id(*, required: bool = True) -> forms.IntegerField:
 def posted(request: HttpRequest) -> QueryDict | None:
     """The data for a form that a GET shows unbound."""
     return request.POST if request.method == "POST" else None
+
+
+def in_words(field: forms.Field, value: Any) -> str:
+    """A stored or typed value, for a sentence: `“Staff”`, `yes` or `empty`."""
+    value = field.prepare_value(value)
+    if isinstance(field.widget, forms.CheckboxInput):
+        return "yes" if field.to_python(value) else "no"
+    labels = {str(key): label for key, label in getattr(field.widget, "choices", ())}
+    text = labels.get("" if value is None else str(value)) or field.to_python(value)
+    if isinstance(text, list):
+        text = ", ".join(map(str, text))
+    return "empty" if text in field.empty_values else f"“{text}”"
 
 
 def problems(form: forms.BaseForm) -> list[str]:

@@ -30,7 +30,7 @@ def test_an_admin_adds_a_user_who_can_then_sign_in(client, client_for, admin):
 
     assert sign_in(client, PASSWORD).status_code == 302
     assert [(e.user, e.action, e.subject) for e in AuditEntry.objects.all()] == [
-        (admin, "Added user", "staff (staff): username, password")
+        (admin, "Added user", "staff: username “staff”; role “Staff”; may sign in yes; password set")
     ]
 
 
