@@ -1,9 +1,10 @@
 """The jobs that somebody should look at."""
 
-from collections import defaultdict
+from collections.abc import Hashable
 from datetime import timedelta
 
-from django.db.models import Max, Q
+from django.db.models import Exists, OuterRef, Q
+from django.db.models.lookups import IsNull
 from django.utils import timezone
 
 from accounts.models import User
@@ -12,6 +13,8 @@ from jobs.models import COMPLETED, Job, Status
 
 FAILURES_SHOWN_FOR = timedelta(days=14)
 MOST = 10
+# Runs that change nothing, and so mend nothing but a failure of their own like.
+ONLY_LOOKED = Q(params__contains={"dry_run": True}) | Q(params__contains={"peek": True})
 
 
 def jobs_for(user: User) -> list[Job]:
@@ -22,24 +25,20 @@ def jobs_for(user: User) -> list[Job]:
     jobs = Job.objects.select_related("schedule").defer("params", "result", "schedule__params").order_by("-pk")
     answerable = [kind.name for kind in kinds.registry.values() if user.role >= kind.role]
     concerns = Q(by_scheduler=True) | Q(created_by=user) | (Q(created_by=None) if user.is_admin else Q())
-    recent = Q(ended_at__gt=timezone.now() - FAILURES_SHOWN_FOR)
-    failed = list(jobs.filter(concerns, recent, status=Status.FAILED))
-    return [*jobs.filter(status=Status.WAITING, kind__in=answerable)[:MOST], *_still_failing(failed, recent)[:MOST]]
+    failed = jobs.filter(concerns, status=Status.FAILED, ended_at__gt=timezone.now() - FAILURES_SHOWN_FOR)
+    dismissed = Exists(user.dismissed_failures.filter(pk=OuterRef("pk")))
+    latest: dict[Hashable, Job] = {}
+    for job in failed.filter(~_is_mended()).annotate(is_dismissed=dismissed):
+        latest.setdefault((job.kind, job.schedule_id or job.description), job)
+    failures = [job for job in latest.values() if not job.is_dismissed]  # type: ignore[attr-defined]
+    return [*jobs.filter(status=Status.WAITING, kind__in=answerable)[:MOST], *failures[:MOST]]
 
 
-def _still_failing(failed: list[Job], recent: Q) -> list[Job]:
-    """The last failure of each piece of work, unless a later run has put it right. `failed` is newest first."""
-    if not failed:
-        return []
-    completed = Job.objects.filter(recent, status__in=COMPLETED, pk__gt=failed[-1].pk)
-    last_run: dict[tuple[str, object], int] = defaultdict(int)
-    for kind, schedule, description, pk in completed.values_list("kind", "schedule", "description").annotate(Max("pk")):
-        for work in (schedule, description):
-            last_run[kind, work] = max(last_run[kind, work], pk)
-    found = []
-    for job in failed:
-        work = job.schedule_id or job.description
-        if last_run[job.kind, work] < job.pk:
-            last_run[job.kind, work] = job.pk
-            found.append(job)
-    return found
+def _is_mended() -> Exists:
+    """Whether the same work has since been done, by its schedule or by hand."""
+    same_data = Q(exclusive_key=OuterRef("exclusive_key")) & ~Q(exclusive_key="") & ~ONLY_LOOKED
+    same_request = Q(schedule=OuterRef("schedule")) | Q(params=OuterRef("params"))
+    # Two saved exports of one package have the same description.
+    same_description = Q(description=OuterRef("description")) & Q(IsNull(OuterRef("schedule"), True))
+    later = Job.objects.filter(kind=OuterRef("kind"), status__in=COMPLETED, pk__gt=OuterRef("pk"))
+    return Exists(later.filter(same_data | same_request | same_description))

@@ -1,16 +1,18 @@
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
 import django_filters as filters
 from django import forms
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, TextField, Value
 from django.utils import dateformat, timezone
 from django.utils.choices import CallableChoiceIterator
+from django_filters.fields import ModelChoiceField
 
 from accounts.models import User
 from common.forms import DateInput
-from common.text import is_id
+from common.text import fold, is_id
 from jobs import kinds
-from jobs.models import Job, JobFile, Schedule, Status
+from jobs.models import TIME_IN_NAME, Job, JobFile, Schedule, Status
 
 DAYS_OFFERED = 31
 
@@ -34,6 +36,31 @@ def _at(day: date, moment: time) -> datetime:
     return datetime.combine(day, moment, timezone.get_current_timezone())
 
 
+def _has(lookup: str, text: str, files: QuerySet[JobFile]) -> Q:
+    return (
+        Q((f"folded_description__{lookup}", text))
+        | Q(schedule__in=Schedule.objects.filter((f"folded_name__{lookup}", text)))
+        | Q(pk__in=files.filter((f"text__{lookup}", text)).values("job"))
+    )
+
+
+def _has_number(number: str) -> Q:
+    """Whole, and not in the time that a file's name opens with, or job 12 would be lost among other twelves."""
+    name = Func("folded_name", Value(TIME_IN_NAME), Value(""), function="regexp_replace", output_field=TextField())
+    return _has("regex", rf"(?<!\d){number}(?!\d)", JobFile.objects.alias(text=name))
+
+
+class UserField(ModelChoiceField):  # type: ignore[misc]
+    def to_python(self, value: str) -> User | None:
+        with suppress(User.DoesNotExist):
+            return User.objects.get_by_natural_key(value) if value else None
+        raise forms.ValidationError("There is no user of that name.")
+
+
+class UserFilter(filters.ModelChoiceFilter):  # type: ignore[misc]
+    field_class = UserField
+
+
 class JobFilter(filters.FilterSet):  # type: ignore[misc]
     q = filters.CharFilter(label="Description, file name or job ID", method="search", widget=forms.SearchInput)
     day = filters.DateFilter(
@@ -41,7 +68,7 @@ class JobFilter(filters.FilterSet):  # type: ignore[misc]
     )
     status = filters.ChoiceFilter(label="Status", choices=Status.choices, empty_label="Any")
     type = filters.ChoiceFilter(label="Type", choices=_types, method="of_type", empty_label="Any")
-    user = filters.ModelChoiceFilter(
+    user = UserFilter(
         "created_by", label="Who", queryset=User.objects.all(), to_field_name="username", empty_label="Anyone"
     )
     started_by = filters.ChoiceFilter(
@@ -66,13 +93,9 @@ class JobFilter(filters.FilterSet):  # type: ignore[misc]
     def search(self, jobs: QuerySet[Job], _: str, text: str) -> QuerySet[Job]:
         number = text.removeprefix("#")
         if is_id(number):
-            return jobs.filter(pk=int(number))
-        for word in text.split()[:10]:
-            jobs = jobs.filter(
-                Q(description__icontains=word)
-                | Q(schedule__in=Schedule.objects.filter(name__icontains=word))
-                | Q(pk__in=JobFile.objects.filter(name__icontains=word).values("job"))
-            )
+            return jobs.filter(Q(pk=int(number)) | (_has_number(number) if number == text else Q()))
+        for word in fold(text).split()[:10]:
+            jobs = jobs.filter(_has("contains", word, JobFile.objects.alias(text=F("folded_name"))))
         return jobs
 
     def on_day(self, jobs: QuerySet[Job], name: str, day: date) -> QuerySet[Job]:

@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import User
+from common.folded import FoldedField, FoldingQuerySet
 from common.text import words
 from jobs import cron, declarations
 
@@ -29,18 +30,22 @@ ACTIVE = (Status.SCHEDULED, Status.IN_PROGRESS)
 STARTED = (Status.IN_PROGRESS, Status.WAITING)
 UNFINISHED = (Status.SCHEDULED, *STARTED)
 COMPLETED = (Status.SUCCESSFUL, Status.COMPLETED_WITH_ERRORS)
+TIME_IN_NAME = r"^\d{4}(_\d\d){5}_"
 
 
 class Schedule(models.Model):
     """A saved job, run on request and, if it has a cron expression, by the scheduler."""
 
     name = models.CharField(max_length=200)
+    folded_name = FoldedField()
     kind = models.CharField(max_length=50)
     params = models.JSONField(default=dict)
     cron = models.CharField(max_length=100, blank=True, validators=[cron.validate])
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="schedules")
     paused = models.BooleanField(default=False)
     next_run_at = models.DateTimeField(null=True, editable=False)
+
+    objects = FoldingQuerySet["Schedule"].as_manager()
 
     class Meta:
         ordering = ["name"]
@@ -73,6 +78,7 @@ class Job(models.Model):
     kind = models.CharField(max_length=50)
     params = models.JSONField(default=dict)
     description = models.TextField()
+    folded_description = FoldedField()
     is_large = models.BooleanField(default=False)
     exclusive_key = models.TextField(blank=True)
     write_queue = models.TextField(blank=True, db_default="")
@@ -101,6 +107,10 @@ class Job(models.Model):
     started_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
     files_expired_at = models.DateTimeField(null=True)
+    # Each person takes a failure off their own home page.
+    dismissed_by = models.ManyToManyField(User, related_name="dismissed_failures")
+
+    objects = FoldingQuerySet["Job"].as_manager()
 
     class Meta:
         indexes = [
@@ -250,6 +260,7 @@ class Part(models.Model):
 class JobFile(models.Model):
     job = models.ForeignKey(Job, models.CASCADE, related_name="files", db_index=False)
     name = models.TextField()
+    folded_name = FoldedField()
     key = models.TextField()
     size = models.BigIntegerField()
     rows = models.BigIntegerField(null=True)
@@ -268,7 +279,7 @@ class JobFile(models.Model):
     @property
     def short_name(self) -> str:
         """Without the time that many names open with, for lists that show the time anyway."""
-        return re.sub(r"^\d{4}(_\d\d){5}_", "", self.name)
+        return re.sub(TIME_IN_NAME, "", self.name)
 
 
 class Upload(models.Model):

@@ -11,6 +11,7 @@ from ninja.security import HttpBearer
 from accounts.roles import public
 from common.errors import InputError
 from common.middleware import refusal
+from jobs import handover
 from kbapp import status
 from kbapp.api_input import StorableParser, refuse_unknown_names
 from kbapp.discovery import modules_named
@@ -72,5 +73,5 @@ def _build(name: str, title: str, routers: Iterable[Router]) -> NinjaAPI:
 _modules = modules_named("api", settings.PROJECT_APPS)
 _routers = {app: module.router for app, module in _modules.items() if app != "common"}
 folio_api = _build("folio", "FOLIO's export job API", [_routers.pop("exports.folio")])
-api = _build("api", "kbapp API", [*_routers.values(), status.router])
+api = _build("api", "kbapp API", [*_routers.values(), handover.router, status.router])
 refuse_unknown_names(api)

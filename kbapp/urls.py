@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from jobs import handover
 from kbapp import errors, views
 from kbapp.api import api, folio_api
 
@@ -10,12 +11,14 @@ handler500 = errors.crashed
 
 urlpatterns = [
     path("", views.home, name="home"),
+    path("failures/<int:job_id>/dismiss/", views.dismiss_failure, name="dismiss_failure"),
     path("health", views.health, name="health"),
     path("ready", views.ready, name="ready"),
     path("status/", views.system_status, name="status"),
     path("api-docs/", views.api_docs, name="api_docs"),
     path("api/", api.urls),
     path("data-export-spring/", folio_api.urls),
+    path("accounts/users/<int:user_id>/hand-over/", handover.hand_over, name="hand_over"),
     path("accounts/", include("accounts.urls")),
     path("jobs/", include("jobs.urls")),
     path("", include("holdings.urls")),

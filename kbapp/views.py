@@ -1,10 +1,11 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
 from accounts.roles import Role, public, requires, user_of
-from jobs import attention
+from jobs import attention, handover
 from jobs.filters import listed_jobs, recent_days
-from jobs.models import ACTIVE, COMPLETED
+from jobs.models import ACTIVE, COMPLETED, Job, Status
 from kbapp import api_reference, status
 from kbapp.api import api
 
@@ -14,12 +15,19 @@ def home(request: HttpRequest) -> HttpResponse:
     user, jobs = user_of(request), listed_jobs().order_by("-pk")
     context = {
         "attention": attention.jobs_for(user),
-        "warnings": status.warnings() if user.is_admin else {},
+        "warnings": status.warnings() | handover.warnings() if user.is_admin else {},
         "running": jobs.filter(status__in=ACTIVE).reverse()[:10],  # Or a long queue would hide those that have started.
         "recent": jobs.filter(status__in=COMPLETED)[:6],
         "days": recent_days(),
     }
     return render(request, "kbapp/home.html", context)
+
+
+@requires(Role.STAFF)
+@require_POST
+def dismiss_failure(request: HttpRequest, job_id: int) -> HttpResponse:
+    get_object_or_404(Job, pk=job_id, status=Status.FAILED).dismissed_by.add(user_of(request))
+    return redirect("home")
 
 
 @public

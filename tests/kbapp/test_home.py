@@ -1,7 +1,9 @@
+from django.utils import timezone
 from lxml import html
 
 from accounts.models import User
 from common import slots
+from jobs.models import Job, Schedule
 from jobs.submit import submit
 from kbapp import status
 from tests.jobs.sample import Sample
@@ -42,6 +44,42 @@ def test_work_that_keeps_failing_shows_once_until_it_succeeds(work, client_for, 
     run("Mended", "succeed")
 
     assert links_under("Needs attention", client_for(librarian)) == [f"{broken}: Broken"]
+
+
+def test_a_failure_goes_once_the_same_work_is_done_in_another_way(db, client_for, librarian):
+    def job(status, description, **fields):
+        fields = {"params": {"file": description}, "created_by": librarian, "ended_at": timezone.now(), **fields}
+        return Job.objects.create(kind="sample", status=status, description=description, **fields)
+
+    nightly, weekly = (Schedule.objects.create(name=name, kind="sample") for name in ("Nightly", "Weekly"))
+    job("failed", "Sync", schedule=nightly)
+    job("successful", "Sync")
+    job("failed", "cut-short.txt into Journals", exclusive_key="journals")
+    job("successful", "whole.txt into Journals", exclusive_key="journals")
+    unloaded = job("failed", "books.txt into Books", exclusive_key="books")
+    job("successful", "Dry run of books.txt", exclusive_key="books", params={"dry_run": True})
+    undelivered = job("failed", "Wiley", schedule=weekly)
+    job("successful", "Wiley", params={"format": "xlsx"})
+
+    assert links_under("Needs attention", client_for(librarian)) == [
+        f"{undelivered}: Weekly",
+        f"{unloaded}: books.txt into Books",
+    ]
+
+
+def test_a_failure_is_dismissed_for_one_person_until_it_happens_again(work, client_for, staff, admin):
+    def fail():
+        return work(submit(Sample, {"description": "Nightly", "then": "refuse"}, None, by_scheduler=True))
+
+    _, last = fail(), fail()
+    browser = client_for(staff)
+    [address] = html.fromstring(browser.get("/").text).xpath("//form[starts-with(button, 'Dismiss')]/@action")
+    browser.post(address)
+
+    assert links_under("Needs attention", browser) == []
+    assert links_under("Needs attention", client_for(admin)) == [f"{last}: Nightly"]
+    again = fail()
+    assert links_under("Needs attention", browser) == [f"{again}: Nightly"]
 
 
 def test_the_demos_tour_sends_each_role_only_where_it_may_go(client_for, staff, librarian, admin, monkeypatch):
