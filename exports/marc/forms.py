@@ -17,11 +17,11 @@ from common.editing import Editing
 from common.errors import InputError
 from exports.marc.dropping import parse_tags
 from exports.marc.models import ExportProfile
+from exports.marc.params import ExportParams
 from exports.marc.resolving import ID_KINDS
 from exports.marc.selection import has_records
 from exports.marc.uuids import as_uuid
 from jobs import uploads
-from jobs.kinds import Params
 
 SOURCES = {
     "ids": "A list of IDs",
@@ -83,11 +83,11 @@ class ExportForm(forms.Form):
             case "import" if not has_records(given["import_job"] or 0):
                 self.add_error(None, "That job has no records to export.")
 
-    def params(self, user: User | None) -> Params:
+    def params(self, user: User | None) -> ExportParams:
         """The job's parameters. An ID list is stored as an upload on the way."""
         given = self.cleaned_data
         profile = given["profile"] or ExportProfile()
-        params = {
+        params: ExportParams = {
             "source": given["source"],
             "record_type": given["record_type"],
             "include_deleted": given["include_deleted"] and given["source"] != "search",

@@ -10,9 +10,10 @@ from catalog.models import Record
 from exports.marc import fetching, reports, selection
 from exports.marc.dropping import dropper
 from exports.marc.models import Problem, Slice
+from exports.marc.params import ExportParams
 from exports.marc.resolving import ID_KINDS
 from exports.marc.writing import OVERSIZE_SUFFIX, RecordWriter
-from jobs.kinds import JobKind, Params, register
+from jobs.kinds import JobKind, register
 from jobs.models import Job
 from jobs.run import Run, WaitForParts
 
@@ -23,7 +24,7 @@ SMALL_LIST_BYTES = 37 * SMALL_JOB_RECORDS
 
 
 @register
-class ExportMarc(JobKind):
+class ExportMarc(JobKind[ExportParams]):
     """Its parameters come from `forms.ExportForm.params`."""
 
     name = "export_marc"
@@ -35,7 +36,7 @@ class ExportMarc(JobKind):
     error_outcomes = ("invalid", "not_found", "failed")
     detail_template = "marc_exports/job.html"
 
-    def describe(self, params: Params) -> str:
+    def describe(self, params: ExportParams) -> str:
         noun = NOUNS[params["record_type"]]
         match params["source"]:
             case "ids":
@@ -47,7 +48,7 @@ class ExportMarc(JobKind):
             case _:
                 return f"All {noun}"
 
-    def parameters(self, params: Params) -> dict[str, Any]:
+    def parameters(self, params: ExportParams) -> dict[str, Any]:
         left_out = params["dropped_tags"] + ["999 ff"] * params["drop_identifiers"]
         shown = {
             "Search": selection.search_summary(params.get("search", {})),
@@ -59,14 +60,14 @@ class ExportMarc(JobKind):
         }
         return {label: value for label, value in shown.items() if value}
 
-    def is_large(self, params: Params) -> bool:
+    def is_large(self, params: ExportParams) -> bool:
         if params["source"] == "ids":
             return bool(params["upload_size"] > SMALL_LIST_BYTES)
         if params["source"] == "all":  # finding few of one type among many of the other is slow too
             return Record.objects.filter(id__gt=SMALL_JOB_RECORDS).exists()
         return selection.matching(params)[SMALL_JOB_RECORDS:].exists()
 
-    def run(self, run: Run) -> None:
+    def run(self, run: Run[ExportParams]) -> None:
         if not run.checkpoint.get("all_selected"):
             selection.select(run)
             with run.step() as step:
@@ -80,11 +81,11 @@ class ExportMarc(JobKind):
         reports.write_report(run)
         reports.write_manifest(run)
 
-    def run_part(self, run: Run) -> None:
+    def run_part(self, run: Run[ExportParams]) -> None:
         if not run.checkpoint.get("written"):
             self._write(run, run.args["part"], numbered=True)
 
-    def _write(self, run: Run, part: int, *, numbered: bool) -> None:
+    def _write(self, run: Run[ExportParams], part: int, *, numbered: bool) -> None:
         params = run.params
         stem = f"{NOUNS[params['record_type']]}-{run.job.pk}" + (f"-{part:05}" if numbered else "")
         with run.step():  # A killed attempt may have split the part into more files than this one will.

@@ -4,6 +4,7 @@ import orjson
 
 from common.spreadsheet import CsvWriter, csv_blocks
 from exports.marc.models import Problem
+from exports.marc.params import ExportParams
 from jobs.run import Run
 
 MANIFEST = "manifest.json"
@@ -12,7 +13,7 @@ PROBLEMS_ON_PAGE = 20
 BATCH_SIZE = 100_000
 
 
-def write_report(run: Run) -> None:
+def write_report(run: Run[ExportParams]) -> None:
     problems = Problem.objects.filter(job_id=run.job.pk).order_by("position")
     first = list(problems.values("sheet", "line", "text", "outcome", "reason")[:PROBLEMS_ON_PAGE])
     if not first:
@@ -34,7 +35,7 @@ def write_report(run: Run) -> None:
         step.result["problems"] = first
 
 
-def write_manifest(run: Run) -> None:
+def write_manifest(run: Run[ExportParams]) -> None:
     job = run.job
     files = sorted(job.files.exclude(name=MANIFEST), key=lambda file: file.name)
     manifest = {

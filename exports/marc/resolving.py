@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from catalog.keys import AUTHORITY, BIB, CONTROL_NUMBER, LCCN, RECORD_TYPES, KeySpec
-from catalog.store import lookups
+from catalog.store import lookups, reading
 from catalog.store.lookups import Summary
+from catalog.store.reading import Ids
 from common import bulk
 from exports.marc import uuids
-from exports.marc.arrays import Numbers
 
 ID_KINDS = {
     "": "UUIDs, control numbers or LCCNs",
@@ -46,7 +46,7 @@ class Resolver:
     id_kind: str = ""
     include_deleted: bool = False
 
-    def resolve(self, ids: list[str], heading_kind: str) -> tuple[Numbers, dict[int, Refusal]]:
+    def resolve(self, ids: list[str], heading_kind: str) -> tuple[Ids, dict[int, Refusal]]:
         """For each ID its record's id or else 0, and by their indexes the reasons for the zeros.
 
         `heading_kind` is what the list's heading calls its numbers. An LCCN may be another record's control number.
@@ -70,9 +70,8 @@ class Resolver:
 
     @cached_property
     def _some_control_number_is_a_uuid(self) -> bool:
-        # Most keys fail on their length, which is much quicker to test than the pattern.
-        statement = "SELECT 1 FROM catalog_matchkey WHERE key LIKE %s AND length(key) > 32 AND key ~* %s LIMIT 1"
-        return any(bulk.execute(statement, [CONTROL_NUMBER.key(each, "%"), uuids.DIGITS]) for each in self._types)
+        keys = (CONTROL_NUMBER.key(each, "%") for each in self._types)
+        return any(reading.has_long_key(key, uuids.DIGITS, longer_than=32) for key in keys)
 
     def _others(self, entries: list[tuple[str, str, int]], specs: tuple[KeySpec, ...]) -> list[int | Refusal]:
         """Control numbers, LCCNs, and whatever needs an explanation. Entries are (text, UUID, its record)."""

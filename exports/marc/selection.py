@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 
 from catalog.forms import search_for
 from catalog.models import JobWrite, Record, RecordQuerySet
+from catalog.store import reading
+from catalog.store.reading import Ids
 from common import bulk
-from exports.marc import arrays, id_lists
-from exports.marc.arrays import Numbers
+from exports.marc import id_lists
 from exports.marc.models import Problem, Slice
+from exports.marc.params import ExportParams
 from exports.marc.resolving import Refusal, Resolver
-from jobs.kinds import Params
+from jobs import kinds
 from jobs.models import Job
 from jobs.run import JobError, Run, Step
 
@@ -38,21 +40,21 @@ _PROBLEM_COLUMNS = {
 }
 
 
-def select(run: Run) -> None:
+def select(run: Run[ExportParams]) -> None:
     if run.params["source"] == "ids":
         _select_listed(run)
     else:
         _select_matching(run)
 
 
-def of_part(job_id: int, part: int) -> Numbers:
+def of_part(job_id: int, part: int) -> Ids:
     """The part's record ids, in order."""
     slices = Slice.objects.filter(job_id=job_id, part=part).order_by("pk")
     rows = bulk.fetch(*slices.values_list("record_ids").query.sql_with_params())
     return np.frombuffer(b"".join(record_ids for (record_ids,) in rows), np.int64)
 
 
-def matching(params: Params) -> RecordQuerySet:
+def matching(params: ExportParams) -> RecordQuerySet:
     """The records of an export that has no ID list."""
     if params["source"] == "search":
         return search_for(params["record_type"], params["search"]).records()
@@ -74,13 +76,13 @@ class KeepsLog(Protocol):
 
 def _logged(job_id: int) -> QuerySet[Any, Any] | None:
     job = Job.objects.filter(pk=job_id).first()
-    return job.type.record_ids(job) if job and isinstance(job.type, KeepsLog) else None
+    return kind.record_ids(job) if job and isinstance(kind := kinds.of(job), KeepsLog) else None
 
 
 def has_records(job_id: int) -> bool:
     """Every job's page asks, so this goes by an import's counts and not its log."""
     job = Job.objects.filter(pk=job_id).first()
-    if job and isinstance(job.type, KeepsLog):
+    if job and isinstance(kinds.of(job), KeepsLog):
         return not job.params["dry_run"] and any(job.counts.get(outcome) for outcome in _LOADED)
     return JobWrite.objects.filter(job_id=job_id).exists()
 
@@ -91,12 +93,12 @@ def search_summary(query: dict[str, str]) -> str:
     )
 
 
-def _select_matching(run: Run) -> None:
+def _select_matching(run: Run[ExportParams]) -> None:
     records = matching(run.params).order_by("id")
     run.progress(stage="Finding the records")
     while True:
         following = records.filter(id__gt=run.checkpoint.get("after", 0))[:QUERY_BATCH]
-        record_ids = np.sort(arrays.numbers(following.aggregate(ids=arrays.Sent("id"))["ids"] or b""))
+        record_ids = reading.ids_of(following)
         if len(record_ids):
             with run.step() as step:
                 _deal(run, step, record_ids)
@@ -105,7 +107,7 @@ def _select_matching(run: Run) -> None:
             return
 
 
-def _select_listed(run: Run) -> None:
+def _select_listed(run: Run[ExportParams]) -> None:
     params = run.params
     resolver = Resolver(params["record_type"], params["id_kind"], params["include_deleted"])
     seen = _Seen()
@@ -142,7 +144,7 @@ class _Seen:
     def __init__(self) -> None:
         self._bits = np.ones(1, np.uint8)  # 0 stands for no record, so it is never new.
 
-    def add(self, record_ids: Numbers) -> NDArray[np.bool_]:
+    def add(self, record_ids: Ids) -> NDArray[np.bool_]:
         """Says of each whether this is the first time that it is named."""
         places, bits = record_ids >> 3, (1 << (record_ids & 7)).astype(np.uint8)
         if (lacking := places.max(initial=0) + 1 - len(self._bits)) > 0:
@@ -154,7 +156,7 @@ class _Seen:
         return is_new
 
 
-def _deal(run: Run, step: Step, record_ids: Numbers) -> None:
+def _deal(run: Run[ExportParams], step: Step, record_ids: Ids) -> None:
     """Fill the open part and then new ones. The last stays open, for the main part to write."""
     part, room = step.checkpoint.get("part", 1), step.checkpoint.get("room", settings.MARC_PART_RECORDS)
     start = 0

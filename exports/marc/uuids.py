@@ -5,23 +5,13 @@ from binascii import unhexlify
 
 import numpy as np
 
-from common import bulk
-from exports.marc import arrays
+from catalog.store import reading
 
 DIGITS = "([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})"
 
 _WRITTEN = re.compile(rf"(?:urn:uuid:|\{{)?{DIGITS}\}}?")
 _HEX_TO_ZERO = bytes.maketrans(b"123456789abcdefABCDEF", b"0" * 21)
 _PLAIN = b"00000000-0000-0000-0000-000000000000\0"
-
-# The column's covering index answers this alone.
-_FIND = """
-    SELECT string_agg(int8send(coalesce((
-        SELECT CASE WHEN record_type = ANY(%s) AND (%s OR NOT deleted) THEN id ELSE -id END
-        FROM catalog_record WHERE {} = wanted AND NOT undone
-    ), 0)), '')
-    FROM (SELECT unnest(%b::uuid[])) AS list (wanted)
-"""
 
 
 def as_uuid(text: str) -> str:
@@ -36,18 +26,16 @@ def as_uuids(ids: list[str]) -> list[str]:
     return ids if outline == _PLAIN * len(ids) else list(map(as_uuid, ids))
 
 
-def find(uuids: list[str], record_types: list[str], *, include_deleted: bool) -> arrays.Numbers:
+def find(uuids: list[str], record_types: list[str], *, include_deleted: bool) -> reading.Ids:
     """The id of the record that has each as its 999 ff $i or $s, negated if it is not wanted, or else 0."""
     found = np.zeros(len(uuids), np.int64)
-    values = np.frombuffer(unhexlify("".join(uuids).encode().translate(None, b"-")), arrays.UUID)
+    values = np.frombuffer(unhexlify("".join(uuids).encode().translate(None, b"-")), "S16")
     places = np.arange(len(uuids)) if all(uuids) else np.flatnonzero(list(map(bool, uuids)))
     # In order of their first bits, the part of the index that is in use stays in the processor's cache.
-    left = arrays.order((values.view(">u8")[::2] >> 21).astype(np.int64))
+    left = values.view(">u2")[::8].astype(np.uint16).argsort(kind="stable")  # a radix sort
     for column in ("uuid", "source_uuid"):
         if left.size:
-            [(sent,)] = bulk.fetch(
-                _FIND.format(column), [record_types, include_deleted, arrays.parameter(values[left])], indexed=True
-            )
-            found[places[left]] = record_ids = arrays.numbers(sent)
+            record_ids = reading.find_uuids(values[left], column, record_types, include_deleted=include_deleted)
+            found[places[left]] = record_ids
             left = left[record_ids == 0]
     return found

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from catalog.models import Record
+from catalog.store import reading
 from exports.marc import fetching
 from tests.exports.marc.support import bib, stored
 
@@ -13,10 +14,10 @@ def stored_records(ids):
 
 @pytest.mark.parametrize(("buffer_bytes", "is_large"), [(2**20, False), (2**20, True), (20_000, False)])
 def test_records_come_as_asked_for_whatever_their_size_and_place_in_the_table(db, monkeypatch, buffer_bytes, is_large):
-    monkeypatch.setattr(fetching, "_IS_LARGE", f"SELECT {is_large}")
+    monkeypatch.setattr(reading, "_IS_LARGE", f"SELECT {is_large}")
     monkeypatch.setattr(fetching, "BATCH_RECORDS", 130)
     monkeypatch.setattr(fetching, "BUFFER_BYTES", buffer_bytes)
-    monkeypatch.setattr(fetching, "RECORDS_JOINED", 50)
+    monkeypatch.setattr(fetching, "RECORDS_IN_A_PIECE", 50)
     monkeypatch.setattr(fetching, "RUN_BYTES", 15_000)
     notes = {7: 9_900, 8: 12_000, 200: 150_000}
     rows = stored(*[bib(str(n), "Emma", "505 0 $a" + "x" * notes.get(n, 1 + n % 7)) for n in range(300)])
@@ -30,7 +31,7 @@ def test_records_come_as_asked_for_whatever_their_size_and_place_in_the_table(db
 
 
 def test_two_readers_at_once_keep_their_own_records(db):
-    rows = stored(*[bib(str(n), "Emma") for n in range(fetching.RECORDS_JOINED + 1)])
+    rows = stored(*[bib(str(n), "Emma") for n in range(fetching.RECORDS_IN_A_PIECE + 1)])
     ids = [row.id for row in rows]
     list(stored_records(ids))
     forwards = stored_records(ids)

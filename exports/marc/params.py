@@ -1,0 +1,19 @@
+from typing import NotRequired, TypedDict
+
+
+class ExportParams(TypedDict):
+    source: str  # a key of `forms.SOURCES`
+    record_type: str  # "" takes both
+    include_deleted: bool
+    format: str
+    # The export profile's name, and its rules as they stood.
+    profile: str
+    dropped_tags: list[str]
+    drop_identifiers: bool
+    # Each source has its own of these.
+    upload: NotRequired[int]
+    upload_name: NotRequired[str]
+    upload_size: NotRequired[int]
+    id_kind: NotRequired[str]
+    search: NotRequired[dict[str, str]]
+    import_job: NotRequired[int]
