@@ -104,7 +104,9 @@ def _select_matching(run: Run[ExportParams]) -> None:
                 _deal(run, step, record_ids)
                 step.checkpoint["after"] = record_ids.item(-1)
         if len(record_ids) < QUERY_BATCH:
-            return
+            break
+    if run.params["source"] == "import" and not run.checkpoint.get("selected"):
+        raise JobError(f"Job {run.params['import_job']} has no records to export: it was undone, or they are deleted.")
 
 
 def _select_listed(run: Run[ExportParams]) -> None:

@@ -291,3 +291,11 @@ def test_every_id_on_a_line_is_exported_and_other_columns_are_owned_up_to(work, 
     assert record_files(job) == {".mrc": marc_of(*seven[:3])}
     said = f"Other columns were ignored on 1 line, beginning with “Emma, {fourth}” on line 2."
     assert said in client_for(librarian).get(job.get_absolute_url()).text
+
+
+def test_an_export_of_an_import_whose_records_are_gone_fails_and_says_so(work):
+    [emma] = stored(bib("1", "Emma"), job_id=41)
+    job = submitted(source="import", import_job=41)
+    store.revert({emma.id: 0}, None)
+
+    assert work(job).error == "Job 41 has no records to export: it was undone, or they are deleted."
