@@ -17,7 +17,7 @@ from holdings.effective import EFFECTIVE
 from holdings.models import WHOLE_WORKS, ResourceType
 from holdings.ranges import Depth
 
-# With the holding's id in the 001, this 003 lets an import find the record that an earlier export made.
+# With a holding's id in the 001, this 003 lets an import find the record that an earlier export made.
 AGENCY = "kbapp"
 
 _MERGED = ("isbn_online", "isbn_print", "issn_online", "issn_print", "contributors", "subjects", "edition")
@@ -73,7 +73,7 @@ _NO_ARTICLE = re.compile(
 _ACCESS_METHODS = {"http": "4", "https": "4", "ftp": "1"}
 
 
-def brief_record(offers: Sequence[Offer], entered: date, *, deleted: bool = False) -> Record:
+def brief_record(number: int, offers: Sequence[Offer], entered: date, *, deleted: bool = False) -> Record:
     """The offers are one title's, and the first describes it."""
     title = offers[0].values
     name = plain_text(title["publication_title"]).strip() or "[Untitled]"
@@ -85,14 +85,12 @@ def brief_record(offers: Sequence[Offer], entered: date, *, deleted: bool = Fals
     other_names = {each.values["publication_title"].casefold(): each.values["publication_title"] for each in offers}
     del other_names[title["publication_title"].casefold()]
     fields = [
-        ("001", _number(offers[0])),
+        ("001", f"kb{number:09}"),
         ("003", AGENCY),
         ("006", f"m     o  {material.file_type}        "),
         ("007", "cr |||||||||||"),
         ("008", f"{entered:%y%m%d}{dates}xx {material.details}und d"),
         *_identifiers(offers),
-        # These find the record again when the holding that gave it its 001 has gone.
-        *(_field("035", "  ", a=f"({AGENCY}){_number(each)}") for each in offers[1:]),
         _field("245", f"0{_nonfiling(name)}", a=name if name.endswith(".") else f"{name}."),
         *(_field("246", "3 ", a=other) for other in other_names.values()),
         _field("250", "  ", a=title["edition"]),
@@ -114,10 +112,6 @@ def _material(offer: Offer) -> _Material:
         return _MATERIALS[kind]
     is_serial = kind not in WHOLE_WORKS and offer.values["publication_type"].lower() == "serial"
     return _continuing("s", "|") if is_serial else _BOOK
-
-
-def _number(offer: Offer) -> str:
-    return f"kb{offer.values['id']:0>9}"
 
 
 def _field(tag: str, indicators: str, **subfields: str) -> Field:

@@ -87,8 +87,8 @@ class ExportHoldings(JobKind[SelectionParams]):
 
     def is_large(self, params: SelectionParams) -> bool:
         selection = Selection.from_params(params)
-        limit = FORMATS[selection.format].quick_titles
-        return has_titles(selection) and selection.most_titles() > limit and selection.count_titles() > limit
+        chosen = FORMATS[selection.format]
+        return has_titles(selection) and chosen.titles_read(selection) > chosen.quick_titles
 
     def parameters(self, params: SelectionParams) -> dict[str, Any]:
         selection = Selection.from_params(params)

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from django.db import connection
 from django.db.models import Max, QuerySet
@@ -21,14 +22,16 @@ _SHARING = f"""
 _COLUMNS = ("pk", "identifier_keys", "details__identifier_keys", "resource_type", "package__provider__source", "key")
 
 
-def grouped(holdings: QuerySet[Holding]) -> Iterator[list[int]]:
-    """The ids of each title's holdings, oldest first, in the order of the titles' first appearance."""
-    ordered = array("q", holdings.values_list("pk", flat=True).iterator(chunk_size=10_000))
-    if not ordered:
-        return
-    # Union-find over the ids, with each set also kept as a circular list.
-    parent = array("q", range(Holding.objects.aggregate(last=Max("pk"))["last"] + 1))
-    following = parent[:]
+class Title(NamedTuple):
+    # The id of its oldest holding. Holdings are never erased, so it outlasts any cancellation.
+    number: int
+    ids: list[int]
+
+
+def grouped(holdings: QuerySet[Holding]) -> Iterator[Title]:
+    """Each title with those of these holdings that it has, oldest first, in the order of first appearance."""
+    # Union-find over the ids, in which a set's root is its lowest.
+    parent = array("q", range(Holding.objects.aggregate(last=Max("pk", default=0))["last"] + 1))
 
     def root(pk: int) -> int:
         while parent[pk] != pk:
@@ -36,23 +39,29 @@ def grouped(holdings: QuerySet[Holding]) -> Iterator[list[int]]:
             pk = parent[pk]
         return pk
 
-    for first, *others in _sharing_a_mark(holdings):
-        for other in others:
-            if (kept := root(first)) != (joined := root(other)):
-                parent[joined] = kept
-                following[kept], following[joined] = following[joined], following[kept]
+    for ids in _sharing_a_mark():
+        roots = set(map(root, ids))
+        lowest = min(roots)
+        for each in roots:
+            parent[each] = lowest
 
-    for pk in ordered:
-        group = []
-        while following[pk]:  # No holding has the id 0, so it marks those that are done.
-            group.append(pk)
-            following[group[-1]], pk = 0, following[pk]
-        if group:
-            yield sorted(group)
+    # A linked list for each title, which 0 ends.
+    numbers, latest = array("q"), array("q", [0]) * len(parent)
+    earlier = latest[:]
+    for pk in holdings.values_list("pk", flat=True).iterator(chunk_size=10_000):
+        if not latest[number := root(pk)]:
+            numbers.append(number)
+        earlier[pk], latest[number] = latest[number], pk
+
+    for number in numbers:
+        ids = [latest[number]]
+        while earlier[ids[-1]]:
+            ids.append(earlier[ids[-1]])
+        yield Title(number, sorted(ids))
 
 
-def _sharing_a_mark(holdings: QuerySet[Holding]) -> Iterator[list[int]]:
-    chosen, params = holdings.order_by().values_list(*_COLUMNS).query.sql_with_params()
+def _sharing_a_mark() -> Iterator[list[int]]:
+    chosen, params = Holding.objects.values_list(*_COLUMNS).query.sql_with_params()
     with connection.chunked_cursor() as cursor:
         cursor.execute(_SHARING.format(chosen=chosen), [*params, list(WHOLE_WORKS)])
         while rows := cursor.fetchmany(10_000):

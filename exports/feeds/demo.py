@@ -15,7 +15,7 @@ def load(admin: User) -> None:
     Stream.objects.create(name="Discovery index", items=items.Records.name)
     package = Package.objects.filter(provider__source=None, title_count__gt=0).earliest("pk")
     fields = ["titleName", "ISSNPrint", "ISSNOnline", "managedCoverage", "url", "titleTags"]
-    export = saved.Export(ExportHoldings.name, Selection("csv", [package.pk], title_fields=fields).params())
+    export = saved.Export(ExportHoldings.name, dict(Selection("csv", [package.pk], title_fields=fields).params()))
     schedule = Schedule(name="Weekly list for subject librarians", cron="0 6 * * 1", owner=admin)
     saved.save(schedule, export, admin, only_changes=True)
     wait(saved.run_now(schedule, admin))

@@ -91,6 +91,11 @@ class Format:
         """Whether it leaves out the titles that readers do not get."""
         return False
 
+    def titles_read(self, selection: Selection) -> int:
+        """About how many, with no counting where it would be quick anyway."""
+        most = selection.most_titles()
+        return selection.count_titles() if most > self.quick_titles else most
+
     def titles(self, selection: Selection) -> QuerySet[Holding]:
         holdings = selection.holding_rows()
         return readable(holdings) if self.is_for_readers(selection.as_supplied) else holdings

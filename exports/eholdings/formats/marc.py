@@ -1,6 +1,7 @@
 """A brief MARC record for each title, for loading packages into a catalogue."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from django.db.models import Min
 from django.utils import timezone
@@ -15,6 +16,7 @@ from exports.eholdings.expressions import either
 from exports.eholdings.formats.base import CHANGE, FixedFormat, Sink, register
 from exports.eholdings.offers import Offer, Offers
 from exports.eholdings.same_titles import grouped
+from exports.eholdings.selection import Selection
 from exports.eholdings.tables import Table
 from holdings.models import PackageLoad
 
@@ -32,6 +34,10 @@ class Marc(FixedFormat):
     extension = "mrc"
     fixed_fields = "Each title becomes a brief MARC record, with its identifiers, links and coverage."
 
+    def titles_read(self, selection: Selection) -> int:
+        everything = Selection(self.name, [])
+        return everything.most_titles() if selection.joins_packages else super().titles_read(selection)
+
     def write(self, tables: Sequence[Table], sink: Sink) -> None:
         [table] = tables
         for block in _records(table):
@@ -47,7 +53,9 @@ class Marc(FixedFormat):
             sink.append(OVERSIZE_ENDING, MARCXML.footer)
 
     def preview(self, table: Table) -> list[list[str]]:
-        records = [record for block in _records(table) for record, _ in block]
+        # Finding a title's other packages reads every holding, which is too slow for a dialog.
+        alone = replace(table, options=replace(table.options, across_packages=False))
+        records = [record for block in _records(alone) for record, _ in block]
         return [["First record"], *([mrk.field_line(*field)] for record in records[:1] for field in record.fields)]
 
 
@@ -57,17 +65,18 @@ def _records(table: Table) -> Iterator[list[Made]]:
     entered = {str(package): timezone.localdate(moment) for package, moment in loads}
     today = timezone.localdate()
 
-    def made(offers: list[Offer]) -> Made:
+    def made(number: int, offers: list[Offer]) -> Made:
         title = offers[0].values
         # A stream also deletes a title that has merely left its search.
         deleted = title.get(CHANGE, title["withdrawn"]) == ChangeType.DELETED
-        return brief_records.brief_record(offers, entered.get(title["package_id"], today), deleted=deleted), offers
+        day = entered.get(title["package_id"], today)
+        return brief_records.brief_record(number, offers, day, deleted=deleted), offers
 
     source = Offers(table, brief_records.VALUES | {"withdrawn": either("withdrawn", ChangeType.DELETED, "")})
     if not table.options.across_packages:
-        yield from ([made([offer]) for offer in block] for block in source.blocks())
+        yield from ([made(int(offer.values["id"]), [offer]) for offer in block] for block in source.blocks())
         return
-    for groups in batched(grouped(table.rows), TITLES_AT_ONCE):
-        blocks = source.blocks([pk for group in groups for pk in group])
+    for titles in batched(grouped(table.rows), TITLES_AT_ONCE):
+        blocks = source.blocks([pk for title in titles for pk in title.ids])
         by_id = {int(offer.values["id"]): offer for block in blocks for offer in block}
-        yield [made([by_id[pk] for pk in group]) for group in groups]
+        yield [made(title.number, [by_id[pk] for pk in title.ids]) for title in titles]

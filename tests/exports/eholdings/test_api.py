@@ -36,6 +36,7 @@ def test_a_field_set_is_saved_used_replaced_and_deleted(post, api_for, librarian
         "unit": "title",
         "headings": ["Title Name", "Title Tags"],
         "rows": [["Zoo Biology", "Core, Review"]],
+        "left_out": 0,
     }
     assert api.delete(f"{EXPORTS}/field-sets/{saved['id']}").status_code == 204
     assert "No field set is called" in post(holding=zoo.pk, field_set="Brief").json()["errors"][0]["message"]
@@ -43,10 +44,10 @@ def test_a_field_set_is_saved_used_replaced_and_deleted(post, api_for, librarian
 
 @pytest.mark.parametrize(
     ("format", "heading", "rows"),
-    [("xlsx", "Title Id", 3), ("folio", "Title Id", 3), ("kbart", "publication_title", 4), ("marc", "First record", 7)],
+    [("xlsx", "Title Id", 3), ("folio", "Title Id", 3), ("kbart", "publication_title", 4), ("marc", "First record", 9)],
 )
 def test_every_format_has_a_preview(post, format, heading, rows):
-    preview = post("/preview", packages=[wiley().pk], format=format).json()
+    preview = post("/preview", packages=[wiley().pk], format=format, as_supplied=True).json()
 
     assert (preview["count"], preview["headings"][0], len(preview["rows"])) == (3, heading, rows)
 

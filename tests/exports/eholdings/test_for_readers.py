@@ -22,6 +22,7 @@ from tests.support import files_of
 
 pytestmark = pytest.mark.usefixtures("db")
 CASES = Path(__file__).parent / "cases"
+LOADER_CASES = Path(__file__).parents[2] / "holdings/kbart/cases"
 RANGE_FIELDS = ["managedCoverage", "managedEmbargo", "customEmbargo", "url"]
 
 
@@ -160,7 +161,7 @@ def test_abstracts_never_read_as_full_text(client_for, staff):
 
 
 def test_titles_of_one_name_keep_their_own_issn_and_address():
-    _, package = load(CASES / "same-name-other-issn.txt", "Bulletins")
+    _, package = load(LOADER_CASES / "same-name-other-issn.txt", "Bulletins")
     same = {"title_id": "bull", "coverage_depth": "fulltext"}
 
     assert only(exported(package)) == kbart(
@@ -182,10 +183,10 @@ def test_oclc_s_lists_go_out_in_phase_two():
 
     isbn = {"online_identifier": "9780306406157"}
 
-    assert only(exported(load(CASES / "oclc-depths.txt", "Depths")[1])) == kbart(
+    assert only(exported(load(LOADER_CASES / "oclc-depths.txt", "Depths")[1])) == kbart(
         work("Anchor Atlas", 1, **isbn), work("Knot Film", 2)
     )
-    assert only(exported(load(CASES / "oclc-layout.txt", "Layout")[1])) == kbart(
+    assert only(exported(load(LOADER_CASES / "oclc-layout.txt", "Layout")[1])) == kbart(
         work("Anchor Atlas", 1, date_monograph_published_print="2015", **isbn),
         work("Knot Film", 3),
         work("Old Charts", 2, date_monograph_published_print="1790"),
@@ -226,7 +227,10 @@ def test_all_packages_go_into_one_kbart_file_in_title_order():
 
     assert exported() == {"kbapp_Global_AllTitles.txt": everything}
     assert exported(first, second, options=["one_file"]) == {"kbapp_Global_2Packages.txt": everything}
-    assert list(exported(first, second)) == ["Provider_Global_A.txt", "Other_Global_B.txt"]
+    assert exported(first, second) == {
+        "Provider_Global_A.txt": kbart(row("Cell"), row("Zoo")),
+        "Other_Global_B.txt": kbart(row("Nature")),
+    }
 
 
 def test_tokens_fill_placeholders_and_those_left_are_reported(client_for, staff):

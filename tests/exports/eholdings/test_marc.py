@@ -151,7 +151,7 @@ def test_all_packages_in_one_file_have_one_record_for_each_title(tmp_path):
         return make_package(name, [(str(number), *each) for number, each in enumerate(rows)])
 
     first = package("A", row("Nature", print_identifier="0028-0836", title_url="https://1.example")[1:])
-    second = package("B", nature("Nature Online", 2, online_identifier="1476-4687"))
+    package("B", nature("Nature Online", 2, online_identifier="1476-4687"))
     third = package("C", nature("Nature", 3, online_identifier="1476-4687; 0028-0836"))
     hidden = package("D", nature("Nature", 4, online_identifier="1476-4687"))
     change_package(hidden, hidden=True)
@@ -167,7 +167,6 @@ def test_all_packages_in_one_file_have_one_record_for_each_title(tmp_path):
             *start(first.holdings.get(), JOURNAL),
             r"=022  \\$a1476-4687",
             r"=022  \\$a0028-0836",
-            *(rf"=035  \\$a(kbapp)kb{each.holdings.get().pk:09}" for each in (second, third)),
             "=245  00$aNature.",
             r"=246  3\$aNature Online",
             TEXT,
@@ -205,7 +204,8 @@ def test_titles_are_grouped_as_on_the_pages():
         make_package(f"Package {number}", rows, folio_id=f"1-{number}" if number % 2 else None)
     holdings = Holding.objects.in_title_order()
 
-    assert list(grouped(holdings)) == [sorted(each.pk for each in group) for group in group_titles(entries(holdings))]
+    groups = [sorted(each.pk for each in group) for group in group_titles(entries(holdings))]
+    assert list(grouped(holdings)) == [(ids[0], ids) for ids in groups]
 
 
 def test_a_record_too_large_for_iso_2709_goes_whole_into_marcxml():

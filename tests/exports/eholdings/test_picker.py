@@ -85,3 +85,34 @@ def test_the_dialog_answers_from_the_moment_that_it_opens(site, librarian):
     page.get_by_role("button", name="Export ticked packages").click()
 
     expect(page.get_by_label("Save these fields as")).to_have_value("Names")
+
+
+def test_fields_are_reordered_and_a_colleague_s_set_is_replaced_only_when_confirmed(site, librarian, admin):
+    package = make_package("Annual Reviews", ["Genetics"])
+    theirs = {"title_fields": ["url", "titleName", "publisher"]}
+    FieldSet.objects.create(name="Brief", choices=theirs, saved_by=admin)
+    page = site.sign_in(librarian)
+    page.goto(package.get_absolute_url())
+    page.get_by_role("button", name="Export this list").click()
+    modal = page.get_by_role("dialog")
+    headings = modal.get_by_role("columnheader")
+    modal.get_by_label("Saved field sets").select_option("Brief")
+    expect(headings).to_have_text(["Url", "Title Name", "Publisher"])
+
+    modal.get_by_label("Publisher", exact=True).focus()
+    for _ in range(3):
+        page.keyboard.press("Alt+ArrowUp")
+    expect(headings).to_have_text(["Publisher", "Url", "Title Name"])
+    modal.locator(".export-choice", has=page.get_by_label("Url", exact=True)).get_by_title("Move down").click()
+    expect(headings).to_have_text(["Publisher", "Title Name", "Url"])
+
+    modal.get_by_role("button", name="Save field set").click()
+    expect(modal.get_by_role("alert")).to_contain_text(f"{admin} saved other fields as “Brief”")
+    assert FieldSet.objects.get().choices == theirs
+    site.check_accessibility()
+    modal.get_by_role("button", name="Replace field set").click()
+    expect(modal.get_by_label("Saved field sets")).to_have_value("Brief")
+    assert FieldSet.objects.get().choices["title_fields"] == ["publisher", "titleName", "url"]
+    modal.get_by_role("button", name="Export", exact=True).click()
+    _, data = download(page, page.get_by_role("link", name="Download"))
+    assert table(data) == [["Publisher", "Title Name", "Url"], ["", "Genetics", ""]]

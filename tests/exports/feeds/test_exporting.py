@@ -80,7 +80,7 @@ def test_whatever_shows_in_a_row_is_a_change(package, export):
 
 
 def test_leaving_and_returning_to_a_filter(package, export):
-    make_package("Other", ["Cell"])
+    annotating.tag(holding(make_package("Other", ["Cell"]), "Cell"), add=["Core"])
     stream = make_stream("holdings", f"http://127.0.0.1/packages/{package.pk}/?q=&tag=Core&after=x")
     assert (stream.filter, stream.filter_in_words) == (f"tag=Core&package={package.pk}", "Journals; Tags: Core")
     for edit, change in (("add", "NEW"), ("remove", "DELETED"), ("add", "NEW")):

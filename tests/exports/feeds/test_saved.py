@@ -3,6 +3,7 @@ from unittest.mock import ANY
 import pytest
 
 from changes.models import Stream
+from exports.feeds.forms import ExportChangesForm
 from exports.marc.forms import ExportForm
 from exports.marc.jobs import ExportMarc
 from holdings.annotating import rename_tag, tag
@@ -137,3 +138,52 @@ def test_a_script_consumes_exactly_what_it_collected(package, call):
     for _ in range(2):
         assert call("post", f"{path}/consume", **page).status_code == 204
         assert pending() == [("MODIFIED", "Cell (Journals)"), ("NEW", "Nature (Journals)")]
+
+
+def test_run_now_leads_to_the_run_that_is_under_way(call, export_job, client_for, admin, work):
+    saved = call("post", "/saved-exports", job=export_job().pk, name="Weekly", only_changes=True).json()
+
+    first, second = (call("post", f"/saved-exports/{saved['id']}/run").json()["id"] for _ in range(2))
+
+    job = Job.objects.get(schedule=saved["id"])
+    assert first == second == job.pk
+    assert client_for(admin).post(f"/feeds/saved/{saved['id']}/run/").url == job.get_absolute_url()
+    assert work(job).outcomes["new"] == 2
+
+
+@pytest.mark.parametrize("only_changes", [False, True])
+def test_a_saved_export_fails_once_its_tag_is_gone(call, run, export_job, package, client_for, staff, only_changes):
+    tag(holding(package, "Cell"), add=["Core"])
+    job = export_job(search="tag=core")
+    saved = call("post", "/saved-exports", job=job.pk, name="Core", only_changes=only_changes).json()
+    assert run(saved).total == 1
+
+    rename_tag(Tag.objects.get(), None)
+
+    failed = run(saved)
+    assert (failed.status, files_of(failed)) == ("failed", {})
+    assert "“core”" in failed.error
+    if only_changes:
+        assert "“core”" in client_for(staff).get(f"/feeds/streams/{saved['stream']}/preview/").text
+
+
+def test_a_saved_export_fails_once_its_package_is_withdrawn(call, run, export_job, package, work):
+    overlap = work(Job.objects.get(pk=call("post", "/overlap/exports", package=package.pk).json()["id"]))
+    saved = [call("post", "/saved-exports", job=job.pk, name=job.kind).json() for job in (export_job(), overlap)]
+
+    make_package("Journals", [])
+
+    assert {run(each).error for each in saved} == {
+        "The package “Journals” has been withdrawn. Choose the packages again."
+    }
+
+
+def test_a_saved_peek_says_that_it_only_looks(call, package, client_for, staff, work):
+    form = ExportChangesForm(Stream.objects.create(name="Index", items="holdings"), {"peek": True})
+    assert form.is_valid()
+    saved = call("post", "/saved-exports", job=work(form.start(None)).pk, name="Look").json()
+
+    for url in ("/feeds/saved/", f"/feeds/saved/{saved['id']}/"):
+        page = client_for(staff).get(url).text
+        assert "only looks" in page.lower()
+        assert "Only changes" not in page

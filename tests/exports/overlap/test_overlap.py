@@ -9,8 +9,10 @@ from exports.overlap import report, views
 from exports.overlap.analysis import Overlap
 from holdings import annotating
 from holdings.coverage import describe_spans
+from holdings.models import Package
 from holdings.versions import change_package
 from jobs.models import Job
+from tests.exports.eholdings.support import load, table
 from tests.holdings.factories import holding, journal, make_package, row
 from tests.support import files_of
 
@@ -20,6 +22,14 @@ ISSN, ISBN = "0028-0836", "978-0-306-40615-7"
 
 def nature(begin="1997", end="", **columns):
     return journal("Nature", ISSN, begin, end, **columns)
+
+
+def issues(end, last_volume, last_issue, begin, volume, issue):
+    """Two rows, which end and begin with these issues."""
+    return [
+        nature("1990", end, num_last_vol_online=str(last_volume), num_last_issue_online=str(last_issue)),
+        nature(begin, num_first_vol_online=str(volume), num_first_issue_online=str(issue)),
+    ]
 
 
 def book(title, identifier):
@@ -52,6 +62,34 @@ def judge(package, kept=()):
         (nature(), [nature("03/04/1990")], ("uncertain", "1997 - Present")),
         (nature(""), [nature()], ("uncertain", "")),
         (nature(), [journal("NATURE", "", "1990")], ("uncertain", "1997 - Present")),
+        # Issues that follow each other.
+        (nature("1990"), [nature("1990", "1996-12-01"), nature("1997-01-01")], ("kept", "")),
+        (nature("1990"), [nature("1990", "1996-12-03"), nature("1997-01-01")], ("partly_lost", "1996/12/04 - 1996")),
+        (nature("1990"), [nature("1990", "1996-11-01"), nature("1997-01-01")], ("partly_lost", "1996/11/02 - 1996")),
+        (nature(), issues("2017-12-01", 95, 6, "2018-02-01", 96, 1), ("kept", "")),
+        (nature(), issues("2018-02-01", 96, "1-2", "2018-08-01", 96, 3), ("kept", "")),
+        (nature(), issues("2018-02-01", 96, 1, "2018-03-01", 96, 3), ("partly_lost", "2018/02/02 - 2018/02/28")),
+        (nature(), issues("2017-03-01", 95, 3, "2018-01-01", 96, 1), ("partly_lost", "2017/03/02 - 2017")),
+        (
+            nature(),
+            [nature("1990", "2025-12-01"), nature("2026", "2026", embargo_info="R165D")],
+            ("partly_lost", "2025/12/02 - 2026/01/01"),
+        ),
+        # Less than the full text.
+        (nature(), [nature(coverage_depth="selected articles")], ("uncertain", "1997 - Present")),
+        (nature(), [nature("2000", coverage_depth="Selected Articles")], ("partly_lost", "1997 - Present")),
+        (nature(), [nature(coverage_depth="selected articles"), nature("1990")], ("kept", "")),
+        (nature(), [nature(coverage_depth="abstracts; fulltext")], ("kept", "")),
+        (
+            book("Optics", ISBN),
+            [row("Optics", print_identifier=ISBN, coverage_depth="selected articles")],
+            ("uncertain", ""),
+        ),
+        # Dates that are yet to come.
+        (nature(), [nature(end="2027")], ("uncertain", "")),
+        (nature("2030"), [nature("1900", "1950")], ("uncertain", "")),
+        (nature(), [nature("2030")], ("partly_lost", "1997 - Present")),
+        (nature(end="2027"), [nature(end="2028")], ("kept", "")),
         (book("Optics", ISBN), [book("Optics, 1st ed.", "0306406152")], ("kept", "")),
         (book("Volume 1", f"{ISBN};{ISSN}"), [book("Volume 2", ISSN), nature()], ("lost", "")),
     ],
@@ -133,3 +171,73 @@ def test_many_packages_are_chosen_from_by_searching(client_for, staff, monkeypat
 
     assert offered("") == [(art, False), (biology, False)]
     assert offered(f"choose=1&package=&kept={drama}&q=chem") == [(drama, True), (chemistry, False)]
+
+
+def test_one_package_can_continue_another(db):
+    make_package("Archive", [nature("1869", "1996-12-01")])
+    make_package("Current", [nature("1997-01-01")])
+    assert judge(make_package("Cancelled", [nature("1990")])) == ("kept", "")
+
+
+def test_a_real_list_s_rows_that_continue_issue_by_issue_are_no_loss(db, shared_data):
+    load(next((shared_data / "kbart").glob("CanadianScience*")), "Kept")
+    starts = {"1715-5312": "2007", "1916-2790": "2009", "0829-8211": "1990"}
+    cancelled = make_package("Cancelled", [journal(issn, issn, begin) for issn, begin in starts.items()])
+
+    [findings] = Overlap(cancelled, (), TODAY).findings()
+
+    # The list does lack volume 96, issue 2 of Biochemistry and Cell Biology.
+    assert {each.title.title: describe_spans(each.lost, TODAY) for each in findings} == {
+        "1715-5312": "",
+        "1916-2790": "",
+        "0829-8211": "2018/02/02 - 2018/05/31",
+    }
+
+
+def test_the_coverage_that_was_compared_is_shown(db, client_for, api_for, librarian, work):
+    kept = make_package("Kept", [nature("1869", "1996"), nature("1997", embargo_info="P1Y")])
+    change_package(kept, custom_coverage="1990 - 2005")
+    cancelled = make_package("Cancelled", [nature("1950")])
+    annotating.customise(holding(cancelled, "Nature"), custom_coverage="2000 - 2010")
+
+    page = client_for(librarian).get(f"/overlap/?package={cancelled.pk}").text
+    api_for(librarian).post("/api/overlap/exports", {"package": cancelled.pk}, "application/json")
+
+    assert "2000 - 2010 (custom)" in page
+    assert "1990 - 1996; 1997 - 2005 · embargo 1 Year (package’s custom coverage)" in page
+    also_in = "Kept;Provider;1990 - 1996, 1997 - 2005 (package’s custom coverage);None, 1 Years"
+    assert table(*files_of(work(Job.objects.get())).values())[1:] == [
+        [
+            "Nature",
+            ISSN,
+            "Journal",
+            "Some years lost",
+            "2000 - 2010 (custom)",
+            "",
+            "2006 - 2010",
+            "2000 - 2005",
+            also_in,
+            "",
+            "",
+        ]
+    ]
+
+
+def test_a_stored_report_says_when_its_data_has_changed(cancelled, client_for, api_for, librarian, work, monkeypatch):
+    monkeypatch.setattr(report, "SMALL_PACKAGE", 2)
+    archive, client = Package.objects.get(name="Archive"), client_for(librarian)
+    query = f"?package={cancelled.pk}&kept={archive.pk}"
+
+    def outdates(change):
+        client.post(f"/overlap/export/{query}")
+        job = work(Job.objects.latest("pk"))
+        change()
+        said = {"is out of date" in client.get(url).text for url in (f"/overlap/{query}", job.get_absolute_url())}
+        [answer] = said | {api_for(librarian).get(f"/api/overlap{query}").json()["outdated"]}
+        return answer
+
+    assert not outdates(lambda: make_package("Unrelated", [nature()]))
+    assert not outdates(lambda: annotating.tag(holding(archive, "Nature"), add=["Core"]))
+    assert outdates(lambda: annotating.customise(holding(archive, "Nature"), custom_coverage="1990 - Present"))
+    assert outdates(lambda: change_package(archive, selected=False))
+    assert outdates(lambda: make_package("Archive", [nature("1869")], provider="Stacks"))
