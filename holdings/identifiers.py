@@ -10,7 +10,10 @@ _AFTER_ISBNS = 980 * 10**10
 # Added to the first seven digits of an ISSN that ends in X.
 _ISSNS_WITH_X = 10**8
 _SEPARATORS = re.compile(r"[,;|]")
-_DECORATION = re.compile(r"^\s*IS[SB]N|[\s:\N{HYPHEN}\N{NON-BREAKING HYPHEN}\N{EN DASH}]", re.IGNORECASE)
+_MEDIUM = r"(?:e|p|print|online|electronic)"
+# As in "eISSN", "ISSN (Online)", "ISSN-L" and "ISBN-13:", once their hyphens are gone.
+_LABEL = rf"^\s*(?:{_MEDIUM}\s*)?IS[SB]N(?:L|1[03](?=[\s:])|\s*\({_MEDIUM}\))?"
+_DECORATION = re.compile(_LABEL + r"|[\s:\N{HYPHEN}\N{NON-BREAKING HYPHEN}\N{EN DASH}]", re.IGNORECASE)
 
 
 def identifier_key(text: str) -> int | None:

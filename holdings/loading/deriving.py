@@ -14,7 +14,7 @@ from holdings.loading.staging import ROW_SEPARATOR, SEPARATOR
 from holdings.models import ResourceType
 from holdings.ranges import COLUMNS as RANGE_COLUMNS
 from holdings.ranges import Range, describe_dates, summarise
-from holdings.terms import PUBLISHER, RESOURCE_TYPE, folded_words, marked_terms
+from holdings.terms import PUBLISHER, RESOURCE_TYPE, indexed_words, marked_terms
 
 COLUMNS = (
     *KBART_COLUMNS,
@@ -98,7 +98,7 @@ def derive(rows: list[list[str]]) -> list[str | None]:
         extra or None,
         further,
         title.strip()[:_SORT_TITLE_LENGTH],
-        f"{' '.join(folded_words(title))} {marked_terms(PUBLISHER, first[_PUBLISHER])} {type_term}",
+        f"{' '.join(indexed_words(title))} {marked_terms(PUBLISHER, first[_PUBLISHER])} {type_term}",
         f"{{{str(keys)[1:-1]}}}",
         type_label,
         issn_print,

@@ -1,5 +1,9 @@
-import pytest
+from importlib import import_module
 
+import pytest
+from django.apps import apps
+
+from common.bulk import execute
 from common.errors import InputError
 from holdings import annotating, listing
 from holdings.details import save_details
@@ -60,6 +64,9 @@ def test_each_filter_finds_its_titles(package):
         "q=' %26 !:*\\": [],
         "q=0092867x": [CELL],
         "q=ISSN 0092-867X&field=isxn": [CELL],
+        "q=eISSN 1097-4172": [CELL],
+        "q=ISSN (Online): 1097-4172&field=isxn": [CELL],
+        "q=e-ISBN-13: 978-0-306-40615-7": [DVORAK],
         "q=1097-4172&field=isxn": [CELL],
         "q=1111-2222&field=isxn": [CELL],
         "q=3333-4444&field=isxn": [TOKYO],
@@ -166,3 +173,35 @@ def test_packages_and_holdings_are_found_by_name_or_id(db):
         find_package("nature")
     with pytest.raises(InputError, match="No package"):
         find_package("9" * 30)
+
+
+def test_apostrophes_and_full_stops_may_be_typed_or_left_out(db):
+    children, initials = ["Children’s Literature", "Childrens Literature"], ["A.A.V. Newsletter", "AAV Newsletter"]
+    make_package(rows=[*children, *initials, "A V Newsletter", "L'Année"])
+    expected = {
+        "childrens literature": children,
+        "children's lit": children,
+        "children literature": children,
+        "AAV newsletter": initials,
+        "A.A.V. newsletter": ["A V Newsletter", *initials],
+        "lannee": ["L'Année"],
+        "annee": ["L'Année"],
+    }
+    assert {text: sorted(titles(TitleSearch({"q": text}))) for text in expected} == {
+        text: sorted(found) for text, found in expected.items()
+    }
+
+
+def test_titles_stored_earlier_gain_their_joined_words(package):
+    searches = [TitleSearch("q=dvoraks"), TitleSearch("q=bv&field=publisher")]
+    execute("UPDATE holdings_holding SET terms = ts_delete(terms, ARRAY['dvoraks', '@bv'])")
+    assert list(map(titles, searches)) == [[], []]
+    import_module("holdings.migrations.0004_joined_words").add_joined_words(apps, None)
+    assert list(map(titles, searches)) == [[DVORAK], [CELL]]
+
+
+@pytest.mark.parametrize("search", ["tag=core&tag=Gone", "access_status=Gone"])
+def test_a_stored_search_says_which_name_is_gone(package, search):
+    TitleSearch("tag=core&access_status=TRIAL").check_names()
+    with pytest.raises(InputError, match="“Gone”, which has been renamed or deleted"):
+        TitleSearch(search).check_names()
