@@ -49,9 +49,12 @@ def _register_tags(names: Iterable[str]) -> list[str]:
     """The tags of these names in their established spelling, with new ones created."""
     typed = list(names)
     Tag.objects.bulk_create([Tag(name=name) for name in typed], ignore_conflicts=True)
-    tags = Tag.objects.alias(lower=Lower("name")).filter(lower__in=[Lower(Value(name)) for name in typed])
-    # Locked, so that a rename at this moment cannot leave the old name behind.
-    return sorted(tags.select_for_update().order_by("pk").values_list("name", flat=True))
+    # A shared lock, so that a rename at this moment cannot leave the old name behind, yet two taggings need not wait.
+    found = fetch(
+        "SELECT name FROM holdings_tag WHERE lower(name) IN (SELECT lower(unnest(%s::text[]))) ORDER BY id FOR SHARE",
+        [typed],
+    )
+    return sorted(name for (name,) in found)
 
 
 # Tags are kept in code-point order, so that equal sets are equal arrays.

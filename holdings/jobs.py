@@ -1,3 +1,5 @@
+from typing import TypedDict
+
 from accounts.models import Role, User
 from common.bulk import batched
 from common.errors import InputError
@@ -7,7 +9,7 @@ from holdings.loading import Load, Scope
 from holdings.loading.packages import name_of
 from holdings.models import Holding, Package
 from holdings.search import TitleSearch
-from jobs.kinds import JobKind, Params, register
+from jobs.kinds import JobKind, register
 from jobs.models import Job
 from jobs.run import Run
 from jobs.submit import submit
@@ -20,8 +22,19 @@ def package_key(package_id: int) -> str:
     return f"package {package_id}"
 
 
+class TaggingParams(TypedDict):
+    package: int | None
+    search: str
+    add: list[str]
+    remove: list[str]
+
+
+class WithdrawalParams(TypedDict):
+    package: int
+
+
 @register
-class TagTitles(JobKind):
+class TagTitles(JobKind[TaggingParams]):
     """Tags every title that a search finds, in one package or in all."""
 
     name = "tag_titles"
@@ -29,20 +42,25 @@ class TagTitles(JobKind):
     role = Role.LIBRARIAN
     outcomes = ("changed", "unchanged")
 
-    def describe(self, params: Params) -> str:
+    def describe(self, params: TaggingParams) -> str:
         tags = ", ".join([*(f"+{tag}" for tag in params["add"]), *(f"−{tag}" for tag in params["remove"])])
-        return f"{tags} on titles of {Package.objects.filter(pk=params['package']).first() or 'all packages'}"
+        package = params["package"] and Package.objects.get(pk=params["package"])
+        return f"{tags} on titles of {package or 'all packages'}"
 
-    def run(self, run: Run) -> None:
-        titles = TitleSearch(run.params["search"]).filter(Holding.objects.of_package(run.params["package"]))
-        remaining = titles.filter(pk__gt=run.checkpoint.get("after", 0)).order_by("pk")
-        run.progress(done=run.job.total, total=run.job.total + remaining.count())
-        for ids in batched(remaining.values_list("pk", flat=True).iterator(), TAGGING_BATCH):
-            with run.step() as step:
-                changed = tag_holdings(ids, add=run.params["add"], remove=run.params["remove"])
+    def run(self, run: Run[TaggingParams]) -> None:
+        if run.checkpoint.get("tagged"):
+            return
+        search, add, remove = TitleSearch(run.params["search"]), run.params["add"], run.params["remove"]
+        search.check_names()
+        titles = search.filter(Holding.objects.of_package(run.params["package"])).order_by("pk")
+        run.progress(done=0, total=titles.count())
+        # One transaction, so that a tagging that is cancelled or fails leaves no title tagged.
+        with run.step() as step:
+            for ids in batched(titles.values_list("pk", flat=True).iterator(), TAGGING_BATCH):
+                changed = tag_holdings(ids, add=add, remove=remove)
                 step.count(changed=changed, unchanged=len(ids) - changed)
-                step.checkpoint["after"] = ids[-1]
-            run.progress(done=run.job.total)
+                run.progress(done=step.counts.total())
+            step.irreversible = step.checkpoint["tagged"] = True
 
 
 def tag_matching(
@@ -54,25 +72,27 @@ def tag_matching(
     page = title_page(search, package, {}, TAGGING_BATCH)
     if page.after is None:
         return tag_holdings(page.rows, add=add, remove=remove)
-    params = {"package": package and package.pk, "search": search.query_string(), "add": add, "remove": remove}
+    params = TaggingParams(
+        package=package.pk if package else None, search=search.query_string(), add=add, remove=remove
+    )
     return submit(TagTitles, params, user)
 
 
 @register
-class WithdrawPackage(JobKind):
+class WithdrawPackage(JobKind[WithdrawalParams]):
     """Withdraws a package that came from a file, by loading an empty list for it."""
 
     name = "withdraw_package"
     label = "Package withdrawal"
     outcomes = ("withdrawn",)
 
-    def describe(self, params: Params) -> str:
+    def describe(self, params: WithdrawalParams) -> str:
         return str(Package.objects.get(pk=params["package"]))
 
-    def exclusive_key(self, params: Params) -> str:
+    def exclusive_key(self, params: WithdrawalParams) -> str:
         return package_key(params["package"])
 
-    def run(self, run: Run) -> None:
+    def run(self, run: Run[WithdrawalParams]) -> None:
         load = Load(run.job.pk)
         with run.step() as step:
             package = Package.objects.get(pk=run.params["package"])
@@ -87,4 +107,4 @@ class WithdrawPackage(JobKind):
 def withdraw(package: Package, user: User) -> Job:
     if package.provider.source_id:
         raise InputError("This package follows a vendor. Unselect it there, and the next sync withdraws it.")
-    return submit(WithdrawPackage, {"package": package.pk}, user)
+    return submit(WithdrawPackage, WithdrawalParams(package=package.pk), user)
