@@ -1,15 +1,15 @@
-"""What loads and syncs added, changed and withdrew, as CSV."""
+"""What loads and syncs added, changed and withdrew: as CSV, and for one title."""
 
 from collections.abc import Callable
 from typing import IO
 
 import orjson
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet
 from django.utils import timezone
 
 from common.spreadsheet import write_query
-from holdings.models import HoldingChange, PackageLoad
+from holdings.models import Holding, HoldingChange, PackageLoad
 
 _COLUMNS = {
     "Job": "change.job_id",
@@ -46,3 +46,19 @@ def write_changes(
     words = [orjson.dumps(each).decode() for each in (dates, dict(HoldingChange.Kind.choices))]
     select, params = changes.order_by().query.get_compiler(connection=connection, elide_empty=False).as_sql()
     return write_query(out, list(_COLUMNS), _ROWS.format(changes=select), [*words, *params], progress)
+
+
+def latest_changes(holding: Holding, most: int = 10) -> list[tuple[str, HoldingChange]]:
+    """For a title's page, newest first: what happened to it after it came, each with its label and `loaded_at`."""
+    loads = holding.package.loads
+    changes = holding.changes.annotate(loaded_at=loads.filter(job_id=OuterRef("job_id")).values("loaded_at")[:1])
+    found = list(changes.exclude(kind=HoldingChange.Kind.ADDED).order_by("-job_id")[:most])
+    if withdrawals := [change.job_id for change in found if change.kind == HoldingChange.Kind.WITHDRAWN]:
+        # Additions are not indexed by holding, so they are looked up by job.
+        gains = loads.filter(job_id__gt=min(withdrawals), added__gt=0).values_list("job_id", flat=True)
+        found += changes.filter(kind=HoldingChange.Kind.ADDED, job_id__in=list(gains))
+    found.sort(key=lambda change: -change.job_id)
+    return [
+        ("Returned" if each.kind == HoldingChange.Kind.ADDED else each.get_kind_display(), each)
+        for each in found[:most]
+    ]

@@ -23,6 +23,7 @@ class ChangeSearch(Schema):
     kind: Literal["", "added", "updated", "withdrawn"] = ""
     by: Literal["syncs", "loads", ""] = Field("syncs", description="Loads are of KBART files. Blank is for both.")
     new_packages: bool = Field(True, description="Whether to list the titles that a package came with.")
+    without_returned: bool = Field(False, description="Leave out a withdrawal after which the title came back.")
 
 
 class SyncChangeOut(Schema):

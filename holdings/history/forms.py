@@ -17,6 +17,7 @@ class HistoryForm(forms.Form):
     by = forms.ChoiceField(choices=[("", "Any"), ("loads", "Loads"), ("syncs", "Syncs")], required=False)
     connection = forms.ModelChoiceField(Connection.objects.all(), empty_label="Any", required=False)
     new_packages = forms.BooleanField(label="With new packages", required=False)
+    without_returned = forms.BooleanField(label="Without titles that have returned", required=False)
     job = hidden_id(required=False)
     package = hidden_id(required=False)
 

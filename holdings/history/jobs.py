@@ -1,12 +1,13 @@
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypedDict
 
 from django.utils import timezone
 
 from accounts.models import Role, User
+from common.text import words
 from holdings.change_report import write_changes
 from holdings.history.selection import History
-from jobs.kinds import JobKind, Params, register
+from jobs.kinds import JobKind, register
 from jobs.models import Job
 from jobs.run import Run
 from jobs.submit import submit
@@ -14,8 +15,23 @@ from jobs.submit import submit
 LARGE_REPORT_ROWS = 50_000
 
 
+class HistoryParams(TypedDict, total=False):
+    """The fields of History."""
+
+    connection: int | None
+    job: int | None
+    package: int | None
+    days: int | None
+    kind: str
+    by: str
+    new_packages: bool
+    q: str
+    package_name: str
+    without_returned: bool
+
+
 @register
-class ExportTitleChanges(JobKind):
+class ExportTitleChanges(JobKind[HistoryParams]):
     name = "export_sync_changes"  # as stored jobs and schedules know it
     label = "Title changes"
     role = Role.LIBRARIAN
@@ -24,21 +40,22 @@ class ExportTitleChanges(JobKind):
 
     @classmethod
     def start(cls, history: History, user: User | None) -> Job:
-        return submit(cls, asdict(history), user)
+        return submit(cls.name, asdict(history), user)
 
-    def describe(self, params: Params) -> str:
+    def describe(self, params: HistoryParams) -> str:
         return History(**params).describe()
 
-    def is_large(self, params: Params) -> bool:
+    def is_large(self, params: HistoryParams) -> bool:
         return History(**params).count_at_most() > LARGE_REPORT_ROWS
 
-    def parameters(self, params: Params) -> dict[str, Any]:
-        return super().parameters({"search" if name == "q" else name: value for name, value in params.items() if value})
+    def parameters(self, params: HistoryParams) -> dict[str, Any]:
+        return {"Search" if name == "q" else words(name): value for name, value in params.items() if value}
 
-    def run(self, run: Run) -> None:
+    def run(self, run: Run[HistoryParams]) -> None:
         if run.job.counts:
             return
         history = History(**run.params)
+        history.check()
         count = history.count()
         run.progress(total=count)
         ending = "syncchanges" if history.by == "syncs" else "titlechanges"

@@ -10,6 +10,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, Sum
 from django.utils import timezone
 
+from common.errors import InputError
 from common.paging import PAGE_SIZE, MoreThan, Page, Total, paginate
 from holdings.holdingsiq.models import SYNC_KIND, Connection
 from holdings.jobs import WithdrawPackage
@@ -41,6 +42,16 @@ class History:
     q: str = ""
     # Words of a package's or its provider's name.
     package_name: str = ""
+    # Whether to leave out a withdrawal after which the title came back.
+    without_returned: bool = False
+
+    def check(self) -> None:
+        """For filters that were stored. One that names something that is gone would quietly match nothing."""
+        for model, noun, pk in ((Connection, "connection", self.connection), (Job, "job", self.job)):
+            if pk and not model.objects.filter(pk=pk).exists():
+                raise InputError(
+                    f"This report is of a {noun} that has been removed. Choose its filters again under Title changes."
+                )
 
     @property
     def kinds(self) -> list[str]:
@@ -59,7 +70,12 @@ class History:
             connection and f"of {connection}",
             self.days and f"in the last {self.days} day{'s' * (self.days > 1)}",
         ]
-        return " ".join(part for part in parts if part) + ", leaving out new packages" * self._omits_first_loads
+        left_out = ["new packages"] * self._omits_first_loads + ["titles that have returned"] * self._omits_returned
+        return " ".join(part for part in parts if part) + f", leaving out {' and '.join(left_out)}" * bool(left_out)
+
+    @property
+    def _omits_returned(self) -> bool:
+        return self.without_returned and "withdrawn" in self.kinds
 
     @property
     def _omits_first_loads(self) -> bool:
@@ -90,10 +106,13 @@ class History:
         return loads.filter(**{name: value for name, value in wanted.items() if value is not None})
 
     def count(self) -> int:
-        return self.changes().count() if self.q else self.count_at_most()
+        if self.q:
+            return self.changes().count()
+        total = self.count_at_most()
+        return total - self._changes().filter(self._returned).count() if total and self._omits_returned else total
 
     def count_at_most(self) -> int:
-        """Quick, since it takes no notice of `q`."""
+        """Quick, since it takes no notice of `q` or of returns."""
         return sum(filter(None, self.loads().aggregate(*map(Sum, self.kinds)).values()))
 
     @cached_property
@@ -102,7 +121,20 @@ class History:
         published = self.loads().values_list("job_id", "loaded_at").distinct()
         return {job: f"{timezone.localtime(moment):%Y-%m-%d %H:%M}" for job, moment in published}
 
+    @cached_property
+    def _returned(self) -> Q:
+        """The withdrawals that have been undone. Only a package that has gained titles since can have any."""
+        gains = PackageLoad.objects.filter(package=OuterRef("package"), job_id__gt=OuterRef("job_id"), added__gt=0)
+        grown = self.loads().filter(Exists(gains), withdrawn__gt=0).values_list("package", flat=True).distinct()
+        withdrawals = HoldingChange.objects.filter(kind=HoldingChange.Kind.WITHDRAWN)
+        again = withdrawals.filter(holding=OuterRef("holding"), job_id__gt=OuterRef("job_id"))
+        is_back = Exists(Holding.objects.filter(pk=OuterRef("holding"), held=True, withdrawn=False))
+        return Q(is_back | Exists(again), kind=HoldingChange.Kind.WITHDRAWN, package__in=list(grown))
+
     def changes(self) -> QuerySet[HoldingChange]:
+        return self._changes().exclude(self._returned) if self._omits_returned else self._changes()
+
+    def _changes(self) -> QuerySet[HoldingChange]:
         changes = HoldingChange.objects.filter(job_id__in=list(self.dates), kind__in=self.kinds)
         first_loads = PackageLoad.objects.filter(_IS_FIRST_LOAD, job_id__in=list(self.dates))
         if self._omits_first_loads and first_loads.exists():  # A sync may bring one package and change another.

@@ -7,11 +7,13 @@ from django.core.files.base import ContentFile
 from playwright.sync_api import expect
 
 from holdings import listing
+from holdings.change_report import latest_changes
 from holdings.history.forms import HistoryForm
 from holdings.history.jobs import ExportTitleChanges
+from holdings.holdingsiq.models import Connection
 from holdings.holdingsiq.simulator import Simulator
 from holdings.kbart.forms import LoadOptionsForm
-from holdings.models import HoldingChange, Package, PackageLoad
+from holdings.models import Holding, HoldingChange, Package, PackageLoad
 from jobs.models import Schedule
 from jobs.submit import submit
 from jobs.waiting import wait
@@ -102,13 +104,39 @@ def test_differences_are_shown_in_a_librarians_words():
     new = {"Shelf": "", "embargo_info": "R2Y;P30D", "date_last_issue_online": "1999 | 2020"}
     assert HoldingChange(old=old, new=new).differences() == [
         ("Coverage ends", "1999 | Present", "1999 | 2020"),
-        ("Embargo", "None | 1 Years", "on all but the latest 2 Years; 30 Days"),
+        ("Embargo", "None | 1 Year", "on all but the latest 2 Years; 30 Days"),
         ("Shelf", "A", ""),
     ]
 
 
 def test_the_home_page_counts_titles_lost_either_way(lost_by_sync, client_for, librarian):
-    assert "Loads and syncs withdrew 2 titles in the last 7 days." in client_for(librarian).get("/").text
+    assert (
+        "Loads and syncs withdrew 2 titles in the last 7 days that have not returned."
+        in client_for(librarian).get("/").text
+    )
+
+
+def test_a_title_that_returned_is_not_lost(db, client_for, librarian):
+    for titles in ([NATURE, CELL, BRAIN], [NATURE], [NATURE, CELL, BRAIN], [NATURE, CELL]):
+        last = load(*titles)
+    client = client_for(librarian)
+    [link] = re.findall(r'withdrew 1 title in .*? href="(.*?)"', client.get("/").text)
+    page = client.get(link.replace("&amp;", "&")).context["page"]
+    assert ([(each.job_id, str(each.holding)) for each in page], page.total.number) == ([(last.pk, "Brain")], 1)
+    assert {str(each): [label for label, _ in latest_changes(each)] for each in Holding.objects.all()} == {
+        "Nature": [],
+        "Cell": ["Returned", "Withdrawn"],
+        "Brain": ["Withdrawn", "Returned", "Withdrawn"],
+    }
+
+
+def test_a_saved_report_of_a_removed_connection_fails(lost_by_sync):
+    saved = {"connection": Connection.objects.get().pk, "days": 7}
+    assert work_off(submit("export_sync_changes", saved, None)).status == "successful"
+    Connection.objects.get().delete()
+    job = work_off(submit("export_sync_changes", saved, None))
+    assert (job.status, job.downloads) == ("failed", [])
+    assert job.error.startswith("This report is of a connection that has been removed.")
 
 
 def test_new_packages_are_left_out_unless_asked_for(db, client_for, staff):
@@ -126,7 +154,7 @@ def test_new_packages_are_left_out_unless_asked_for(db, client_for, staff):
     assert titles() == ["Cell"]
 
 
-def test_the_download_and_the_weekly_list_take_the_filters_as_they_stand(site, librarian):
+def test_the_download_and_the_weekly_list_take_the_filters_that_are_applied(site, librarian):
     load(NATURE, CELL)
     load(journal("Nature", "0028-0836", date_last_issue_online="2020"), BRAIN)
     page = site.sign_in(librarian)
@@ -135,11 +163,16 @@ def test_the_download_and_the_weekly_list_take_the_filters_as_they_stand(site, l
     site.check_accessibility()
 
     page.get_by_label("Change", exact=True).select_option("Withdrawn")
+    page.get_by_role("button", name="Filter").click()
+    expect(page.locator("tbody tr")).to_have_count(1)
+    page.get_by_label("Change", exact=True).select_option("Added")
     page.get_by_role("button", name="Download as CSV").click()
     _, data = download(page, page.get_by_role("link", name=re.compile("_titlechanges.csv")))
     assert [(row[2], row[5]) for row in table(data)[1:]] == [("Withdrawn", "Cell")]
 
-    page.get_by_label("Change", exact=True).select_option("Any")
+    page.get_by_role("link", name="Clear").click()
+    expect(page.locator("tbody tr")).to_have_count(3)
+    page.get_by_label("Change", exact=True).select_option("Added")
     page.get_by_role("button", name="Schedule weekly").click()
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("Every Monday at 06:00")).to_be_visible()

@@ -8,4 +8,4 @@ register = template.Library()
 
 @register.simple_tag
 def titles_lost_this_week() -> int:
-    return History(days=7, kind=HoldingChange.Kind.WITHDRAWN, by="").count()
+    return History(days=7, kind=HoldingChange.Kind.WITHDRAWN, by="", without_returned=True).count()
