@@ -2,6 +2,7 @@
 
 import codecs
 import unicodedata
+from argparse import ArgumentParser
 from collections.abc import Sequence
 from typing import Any
 
@@ -85,6 +86,10 @@ class AccentedNames(list[str]):
                 found = (name[:SAMPLE_CHARACTERS] for name in column if _is_accented(name))
                 self[:] = list(dict.fromkeys([*self, *found]))[:SAMPLE_NAMES]
 
+    def result(self, encoding: str) -> dict[str, Any]:
+        """For a job's result. A workbook has no encoding to get wrong."""
+        return {"encoding": encoding and short_name(encoding), "accented_names": self if encoding else []}
+
 
 def _is_accented(name: str) -> bool:
     """Dashes and quotation marks prove little, since they are alike in all of Windows' encodings."""
@@ -101,3 +106,9 @@ class EncodingForm(forms.Form):
         if not self.is_valid():
             raise InputError(" ".join(named_problems(self)))
         return self.cleaned_data
+
+
+def add_options(parser: ArgumentParser) -> None:
+    """A command's options for EncodingForm."""
+    parser.add_argument("--encoding", metavar="NAME", help="Such as windows-1250, windows-1251 or mac-roman.")
+    parser.add_argument("--dry-run", action="store_true", help="Show what would happen, and change nothing.")

@@ -57,19 +57,22 @@ def rows(path: Path) -> Iterator[Row]:
         yield from table.rows
 
 
-def tables(path: Path, encoding: str = "") -> Iterator[Table]:
-    """Without an encoding, text is taken for UTF-8, UTF-16 or Windows-1252, whichever fits."""
+def tables(path: Path, encoding: str = "", *, headings_first: bool = False) -> Iterator[Table]:
+    """Without an encoding, text is taken for UTF-8, UTF-16 or Windows-1252, whichever fits.
+
+    With `headings_first` the first line alone shows the delimiter, so that cells full of semicolons cannot mislead.
+    """
     if workbooks.is_workbook(path):
         for name, sheet_rows in workbooks.sheets(path):
             yield Table(name, sheet_rows)
     else:
         for member in members(path):
             table = Table(member.name, iter(()), encoding)
-            table.rows = _text_rows(member, table)
+            table.rows = _text_rows(member, table, 1 if headings_first else SAMPLE_LINES)
             yield table
 
 
-def _text_rows(member: Member, table: Table) -> Iterator[Row]:
+def _text_rows(member: Member, table: Table, sample_lines: int) -> Iterator[Row]:
     blocks = _blocks_of_lines(member, table)
     start: list[str] = []
     while len(start) < SAMPLE_LINES and (block := next(blocks, None)):
@@ -77,7 +80,7 @@ def _text_rows(member: Member, table: Table) -> Iterator[Row]:
     if start and (declared := re.fullmatch(r'"?sep=(.)"?\s*', start[0])):  # Excel's convention
         delimiter, start[0] = declared[1], ""
     else:
-        delimiter = _delimiter(start[:SAMPLE_LINES])
+        delimiter = _delimiter(start[:sample_lines])
     splitter = _Splitter(chain([start], blocks), delimiter)
     blank = delimiter + ' \t"\xa0'
     while splitter.ahead or splitter.read_on():

@@ -1,6 +1,6 @@
 """Everything that librarians add. Each function raises the versions of exactly what it changes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.db import transaction
@@ -29,6 +29,24 @@ def customise(holding: Holding, **values: Any) -> None:
         touch_holdings([holding.pk])
 
 
+@transaction.atomic
+def customise_many(values_by_holding: Mapping[int, Mapping[str, Any]]) -> None:
+    """As `customise`, tags included, for holdings of which the caller knows that each changes."""
+    ids = list(values_by_holding)
+    tags = _spellings(dict.fromkeys(name for values in values_by_holding.values() for name in values.get("tags") or ()))
+    _lock(ids)
+    stored = LocalData.objects.in_bulk(ids)
+    for pk, values in values_by_holding.items():
+        local = stored.setdefault(pk, LocalData(holding_id=pk))
+        for name, value in values.items():
+            setattr(local, name, sorted({tags[tag] for tag in value or ()}) if name == "tags" else value)
+    fields = [field.name for field in LocalData._meta.concrete_fields if not field.primary_key]
+    LocalData.objects.bulk_create(
+        stored.values(), update_conflicts=True, unique_fields=["holding"], update_fields=fields
+    )
+    touch_holdings(ids)
+
+
 def _lock(ids: Iterable[int]) -> None:
     """Holdings before their local data, and in one order, so that an edit and a tagging cannot deadlock."""
     list(Holding.objects.filter(pk__in=ids).order_by("pk").select_for_update(no_key=True).values_list("pk"))
@@ -45,16 +63,17 @@ def _exported(holding: Holding) -> tuple[dict[str, Any], set[str]]:
     return values, {name for name, value in local.items() if value is not None}
 
 
-def _register_tags(names: Iterable[str]) -> list[str]:
-    """The tags of these names in their established spelling, with new ones created."""
+def _spellings(names: Iterable[str]) -> dict[str, str]:
+    """The established spelling of each of these tags, with new ones created."""
     typed = list(names)
     Tag.objects.bulk_create([Tag(name=name) for name in typed], ignore_conflicts=True)
     # A shared lock, so that a rename at this moment cannot leave the old name behind, yet two taggings need not wait.
     found = fetch(
-        "SELECT name FROM holdings_tag WHERE lower(name) IN (SELECT lower(unnest(%s::text[]))) ORDER BY id FOR SHARE",
+        """SELECT typed, name FROM holdings_tag tag JOIN unnest(%s::text[]) typed ON lower(name) = lower(typed)
+           ORDER BY id FOR SHARE OF tag""",
         [typed],
     )
-    return sorted(name for (name,) in found)
+    return dict(found)
 
 
 # Tags are kept in code-point order, so that equal sets are equal arrays.
@@ -66,7 +85,7 @@ _AFFECTED = "(NOT tags @> %(add)s::text[] OR tags && %(remove)s::text[])"
 
 
 def _retagging(ids: Iterable[int], add: Iterable[str], remove: Iterable[str]) -> dict[str, list[Any]]:
-    added = _register_tags(add)
+    added = sorted(set(_spellings(add).values()))
     lowered = [Lower(Value(name)) for name in remove]
     removed = Tag.objects.alias(lower=Lower("name")).filter(lower__in=lowered).exclude(name__in=added)
     return {"ids": list(ids), "add": added, "remove": list(removed.values_list("name", flat=True))}
@@ -172,6 +191,21 @@ def save_note(note: Note, author: str = "") -> None:
     note.updated_by = author
     note.save()
     _touch(note.owner)
+
+
+@transaction.atomic
+def save_notes(notes: list[Note], author: str) -> None:
+    """Save many new or edited notes. A new one keeps the time that it came with."""
+    for note in notes:
+        note.updated_by = author
+        note.updated_at = timezone.now() if note.pk else note.updated_at
+    holdings = {note.holding_id for note in notes if note.holding_id}
+    touch_holdings(holdings)
+    touch_packages(Package.objects.filter(pk__in={note.package_id for note in notes if note.package_id}))
+    LocalData.objects.bulk_create([LocalData(holding_id=pk) for pk in holdings], ignore_conflicts=True)
+    fields = ("type", "title", "content", "updated_at", "updated_by")
+    # Of notes with one time the last is listed first, so they are created from last to first.
+    Note.objects.bulk_create(notes[::-1], update_conflicts=True, unique_fields=["id"], update_fields=fields)
 
 
 @transaction.atomic

@@ -6,7 +6,6 @@ from textwrap import shorten
 
 from django.db import transaction
 
-from common.encodings import short_name
 from holdings.change_report import write_changes
 from holdings.kbart import continuity, order
 from holdings.kbart.params import LoadParams
@@ -68,8 +67,7 @@ class Loading:
             package=package and package.pk,
             is_new_package=before is None,
             would_wait=is_held,
-            encoding=title_list.encoding and short_name(title_list.encoding),
-            accented_names=title_list.accented_names if title_list.encoding else [],
+            **title_list.accented_names.result(title_list.encoding),
             remarks=title_list.remarks,
             warning=self._warning(title_list, titles_before, comparison.withdrawn, is_kept=is_kept),
             problems=self.problems.counts,

@@ -48,7 +48,7 @@ _TITLE, _PRINT, _ONLINE, _BEGIN, _END, _EMBARGO, _PUBLISHER, _TYPE, _DEPTH = map
 )
 _DEPTH = KBART_COLUMNS.index("coverage_depth")
 _RANGE = itemgetter(*map(KBART_COLUMNS.index, RANGE_COLUMNS))
-_SORT_TITLE_LENGTH = 200
+SORT_TITLE_LENGTH = 200
 _TYPE_SYNONYMS = {"serial": "journal", "monograph": "book", "ebook": "book", "ejournal": "journal"}
 # OCLC gives the type as a depth. KBART's own "monograph" would make a book of a film.
 _TYPES_OF_DEPTHS = {"ebook": "book", "video": "streamingvideo", "audio": "streamingaudio"}
@@ -97,7 +97,7 @@ def derive(rows: list[list[str]]) -> list[str | None]:
         *first[:-1],
         extra or None,
         further,
-        title.strip()[:_SORT_TITLE_LENGTH],
+        title.strip()[:SORT_TITLE_LENGTH],
         f"{' '.join(indexed_words(title))} {marked_terms(PUBLISHER, first[_PUBLISHER])} {type_term}",
         f"{{{str(keys)[1:-1]}}}",
         type_label,

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db import transaction
 
+from common import encodings
 from holdings.kbart.forms import DATE_ORDERS, LoadOptionsForm
 from jobs import holds
 from jobs.commands import JobCommand, cleaned, existing_file
@@ -23,8 +24,7 @@ class Command(JobCommand):
             choices=[order for order in DATE_ORDERS if order],
             help="How to read a date such as 03/04/2001, where the file does not show it.",
         )
-        parser.add_argument("--encoding", metavar="NAME", help="Such as windows-1250, windows-1251 or mac-roman.")
-        parser.add_argument("--dry-run", action="store_true", help="Show what would happen, and change nothing.")
+        encodings.add_options(parser)
         holds.add_approve_option(parser)
 
     @transaction.atomic
