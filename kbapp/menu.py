@@ -19,6 +19,7 @@ MENU = {
         "Title changes": "history:changes",
         "Overlap": "overlap:report",
         "Search EBSCO": "holdingsiq:search",
+        "Differences from EBSCO": "holdingsiq:differences",
         "Load KBART": "kbart:load",
         "HoldingsIQ sync": "holdingsiq:connections",
     },

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from jobs import handover
-from kbapp import errors, views
+from kbapp import errors, mail, views
 from kbapp.api import api, folio_api
 
 handler400 = errors.unreadable
@@ -15,6 +15,7 @@ urlpatterns = [
     path("health", views.health, name="health"),
     path("ready", views.ready, name="ready"),
     path("status/", views.system_status, name="status"),
+    path("status/test-mail/", mail.send_test_mail, name="send_test_mail"),
     path("api-docs/", views.api_docs, name="api_docs"),
     path("api/", api.urls),
     path("data-export-spring/", folio_api.urls),
