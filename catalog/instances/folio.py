@@ -14,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from catalog.instances import schema
 from catalog.instances.folio_types import STOCK_NAMES
 from catalog.instances.generator import OTHER_IDENTIFIER, VARIANT_TITLE
+from catalog.instances.numbers import STANDARDS, is_valid
 from catalog.instances.saving import Draft
 from common.errors import InputError
 
@@ -99,13 +100,17 @@ class Converter:
         }
 
     def _identifiers(self, source: Json) -> list[Json]:
-        return [
-            {
-                "type": self._type(each.get("identifierTypeId"), schema.IDENTIFIER_TYPES, OTHER_IDENTIFIER),
-                "value": each["value"],
-            }
-            for each in _objects(source, "identifiers", "value")
-        ]
+        identifiers = []
+        for each in _objects(source, "identifiers", "value"):
+            kind, value = (
+                self._type(each.get("identifierTypeId"), schema.IDENTIFIER_TYPES, OTHER_IDENTIFIER),
+                each["value"],
+            )
+            if (standard := STANDARDS.get(kind)) and not is_valid(standard, str(value).strip()):
+                kind = f"Invalid {standard}"
+                self.warnings.append(f"{str(value)[:40]!r} is not a valid {standard}, and was taken as an {kind}.")
+            identifiers.append({"type": kind, "value": value})
+        return identifiers
 
     def _related(self, source: Json, key: str, id_key: str) -> list[Json]:
         titles = []

@@ -7,7 +7,7 @@ from django import forms
 from django.http import QueryDict
 from pydantic import ValidationError
 
-from catalog.instances import schema
+from catalog.instances import numbers, schema
 from catalog.keys import BIB
 from catalog.search import Search
 
@@ -154,14 +154,18 @@ class InstanceForm:
         rows = {name: [row for row in formset if row.item()] for name, formset in self.formsets.items()}
         items = {name: [row.item() for row in rows[name]] for name in rows}
         try:
-            return schema.InstanceData.model_validate(self.description.cleaned_data | items)
+            data = schema.InstanceData.model_validate(self.description.cleaned_data | items)
         except ValidationError as error:
-            for (name, *place), message in schema.problems(error):
-                if name in rows and len(place) > 1:
-                    rows[name][int(place[0])].add_error(str(place[1]), message)
-                else:
-                    self.description.add_error(None if name in rows else str(name), message)
-            return None
+            mistakes = schema.problems(error)
+        else:
+            if not (mistakes := list(numbers.mistakes(data))):
+                return data
+        for (name, *place), message in mistakes:
+            if name in rows and len(place) > 1:
+                rows[name][int(place[0])].add_error(str(place[1]), message)
+            else:
+                self.description.add_error(None if name in rows else str(name), message)
+        return None
 
 
 class LoadForm(forms.Form):

@@ -2,8 +2,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import TypedDict
 
 from accounts.models import User
+from catalog import store
 from catalog.instances import folio, saving
 from catalog.instances.json_lines import Entry, entries
 from catalog.instances.models import LoadNote
@@ -15,29 +17,35 @@ from jobs.models import Job, Upload
 from jobs.run import JobError, Run
 from jobs.submit import submit
 
-FAILED = "failed"
 BATCH_SIZE = 500
 BATCH_CHARACTERS = 5_000_000
 MOST_TYPE_NAMES = 100_000
 
 
+class LoadParams(TypedDict):
+    upload: int
+    file: str
+    size: int
+
+
 @register
-class LoadInstances(JobKind):
+class LoadInstances(JobKind[LoadParams]):
     name = "load_instances"
     label = "Instance load"
-    outcomes = (saving.CREATED, saving.UPDATED, saving.UNCHANGED, saving.SKIPPED, FAILED)
-    error_outcomes = (FAILED,)
+    write_queue = store.WRITE_QUEUE
+    outcomes = (saving.CREATED, saving.UPDATED, saving.UNCHANGED, saving.SKIPPED, saving.FAILED)
+    error_outcomes = (saving.FAILED,)
 
-    def describe(self, params: Params) -> str:
+    def describe(self, params: LoadParams) -> str:
         return f"Load instances from {params['file']}"
 
-    def parameters(self, params: Params) -> Params:
+    def parameters(self, params: LoadParams) -> Params:
         return {"File": params["file"]}
 
-    def is_large(self, params: Params) -> bool:
-        return bool(params["size"] > 1_000_000)
+    def is_large(self, params: LoadParams) -> bool:
+        return params["size"] > 1_000_000
 
-    def run(self, run: Run) -> None:
+    def run(self, run: Run[LoadParams]) -> None:
         path = run.open_upload(run.params["upload"])
         total, type_names = _survey(run, path)
         converter = folio.Converter(type_names)
@@ -60,10 +68,10 @@ class LoadInstances(JobKind):
 
 
 def start_load(upload: Upload, user: User | None) -> Job:
-    return submit(LoadInstances, {"upload": upload.pk, "file": upload.name, "size": upload.size}, user)
+    return submit(LoadInstances, LoadParams(upload=upload.pk, file=upload.name, size=upload.size), user)
 
 
-def _survey(run: Run, path: Path) -> tuple[int, dict[str, str]]:
+def _survey(run: Run[LoadParams], path: Path) -> tuple[int, dict[str, str]]:
     """Read it all first, so that a file which is refused changes nothing."""
     total, type_names = 0, dict[str, str]()
     for entry in entries(path):
@@ -93,9 +101,9 @@ def _load(batch: list[Entry], converter: folio.Converter, job_id: int) -> Counte
     saved = iter(saving.save([draft for draft, _ in converted if draft], job_id))
     counts, notes = Counter[str](), []
     for entry, (draft, reasons) in zip(batch, converted, strict=True):
-        outcome = next(saved) if draft else FAILED
+        outcome = next(saved) if draft else saving.FAILED
         counts[outcome] += 1
-        if reason := saving.HAS_MARC_SOURCE if outcome == saving.SKIPPED else plain_text(" ".join(reasons)):
+        if reason := (draft and saving.REASONS.get(outcome)) or plain_text(" ".join(reasons)):
             notes.append(LoadNote(job_id=job_id, line=entry.line, title=_title(entry), outcome=outcome, reason=reason))
     LoadNote.objects.bulk_create(notes)
     return counts

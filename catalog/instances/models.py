@@ -27,6 +27,11 @@ class TitleLink(models.Model):
     instance_uuid = models.UUIDField(db_index=True)
     other_uuid = models.UUIDField(db_index=True)
     other_is_earlier = models.BooleanField()
+    # The import that made the other record was undone, so the link waits for it to be imported again.
+    other_is_undone = models.BooleanField(db_default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["other_uuid"], condition=models.Q(other_is_undone=True), name="waiting_links")]
 
     def __str__(self) -> str:
         return f"{self.instance_uuid} {'follows' if self.other_is_earlier else 'precedes'} {self.other_uuid}"

@@ -50,6 +50,8 @@ def _one_of(choices: list[str]) -> AfterValidator:
 Text = Annotated[str, StringConstraints(max_length=LONGEST_TEXT), AfterValidator(_tidied)]
 Required = Annotated[Text, AfterValidator(_filled_in)]
 Language = Annotated[str, AfterValidator(_language)]
+# Where in an instance a value is, as ("identifiers", 0, "value").
+Place = tuple[int | str, ...]
 Item = TypeVar("Item")
 Several = Annotated[list[Item], Field(max_length=MOST_ITEMS)]
 
@@ -131,6 +133,6 @@ class InstanceData(Part):
         return {name: value for name, value in self.model_dump(mode="json").items() if value}
 
 
-def problems(error: ValidationError) -> list[tuple[tuple[int | str, ...], str]]:
+def problems(error: ValidationError) -> list[tuple[Place, str]]:
     """Where each mistake is, and what it is."""
     return [(each["loc"], each["msg"].removeprefix("Value error, ") + ".") for each in error.errors()]

@@ -116,6 +116,21 @@ def test_every_line_is_accounted_for(load):
     assert (sorted(map(str, Record.objects.all())), LoadNote.objects.count()) == (["=Flood", "Catalogued"], 0)
 
 
+@pytest.mark.parametrize("batch_size", [1, 500])
+def test_a_load_takes_no_ones_control_number_and_marks_a_wrong_issn(load, monkeypatch, batch_size):
+    monkeypatch.setattr(jobs, "BATCH_SIZE", batch_size)
+    clash = {"id": FIRST, "hrid": "in2", "title": "Ebb", "identifiers": [{"identifierTypeId": ISSN, "value": "hello"}]}
+
+    job = load(as_lines(FLOW, clash, FLOW | {"hrid": "in3"}, clash))
+
+    report = list(csv.reader(io.StringIO(files_of(job)["report.csv"].decode("utf-8-sig"))))
+    assert [[row[0], row[2], row[3].lstrip("'")[:26]] for row in report[1:]] == [
+        ["2", "failed", "Another bib has this contr"],
+        ["4", "created", "hello' is not a valid ISSN"],
+    ]
+    assert "022   $zhello" in lines_of(Record.objects.get(uuid=FIRST).marc)
+
+
 @pytest.mark.parametrize(
     "content",
     [
