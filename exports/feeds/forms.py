@@ -154,5 +154,6 @@ class SavedExportForm(WhenForm):
         schedule.name, schedule.cron = data["name"], data["cron"]
         schedule.paused = data["paused"] and bool(schedule.cron)
         schedule.owner = schedule.owner or user
-        saved.save(schedule, self.export, user, only_changes=data["only_changes"])
+        changes = audit.changes_in(self) if schedule.pk else []
+        saved.save(schedule, self.export, user, only_changes=data["only_changes"], changes=changes)
         return schedule

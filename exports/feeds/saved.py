@@ -4,6 +4,7 @@ With "only changes" the schedule runs ExportChanges on a stream of its own, and 
 that it was made from in params["full_export"].
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import urlencode
 
@@ -110,7 +111,7 @@ def incremental(export: Export) -> Incremental | None:
 
 
 @transaction.atomic
-def save(schedule: Schedule, export: Export, user: User, *, only_changes: bool) -> None:
+def save(schedule: Schedule, export: Export, user: User, *, only_changes: bool, changes: Sequence[str] = ()) -> None:
     """Turning "only changes" off drops its stream, since full runs would leave the markers behind."""
     if schedule.pk:  # Or a run that starts now, or another edit, could be overwritten.
         stored = get_object_or_404(Schedule.objects.select_for_update(no_key=True), pk=schedule.pk)
@@ -126,7 +127,7 @@ def save(schedule: Schedule, export: Export, user: User, *, only_changes: bool) 
     schedule.save()
     if stream and not only_changes:
         streams.delete(stream, user)
-    audit.record(user, "Saved export", schedule)
+    audit.record(user, "Saved export", schedule, changes)
 
 
 @transaction.atomic

@@ -52,7 +52,15 @@ def package(request: HttpRequest, pk: int) -> HttpResponse:
 def edit_package(request: HttpRequest, pk: int) -> HttpResponse:
     package = get_package(pk)
     form = PackageForm(posted(request), package=package)
-    return edit(request, form, form.save, subject=package, done="Package saved.", title="Edit package")
+    return edit(
+        request,
+        form,
+        form.save,
+        subject=package,
+        done="Package saved.",
+        title="Edit package",
+        template="holdings/package_form.html",
+    )
 
 
 @requires(Role.ADMIN)
