@@ -21,6 +21,7 @@ MENU = {
         "Search EBSCO": "holdingsiq:search",
         "Differences from EBSCO": "holdingsiq:differences",
         "Load KBART": "kbart:load",
+        "Load local data": "localdata:load",
         "HoldingsIQ sync": "holdingsiq:connections",
     },
     "Catalogue": {

@@ -24,6 +24,7 @@ urlpatterns = [
     path("jobs/", include("jobs.urls")),
     path("", include("holdings.urls")),
     path("kbart/", include("holdings.kbart.urls")),
+    path("local-data/", include("holdings.localdata.urls")),
     path("holdingsiq/", include("holdings.holdingsiq.urls")),
     path("title-changes/", include("holdings.history.urls")),
     path("catalog/", include("catalog.urls")),

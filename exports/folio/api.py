@@ -43,7 +43,7 @@ def create_job(request: HttpRequest, job: JobIn) -> FolioJob:
         "folio": parameters.model_dump(by_alias=True, exclude_none=True),
         "description": job.description,
     }
-    return FolioJob.of(submit(ExportHoldings, params, user_of(request)), request)
+    return FolioJob.of(submit(ExportHoldings.name, params, user_of(request)), request)
 
 
 @router.get("/jobs", response=FolioJobs)
