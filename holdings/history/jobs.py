@@ -7,6 +7,7 @@ from accounts.models import Role, User
 from common.text import words
 from holdings.change_report import write_changes
 from holdings.history.selection import History
+from holdings.holdingsiq import renaming
 from jobs.kinds import JobKind, register
 from jobs.models import Job
 from jobs.run import Run
@@ -61,5 +62,6 @@ class ExportTitleChanges(JobKind[HistoryParams]):
         ending = "syncchanges" if history.by == "syncs" else "titlechanges"
         with run.file(f"{timezone.localtime(run.job.created_at):%Y_%m_%d_%H_%M_%S}_{ending}.csv") as file:
             file.rows = write_changes(file.out, history.changes(), run.progress)
+            file.rows += (renamed := renaming.write_rows(file.out, history.renamings()))
         with run.step() as step:
-            step.count(exported=count)
+            step.count(exported=count + renamed)

@@ -12,7 +12,8 @@ from django.utils import timezone
 
 from common.errors import InputError
 from common.paging import PAGE_SIZE, MoreThan, Page, Total, paginate
-from holdings.holdingsiq.models import SYNC_KIND, Connection
+from holdings.holdingsiq import renaming
+from holdings.holdingsiq.models import SYNC_KIND, Connection, Renaming
 from holdings.jobs import WithdrawPackage
 from holdings.kbart.jobs import LoadKbart
 from holdings.listing import titles_matching
@@ -104,6 +105,12 @@ class History:
         loads = PackageLoad.objects.filter(job_id__in=Job.objects.filter(kind__in=list(kinds)).values("pk"))
         loads = loads.exclude(_IS_FIRST_LOAD) if self._omits_first_loads else loads
         return loads.filter(**{name: value for name, value in wanted.items() if value is not None})
+
+    def renamings(self) -> QuerySet[Renaming]:
+        """The vendor's new names for packages and providers."""
+        if self.q or self.by == "loads" or "updated" not in self.kinds:
+            return Renaming.objects.none()
+        return renaming.matching(connection=self.connection, job=self.job, packages=self._packages, days=self.days)
 
     def count(self) -> int:
         if self.q:

@@ -3,6 +3,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from accounts.roles import Role, requires, user_of
+from common.paging import PAGE_SIZE
 from holdings.history.forms import HistoryForm
 from holdings.history.jobs import ExportTitleChanges
 
@@ -17,6 +18,7 @@ def changes(request: HttpRequest) -> HttpResponse:
         context |= {
             "history": history,
             "page": page,
+            "renamings": [] if page.before else history.renamings()[:PAGE_SIZE],
             "rows": [(change, history.dates[change.job_id]) for change in page],
         }
     return render(request, "history/changes.html", context)
