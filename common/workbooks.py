@@ -80,6 +80,8 @@ def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
         for number, row in enumerate(sheet.iter_rows(), 1):
             if number > MAX_ROWS:  # a forged row number, up to which openpyxl would yield blank rows
                 raise InputError(f"A sheet has more than {MAX_ROWS:,} rows.")
+            if any(cell.value is not None for cell in row[MAX_COLUMNS:]):
+                raise InputError(f"Line {number:,} has more than {MAX_COLUMNS} columns.")
             cells = [_text(cell) for cell in row[:MAX_COLUMNS]]
             if "".join(cells).strip():
                 yield number, cells

@@ -112,3 +112,11 @@ def test_workbook_with_millions_of_cells_in_a_row_is_refused_unparsed(read):
         assert tracemalloc.get_traced_memory()[1] < 10 * 2**20
     finally:
         tracemalloc.stop()
+
+
+def test_workbook_cell_past_the_last_column_is_not_dropped(read):
+    book = openpyxl.Workbook()
+    book.active.cell(2, 501, "far")
+    book.save(out := io.BytesIO())
+    with pytest.raises(InputError, match="Line 2 has more than 500 columns"):
+        read(out.getvalue())
