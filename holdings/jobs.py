@@ -4,6 +4,7 @@ from accounts.models import Role, User
 from common.bulk import batched
 from common.errors import InputError
 from holdings.annotating import tag_holdings
+from holdings.filters import check_names
 from holdings.listing import title_page
 from holdings.loading import Load, Scope
 from holdings.loading.packages import name_of
@@ -51,7 +52,7 @@ class TagTitles(JobKind[TaggingParams]):
         if run.checkpoint.get("tagged"):
             return
         search, add, remove = TitleSearch(run.params["search"]), run.params["add"], run.params["remove"]
-        search.check_names()
+        check_names(search)
         titles = search.filter(Holding.objects.of_package(run.params["package"])).order_by("pk")
         run.progress(done=0, total=titles.count())
         # One transaction, so that a tagging that is cancelled or fails leaves no title tagged.

@@ -17,7 +17,6 @@ from django.db.models.functions import Lower
 from django.http import QueryDict
 
 from common.bulk import fetch
-from common.errors import InputError
 from common.text import fold
 from holdings.effective import EFFECTIVE
 from holdings.identifiers import identifier_key
@@ -79,16 +78,6 @@ class Search(forms.Form):
         if not self.is_valid():
             raise ValidationError(self.errors.as_data())
         return {name: value for name, value in self.cleaned_data.items() if value}
-
-    def check_names(self) -> None:
-        """For a search that was stored. With a tag since renamed or deleted, it would quietly find too little."""
-        criteria = self.criteria()
-        for field, model, noun in (("tag", Tag, "tag"), ("access_status", AccessStatusType, "access status type")):
-            for name in criteria.get(field, ()):
-                if not _named(model, [name]).exists():
-                    raise InputError(
-                        f"The search names the {noun} “{name}”, which has been renamed or deleted. Search again."
-                    )
 
     def filter_fields(self) -> list[forms.BoundField]:
         """For the page: the fields beside the text search that have something to choose from."""

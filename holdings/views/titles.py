@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db.models import OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
@@ -8,6 +7,7 @@ from django.utils import timezone
 from accounts.roles import Role, requires
 from common.forms import posted
 from holdings import coverage
+from holdings.change_report import latest_changes
 from holdings.columns import by_column
 from holdings.effective import effective_values
 from holdings.entries import FULL, entries_by_id
@@ -70,7 +70,6 @@ def holding(request: HttpRequest, pk: int) -> HttpResponse:
     holding = _get_holding(pk)
     values = effective_values(holding)
     timeline, [row] = with_bars(entries_by_id([pk]), timezone.localdate())
-    loaded_at = holding.package.loads.filter(job_id=OuterRef("job_id")).values("loaded_at")[:1]
     context = annotations_context(holding) | {
         "holding": holding,
         "package": holding.package,
@@ -81,7 +80,7 @@ def holding(request: HttpRequest, pk: int) -> HttpResponse:
         "elsewhere": len({entry.package_id for entry in everywhere(holding)} - {holding.package_id}),
         "is_link": holding.title_url.lower().startswith(("http://", "https://")),
         "source_cells": [(name, cells) for name, cells in by_column(holding.source_rows()).items() if any(cells)],
-        "changes": holding.changes.exclude(kind="added").annotate(loaded_at=loaded_at).order_by("-job_id")[:10],
+        "changes": latest_changes(holding),
     }
     return render(request, "holdings/holding.html", context)
 

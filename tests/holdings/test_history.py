@@ -7,7 +7,6 @@ from django.core.files.base import ContentFile
 from playwright.sync_api import expect
 
 from holdings import listing
-from holdings.change_report import latest_changes
 from holdings.history.forms import HistoryForm
 from holdings.history.jobs import ExportTitleChanges
 from holdings.holdingsiq.models import Connection
@@ -120,10 +119,16 @@ def test_a_title_that_returned_is_not_lost(db, client_for, librarian):
     for titles in ([NATURE, CELL, BRAIN], [NATURE], [NATURE, CELL, BRAIN], [NATURE, CELL]):
         last = load(*titles)
     client = client_for(librarian)
+
+    def history_of(holding):
+        return re.findall(
+            r'<strong>(\w+)</strong> <span class="muted">on 2', client.get(holding.get_absolute_url()).text
+        )
+
     [link] = re.findall(r'withdrew 1 title in .*? href="(.*?)"', client.get("/").text)
     page = client.get(link.replace("&amp;", "&")).context["page"]
     assert ([(each.job_id, str(each.holding)) for each in page], page.total.number) == ([(last.pk, "Brain")], 1)
-    assert {str(each): [label for label, _ in latest_changes(each)] for each in Holding.objects.all()} == {
+    assert {str(each): history_of(each) for each in Holding.objects.all()} == {
         "Nature": [],
         "Cell": ["Returned", "Withdrawn"],
         "Brain": ["Withdrawn", "Returned", "Withdrawn"],

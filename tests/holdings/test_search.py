@@ -198,10 +198,3 @@ def test_titles_stored_earlier_gain_their_joined_words(package):
     assert list(map(titles, searches)) == [[], []]
     import_module("holdings.migrations.0004_joined_words").add_joined_words(apps, None)
     assert list(map(titles, searches)) == [[DVORAK], [CELL]]
-
-
-@pytest.mark.parametrize("search", ["tag=core&tag=Gone", "access_status=Gone"])
-def test_a_stored_search_says_which_name_is_gone(package, search):
-    TitleSearch("tag=core&access_status=TRIAL").check_names()
-    with pytest.raises(InputError, match="“Gone”, which has been renamed or deleted"):
-        TitleSearch(search).check_names()

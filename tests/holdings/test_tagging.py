@@ -6,7 +6,7 @@ from django.db import connection
 from holdings import jobs
 from holdings.models import LocalData, Tag
 from holdings.search import TitleSearch
-from jobs.submit import cancel
+from jobs.submit import cancel, submit
 from tests.holdings.factories import make_package
 
 
@@ -31,3 +31,8 @@ def test_cancelled_tagging_tags_nothing(librarian, work, monkeypatch, cancelled_
     monkeypatch.setattr(jobs, "tag_holdings", tag_and_cancel)
     assert (work(job).status, job.counts) == ("cancelled", {})
     assert (LocalData.objects.count(), Tag.objects.count()) == (0, 0)
+
+
+def test_tagging_fails_if_its_search_names_a_tag_that_is_gone(work):
+    job = work(submit(jobs.TagTitles, {"package": None, "search": "tag=Gone", "add": ["Core"], "remove": []}, None))
+    assert (job.status, "“Gone”" in job.error) == ("failed", True)
