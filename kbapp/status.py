@@ -15,8 +15,9 @@ from redis import RedisError
 from accounts.models import AuditEntry, User
 from accounts.roles import Role, api_requires
 from common import bulk
-from jobs import dispatch
+from jobs import dispatch, storage
 from jobs.models import JobFile, Part, Upload
+from kbapp import mail
 
 BACKED_UP = "Made a backup"
 LITTLE_DISK = 1024**3
@@ -37,10 +38,12 @@ class SystemStatus(Schema):
     disk_total: int
     database_size: int
     files_size: int
+    files_place: str = Field(description="The folder, or the bucket and this installation's folder in it.")
     postgres_version: str
     last_backup_at: datetime | None
     last_backup_file: str | None
     time_zone: str
+    mail_server: str | None
 
 
 def readiness() -> dict[str, bool]:
@@ -86,10 +89,12 @@ def overview() -> SystemStatus:
         disk_total=disk.total,
         database_size=database_size,
         files_size=sum(model.objects.aggregate(size=Sum("size", default=0))["size"] for model in (JobFile, Upload)),
+        files_place=storage.backend().place,
         postgres_version=version,
         last_backup_at=backup.at if backup else None,
         last_backup_file=backup.subject if backup else None,
         time_zone=settings.TIME_ZONE,
+        mail_server=mail.server() or None,
     )
 
 

@@ -29,6 +29,10 @@ class Backend(Protocol):
     def root(self) -> str:
         """What the keys that this installation writes begin with."""
 
+    @property
+    def place(self) -> str:
+        """Where an operator finds its files."""
+
     def check(self) -> None:
         """Make sure, at the start, that it can be used."""
 

@@ -46,6 +46,10 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         [(identity,)] = bulk.fetch(DATABASE_IDENTITY)
         return f"kbapp-{hashlib.sha256(identity.encode()).hexdigest()[:12]}/"
 
+    @property
+    def place(self) -> str:
+        return f"s3://{self.bucket_name}/{self.root}"
+
     @cached_property
     def region(self) -> str:
         """Asked of the bucket. boto3 finds it for its own requests, but would sign a link for the wrong one."""

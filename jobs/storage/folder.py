@@ -16,6 +16,10 @@ BYTE_RANGE = re.compile(r"bytes=(\d{1,18})?-(\d{1,18})?")
 class FolderStorage(FileSystemStorage):
     root = ""
 
+    @property
+    def place(self) -> str:
+        return str(self.location)
+
     def check(self) -> None:
         if not os.access(self.location, os.W_OK | os.X_OK):
             raise StorageError(f"This user may not write in {self.location}.")

@@ -48,6 +48,7 @@ def test_a_download_link_is_signed_for_the_buckets_own_region(bucket, work, clie
 
     link = client_for(staff).get(file.get_absolute_url())["Location"]
 
+    assert f"s3://{bucket.name}/{file.key}".startswith(storage.backend().place + "jobs/")
     assert httpx.get(link, trust_env=False).text == "0 1 2"
     assert httpx.get(link.replace(outside.REGION, "us-east-1"), trust_env=False).status_code == 400
 

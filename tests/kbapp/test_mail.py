@@ -73,6 +73,20 @@ def test_a_mail_that_cannot_be_sent_says_why(mail_server, fault, cause):
     assert inbox == []
 
 
+def test_an_admin_sends_a_test_mail_from_system_status(mail_server, client_for, admin):
+    browser, pages = client_for(admin), []
+    assert "No mail is sent" in browser.get("/status/").text
+    with mail_server("smtp+tls", implicit_tls=False) as inbox:
+        assert 'action="/status/test-mail/"' in browser.get("/status/").text
+        for address in ("ada@example.org", "ada"):
+            pages.append(browser.post("/status/test-mail/", {"address": address}, follow=True).text)
+    pages.append(browser.post("/status/test-mail/", {"address": "ada@example.org"}, follow=True).text)
+
+    assert inbox == [(["ada@example.org"], "Test mail from kbapp", True, True)]
+    said = ["accepted a test mail for ada@example.org", "Enter a valid email address", "Connection refused"]
+    assert [words in page for words, page in zip(said, pages, strict=True)] == [True] * 3
+
+
 def test_without_a_mail_server_nothing_claims_to_be_sent(db):
     with pytest.raises(CommandError, match="No mail server is set"):
         call_command("send_test_mail", "ada@example.org")
