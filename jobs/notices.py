@@ -11,7 +11,7 @@ logger = logging.getLogger(__name__)
 def mail_if_failed(job: Job) -> None:
     """Nobody watches a scheduled job, so its owner is told when it fails."""
     owner = job.created_by
-    if not (job.status == Status.FAILED and job.by_scheduler and owner and owner.email):
+    if not (job.status == Status.FAILED and job.by_scheduler and owner and owner.is_active and owner.email):
         return
     name = " ".join(str(job.schedule or job.description).split())
     body = f"{job}, “{name}”, failed:\n\n{job.error}\n\n{settings.PUBLIC_URL}{job.get_absolute_url()}\n"

@@ -35,7 +35,6 @@ SERVERS = {"scheduler", "web", "worker"}
 # The commands of Django and its add-ons that an operator needs.
 BORROWED = {
     "axes_reset": "Lift every lock that wrong passwords have caused.",
-    "changepassword": "Set a user's password.",
     "check": "Check the settings. Add --deploy on a server.",
 }
 HELP = ("help", "--help", "-h")

@@ -138,6 +138,16 @@ def test_a_scheduled_failure_is_mailed_and_shown_until_a_run_succeeds(work, libr
     assert "That will not do." not in client_for(staff).get("/").text
 
 
+def test_a_disabled_owner_is_not_mailed(work, librarian):
+    librarian.email, librarian.is_active = "owner@example.org", False
+    librarian.save()
+    Schedule.objects.create(name="Feed", kind="sample", params={"then": "refuse"}, cron="0 * * * *", owner=librarian)
+
+    scheduler.fire_schedules(timezone.now() + timedelta(hours=2))
+
+    assert (work(Job.objects.get()).status, mail.outbox) == ("failed", [])
+
+
 def test_old_files_are_purged_and_the_job_says_so(work, client_for, staff, tmp_path):
     old, recent = work(submit(Sample, {}, None)), work(submit(Sample, {}, None))
     link = old.downloads[0].get_absolute_url()
