@@ -3,8 +3,10 @@
 import io
 import random
 import socket
+import time
 import zipfile
 from contextlib import ExitStack
+from functools import partial
 from urllib.parse import urlsplit
 
 import httpx
@@ -55,14 +57,12 @@ def test_pages_answer_while_100_downloads_and_20_uploads_stand_still(web_server,
 
 
 def test_clients_that_are_slow_to_hang_up_hold_nobody_up(web_server, db):
-    """Each of these would stop a process from accepting for 2 s, so the last would wait for half a minute or more."""
-    address = urlsplit(web_server)
-    with ExitStack() as stack:
-        lines = [
-            stack.enter_context(socket.create_connection((address.hostname, address.port), 20)) for _ in range(100)
-        ]
-        for line in lines:
+    """If each kept a process from accepting for 2 s, four processes would need 50 s for these."""
+    address, deadline = urlsplit(web_server), time.monotonic() + 30
+    with ExitStack() as lines:
+        for _ in range(100):
+            line = lines.enter_context(socket.create_connection((address.hostname, address.port), 30))
             line.sendall(b"GET /health HTTP/1.0\r\nHost: localhost\r\n\r\n")
-        assert {line.recv(12) for line in lines} == {b"HTTP/1.0 200"}
+            answer = b"".join(iter(partial(line.recv, 4096), b""))
 
-        assert httpx.get(f"{web_server}/health", timeout=20, trust_env=False).json() == {"web": True}
+            assert (answer.endswith(b'{"web": true}'), time.monotonic() < deadline) == (True, True)
