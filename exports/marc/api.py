@@ -66,8 +66,9 @@ def list_export_profiles(request: HttpRequest, paging: Query[Paging]) -> dict[st
 
 
 def _save(request: HttpRequest, form: ProfileForm) -> ExportProfile:
-    profile = valid(form).save()
-    audit.record(user_of(request), "Saved export profile", profile)
+    changes = audit.changes_in(valid(form)) if form.instance.pk else []
+    profile = form.save()
+    audit.record(user_of(request), "Saved export profile", profile, changes)
     return profile
 
 

@@ -63,7 +63,8 @@ def edit_profile(request: HttpRequest, profile_id: int | None = None) -> HttpRes
     profile = get_object_or_404(ExportProfile, pk=profile_id) if profile_id else None
     form = ProfileForm(posted(request), instance=profile)
     if form.is_valid():
-        audit.record(user_of(request), "Saved export profile", form.save())
+        changes = audit.changes_in(form) if profile else []
+        audit.record(user_of(request), "Saved export profile", form.save(), changes)
         messages.success(request, f"Saved {form.instance}.")
         return redirect("marc_exports:profiles")
     title = "Edit export profile" if profile else "New export profile"

@@ -107,7 +107,8 @@ class ConnectionForm(WhenForm, forms.ModelForm[Connection]):
         connection.schedule = schedule
         connection.save(update_fields=[*self.Meta.fields, "encrypted_key", "schedule"])
         Source.objects.filter(pk=connection.source_id).update(name=connection.name)
-        audit.record(user, "Added connection" if is_new else "Changed connection", connection)
+        changes = [] if is_new else audit.changes_in(self)
+        audit.record(user, "Added connection" if is_new else "Changed connection", connection, changes)
         return connection
 
 
