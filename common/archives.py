@@ -7,6 +7,7 @@ for member in members(path):
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -26,6 +27,8 @@ MAX_UNPACKED_BYTES = 50 * 2**30
 # Library data packs 5 to 40 times smaller; a decompression bomb, about 1,000 times.
 MAX_RATIO = 200
 ALWAYS_ALLOWED_BYTES = 32 * 2**20
+
+_FOR_READING = re.compile(r"(?:^|/)_?read[-_ ]?me[^/]*$|\.(?:pdf|docx?|rtf|html?|md)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ def open_zip(packed: BinaryIO) -> zipfile.ZipFile:
 
 
 def _documents(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
-    """The entries that someone meant to pack: not folders, nor what macOS and Windows add."""
+    """The entries that someone meant to pack: not folders, nor what macOS and Windows add, nor a read-me."""
     entries = [
         entry
         for entry in archive.infolist()
@@ -86,7 +89,7 @@ def _documents(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     ]
     if not entries:
         raise InputError("The zip file is empty.")
-    return entries
+    return [entry for entry in entries if not _FOR_READING.search(entry.filename)] or entries
 
 
 def _refuse_bomb(unpacked: int, packed: int) -> None:

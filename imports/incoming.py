@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from catalog.keys import AUTHORITY, BIB, RECORD_TYPES
 from catalog.marc import stored
-from catalog.marc.reading import Frame, RecordError, parse
+from catalog.marc.reading import Frame, NothingToLoadError, RecordError, parse
 from catalog.marc.record import Record
 from catalog.marc.screening import clean_forms
 from catalog.store import lookups
@@ -91,6 +91,8 @@ class Reader:
                         item.digest = content_digest(data)
                         converted.append(item.digest)
                     parsed.append((item, record, data))
+                except NothingToLoadError as error:
+                    item.refusal = Outcome.SKIPPED, str(error)
                 except RecordError as error:
                     item.refusal = Outcome.FAILED, f"{error} {_place(frame)}"
                 except Exception:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from catalog.marc import lookalikes, marc8
 from catalog.marc.errors import UnknownEncodingError
+from catalog.marc.lookalikes import MARC8, WINDOWS
 from catalog.marc.marc8 import UNKNOWN
 from catalog.marc.record import Field
 
@@ -46,32 +47,34 @@ MAYBE_ENCODED_TWICE = re.compile(
 )
 
 
-def choose(data: bytes, named: str, repairs: list[str], *, claims_utf8: bool) -> str:
-    """The encoding of one record, as a key of ENCODINGS. `named` is the user's, for the whole file.
+def choose(data: bytes, named: str, repairs: list[str], *, claims_utf8: bool, of_file: str) -> str:
+    """The encoding of one record, as a key of ENCODINGS. `named` is the user's, and `of_file` what the file suggests.
 
-    Valid UTF-8 wins even over that, so that naming the code page of a few records cannot garble the rest.
+    Valid UTF-8 wins even over a named one, so that naming the code page of a few records cannot garble the rest.
     """
     if not named:
-        return _detect(data, repairs, claims_utf8=claims_utf8)
-    if named != "utf-8" and not data.isascii() and data.decode(errors="replace").encode() == data:
+        return _detect(data, repairs, claims_utf8=claims_utf8, of_file=of_file)
+    if named != "utf-8" and not data.isascii() and lookalikes.is_utf8(data):
         repairs.append(f"The record is in UTF-8, not {ENCODINGS[named]}, and was read as that.")
         return "utf-8"
     return named
 
 
-def _detect(data: bytes, repairs: list[str], *, claims_utf8: bool) -> str:
+def _detect(data: bytes, repairs: list[str], *, claims_utf8: bool, of_file: str) -> str:
     if data.isascii():
         if marc8.ESCAPE not in data:
-            return "utf-8" if claims_utf8 else "marc-8"
+            return "utf-8" if claims_utf8 else MARC8
     elif _is_mostly_utf8(data):
         if not claims_utf8:
             repairs.append("The record is marked as MARC-8 but is in UTF-8, and was read as that.")
         return "utf-8"
-    elif marc8.ESCAPE not in data and ((signs := lookalikes.signs(data)).windows or not signs.marc8):
-        return _best_guess(data, signs, repairs, claims_utf8=claims_utf8)
+    elif marc8.ESCAPE not in data:
+        signs = lookalikes.signs(data)
+        if of_file != MARC8 or signs.windows or (signs.accents and not signs.marc8):
+            return _best_guess(data, signs, repairs, claims_utf8=claims_utf8, of_file=of_file)
     if claims_utf8:
         repairs.append("The record is marked as UTF-8 but is in MARC-8, and was read as that.")
-    return "marc-8"
+    return MARC8
 
 
 def _is_mostly_utf8(data: bytes) -> bool:
@@ -81,20 +84,21 @@ def _is_mostly_utf8(data: bytes) -> bool:
     return valid >= invalid
 
 
-def _best_guess(data: bytes, signs: lookalikes.Signs, repairs: list[str], *, claims_utf8: bool) -> str:
-    """For bytes that are not UTF-8 and not plainly MARC-8. Where the signs are even, a claim of MARC-8 stands."""
+def _best_guess(data: bytes, signs: lookalikes.Signs, repairs: list[str], *, claims_utf8: bool, of_file: str) -> str:
+    """For bytes that are not UTF-8 and not plainly MARC-8. The file settles it, unless the record clearly differs."""
     is_mostly_odd = signs.windows * 3 > len(data.translate(None, _ASCII_BYTES))
     if is_mostly_odd and len(_FOREIGN_WORD.findall(data)) >= MIN_FOREIGN_WORDS:
         raise UnknownEncodingError("The text is neither UTF-8 nor MARC-8. Import the file again and name its encoding.")
     word = lookalikes.doubtful_word(data)[:LONGEST_QUOTED_WORD]
     readings = [f"MARC-8 (“{marc8.decode(word)}”)", f"Windows-1252 (“{word.decode('cp1252', 'replace')}”)"]
-    is_windows = signs.windows > signs.marc8 or (signs.windows == signs.marc8 and claims_utf8)
+    lean = {WINDOWS: 2, MARC8: 0, "": int(claims_utf8 or signs.accents > signs.marc8)}[of_file]
+    is_windows = signs.windows + lean > signs.marc8
     chosen, other = reversed(readings) if is_windows else readings
     repairs.append(
         f"The encoding is uncertain, and the record was read as {chosen}, not {other}. "
         "If that is wrong, import it again and name its encoding."
     )
-    return "cp1252" if is_windows else "marc-8"
+    return WINDOWS if is_windows else MARC8
 
 
 def decode(data: bytes, encoding: str, place: str, repairs: list[str]) -> str:

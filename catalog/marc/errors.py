@@ -15,3 +15,11 @@ class MalformedRecordError(RecordError):
 
 class UnknownEncodingError(RecordError):
     """Reading the record's text would garble it."""
+
+
+class NotMarc21Error(RecordError):
+    """The record is sound, but its tags mean other things than in MARC 21."""
+
+
+class NothingToLoadError(RecordError):
+    """What stands in a record's place is no fault, but no record either. An import skips it."""

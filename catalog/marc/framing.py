@@ -10,17 +10,22 @@ from pathlib import Path
 import orjson
 from msgspec import Struct
 
-from catalog.marc import iso2709, marcjson, marcxml, mrk
-from common.archives import Member, members
+from catalog.marc import iso2709, lookalikes, marcjson, marcxml, mrk, other_files
+from common.archives import GZIP_MAGIC, ZIP_MAGICS, Member, members
 from common.errors import InputError
 
 CHUNK_SIZE = 2**20
+CHUNKS_AHEAD = 8
 MAX_RECORD_SIZE = 10 * 2**20
-NOT_MARC = "holds no MARC records in ISO 2709 (.mrc), MARCXML, MARC-in-JSON or .mrk form."
 
-_SPANS = {"marc": iso2709.spans, "marcxml": marcxml.spans, "json": marcjson.spans, "mrk": mrk.spans}
+# The start and end of each record in a buffer, given whether the file ends there.
+Spans = Callable[[bytes, bool], Iterator[tuple[int, int]]]
+
+_SPANS: dict[str, Spans] = {"marc": iso2709.spans, "marcxml": marcxml.spans, "json": marcjson.spans, "mrk": mrk.spans}
 _ISO_2709 = re.compile(rb"\d{9}\x1e")
 _MRK = re.compile(rb"(?:^|[\r\n])[ \t]*+=(?:LDR|00\d) ", re.IGNORECASE)
+_WEB_PAGE = re.compile(rb"<!DOCTYPE html", re.IGNORECASE)
+_NOT_ASCII = bytes(range(0x80, 0x100))
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
 
 
@@ -34,6 +39,7 @@ class Frame(Struct, frozen=True, gc=False):
     member: str = ""  # its file's name in a zip file
     line: int = 0  # where it starts, in a text format
     problem: str = ""  # why it is known to be unreadable
+    file_encoding: str = ""  # MARC-8 or Windows-1252, if the text of its file that is not UTF-8 is plainly one
 
 
 def frames(path: Path, start: int = 0, progress: Callable[[float], object] | None = None) -> Iterator[Frame]:
@@ -45,21 +51,47 @@ def frames(path: Path, start: int = 0, progress: Callable[[float], object] | Non
 
 
 def _frames(path: Path, progress: Callable[[float], object] | None) -> Iterator[Frame]:
+    """A zip file's reports and the like are passed over, but not a file that should have held records."""
     position = 0
     found_records = False
+    explanations: dict[str, str] = {}
     for member in members(path):
         before = position
         chunks = _chunks(member, progress)
         first = next(chunks, b"")
         if format_name := _recognise(first):
-            position = yield from _cut(chain([first], chunks), format_name, member.name, position)
+            is_wrapped = format_name == "json" and marcjson.is_wrapped(first)
+            spans = partial(marcjson.spans, wrapped=True) if is_wrapped else _SPANS[format_name]
+            position = yield from _cut(chain([first], chunks), format_name, spans, member.name, position)
         if position > before:
             found_records = True
-        elif member.name:
+            continue
+        explanations[member.name] = other_files.explain(first)
+        if other_files.was_meant_as_records(member.name, first):
             position += 1
-            yield Frame(position, 0, b"", "marc", member.name, 0, f"{member.name} {NOT_MARC}")
+            yield Frame(position, 0, b"", "marc", member.name, 0, f"{member.name} {explanations[member.name]}")
     if not found_records:
-        raise InputError(f"The file {NOT_MARC}")
+        raise InputError(_refusal(explanations))
+
+
+def _refusal(explanations: dict[str, str]) -> str:
+    if "[Content_Types].xml" in explanations:
+        return f"The file {other_files.OFFICE}"
+    said = [f"{name or 'The file'} {explanation}" for name, explanation in explanations.items()]
+    if len(said) > 1:
+        return f"The {len(said):,} files in the zip file hold no MARC records. {said[0]}"
+    return said[0]
+
+
+def _with_encoding(chunks: Iterator[bytes]) -> Iterator[tuple[bytes, str]]:
+    """Each chunk and then an empty one, with the `file_encoding` that all before it and some way ahead suggest."""
+    signs = lookalikes.Signs()
+    while stretch := list(islice(chunks, CHUNKS_AHEAD)):
+        for chunk in stretch:
+            if not lookalikes.is_utf8(whole_characters := chunk.strip(_NOT_ASCII)):
+                signs = lookalikes.signs(whole_characters, signs)
+        yield from ((chunk, signs.encoding) for chunk in stretch)
+    yield b"", signs.encoding
 
 
 def _chunks(member: Member, progress: Callable[[float], object] | None) -> Iterator[bytes]:
@@ -93,8 +125,10 @@ def _declared_encoding(head: bytes) -> str:
 
 def _recognise(head: bytes) -> str | None:
     text = head.removeprefix(codecs.BOM_UTF8).lstrip()
+    if head.startswith((GZIP_MAGIC, *ZIP_MAGICS)):
+        return None
     if text.startswith(b"<"):
-        return "marcxml"
+        return None if _WEB_PAGE.search(text, 0, 200) else "marcxml"
     if text.startswith((b"{", b"[")) and b'"fields"' in text:
         return "json"
     if text.startswith(b"=") and _MRK.search(text):
@@ -104,13 +138,14 @@ def _recognise(head: bytes) -> str | None:
     return "mrk" if _MRK.search(text) else None
 
 
-def _cut(chunks: Iterator[bytes], format_name: str, member: str, position: int) -> Generator[Frame, None, int]:
+def _cut(
+    chunks: Iterator[bytes], format_name: str, spans: Spans, member: str, position: int
+) -> Generator[Frame, None, int]:
     """Returns the position of the last frame."""
-    spans = _SPANS[format_name]
     buffer = b""
     offset = 0
     line = 0 if format_name == "marc" else 1
-    for chunk in chain(filter(None, chunks), [b""]):
+    for chunk, encoding in _with_encoding(filter(None, chunks)):
         buffer += chunk
         counted = end = 0
         for start, end in spans(buffer, not chunk):
@@ -118,7 +153,7 @@ def _cut(chunks: Iterator[bytes], format_name: str, member: str, position: int) 
                 line += buffer.count(b"\n", counted, start)
                 counted = start
             position += 1
-            yield Frame(position, offset + start, buffer[start:end], format_name, member, line)
+            yield Frame(position, offset + start, buffer[start:end], format_name, member, line, "", encoding)
         if len(buffer) - end > MAX_RECORD_SIZE:
             position += 1
             problem = f"No record ends in the next {MAX_RECORD_SIZE // 2**20} MB, the most allowed."
@@ -133,15 +168,15 @@ def _cut(chunks: Iterator[bytes], format_name: str, member: str, position: int) 
 
 def pack(batch: list[Frame]) -> bytes:
     """Frames as bytes that are safe to keep and to hand to another process."""
-    index = [(f.position, f.offset, len(f.data), f.format, f.member, f.line, f.problem) for f in batch]
+    index = [(f.position, f.offset, len(f.data), f.format, f.member, f.line, f.problem, f.file_encoding) for f in batch]
     return b"".join([orjson.dumps(index), b"\n", *[frame.data for frame in batch]])
 
 
 def unpack(packed: bytes) -> list[Frame]:
     start = packed.index(b"\n") + 1
     batch = []
-    for position, offset, size, format_name, member, line, problem in orjson.loads(packed[:start]):
+    for position, offset, size, *others in orjson.loads(packed[:start]):
         data = packed[start : start + size]
-        batch.append(Frame(position, offset, data, format_name, member, line, problem))
+        batch.append(Frame(position, offset, data, *others))
         start += size
     return batch

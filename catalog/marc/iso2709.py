@@ -46,7 +46,7 @@ def _untangle(buffer: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
         yield first, end
 
 
-def read(data: bytes, encoding: str, repairs: list[str]) -> Record:
+def read(data: bytes, encoding: str, repairs: list[str], file_encoding: str = "") -> Record:
     head, found, body = data.removesuffix(RECORD_END).partition(FIELD_END)
     if not data.endswith(RECORD_END):
         body = body.rstrip(b"\r\n")
@@ -65,7 +65,7 @@ def read(data: bytes, encoding: str, repairs: list[str]) -> Record:
         repairs.append("The last field's missing terminator was supplied.")
         body += FIELD_END
     leader, fields = _layout(head, body, repairs)
-    encoding = encodings.choose(body, encoding, repairs, claims_utf8=head[9:10] == b"a")
+    encoding = encodings.choose(body, encoding, repairs, claims_utf8=head[9:10] == b"a", of_file=file_encoding)
     return Record(
         leader.decode("latin-1"),
         [(tag, encodings.decode(raw, encoding, f"Field {tag}", repairs)) for tag, raw in fields],

@@ -1,4 +1,4 @@
-"""MARC-in-JSON, as one object, an array or an object a line."""
+"""MARC-in-JSON, as one object, an array or an object a line, or inside other JSON."""
 
 import re
 from collections.abc import Iterator
@@ -22,11 +22,19 @@ _OBJECT = re.compile(_object_pattern(RECORD_DEPTH))
 _CONTENT = re.compile(rb"[^\s,\[\]\xef\xbb\xbf\x00\x1a]")
 # Quotes inside a string are escaped, so this cannot match within one.
 _RECORD_START = re.compile(rb'\{\s*+"(?:leader|fields)"\s*+:')
+_AS_A_VALUE = re.compile(rb'"\s*+:[\s\[]*+\Z')
 
 
-def spans(buffer: bytes, final: bool) -> Iterator[tuple[int, int]]:
+def is_wrapped(head: bytes) -> bool:
+    """Whether the records lie inside other JSON, as in an answer of FOLIO's source record storage."""
+    first = _RECORD_START.search(head)
+    return bool(first and _AS_A_VALUE.search(head, 0, first.start()))
+
+
+def spans(buffer: bytes, final: bool, *, wrapped: bool = False) -> Iterator[tuple[int, int]]:
+    """Outside a wrapper, whatever lies between records is a broken one."""
     end = 0
-    while content := _CONTENT.search(buffer, end):
+    while content := (_RECORD_START if wrapped else _CONTENT).search(buffer, end):
         start = content.start()
         if whole := _OBJECT.match(buffer, start):
             end = whole.end()

@@ -7,7 +7,7 @@ from typing import Any
 
 from lxml import etree
 
-from catalog.marc.errors import MalformedRecordError
+from catalog.marc.errors import MalformedRecordError, NothingToLoadError
 from catalog.marc.record import DELIMITER, Field, Record, is_control
 from catalog.marc.repairs import control_field
 from common.errors import InputError
@@ -22,7 +22,11 @@ _MARKUP = re.compile(
     re.DOTALL,
 )
 _LONGEST_OPENING = len("</:") + 40  # what `_MARKUP` allows before "record"
-_MARC_ELEMENT = re.compile(rb"<(?:[\w.-]++:)?(?:leader|controlfield|datafield)\b")
+# SRU may send a record as escaped text.
+_MARC_ELEMENT = re.compile(rb"(?:<|&lt;)(?:[\w.-]++:)?(?:leader|controlfield|datafield)\b")
+_DELETED_RECORD = re.compile(rb"""<[^<>]*+>\s*+<(?:[\w.-]++:)?header\s[^<>]*?status\s*=\s*["']deleted""")
+_IN_METADATA = re.compile(rb"<(?:[\w.-]++:)?metadata\b[^<>]*+>\s*+(?:<[^<>/]*collection\b[^<>]*+>\s*+)?\Z")
+_TAG = re.compile(r"<[^<>]*+>")
 _PREFIX = re.compile(r"[<\s](?!xml)([A-Za-z_][\w.-]*+):[\w.-]")
 # Library systems write these into MARCXML, raw or as references, although XML forbids both.
 _FORBIDDEN = re.compile(
@@ -34,8 +38,11 @@ _PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_p
 
 
 def spans(buffer: bytes, final: bool) -> Iterator[tuple[int, int]]:
-    """The innermost record elements: OAI-PMH and SRU wrap MARC in a `record` of their own."""
-    start = None
+    """The innermost record elements: OAI-PMH and SRU wrap MARC in a `record` of their own.
+
+    An OAI-PMH record whose header says that it is deleted is taken whole.
+    """
+    start, in_deleted = None, 0  # how many `record` elements are open, from such a one inwards
     for markup in _markup(buffer):
         if markup["doctype"]:
             raise InputError(
@@ -47,9 +54,17 @@ def spans(buffer: bytes, final: bool) -> Iterator[tuple[int, int]]:
                 yield (markup.start() if start is None else start), len(buffer)
                 return
             continue
-        if start is not None and _MARC_ELEMENT.search(buffer, start, markup.start()):
-            yield start, markup.end() if markup["close"] else markup.start()
-        start = None if markup["close"] else markup.start()
+        if in_deleted == 2 and markup["close"]:
+            in_deleted = 1
+            continue
+        if start is not None:
+            is_deleted = in_deleted or _DELETED_RECORD.match(buffer, start)
+            if is_deleted and not in_deleted and _IN_METADATA.search(buffer, start, markup.start()):
+                in_deleted = 2
+                continue
+            if is_deleted or _MARC_ELEMENT.search(buffer, start, markup.start()):
+                yield start, markup.end() if markup["close"] else markup.start()
+        start, in_deleted = None if markup["close"] else markup.start(), 0
     if final and start is not None and not buffer[start:].partition(b">")[0].endswith(b"/"):
         yield start, len(buffer)
 
@@ -66,16 +81,19 @@ def _markup(buffer: bytes) -> Iterator[re.Match[bytes]]:
 def with_declarations(data: bytes) -> bytes:
     """A record's bytes, declaring the prefixes that it inherited from the file around it."""
     opening, bracket, rest = data.partition(b">")
-    return opening + _declarations(opening.decode(errors="ignore")).encode() + bracket + rest
+    return opening + _declarations(data.decode(errors="ignore")).encode() + bracket + rest
 
 
-def _declarations(opening_tag: str) -> str:
-    inherited = {name for name in _PREFIX.findall(opening_tag) if f"xmlns:{name}" not in opening_tag}
+def _declarations(text: str) -> str:
+    opening_tag = text[: text.find(">")]
+    # Only the MARC inside a deleted record has other prefixes than its first tag.
+    tags = "".join(_TAG.findall(text)) if "deleted" in text else opening_tag
+    inherited = {name for name in _PREFIX.findall(tags) if f"xmlns:{name}" not in opening_tag}
     return "".join(f' xmlns:{name}="{NAMESPACE}"' for name in sorted(inherited))
 
 
 def _parsed(text: str, line: int, repairs: list[str]) -> Any:
-    declarations = _declarations(text[: text.find(">")])
+    declarations = _declarations(text)
     try:
         return etree.fromstring(f"<wrapper{declarations}>\n{text}</wrapper>".encode(), _PARSER)
     except etree.XMLSyntaxError as error:
@@ -91,9 +109,32 @@ def _parsed(text: str, line: int, repairs: list[str]) -> Any:
 
 
 def read(text: str, line: int, repairs: list[str]) -> Record:
+    root = _parsed(text, line, repairs)
+    record = _record(root, repairs)
+    if not record.fields and (escaped := root.findtext("*/{*}recordData")):
+        record = _record(_parsed(re.sub(r"\A\s*(<\?xml[^>]*>\s*)?", "", escaped), line, repairs), repairs)
+    if "deleted" in text and (header := root.find("*/{*}header[@status='deleted']")) is not None:
+        return _deleted(record, header.findtext("{*}identifier", "").strip()[:200] or "a record", repairs)
+    return record
+
+
+def _deleted(record: Record, identifier: str, repairs: list[str]) -> Record:
+    if not record.fields:
+        raise NothingToLoadError(
+            f"The supplier has deleted {identifier}, but sent no MARC record by which to find it. "
+            "If the catalogue has it, it is still there."
+        )
+    # An authority's `s` and `x` say more than `d`.
+    if record.leader[5:6] in ("", "d") or record.leader[5:7] in ("sz", "xz"):
+        return record
+    repairs.append("The OAI-PMH header says that the record is deleted, so leader/05 was set to d.")
+    return Record(f"{record.leader[:5]}d{record.leader[6:]}", record.fields)
+
+
+def _record(root: Any, repairs: list[str]) -> Record:
     leader = ""
     fields: list[Field] = []
-    for element in _parsed(text, line, repairs).iter("{*}leader", "{*}controlfield", "{*}datafield"):
+    for element in root.iter("{*}leader", "{*}controlfield", "{*}datafield"):
         tag = element.get("tag", "")
         name = element.tag
         if name.endswith("datafield"):

@@ -37,7 +37,7 @@ _ESCAPE = re.compile(r"\{(" + "|".join(_ESCAPES) + r")\}")
 _TO_ESCAPES = {ord(character): f"{{{name}}}" for name, character in _ESCAPES.items()}
 _TEXT_TO_ESCAPES = {point: name for point, name in _TO_ESCAPES.items() if chr(point) != "\\"}
 
-_CONTENT = re.compile(rb"[^\s\xef\xbb\xbf\x00\x1a]")
+_BLANKS_AND_COMMENTS = re.compile(rb"(?:[\s\xef\xbb\xbf\x00\x1a]|#[^\r\n]*+)*+")
 _LEADER_LINE = re.compile(rb"=(?:LDR|000)[^\r\n]*+\s*+=", re.IGNORECASE)
 # An 001 after a blank line starts a record that has lost its leader.
 _BOUNDARY = re.compile(rb"=(?:LDR(?<=[\r\n\xbf]=LDR)|00[01](?:(?<=\n\n=...)|(?<=\n\r\n=...)|(?<=\r\r=...)))")
@@ -46,8 +46,7 @@ _LINE = re.compile(r"=(.{3})(?:[ \xa0]{1,2}|\t|$)(.*)", re.DOTALL)
 
 def spans(buffer: bytes, final: bool) -> Iterator[tuple[int, int]]:
     end = 0
-    while content := _CONTENT.search(buffer, end):
-        start = content.start()
+    while (skipped := _BLANKS_AND_COMMENTS.match(buffer, end)) and (start := skipped.end()) < len(buffer):
         leader = _LEADER_LINE.match(buffer, start)
         if following := _BOUNDARY.search(buffer, leader.end() if leader else start + 1):
             end = following.start()
@@ -66,7 +65,7 @@ def read(text: str, line: int, repairs: list[str]) -> Record:
             lines.append((written[1:4], written[6:]))
         elif parts := _LINE.fullmatch(written.lstrip(" \t")):
             lines.append((parts[1], parts[2]))
-        elif not written.strip():
+        elif not written.strip() or written.startswith("#"):
             continue
         elif lines and not written.startswith("="):
             tag, content = lines[-1]

@@ -105,6 +105,11 @@ class _Run:
             _between(self.delimiters, starts, ends) + _between(backslashes, starts, ends) == 0,
             _INDICATOR[self._at(starts)] & _INDICATOR[self._at(starts + 1)] & (self._at(starts + 2) == _DELIMITER),
         )
+        # A record with neither an 008 nor a 245 may be UNIMARC.
+        tags = first.astype(np.int32) << 16 | second.astype(np.int32) << 8 | third
+        is_marc21 = np.zeros(len(counts), bool)
+        is_marc21[owners[(tags == int.from_bytes(b"008")) | (tags == int.from_bytes(b"245"))]] = True
+        sound &= is_marc21[owners] | ((tags != int.from_bytes(b"100")) & (tags != int.from_bytes(b"200")))
         return owners[~sound]
 
     def _at(self, positions: Numbers) -> NDArray[np.uint8]:

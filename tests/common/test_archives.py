@@ -33,6 +33,12 @@ def test_zip_yields_its_documents_in_order(tmp_path):
     assert read(zipped(tmp_path / "a", files)) == [("b.txt", b"b"), ("../a", b"a")]
 
 
+def test_a_read_me_is_passed_over_unless_it_is_all_there_is(tmp_path):
+    files = {"docs/Read me.txt": b"x", "Terms.PDF": b"x", "bread-menus.txt": b"a"}
+    assert read(zipped(tmp_path / "a", files)) == [("bread-menus.txt", b"a")]
+    assert read(zipped(tmp_path / "a", {"README": b"x"})) == [("README", b"x")]
+
+
 def test_empty_zip_is_refused(tmp_path):
     with pytest.raises(InputError, match="zip file is empty"):
         read(zipped(tmp_path / "a", {}))

@@ -7,9 +7,9 @@ import unicodedata
 
 import pytest
 
-from catalog.marc import encodings, marc8, stored
-from catalog.marc.reading import RecordError, frames
-from tests.catalog.marc.samples import outcomes
+from catalog.marc import marc8, stored
+from catalog.marc.reading import RecordError
+from tests.catalog.marc.samples import outcomes, raw
 
 UNREADABLE = {
     "defective/bad-second-record.xml": [2],
@@ -68,19 +68,28 @@ def test_marc8_agrees_with_yaz(shared_data, name, differing):
     assert [number for number, (ours, fields) in pairs if ours.record.fields != fields] == differing
 
 
-def test_real_marc8_is_seldom_doubted_and_the_same_text_in_windows_1252_nearly_always(shared_data):
-    def is_doubted(body):
-        repairs = []
-        encodings.choose(body, "", repairs, claims_utf8=False)
-        return bool(repairs)
+def test_real_marc8_is_seldom_doubted_and_the_same_text_in_windows_1252_is_read_as_that(shared_data, file_of):
+    def is_doubted(parsed):
+        return any("encoding is uncertain" in message for message in parsed.repairs)
 
     files = [shared_data / f"marc/bib/{name}.marc8.mrc" for name in ("jazz-1000", "print-246", "uva-2000")]
-    bodies = [frame.data.partition(b"\x1e")[2] for path in files for frame in frames(path) if not frame.data.isascii()]
-    texts = [unicodedata.normalize("NFC", marc8.decode(body)) for body in bodies]
-    western = [body for text in texts if (body := text.encode("cp1252", "ignore")).decode("cp1252") == text]
+    real = [parsed for path in files for parsed in outcomes(path) if not parsed.data.isascii()]
+    composed = [[(tag, unicodedata.normalize("NFC", text)) for tag, text in each.record.fields] for each in real]
+    western = [
+        fields
+        for fields in composed
+        if all(text.encode("cp1252", "ignore").decode("cp1252") == text for _, text in fields)
+    ]
+    saved = [
+        raw(*[(tag, text.replace("$", " ").encode("cp1252")) for tag, text in each], coding=b" ") for each in western
+    ]
+    read = outcomes(file_of(*saved))
 
-    assert (len(bodies), sum(map(is_doubted, bodies))) == (1069, 21)
-    assert (len(western), sum(map(is_doubted, western))) == (861, 860)
+    assert (len(real), sum(map(is_doubted, real))) == (1072, 19)
+    assert (len(read), sum(map(is_doubted, read))) == (865, 865)
+    assert [each.record.fields for each in read] == [
+        [(tag, text.replace("$", " ")) for tag, text in fields] for fields in western
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
 import pytest
 
-from catalog.marc import marc8
+from catalog.marc import framing, marc8
 from catalog.marc.errors import UnknownEncodingError
 from catalog.marc.formats import MARCXML, MRK
+from catalog.marc.reading import frames, pack, parse, unpack
 from tests.catalog.marc.samples import outcomes, titled
 
 
@@ -46,7 +47,8 @@ def test_marc8(data, text):
         (b"Espa\xf1a", b" ", "España", "encoding is uncertain"),
         (b"L\xe4nder", b" ", "Länder", "encoding is uncertain"),
         (b"Emma \xa92005", b" ", "Emma ©2005", "encoding is uncertain"),
-        (b"P\xe9rez", b" ", "Pr\u030cez", "read as MARC-8 (“Pr\u030cez”), not Windows-1252 (“Pérez”)"),
+        (b"P\xe9rez", b" ", "Pérez", "read as Windows-1252 (“Pérez”), not MARC-8 (“Pr\u030cez”)"),
+        (b"a\xe9ronautique", b" ", "aéronautique", "read as Windows-1252 (“aéronautique”)"),
         (b"P\xe9rez", b"a", "Pérez", "read as Windows-1252"),
         (b"Dvo\xe9r\xe2ak, Bed\xe9rich", b" ", "Dvor\u030ca\u0301k, Bedr\u030cich", None),
         (b"Caf\xe2e \xe1a Gen\xe8ve", b" ", "Cafe\u0301 a\u0300 Genv\u0308e", "Windows-1252 (“Genève”)"),
@@ -60,6 +62,40 @@ def test_each_record_decides_its_own_encoding(file_of, written, coding, title, r
 
     assert parsed.data == titled(title.encode())
     assert [repair in message for message in parsed.repairs] == ([True] if repair else [])
+
+
+MARC8, WINDOWS = b"Caf\xe2e M\xe8uller", "Café à Genève".encode("cp1252")
+
+
+@pytest.mark.parametrize(
+    ("written", "others", "title", "is_doubted"),
+    [
+        (b"a\xe9ronautique", WINDOWS, "aéronautique", True),
+        (b"Sk\xe5ee", WINDOWS, "Skåee", True),
+        (b"Sk\xe5ee", MARC8, "Ske\u0304e", False),
+        (b"Bene\xe9s", MARC8, "Benes\u030c", True),
+        (b"\xa2rnsbo", MARC8, "Ørnsbo", False),
+        (b"Link\xf6ping", MARC8, "Linköping", True),
+        (b"\xd6stersund", MARC8, "Östersund", True),
+    ],
+)
+@pytest.mark.parametrize("place", [0, 10], ids=["first", "last"])
+def test_the_file_settles_what_a_record_cannot(file_of, monkeypatch, written, others, title, is_doubted, place):
+    monkeypatch.setattr(framing, "CHUNK_SIZE", 200)
+    records = [titled(others, coding=b" ")] * 10
+    records.insert(place, titled(written, coding=b" "))
+
+    parsed = parse(unpack(pack(list(frames(file_of(*records)))))[place])
+
+    assert parsed.data == titled(title.encode())
+    assert ["encoding is uncertain" in message for message in parsed.repairs] == [True] * is_doubted
+
+
+def test_a_frame_that_an_earlier_release_packed_is_read():
+    data = titled(b"Caf\xe2e", coding=b" ")
+    [frame] = unpack(b'[[1,0,%d,"marc","",0,""]]\n' % len(data) + data)
+
+    assert parse(frame).data == titled("Cafe\u0301".encode())
 
 
 def test_a_code_page_must_be_named(file_of):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from catalog.marc import framing, stored
 from catalog.marc.formats import FORMATS, JSON, MARCXML, MRK
-from catalog.marc.reading import RecordError, frames, pack, parse, unpack
+from catalog.marc.reading import NothingToLoadError, RecordError, frames, pack, parse, unpack
 from catalog.marc.rejects import as_file
 from common.errors import InputError
 from tests.catalog.marc.samples import outcomes, records, shown, titled, titles
@@ -75,12 +75,34 @@ def test_text_formats_are_read_however_they_were_saved(file_of, format, saved):
     assert [parsed.data for parsed in outcomes(path, encoding="cp1252")] == RECORDS
 
 
-def test_a_zip_may_mix_formats_and_hold_other_files(file_of):
-    path = file_of(zipped(a=RECORDS[0], readme=b"Hello", b=MARCXML.document(RECORDS[1:])))
+def test_a_zip_may_mix_formats_and_its_reports_are_passed_over(file_of):
+    reports = {
+        "README.txt": b"Each record begins\n=LDR  00000nam",
+        "titles.csv": b"title,isbn",
+        "report.xlsx": zipped(x=b""),
+        "manifest.xml": b"<files/>",
+        "notes.html": b"<!DOCTYPE html>",
+        "deletes.mrc": b"",
+    }
+    path = file_of(zipped(a=RECORDS[0], **reports, b=MARCXML.document(RECORDS[1:])))
 
-    assert titles(path) == ["One", "MalformedRecordError", "Twö", "Three"]
-    assert [(f.position, f.member) for f in frames(path)] == [(1, "a"), (2, "readme"), (3, "b"), (4, "b")]
+    assert titles(path) == TITLES
+    assert [(f.position, f.member) for f in frames(path)] == [(1, "a"), (2, "b"), (3, "b")]
     assert unpack(pack(list(frames(path)))) == list(frames(path))
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("2.mrc", b"Hello", "2.mrc holds no MARC records"),
+        ("2.zip", zipped(a=RECORDS[1]), "2.zip holds another zip or gzip file"),
+        ("2.xml", b"<modsCollection><mods/></modsCollection>", "2.xml holds MODS records"),
+    ],
+)
+def test_a_file_in_a_zip_that_should_have_held_records_fails(file_of, name, data, message):
+    first, second = outcomes(file_of(zipped(a=RECORDS[0], **{name: data})))
+
+    assert (first.data, str(second)[: len(message)]) == (RECORDS[0], message)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +110,19 @@ def test_a_zip_may_mix_formats_and_hold_other_files(file_of):
     [
         (b"", "no MARC records"),
         (b"title,issn\nNature,0028-0836\n", "no MARC records"),
-        (b"<html><body>Sign in</body></html>", "no MARC records"),
+        (b"<html><body>Sign in</body></html>", "is a web page, with no MARC records"),
+        (b"<!doctype html><title>Sign in</title>", "is a web page"),
+        (b"%PDF-1.7", "is a PDF"),
+        (zipped(**{"[Content_Types].xml": b"<Types/>", "xl/workbook.xml": b"<w/>"}), "is an Excel or Word file"),
+        (zipped(a=b"", b=b"Hello"), "The 2 files in the zip file hold no MARC records. a is empty"),
+        (gzip.compress(b"a.xml".ljust(257, b"\0") + b"ustar"), "is a tar"),
+        (b"publication_title\tprint_identifier\n", "is a KBART title list"),
+        (b'{"id": "1", "instanceTypeId": "2"}', "holds FOLIO instances"),
+        (b"<OAI-PMH><record><header/><metadata><oai_dc:dc /></metadata></record></OAI-PMH>", "holds Dublin Core"),
+        (b'<OAI-PMH><error code="noRecordsMatch"/></OAI-PMH>', "no records match"),
+        (b'<OAI-PMH><error code="badVerb">Illegal {verb}</error></OAI-PMH>', "error: “Illegal {verb}”"),
+        (b"<r><numberOfRecords>0</numberOfRecords></r>", "no records match"),
+        (b"<r><numberOfRecords>0</numberOfRecords><diagnostic><message>Bad query</message>", "error: “Bad query”"),
         (b'<!DOCTYPE c [<!ENTITY a "aaaa">]><collection><record/></collection>', "DOCTYPE"),
         (gzip.compress(RECORDS[0] * 50)[:-20], "cut short"),
     ],
@@ -136,8 +170,9 @@ def test_xml_from_a_harvest_with_prefixes_comments_and_aleph_fields(file_of):
           </m:datafield>
         </m:record></metadata></record></OAI-PMH>""")
 
-    [parsed] = outcomes(path)
+    deleted, parsed = outcomes(path)
 
+    assert isinstance(deleted, NothingToLoadError)
     assert shown(parsed.record) == [("FMT", "  $aBK"), ("245", " 0$aa</record>")]
 
 
