@@ -29,6 +29,7 @@ PROJECT_APPS = [
     "changes",
     "holdings",
     "holdings.kbart",
+    "holdings.localdata",
     "holdings.holdingsiq",
     "holdings.history",
     "catalog",

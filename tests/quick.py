@@ -20,7 +20,7 @@ FILES = {
     "exports/folio": "api layout",
     "exports/marc": "export_marc id_lists",
     "exports/overlap": "overlap",
-    "holdings": "api coverage history loading pages search",
+    "holdings": "api coverage history loading local_data pages search",
     "holdings/holdingsiq": "deltas sync",
     "holdings/kbart": "loading reading values",
     "imports": "actions dry_run_and_undo matching",
