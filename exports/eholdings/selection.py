@@ -25,7 +25,7 @@ class SelectionParams(TypedDict):
     proxied: NotRequired[bool]
     one_file: NotRequired[bool]
     # In place of the usual one.
-    description: NotRequired[str]
+    description: NotRequired[str | None]
 
 
 def _plain_name(package: Package, subject: str) -> str:

@@ -16,7 +16,7 @@ def proxy_text(proxy: str, inherited: bool) -> str:
 
 
 def _of_each_range(values: list[str]) -> str:
-    return RECORD_SEPARATOR.join(value or "None" for value in values) if len(set(values)) > 1 else values[0]
+    return RECORD_SEPARATOR.join(value or "not given" for value in values) if len(set(values)) > 1 else values[0]
 
 
 def about(holding: Holding, values: dict[str, Any]) -> Facts:

@@ -7,6 +7,7 @@ from django.utils import timezone
 from accounts.roles import Role, requires
 from common.forms import posted
 from holdings import coverage
+from holdings.addresses import Token, fill
 from holdings.change_report import latest_changes
 from holdings.columns import by_column
 from holdings.effective import effective_values
@@ -40,6 +41,12 @@ def titles(request: HttpRequest) -> HttpResponse:
         if page.after and not page.before and criteria.pop("field", "title") == "title" and criteria.keys() == {"q"}:
             context["exact"] = named_exactly(criteria["q"])[:5]
     return render(request, "holdings/titles.html", context)
+
+
+def _link(holding: Holding) -> str:
+    """Its web address, with the tokens filled in."""
+    tokens = [Token(owner.token_name, owner.token_value) for owner in (holding.package, holding.package.provider)]
+    return fill(holding.title_url, tokens) if holding.title_url.lower().startswith(("http://", "https://")) else ""
 
 
 def _get_holding(pk: int) -> Holding:
@@ -78,7 +85,7 @@ def holding(request: HttpRequest, pk: int) -> HttpResponse:
         "timeline": timeline,
         "row": row,
         "elsewhere": len({entry.package_id for entry in everywhere(holding)} - {holding.package_id}),
-        "is_link": holding.title_url.lower().startswith(("http://", "https://")),
+        "link": _link(holding),
         "source_cells": [(name, cells) for name, cells in by_column(holding.source_rows()).items() if any(cells)],
         "changes": latest_changes(holding),
     }

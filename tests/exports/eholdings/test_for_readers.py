@@ -260,6 +260,10 @@ def test_tokens_fill_placeholders_and_those_left_are_reported(client_for, staff)
     assert "1 address or other value may not work" in client_for(staff).get(job.get_absolute_url()).text
     assert only(exported(package, options=["as_supplied"])) == kbart(*supplied)
 
+    assert (
+        f'href="https://e.example/{ours}/7"'
+        in client_for(staff).get(holding(package, "Title 1").get_absolute_url()).text
+    )
     change_package(package, token_name="")
     assert only(exported(package)) == kbart(*titles(f"{ours}/1?at={ours}", f"{ours}/7", "7"))
 
