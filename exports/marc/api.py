@@ -66,7 +66,8 @@ def list_export_profiles(request: HttpRequest, paging: Query[Paging]) -> dict[st
 
 
 def _save(request: HttpRequest, form: ProfileForm) -> ExportProfile:
-    changes = audit.changes_in(valid(form)) if form.instance.pk else []
+    valid(form)
+    changes = audit.changes_in(form) if form.instance.pk else []
     profile = form.save()
     audit.record(user_of(request), "Saved export profile", profile, changes)
     return profile

@@ -18,6 +18,7 @@ from common.errors import InputError
 from exports.marc.dropping import parse_tags
 from exports.marc.models import ExportProfile
 from exports.marc.params import ExportParams
+from exports.marc.profiles import rules_of
 from exports.marc.resolving import ID_KINDS
 from exports.marc.selection import has_records
 from exports.marc.uuids import as_uuid
@@ -86,15 +87,12 @@ class ExportForm(forms.Form):
     def params(self, user: User | None) -> ExportParams:
         """The job's parameters. An ID list is stored as an upload on the way."""
         given = self.cleaned_data
-        profile = given["profile"] or ExportProfile()
         params: ExportParams = {
             "source": given["source"],
             "record_type": given["record_type"],
             "include_deleted": given["include_deleted"] and given["source"] != "search",
             "format": given["format"] or MARC.name,
-            "profile": profile.name,
-            "dropped_tags": parse_tags(profile.dropped_tags),
-            "drop_identifiers": profile.drop_identifiers,
+            **rules_of(given["profile"] or ExportProfile()),  # type: ignore[typeddict-item]  # It has no source's keys.
         }
         match given["source"]:
             case "ids":

@@ -11,9 +11,10 @@ from exports.marc import fetching, reports, selection
 from exports.marc.dropping import dropper
 from exports.marc.models import Problem, Slice
 from exports.marc.params import ExportParams
+from exports.marc.profiles import with_current_rules
 from exports.marc.resolving import ID_KINDS
 from exports.marc.writing import OVERSIZE_SUFFIX, RecordWriter
-from jobs.kinds import JobKind, register
+from jobs.kinds import JobKind, Params, register
 from jobs.models import Job
 from jobs.run import Run, WaitForParts
 
@@ -60,6 +61,9 @@ class ExportMarc(JobKind[ExportParams]):
         }
         return {label: value for label, value in shown.items() if value}
 
+    def params_again(self, job: Job) -> Params:
+        return dict(with_current_rules(job.params))
+
     def is_large(self, params: ExportParams) -> bool:
         if params["source"] == "ids":
             return bool(params["upload_size"] > SMALL_LIST_BYTES)
@@ -68,6 +72,11 @@ class ExportMarc(JobKind[ExportParams]):
         return selection.matching(params)[SMALL_JOB_RECORDS:].exists()
 
     def run(self, run: Run[ExportParams]) -> None:
+        if run.job.schedule_id and not run.checkpoint:
+            with run.step() as step:
+                run.params = with_current_rules(run.params)
+                Job.objects.filter(pk=run.job.pk).update(params=run.params)
+                step.checkpoint["has_current_rules"] = True
         if not run.checkpoint.get("all_selected"):
             selection.select(run)
             with run.step() as step:

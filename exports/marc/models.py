@@ -3,7 +3,7 @@ from django.db.models.functions import Lower
 
 
 class ExportProfile(models.Model):
-    """What to leave out of exported records. A job keeps its own copy of these rules."""
+    """What to leave out of exported records. Each run takes a copy of these rules."""
 
     name = models.CharField(max_length=100)
     dropped_tags = models.CharField(

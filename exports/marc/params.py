@@ -1,15 +1,20 @@
 from typing import NotRequired, TypedDict
 
 
-class ExportParams(TypedDict):
+class ProfileParams(TypedDict):
+    """An export profile, and its rules as they stood."""
+
+    profile: str
+    profile_id: NotRequired[int | None]
+    dropped_tags: list[str]
+    drop_identifiers: bool
+
+
+class ExportParams(ProfileParams):
     source: str  # a key of `forms.SOURCES`
     record_type: str  # "" takes both
     include_deleted: bool
     format: str
-    # The export profile's name, and its rules as they stood.
-    profile: str
-    dropped_tags: list[str]
-    drop_identifiers: bool
     # Each source has its own of these.
     upload: NotRequired[int]
     upload_name: NotRequired[str]

@@ -9,14 +9,15 @@ from catalog.marc.formats import FORMATS
 from catalog.marc.reading import frames, parse
 from catalog.marc.stored import decode
 from catalog.models import Record
+from common.errors import InputError
 from exports.marc import fetching, id_lists, reports, resolving, selection
 from exports.marc.forms import ExportForm, ProfileForm
 from exports.marc.jobs import ExportMarc
 from exports.marc.models import Problem, Slice
 from jobs import lifecycle, runner
-from jobs.models import Part
+from jobs.models import Part, Schedule
 from jobs.run import LeaseLost, Run
-from jobs.submit import submit
+from jobs.submit import run_again, submit
 from tests.exports.marc.support import (
     authority,
     bib,
@@ -299,3 +300,25 @@ def test_an_export_of_an_import_whose_records_are_gone_fails_and_says_so(work):
     store.revert({emma.id: 0}, None)
 
     assert work(job).error == "Job 41 has no records to export: it was undone, or they are deleted."
+
+
+@pytest.mark.parametrize("has_id", [True, False], ids=["renamed", "saved by name alone"])
+def test_run_again_and_a_saved_export_follow_the_profile(work, settings, has_id):
+    settings.MARC_PART_RECORDS = 1
+    stored(*(bib(number, "Emma", "590   $aPaid too much") for number in "12"))
+    profile = ProfileForm({"name": "Lean", "drop_identifiers": True}).save()
+    first = work(submitted(profile="Lean"))
+    if not has_id:
+        del first.params["profile_id"]
+    schedule = Schedule.objects.create(name="Nightly", kind=first.kind, params=first.params)
+    ProfileForm({"name": "Leaner" if has_id else "Lean", "dropped_tags": "590 999"}, instance=profile).save()
+
+    def scheduled():
+        return work(submit(schedule.kind, schedule.params, None, schedule=schedule))
+
+    for job in (work(run_again(first, None)), scheduled()):
+        assert [[tag for tag, _ in decode(data).fields] for data in record_files(job).values()] == [["001", "245"]] * 2
+    profile.delete()
+    assert scheduled().error == "The export profile “Lean” is gone. Set this export up again."
+    with pytest.raises(InputError, match="is gone"):
+        run_again(first, None)

@@ -1,0 +1,25 @@
+"""An export that runs again follows its profile, so that a field which is now left out does not go on leaking."""
+
+from exports.marc.dropping import parse_tags
+from exports.marc.models import ExportProfile
+from exports.marc.params import ExportParams, ProfileParams
+from jobs.run import JobError
+
+
+def rules_of(profile: ExportProfile) -> ProfileParams:
+    return {
+        "profile": profile.name,
+        "profile_id": profile.pk,
+        "dropped_tags": parse_tags(profile.dropped_tags),
+        "drop_identifiers": profile.drop_identifiers,
+    }
+
+
+def with_current_rules(params: ExportParams) -> ExportParams:
+    if not params["profile"]:
+        return params
+    # Exports saved by earlier releases have only the name.
+    wanted = {"pk": params["profile_id"]} if "profile_id" in params else {"name__iexact": params["profile"]}
+    if (profile := ExportProfile.objects.filter(**wanted).first()) is None:
+        raise JobError(f"The export profile “{params['profile']}” is gone. Set this export up again.")
+    return {**params, **rules_of(profile)}
