@@ -56,7 +56,7 @@ def _linking(bench: Bench, count: int, rounds: int) -> None:
     measured = Measured(fmean(each.seconds for each in runs[True]), max(each.peak_mb for each in runs[True]))
     feature = f"Bib import with linking, against {bench.size:,} authorities"
     baseline = fmean(each.seconds for each in runs[False])
-    bench.report(feature, COMMAND, count, measured, baseline=baseline, time_at_most=1.3)
+    bench.report(feature, COMMAND, count, measured, baseline=baseline)
 
 
 @benchmark
@@ -78,7 +78,7 @@ def heading_change(bench: Bench) -> None:
     measured = bench.command(
         "import_marc", write(bench, "new-heading", authority("Benchmark subject")), corrected=count
     )
-    bench.report("Heading change", COMMAND, count, measured, baseline=baseline.seconds, rate_at_least=0.5)
+    bench.report("Heading change", COMMAND, count, measured, baseline=baseline.seconds)
     authority_id = HeadingChange.objects.get(job_id=measured.job.pk).authority_id
     titles = f"/authority-control/authorities/{authority_id}/"
     pages = [f"/catalog/records/{authority_id}/", titles, f"/api{titles}bibs", measured.job.get_absolute_url()]

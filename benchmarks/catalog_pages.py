@@ -5,9 +5,9 @@ from urllib.parse import quote_plus
 from benchmarks.harness import Bench, benchmark
 from benchmarks.marc_data import loaded
 from benchmarks.pages import Groups, after, report_idle
+from catalog.edits.models import LogEntry
 from catalog.keys import AUTHORITY, BIB, LCCN
 from catalog.models import Record
-from imports.models import LogEntry
 from jobs.models import Job
 
 
@@ -57,4 +57,4 @@ def _log(job: Job, position: int) -> list[str]:
     deep = after(LogEntry.objects.filter(job=job, position__gte=position), "position")
     queries = ["", deep, f"show=updated&{deep}", "show=failed", "show=warned"]
     lists = [f"{path}?{query}" for path in (job.get_absolute_url(), f"/api/imports/{job.pk}/log") for query in queries]
-    return [*lists, f"/imports/{job.pk}/log/{position}/"]
+    return [*lists, f"/edits/{job.pk}/log/{position}/"]

@@ -5,8 +5,11 @@ from ninja import Field, File, Form, Query, Router, Schema, UploadedFile
 
 from accounts.roles import Role, api_requires, user_of
 from catalog.api import FieldChangeOut
+from catalog.edits import jobs, reading
+from catalog.edits.api import UndoOptions
+from catalog.edits.views import log_csv, logged_job
 from common.api import Listing, Paging, listing_of, valid
-from imports import jobs, reports, views
+from imports import views
 from imports.forms import ImportForm
 from jobs.api import JobOut
 from jobs.models import Job
@@ -24,7 +27,7 @@ class ImportIn(Schema):
 
 
 class LogFilter(Schema):
-    show: str = Field("", description=f"One of: {', '.join(reports.FILTERS)}.")
+    show: str = Field("", description=f"One of: {', '.join(reading.FILTERS)}.")
 
 
 class LogEntryOut(Schema):
@@ -40,7 +43,7 @@ class LogEntryOut(Schema):
     changes: list[FieldChangeOut]
 
 
-def _entry_out(row: reports.Row) -> LogEntryOut:
+def _entry_out(row: reading.Row) -> LogEntryOut:
     entry = row.entry
     return LogEntryOut(
         position=row.position,
@@ -66,32 +69,32 @@ def import_marc(request: HttpRequest, file: File[UploadedFile], options: Form[Im
 @api_requires(Role.ADMIN)
 def run_import_for_real(request: HttpRequest, job_id: int) -> Job:
     """Import a dry run's file with the same profiles."""
-    return jobs.run_for_real(views.logged_job(job_id), user_of(request))
+    return jobs.run_for_real(logged_job(job_id), user_of(request))
 
 
 @router.post("/imports/{int:job_id}/undo", response={202: JobOut})
 @api_requires(Role.ADMIN)
-def undo_import(request: HttpRequest, job_id: int) -> Job:
-    return jobs.start_undo(views.logged_job(job_id), user_of(request))
+def undo_import(request: HttpRequest, job_id: int, options: Query[UndoOptions]) -> Job:
+    return jobs.start_undo(logged_job(job_id), user_of(request), **options.dict())
 
 
 @router.get("/imports/{int:job_id}/log", response=Listing[LogEntryOut])
 @api_requires(Role.STAFF)
 def get_import_log(request: HttpRequest, job_id: int, only: Query[LogFilter], paging: Query[Paging]) -> dict[str, Any]:
     """The log of an import or of an undo."""
-    job = views.logged_job(job_id)
-    page = reports.page_of(job, only.show, {"after": paging.after}, paging.limit)
-    return {**listing_of(page), "items": [_entry_out(row) for row in reports.rows_of(job, page.rows)]}
+    job = logged_job(job_id)
+    page = reading.page_of(job, only.show, {"after": paging.after}, paging.limit)
+    return {**listing_of(page), "items": [_entry_out(row) for row in reading.rows_of(job, page.rows)]}
 
 
 @router.get("/imports/{int:job_id}/log.csv")
 @api_requires(Role.STAFF)
 def download_import_log(request: HttpRequest, job_id: int, only: Query[LogFilter]) -> HttpResponseBase:
-    return views.log_csv(request, job_id)
+    return log_csv(request, job_id)
 
 
 @router.get("/imports/{int:job_id}/originals")
 @api_requires(Role.STAFF)
 def download_original_records(request: HttpRequest, job_id: int, only: Query[LogFilter]) -> HttpResponseBase:
     """The records that were repaired or not loaded, as they came, in a file to correct and load again."""
-    return views.originals(request, job_id)
+    return views.download_originals(request, job_id)

@@ -1,22 +1,15 @@
 """Cutting a file into batches, and reading them in other processes while this one writes."""
 
-import multiprocessing
-import os
-import signal
-import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS, connections
 
+from catalog.edits.pool import shared
 from catalog.marc.reading import Frame, frames, pack, unpack
 from catalog.store.preparation import Plan
 from imports.incoming import Incoming, Reader
@@ -27,7 +20,6 @@ BATCH_BYTES = 5 * 2**20
 BATCHES_AHEAD = 16
 
 _decode = msgspec.msgpack.Decoder(list[Incoming]).decode
-_shared: Any = None
 
 
 @dataclass(frozen=True)
@@ -100,36 +92,9 @@ def _take_in(reading: Future[tuple[Path, list[int]]]) -> list[Incoming]:
         return [*chain.from_iterable(_decode(file.read(size)) for size in sizes)]
 
 
-@contextmanager
-def process_pool(shared: object = None) -> Iterator[ProcessPoolExecutor]:
-    """Its processes start with the first task, and die with this one. They inherit `shared` with no copying."""
-    forking = multiprocessing.get_context("fork")
-    pool = ProcessPoolExecutor(settings.IMPORT_PROCESSES or 1, forking, _start_reading, (os.getpid(), shared))
-    try:
-        yield pool
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
 def _read(batch: Batch) -> tuple[Path, list[int]]:
     """A file of the batch's records, and the sizes of its pieces."""
-    reader, plan = _shared
+    reader, plan = shared()
     path = batch.path.with_suffix(".read")
     with path.open("wb") as out:
         return path, [out.write(msgspec.msgpack.encode(items)) for items in reader.read(batch.frames(), plan)]
-
-
-def _start_reading(parent: int, shared: object) -> None:
-    global _shared
-    _shared = shared
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    os.nice(14)  # Everything waits for the process that writes, so it goes first.
-    # The inherited connection is the parent's, and must be neither used nor closed.
-    connections[DEFAULT_DB_ALIAS] = connections.create_connection(DEFAULT_DB_ALIAS)
-    threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
-
-
-def _die_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    os._exit(1)

@@ -17,8 +17,6 @@ DIGEST = "="
 SOURCE_UUID = "$"
 ENTITY_UUID = "@"
 UUID_MARKS = SOURCE_UUID + ENTITY_UUID
-# The keys that stay with a record through an update.
-LASTING_MARKS = UUID_MARKS + DIGEST
 _SLOT, _KEY = itemgetter(0), itemgetter(1)
 
 # For each comparison of a criterion, the keys of which a stored record must have one.

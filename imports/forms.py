@@ -10,6 +10,7 @@ from accounts.models import User
 from catalog.marc.reading import ENCODINGS
 from common.errors import InputError
 from imports.jobs import ImportMarc
+from imports.loading import ImportParams
 from imports.profiles import library
 from imports.profiles.models import Kind
 from imports.profiles.specs import JobSpec
@@ -53,14 +54,16 @@ class OptionsForm(forms.Form):
         return self.submit_upload(uploads.store(file, user), user, save_downloads=save_downloads)
 
     def submit_upload(self, upload: Upload, user: User | None, *, save_downloads: bool = False) -> Job:
-        params = {
-            "upload": upload.pk,
-            "file": upload.name,
-            "size": upload.size,
-            **{name: self.cleaned_data[name] for name in ("encoding", "repair_double_encoding", "dry_run")},
-            "profile": self.spec.model_dump(mode="json"),
-            "save_downloads": save_downloads,
-        }
+        params = ImportParams(
+            upload=upload.pk,
+            file=upload.name,
+            size=upload.size,
+            encoding=self.cleaned_data["encoding"],
+            repair_double_encoding=self.cleaned_data["repair_double_encoding"],
+            dry_run=self.cleaned_data["dry_run"],
+            profile=self.spec.model_dump(mode="json"),
+            save_downloads=save_downloads,
+        )
         return submit(ImportMarc, params, user)
 
 

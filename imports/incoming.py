@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from catalog.edits.models import Outcome
 from catalog.keys import AUTHORITY, BIB, RECORD_TYPES
 from catalog.marc import stored
 from catalog.marc.reading import Frame, NothingToLoadError, RecordError, parse
@@ -23,7 +24,6 @@ from catalog.store.preparation import (
 )
 from common.bulk import batched
 from imports.criteria import Criteria, digest_key
-from imports.models import Outcome
 from imports.profiles.merging import edit
 from imports.profiles.specs import JobSpec
 

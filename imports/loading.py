@@ -1,66 +1,78 @@
-"""An import from end to end: frame the file, then apply its batches in order, each with its checkpoint."""
+"""Reading a file into the catalogue: frame it, then apply its batches in order, each in a step of its own."""
 
-from collections import Counter
+from typing import Any
 
-from catalog.linking.models import USAGE_INDEX
-from catalog.store import WORD_INDEX, current_plan
+from catalog.edits.editor import Editor
+from catalog.edits.kinds import EditParams
+from catalog.edits.models import Outcome
+from catalog.edits.pool import process_pool
+from catalog.store import current_plan
 from catalog.store.indexes import ensure_index
-from common import gin
-from imports import batches, log
-from imports.applying import Application
+from imports import batches
+from imports.deciding import Decider
 from imports.incoming import Reader
 from imports.profiles.specs import JobSpec
-from imports.propagation import propagate
-from imports.targets import Catalogue, Rehearsal
-from jobs.run import Run, Step
+from jobs.run import JobError, Run
+
+# The log keeps each record that cannot be read, and a tiny archive can hold millions.
+MOST_FAILED = 10_000
 
 
-def load(run: Run) -> None:
-    params = run.params
-    reader = Reader(JobSpec.model_validate(params["profile"]), params["encoding"], params["repair_double_encoding"])
-    target = Rehearsal(run.job.pk) if params["dry_run"] else Catalogue(run.job.pk)
-    if "bib_id" not in run.checkpoint:
-        _apply_file(run, reader, target)
-    propagate(run, reader.profile.action, target)
+class ImportParams(EditParams):
+    upload: int
+    file: str
+    size: int
+    encoding: str
+    repair_double_encoding: bool
+    # A copy of the job profile, as `JobSpec` dumps it.
+    profile: dict[str, Any]
 
 
-def _apply_file(run: Run, reader: Reader, target: Catalogue) -> None:
-    done = run.checkpoint.get("position", 0)
-    _build_indexes(run, reader)
-    plan = current_plan()
+def profile_of(params: ImportParams) -> JobSpec:
+    return JobSpec.model_validate(params["profile"])
+
+
+def load(editor: Editor, params: ImportParams) -> None:
+    run = editor.run
+    if run.checkpoint.get("is_read"):
+        return
+    # Each record has one outcome, saved with its batch. So the job's total is also where it resumes.
+    done, reader, plan = run.job.total, _reader(params), current_plan()
+    most_failed = run.job.counts.get(Outcome.FAILED, 0) + MOST_FAILED
 
     def report(fraction: float) -> None:
         run.progress(stage=f"Checking the file, {fraction:.0%}")
 
-    with batches.process_pool((reader, plan)) as pool, gin.Merger(WORD_INDEX, USAGE_INDEX) as merger:
+    with process_pool((reader, plan)) as pool:
         remaining = batches.ReadAhead(pool, reader, plan)
         # Nothing is written until the whole file is cut, so that one which is refused changes nothing.
         last = done
-        for batch in batches.cut(run.open_upload(run.params["upload"]), run.folder, done, report):
+        for batch in batches.cut(run.open_upload(params["upload"]), run.folder, done, report):
             remaining.add(batch)
             last = batch.last
-        run.progress(done, last, "Trying records" if run.params["dry_run"] else "Loading records")
+        run.progress(done, last, "Trying records" if params.get("dry_run") else "Loading records")
         for batch, items in remaining:
-            with run.step() as step:
-                _log(run, step, Application(batch, items, reader, plan, target).apply())
-                step.checkpoint["position"] = batch.last
+            if run.job.counts.get(Outcome.FAILED, 0) > most_failed:
+                raise JobError(
+                    f"More than {MOST_FAILED:,} records could not be read, so the import stopped after record "
+                    f"{batch.first - 1:,} of {last:,}. The file is probably damaged, or not MARC."
+                )
+            with editor.step() as step:
+                editor.apply(step, Decider(batch, items, reader, plan).entries())
+                step.checkpoint.update(position=batch.last, is_read=batch.last == last)
             run.progress(batch.last)
             items.clear()  # Or two batches would be in memory while the next is decoded.
-            merger.added(batch.last - batch.first + 1)
 
 
-def _log(run: Run, step: Step, entries: list[log.Entry]) -> None:
-    log.write(run.job.pk, entries)
-    step.count(**Counter([entry.outcome for entry in entries]))
-    warned, unmatched = sum([bool(e.warnings) for e in entries]), sum([e.unmatched for e in entries])
-    log.tally(run, step, warned=warned, unmatched=unmatched)
-
-
-def _build_indexes(run: Run, reader: Reader) -> None:
-    for record_type, criteria in reader.criteria.items():
+def build_indexes(run: Run[ImportParams]) -> None:
+    for record_type, criteria in _reader(run.params).criteria.items():
         for spec in criteria.indexes:
 
             def report(done: int, total: int, name: str = str(spec)) -> None:
                 run.progress(stage=f"Indexing {name} for the first time, {done / (total or 1):.0%}")
 
             ensure_index(record_type, spec, report)
+
+
+def _reader(params: ImportParams) -> Reader:
+    return Reader(profile_of(params), params["encoding"], params["repair_double_encoding"])

@@ -10,7 +10,6 @@ from catalog.store.preparation import Prepared
 from imports import titles
 from imports.criteria import Keys, Rule
 from imports.incoming import Incoming, Reader
-from imports.targets import Catalogue
 from imports.working_set import Held, NotLookedUpError, WorkingSet
 
 # A key that this many records share names none of them.
@@ -35,16 +34,14 @@ NO_MATCH = Match([])
 
 
 class Matcher:
-    def __init__(
-        self, items: list[Incoming], reader: Reader, target: Catalogue, prepared: Callable[[Incoming], Prepared]
-    ) -> None:
+    def __init__(self, items: list[Incoming], reader: Reader, prepared: Callable[[Incoming], Prepared]) -> None:
         self.items = [item for item in items if not item.refusal]
         self.criteria = reader.criteria
         self.identical = reader.identical
         self.deletes_all = reader.profile.action.on_match == "delete"
         self.prepared = prepared
         self.has_ands = any(each.has_ands for each in self.criteria.values())
-        self.records = WorkingSet(target, MAX_TO_NARROW if self.has_ands else MAX_CANDIDATES)
+        self.records = WorkingSet(MAX_TO_NARROW if self.has_ands else MAX_CANDIDATES)
         self.surprises = 0
         if self.has_ands:
             self._load(self.items)

@@ -8,12 +8,13 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
+from catalog.edits.log import Stored
 from catalog.marc import stored
 from catalog.marc.record import Record
-from catalog.store import Change
+from catalog.store import Change, current_plan, lookups
 from catalog.store.preparation import Prepared
+from imports import key_lookup
 from imports.criteria import DIGEST, UUID_MARKS, digest_key, uuid_keys
-from imports.targets import Catalogue
 
 
 class Held(Struct, eq=False, gc=False):
@@ -24,13 +25,14 @@ class Held(Struct, eq=False, gc=False):
     digest: bytes
     deleted: bool
     label: str
+    version: int = 0
     # This batch's latest change to it.
     change: Change | None = None
 
     @property
-    def final_id(self) -> int:
-        """Known for a new record once the batch is written."""
-        return self.change.record_id if self.change else self.id
+    def reference(self) -> Stored | Change:
+        """For the log: the record as it is at this point of the batch."""
+        return self.change or Stored(self.id, self.version)
 
 
 class NotLookedUpError(Exception):
@@ -38,11 +40,9 @@ class NotLookedUpError(Exception):
 
 
 class WorkingSet:
-    def __init__(self, target: Catalogue, limit: int) -> None:
-        self.target = target
+    def __init__(self, limit: int) -> None:
         # The most records that are read for one key.
         self.limit = limit
-        self.changes: list[Change] = []
         # Of the keys that were looked up, those that stored records have.
         self.ids: dict[str, list[int]] = {}
         self._looked_up: set[str] = set()
@@ -54,12 +54,14 @@ class WorkingSet:
     def look_up(self, keys: Iterable[str]) -> None:
         if missing := set(keys) - self._looked_up:
             self._looked_up |= missing
-            self.ids |= self.target.find(missing, self.limit)
+            self.ids |= key_lookup.find(missing, self.limit)
 
     def load(self, ids: Iterable[int]) -> None:
         if missing := set(ids).difference(self._held):
-            for each in self.target.summaries(missing).values():
-                self._held[each.id] = Held(each.id, each.record_type, each.digest, each.deleted, each.label)
+            for each in lookups.summaries(missing).values():
+                self._held[each.id] = Held(
+                    each.id, each.record_type, each.digest, each.deleted, each.label, each.version
+                )
 
     def nobody_has(self, keys: Sequence[str]) -> bool:
         """The quick answer for a new record. False may only mean that it takes a closer look."""
@@ -91,7 +93,7 @@ class WorkingSet:
         if held.change:
             return key in held.change.prepared.keys
         if held.id not in self._keys:
-            self._keys |= self.target.keys_of(self._held.keys() - self._keys.keys())
+            self._keys |= lookups.keys_of(self._held.keys() - self._keys.keys(), current_plan())
         return key in self._keys[held.id]
 
     def content(self, held: Held) -> Record:
@@ -99,7 +101,7 @@ class WorkingSet:
         if held.change:
             return stored.decode(held.change.prepared.data)
         if held.id not in self._contents:
-            self._contents |= self.target.contents(self._held.keys() - self._contents.keys())
+            self._contents |= lookups.contents(self._held.keys() - self._contents.keys())
         return stored.decode(stored.remove_identifiers(self._contents[held.id]))
 
     def create(self, prepared: Prepared) -> Held:
@@ -118,7 +120,6 @@ class WorkingSet:
 
     def _note(self, held: Held, change: Change) -> None:
         held.change = change
-        self.changes.append(change)
         self._index(held, [*change.prepared.keys, digest_key(held.digest)])
 
     def _index(self, held: Held, keys: list[str]) -> None:

@@ -93,6 +93,7 @@ class Run(Generic[P]):
         self.folder = folder
         self._part = part
         self._heartbeat = heartbeat
+        self._unsaved: Step | None = None
 
     def progress(self, done: int | None = None, total: int | None = None, stage: str | None = None) -> None:
         """Say how far this part is, in any unit; the job's progress is the sum over its parts.
@@ -113,10 +114,27 @@ class Run(Generic[P]):
         """One transaction for some work and its checkpoint, which commits only if the lease is still held."""
         self.progress()
         step = Step(deepcopy(self.checkpoint))
-        with transaction.atomic():
+        with transaction.atomic(savepoint=self._unsaved is None):
             yield step
-            self._save(step)
+            if self._unsaved is None:
+                self._save(step)
+            else:
+                self._unsaved.counts.update(step.counts)
+                self._unsaved.result |= step.result
+                self.job.counts, self.job.result = dict(self._unsaved.counts), self._unsaved.result
         self.checkpoint = step.checkpoint
+
+    @contextmanager
+    def rolled_back(self) -> Iterator[Step]:
+        """The steps in this block share one transaction, which is rolled back. Yields the sum of their counts."""
+        checkpoint = self.checkpoint
+        self._unsaved = Step({})
+        try:
+            with transaction.atomic():
+                yield self._unsaved
+                transaction.set_rollback(True)
+        finally:
+            self._unsaved, self.checkpoint = None, checkpoint
 
     def _save(self, step: Step) -> None:
         # Checking a million foreign keys at the commit, with the job locked, would hold up the heartbeat.

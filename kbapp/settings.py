@@ -33,6 +33,7 @@ PROJECT_APPS = [
     "holdings.holdingsiq",
     "holdings.history",
     "catalog",
+    "catalog.edits",
     "imports.profiles",
     "imports",
     "catalog.instances",

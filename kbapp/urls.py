@@ -30,6 +30,7 @@ urlpatterns = [
     path("catalog/", include("catalog.urls")),
     path("instances/", include("catalog.instances.urls")),
     path("authority-control/", include("catalog.linking.urls")),
+    path("edits/", include("catalog.edits.urls")),
     path("imports/", include("imports.urls")),
     path("profiles/", include("imports.profiles.urls")),
     path("exports/eholdings/", include("exports.eholdings.urls")),

@@ -9,7 +9,7 @@ from ninja import Field, Query, Router, Schema
 from accounts.roles import Role, api_requires, user_of
 from catalog.keys import AUTHORITY, BIB
 from catalog.linking import review
-from catalog.linking.jobs import Relink, start_undo
+from catalog.linking.jobs import Relink
 from catalog.linking.links import usage
 from catalog.linking.models import Heading
 from catalog.linking.review.forms import SHOW, DecisionForm, FilterForm, PeriodForm
@@ -97,12 +97,6 @@ def list_headings_to_review(request: HttpRequest, search: Query[ReviewFilter], p
 @api_requires(Role.LIBRARIAN)
 def decide_headings(request: HttpRequest, body: DecisionIn) -> dict[str, Any]:
     return review.decide(valid(DecisionForm(body.dict())).cleaned_data, user_of(request))._asdict()
-
-
-@router.post("/authority-control/corrections/{int:job_id}/undo", response={202: JobOut})
-@api_requires(Role.LIBRARIAN)
-def undo_corrections(request: HttpRequest, job_id: int) -> Job:
-    return start_undo(get_object_or_404(Job, pk=job_id), user_of(request))
 
 
 @router.get("/authority-control/headings/{heading_id}/bibs", response=Listing[LinkedRecord])

@@ -112,6 +112,8 @@ class HeadingChange(models.Model):
     bibs_corrected = models.IntegerField(db_default=0)
     job_id = models.BigIntegerField(null=True)
     at = models.DateTimeField(db_default=Now())
+    # The change was undone, or is itself an undo. Its old heading is then no former heading.
+    undone = models.BooleanField(db_default=False)
 
     class Meta:
         indexes = [models.Index(fields=["old_key"], name="linking_former_key")]
@@ -126,7 +128,6 @@ class DueHeading(models.Model):
     pk = models.CompositePrimaryKey("heading_id", "job_id")
     heading_id = models.BigIntegerField()
     job_id = models.BigIntegerField(db_index=True)
-    is_rehearsal = models.BooleanField()
     # The authority whose change brought this about.
     cause_id = models.BigIntegerField()
     # A `correcting.Target`.
@@ -147,22 +148,25 @@ class DueBib(models.Model):
         return f"Record {self.bib_id} in job {self.job_id}"
 
 
-class Rehearsed(models.Model):
-    """An authority that a dry run would write or, with `bib_ids`, the end of a batch."""
+class Decision(models.Model):
+    """What a librarian decided about a heading, kept so that an undo can take it back."""
 
-    job_id = models.BigIntegerField(db_index=True)
-    record_id = models.BigIntegerField(null=True)
-    marc = models.BinaryField()
-    # Its match keys and its heading's filing key.
-    keys = ArrayField(models.TextField(), db_default=[])
-    # Whether it can affect bibs by itself. If so, any other with one of the keys that it awaits may too.
-    is_cause = models.BooleanField(db_default=False)
-    awaits = ArrayField(models.TextField(), null=True)
-    # The bibs that the batch would write.
-    bib_ids = ArrayField(models.BigIntegerField(), null=True)
+    heading_id = models.BigIntegerField(db_index=True)
+    # The heading's `Link` before the decision.
+    earlier = models.JSONField()
+    # The authorities that it chose or turned down, and the versions that they had.
+    authority_ids = ArrayField(models.BigIntegerField())
+    authority_versions = ArrayField(models.IntegerField())
+    # The job that carried it out or corrected its bibs, if any did.
+    job_id = models.BigIntegerField(null=True, db_index=True)
+    # The job whose undo took it back.
+    taken_back_with = models.BigIntegerField(null=True, db_index=True)
+
+    class Meta:
+        indexes = [GinIndex(fields=["authority_ids"], name="linking_decision_authorities")]
 
     def __str__(self) -> str:
-        return f"Authority in job {self.job_id}"
+        return f"Decision on heading {self.heading_id}"
 
 
 class Holdback(models.Model):
@@ -172,6 +176,7 @@ class Holdback(models.Model):
     bib_id = models.BigIntegerField()
     heading_id = models.BigIntegerField()
     reason = models.TextField()
+    is_protected = models.BooleanField(db_default=False)
     # In place of a reason: the heading is the corrected one, and this is the content of an 880 that did not follow it.
     paired_field = models.TextField(db_default="")
 

@@ -19,6 +19,5 @@ urlpatterns = [
     path("headings/<signed:heading_id>/", views.heading, name="heading"),
     path("authorities/<int:record_id>/", views.linked_titles, name="titles"),
     path("reports/", views.reports, name="reports"),
-    path("corrections/<int:job_id>/undo/", views.undo, name="undo"),
     path("relink/", views.relink, name="relink"),
 ]

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from accounts.roles import Role, requires, user_of
 from catalog.keys import AUTHORITY
 from catalog.linking import review
-from catalog.linking.jobs import Relink, start_undo
+from catalog.linking.jobs import Relink
 from catalog.linking.links import usage
 from catalog.linking.models import Heading, Holdback
 from catalog.linking.review.forms import DecisionForm, FilterForm, PeriodForm
@@ -20,7 +20,6 @@ from catalog.linking.states import State
 from catalog.models import Record
 from common.forms import problems
 from common.paging import Page, paginate
-from jobs.models import Job
 from jobs.submit import submit
 
 
@@ -93,12 +92,6 @@ def _tell(request: HttpRequest, decision: str, outcome: review.Outcome) -> None:
     if skipped:
         why = "Open a heading to choose its authority." if decision == "accept" else "Nothing to change."
         messages.warning(request, f"{skipped:,} heading{pluralize(skipped, ' was,s were')} left alone. {why}")
-
-
-@requires(Role.LIBRARIAN)
-@require_POST
-def undo(request: HttpRequest, job_id: int) -> HttpResponse:
-    return redirect(start_undo(get_object_or_404(Job, pk=job_id), user_of(request)))
 
 
 @requires(Role.STAFF)

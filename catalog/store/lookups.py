@@ -9,6 +9,7 @@ from catalog.keys import ANSWERS_WANTED, filed_as
 from catalog.marc import stored
 from catalog.sql import NUMBERS, TEXTS, numbers, texts
 from catalog.store.preparation import Plan, match_keys
+from catalog.store.relations import VERSIONS
 from common.bulk import fetch
 
 BATCH_BYTES = 5 * 2**20
@@ -46,7 +47,9 @@ def find_keys(keys: Iterable[str], limit: int = 20) -> dict[str, list[int]]:
 def find_digests(digests: Iterable[bytes]) -> dict[bytes, list[int]]:
     found: dict[bytes, list[int]] = {}
     for digest, record_id in fetch(
-        "SELECT digest, id FROM catalog_record WHERE digest = ANY(%b) AND NOT undone", [list(digests)], indexed=True
+        "SELECT digest, id FROM catalog_record WHERE digest = ANY(%b) AND NOT undone ORDER BY id",
+        [list(digests)],
+        indexed=True,
     ):
         found.setdefault(digest, []).append(record_id)
     return found
@@ -124,3 +127,37 @@ def versions(wanted: Collection[tuple[int, int]]) -> dict[tuple[int, int], Versi
 
 def version_contents(wanted: Iterable[tuple[int, int]]) -> dict[tuple[int, int], bytes]:
     return {pair: version.marc for pair, version in versions(list(wanted)).items()}
+
+
+class Stamp(Struct, gc=False):
+    """A version without its content."""
+
+    number: int
+    job_id: int | None
+    digest: bytes
+    undone: bool
+
+
+def histories(ids: Iterable[int]) -> dict[int, list[Stamp]]:
+    """Every version of each record, oldest first."""
+    statement = f"""
+        SELECT record_id, version, job_id, digest, undone FROM {VERSIONS} AS versions
+        WHERE record_id = ANY({NUMBERS}) ORDER BY record_id, version
+    """
+    found: dict[int, list[Stamp]] = {}
+    for record_id, *stamp in fetch(statement, [numbers(ids)], indexed=True):
+        found.setdefault(record_id, []).append(Stamp(*stamp))
+    return found
+
+
+def find_superseded(digests: Iterable[bytes]) -> list[tuple[bytes, int, int | None]]:
+    """Each of these digests that a record once had, with that record and the job that wrote its next version."""
+    statement = f"""
+        SELECT digest, record_id, (
+            SELECT job_id FROM {VERSIONS} AS next WHERE record_id = old.record_id AND version = old.version + 1
+        )
+        FROM catalog_recordversion AS old
+        WHERE digest = ANY(%b) AND NOT undone AND NOT (SELECT undone FROM catalog_record WHERE id = record_id)
+        ORDER BY record_id
+    """
+    return fetch(statement, [list(digests)], indexed=True)

@@ -5,9 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from catalog.marc.record import data_content, is_control, plain_text
-from catalog.marc.stored import is_identifiers
-from imports.profiles.patterns import (
+from catalog.edits.patterns import (
     ANY,
     MAX_TEXT,
     FieldPattern,
@@ -19,6 +17,8 @@ from imports.profiles.patterns import (
     Text,
     address,
 )
+from catalog.marc.record import data_content, is_control, plain_text
+from catalog.marc.stored import is_identifiers
 
 MAX_RULES = 100
 _FIXED_LENGTHS = {"006": 18, "007": 0, "008": 40}

@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 import pydantic
 from django import forms
 
+from catalog.edits.patterns import ANY, MAX_NAME, MAX_TEXT, FieldPattern, Place, Spec
 from catalog.normalisers import NORMALISERS
 from imports.profiles import library
 from imports.profiles.actions import Addition, Prefix
 from imports.profiles.matches import QUALIFIER_LABELS, Source
 from imports.profiles.models import Kind
-from imports.profiles.patterns import ANY, MAX_NAME, MAX_TEXT, FieldPattern, Place, Spec
 
 RECORD_TYPES = {"any": "Bibs and authorities", "bib": "Bibs", "authority": "Authorities"}
 ON_MATCH = {

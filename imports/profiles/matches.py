@@ -5,11 +5,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from catalog.edits.patterns import ANY, Code, Indicator, Name, Spec, Text, address
 from catalog.keys import AGENCY_AND_NUMBER, KeySpec
 from catalog.marc.record import is_control
 from catalog.marc.stored import IDENTIFIERS_TAG
 from catalog.normalisers import NORMALISERS
-from imports.profiles.patterns import ANY, Code, Indicator, Name, Spec, Text, address
 
 MAX_CRITERIA = 20
 MAX_COMPARISONS = 5

@@ -6,9 +6,9 @@ Doing any of these a second time changes nothing more, so a reloaded file counts
 from collections.abc import Callable
 from functools import lru_cache
 
+from catalog.edits.patterns import ANY, FieldTest, Place, any_of
 from catalog.marc.record import Field, Record, Subfield, data_content, subfields
 from imports.profiles.actions import ActionSpec, Prefix
-from imports.profiles.patterns import ANY, FieldTest, Place, any_of
 
 _SINGLE_TAGS = """
     001 002 003 004 005 008 009 010 018 036 038 040 042 044 045 066 073 1XX 240 243 245 254 256

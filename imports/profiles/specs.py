@@ -4,9 +4,9 @@ spec = JobSpec.model_validate(job.params["profile"])
 job.params["profile"] == spec.model_dump(mode="json")
 """
 
+from catalog.edits.patterns import Name, Spec, Text
 from imports.profiles.actions import ActionSpec
 from imports.profiles.matches import Comparison, Criterion, MatchSpec, Source
-from imports.profiles.patterns import Name, Spec, Text
 
 __all__ = ["ActionSpec", "Comparison", "Criterion", "JobSpec", "MatchSpec", "Pairing", "Source"]
 

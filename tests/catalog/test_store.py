@@ -1,9 +1,12 @@
 import pickle
+import re
 import threading
 from dataclasses import asdict
 from importlib import import_module
 
 import pytest
+from django.apps import apps
+from django.conf import settings
 from django.db import connection, transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -17,7 +20,7 @@ from catalog.store import indexes, lookups
 from catalog.store.preparation import as_deleted, content_digest, prepare
 from common.bulk import execute, fetch
 from tests.catalog.records import authority, bib, change, create, lines_of, update
-from tests.support import empty_database
+from tests.support import ROOT, empty_database
 
 SOURCE, ENTITY = "11111111-2222-4333-8444-555555555555", "aaaaaaaa-bbbb-4ccc-8ddd-eeeeeeeeeeee"
 FROM_FOLIO = bib("245 10$aEmma", f"999 ff$i{ENTITY.upper()}$s{SOURCE}")
@@ -309,3 +312,14 @@ def test_any_batches_of_changes_give_the_history_of_applying_them_one_by_one(db,
         ]
         assert [each.key[7:] for each in MatchKey.objects.filter(record_id=record_id)] == [word]
         assert list(map(str, AuthorityHeading.objects.filter(record_id=record_id))) == ([word] if status == "n" else [])
+
+
+def test_no_sql_outside_the_store_names_its_tables():
+    tables = "|".join(model._meta.db_table for model in apps.get_app_config("catalog").get_models())
+    sources = [path for app in settings.PROJECT_APPS if "." not in app for path in (ROOT / app).rglob("*.py")]
+    sources += (ROOT / "exports").rglob("*.py")
+    naming = {path.relative_to(ROOT) for path in sources if re.search(rf"\b({tables})\b", path.read_text())}
+    # The drills compare whole tables, as they lie on disk.
+    allowed = ("catalog/store/", "catalog/models.py", "kbapp/drills/")
+    assert naming
+    assert [each for each in naming if "migrations" not in each.parts and not str(each).startswith(allowed)] == []

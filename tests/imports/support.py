@@ -4,11 +4,11 @@ from pathlib import Path
 
 from django.core.files.base import ContentFile
 
+from catalog.edits import reading
+from catalog.edits.jobs import start_undo
 from catalog.marc import stored
 from catalog.models import Record
-from imports import reports
 from imports.forms import OptionsForm
-from imports.jobs import start_undo
 from imports.profiles.specs import ActionSpec, Comparison, Criterion, JobSpec, MatchSpec, Source
 from imports.profiles.stock import IDENTIFIERS
 from tests.catalog.records import lines_of
@@ -60,7 +60,7 @@ def on(*places, normaliser="exact", check_title=False):
 
 
 def log_of(job):
-    return list(reports.entries_of(job).order_by("position"))
+    return list(reading.entries_of(job).order_by("position"))
 
 
 def outcomes(job):
@@ -71,7 +71,7 @@ def story_of(job):
     """All that the log tells a reader, without ids."""
     return [
         (e.position, e.outcome, e.label, e.matched_on, e.reason, e.warnings, len(e.candidates or ()), row.changes)
-        for row in reports.rows_of(job, log_of(job))
+        for row in reading.rows_of(job, log_of(job))
         for e in [row.entry]
     ]
 

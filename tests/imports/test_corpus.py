@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from catalog.edits.models import LogEntry
 from catalog.marc.reading import frames, parse
 from catalog.models import Record
-from imports.models import LogEntry
 from tests.imports.support import log_of, run_import, run_undo, stored_bytes
 
 

@@ -2,11 +2,12 @@ import random
 
 import pytest
 
+from catalog.edits.jobs import run_for_real, start_undo
+from catalog.edits.undoing import scope
 from catalog.models import JobWrite, Record
+from catalog.store import lookups
 from common.errors import InputError
-from imports import batches, undo
-from imports.jobs import run_for_real, start_undo
-from imports.models import DraftKey
+from imports import batches
 from tests.catalog.records import authority, bib, update
 from tests.imports.support import (
     live_records,
@@ -54,21 +55,20 @@ def test_a_dry_run_foretells_the_real_one_wherever_batches_fall_and_undo_reverts
     monkeypatch.setattr(batches, "BATCH_RECORDS", 4)
     dry = run_import(records, spec, dry_run=True)
     assert stored_bytes() == before
-    assert not DraftKey.objects.exists()
 
     real = work(run_for_real(dry, None))
     assert story_of(real) == story_of(dry) == whole
     assert real.counts == dry.counts
     assert stored_bytes() != before
 
-    monkeypatch.setattr(undo, "BATCH_SIZE", 3)
+    monkeypatch.setattr(scope, "BATCH_SIZE", 3)
     assert set(run_undo(real).counts) == {"restored"}
     assert stored_bytes() == before
 
 
 @pytest.mark.parametrize("batch_size", [2, 100])
 def test_undo_spares_and_lists_records_changed_since(batch_size, monkeypatch):
-    monkeypatch.setattr(undo, "BATCH_SIZE", batch_size)
+    monkeypatch.setattr(scope, "BATCH_SIZE", batch_size)
     run_import([name(1, "A"), name(2, "B"), name(3, "C")])
     job = run_import([name(1, "A2"), name(2, "B2"), name(3, "C2"), name(4, "D")])
     later = run_import([name(2, "B3")])
@@ -84,7 +84,7 @@ def test_undo_spares_and_lists_records_changed_since(batch_size, monkeypatch):
 
 def test_a_batch_of_large_records_is_short(monkeypatch):
     job = run_import([bib(f"001 {number}", f"500   $a{'x' * 5000}") for number in range(3)])
-    monkeypatch.setattr(batches, "BATCH_BYTES", 6000)
+    monkeypatch.setattr(lookups, "BATCH_BYTES", 6000)
     written = JobWrite.objects.filter(job_id=run_undo(job).pk).order_by("id")
     assert [len(each.record_ids) for each in written] == [2, 1]
 

@@ -27,7 +27,7 @@ def job(db):
 
 
 def test_the_log_downloads_as_csv_with_diffs_and_no_formula(job, client_for, staff):
-    text = client_for(staff).get(f"/imports/{job.pk}/log.csv").getvalue().decode("utf-8-sig")
+    text = client_for(staff).get(f"/edits/{job.pk}/log.csv").getvalue().decode("utf-8-sig")
     _, updated, skipped, failed = csv.reader(io.StringIO(text))
     assert updated == [
         *("1", "updated", "bib", "'=Emma <b>", "035 $a: (ocolc)1", "", "", str(Record.objects.get().pk), ""),
@@ -43,7 +43,7 @@ def test_records_that_were_not_loaded_download_as_they_came_and_reload(job, clie
         return client_for(staff).get(f"/imports/{job.pk}/{path}")
 
     assert download("originals/?show=failed").getvalue() == marc([book(3)])[:30] + b"\x1d"
-    assert download("log/2/original/").getvalue() == marc([book(2, "Dune")])
+    assert download("originals/2/").getvalue() == marc([book(2, "Dune")])
     assert run_import(download("originals/?show=unmatched").getvalue()).counts == {"created": 1}
     assert download("originals/?show=updated").status_code == 404
     assert download("log.csv?show=nonsense").status_code == 400
@@ -56,7 +56,7 @@ def test_the_log_filters_by_outcome_and_escapes_titles(job, client_for, staff):
     assert [(name, count) for name, _, count in page.context["tabs"]] == [
         (name, 1) for name in ("updated", "skipped", "failed", "unmatched")
     ]
-    for text in (page.text, client.get(f"/imports/{job.pk}/log/1/").text):
+    for text in (page.text, client.get(f"/edits/{job.pk}/log/1/").text):
         assert "=Emma &lt;b&gt;" in text
         assert "Emma <b>" not in text
 
@@ -65,7 +65,7 @@ def test_a_record_that_was_not_loaded_is_shown_as_it_came(client_for, staff):
     job = run_import([book(2, "Dune <i>"), marc([book(3, "Ulysses <i>")]).replace(b"\x1e", b"", 1)], "update-only")
     log, skipped, failed = (
         client_for(staff).get(path).text
-        for path in (job.get_absolute_url(), f"/imports/{job.pk}/log/1/", f"/imports/{job.pk}/log/2/")
+        for path in (job.get_absolute_url(), f"/edits/{job.pk}/log/1/", f"/edits/{job.pk}/log/2/")
     )
     assert '<p class="mono muted">10$aUlysses &lt;i&gt;</p>' in log
     assert "<b>$a</b> <bdi>Dune &lt;i&gt;</bdi>" in skipped

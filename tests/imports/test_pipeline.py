@@ -3,11 +3,12 @@
 import psutil
 from django.db import transaction
 
+from catalog.edits import log
+from catalog.edits.jobs import start_undo
+from catalog.edits.models import LogEntry
 from catalog.models import Record
 from catalog.store import lock_catalog
-from imports import batches, log
-from imports.jobs import start_undo
-from imports.models import LogEntry
+from imports import batches
 from jobs.models import Job, Status
 from jobs.submit import cancel
 from jobs.waiting import wait
@@ -53,16 +54,18 @@ def test_a_killed_worker_resumes_with_the_same_counts_and_leaves_no_process(work
     assert Record.objects.count() == COUNT - 100
 
 
-def test_two_imports_at_once_neither_duplicate_nor_lose_an_update(workers):
-    count = batches.BATCH_RECORDS + 500
-    with transaction.atomic():
-        jobs = [submit_import(names(count, note)) for note in ("a", "b")]
-    with transaction.atomic():
-        lock_catalog()
-        eventually(lambda: Job.objects.filter(stage="Loading records").count() == 2)
-    counts = [wait(job).outcomes for job in jobs]
-    assert [sum(each[outcome] for each in counts) for outcome in ("created", "updated")] == [count, count]
-    assert list(Record.objects.values_list("version", flat=True)) == [2] * count
+def test_small_files_wait_for_a_large_one_and_a_reload_for_an_undo(workers):
+    loaded, deleted = (
+        names(COUNT),
+        [authority(f"010   $an{n}", f"100 1 $aName {n}", status="d") for n in range(100, 200)],
+    )
+    jobs = [submit_import(each) for each in (loaded, names(100, "b"), deleted)]
+    assert [job.is_large for job in jobs] == [True, False, False]
+    assert [wait(job).counts for job in jobs] == [{"created": COUNT}, {"updated": 100}, {"deleted": 100}]
+
+    undo, again = start_undo(jobs[0], None), submit_import(loaded[-50:])
+    assert [wait(job).counts for job in (undo, again)] == [{"restored": COUNT - 200, "skipped": 200}, {"created": 50}]
+    assert Record.objects.live().count() == 150
 
 
 def test_a_cancelled_import_can_be_undone(work, monkeypatch, settings):

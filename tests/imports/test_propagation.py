@@ -4,9 +4,10 @@ from unittest.mock import patch
 import pytest
 
 from catalog import store
+from catalog.edits import log
+from catalog.edits.jobs import run_for_real
 from catalog.linking.corrections import propagation
-from imports import batches, loading, log
-from imports.jobs import run_for_real
+from imports import batches, loading
 from jobs.run import JobError, Postpone
 from jobs.submit import run_again
 from tests.catalog.linking import support as linking
@@ -50,8 +51,8 @@ def test_a_changed_heading_corrects_bibs_as_the_dry_run_said_even_if_interrupted
 
     interruptions = []
 
-    def write(job_id, entries, real=log.write):
-        real(job_id, entries)
+    def write(job_id, position, entries, real=log.write):
+        real(job_id, position, entries)
         if entries and entries[0].label == "Two" and not interruptions:
             interruptions.append(job_id)
             raise Postpone(0)
@@ -197,18 +198,9 @@ def test_a_mixed_file_does_not_give_a_contested_heading_to_the_authority_that_it
     assert linking.headings_in_bibs() == [[OLD], [OLD]]
 
 
-def test_a_dry_run_holds_up_other_imports_only_for_the_records_that_a_change_concerns(monkeypatch):
-    run_import([MEN, topic(2, "Cats")])
-    written, write = [], store.write
-    monkeypatch.setattr(store, "write", lambda changes, job: (written.extend(changes), write(changes, job)))
-    others = [topic(2, "Cats", "450   $aFelis"), topic(3, "Dogs"), linking.bib(2, "650  0$aCats.")]
-    assert run_import([KEEPERS, linking.bib(1, OLD), *others], dry_run=True).result["corrected"] == 1
-    assert [change.prepared.label for change in written] == ["Keepers", "Title 1"]
-
-
 @contextmanager
 def failing_before_the_bibs():
-    with patch.object(propagation, "read_page", side_effect=JobError("The disk is full.")):
+    with patch.object(propagation, "_next_ids", side_effect=JobError("The disk is full.")):
         yield
 
 
@@ -216,11 +208,10 @@ def test_running_a_failed_import_again_corrects_the_bibs_that_it_did_not_get_to(
     run_import([lee("1922-"), book("One"), book("Two")])
     with failing_before_the_bibs():
         first = work_off(submit_import([lee("1922-2018")]))
-        second = work_off(run_again(first, None))
-    assert (first.error, second.error) == ("The disk is full.", "The disk is full.")
+        assert work_off(run_again(first, None)).error == "The disk is full."
     assert added_entries() == ["700 1 $aLee, Stan,$d1922-$eauthor."] * 2
 
-    assert outcomes(work_off(run_again(second, None))) == ["unchanged", "corrected", "corrected"]
+    assert outcomes(work_off(run_again(first, None))) == ["updated", "corrected", "corrected"]
     assert added_entries() == ["700 1 $aLee, Stan,$d1922-2018,$eauthor."] * 2
 
 
@@ -251,7 +242,7 @@ def test_another_file_of_that_size_leaves_them_to_a_later_try():
     other = run_import([topic(2, "Spiders")])
     assert (other.params["size"], outcomes(other)) == (failed.params["size"], ["created"])
     assert linking.headings_in_bibs() == [[OLD]]
-    assert outcomes(work_off(run_again(failed, None))) == ["unchanged", "corrected"]
+    assert outcomes(work_off(run_again(failed, None))) == ["updated", "corrected"]
 
 
 def test_records_without_numbers_are_known_by_their_content():

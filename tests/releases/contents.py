@@ -8,13 +8,18 @@ from django.conf import settings
 from django.test import Client
 
 from accounts.models import User
+from catalog.edits.jobs import start_undo
+from catalog.linking import review
 from catalog.models import Record, RecordVersion
+from changes.models import Stream
+from changes.service import count_changes
 from common import secrets
 from exports.eholdings.management.commands.export_package import Command as ExportPackage
 from holdings.holdingsiq.models import Connection
 from holdings.models import Package
 from jobs import storage
 from jobs.models import Job, JobFile, Upload
+from tests.catalog.records import lines_of
 from tests.support import files_of, work_off
 
 FIELDS = "titleName,managedCoverage,customCoverage,customEmbargo,subjects,titleAccessStatusType,customValue1"
@@ -51,3 +56,16 @@ def show():
         "what librarians added": exported("--package-fields=packageName", f"--title-fields={FIELDS}"),
     }
     print(json.dumps(contents, indent=2))
+
+
+def undo_the_last_two():
+    """The heading correction in 0.2.0, and the import that it followed from."""
+    seen = {"pending": {each.name: sum(count_changes(each.pk).values()) for each in Stream.objects.all()}}
+    for job in (Job.objects.get(kind="correct_headings"), Job.objects.get(params__file="3-authority-update.mrk")):
+        undo, bib = work_off(start_undo(job, None)), Record.objects.get(label="Two quays")
+        seen[job.kind] = {
+            "counts": undo.counts,
+            "bib": [line for line in lines_of(bib.marc) if line[0] in "17"],
+            "links": [row.status for _, row, _ in review.rows_of_bib(bib)],
+        }
+    print(json.dumps(seen))

@@ -6,19 +6,57 @@ import, and a stream with pending changes.
 """
 
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from tests.kbapp.installation import Installation
 
-READ = ("shell", "--no-imports", "-c", "from tests.releases.contents import show; show()")
+# The models that a release's list names differently.
+RENAMED = {
+    "catalog.Heading": "catalog.AuthorityHeading",
+    "imports.LogEntry": "edits.LogEntry",
+    "imports.Draft": "edits.DryRunVersion",
+}
+# The rows that migrations work out for each backup.
+ADDED = {
+    "0.1.0": {"edits.Edit": 3},
+    "0.2.0": {"edits.Edit": 10, "edits.LogEntry": 1, "linking.Decision": 1},
+}
 
 
-@pytest.mark.parametrize("expected", sorted(Path(__file__).parent.glob("*.json")), ids=lambda path: path.stem)
-def test_a_released_backup_migrates_and_reads_whole(expected, tmp_path):
+def call(kbapp, function):
+    result = kbapp.run("shell", "--no-imports", "-c", f"from tests.releases import contents; contents.{function}()")
+    return json.loads(result.stdout)
+
+
+@pytest.mark.parametrize("release", sorted(Path(__file__).parent.glob("*.json")), ids=lambda path: path.stem)
+def test_a_released_backup_migrates_and_reads_whole(release, tmp_path):
+    kbapp, expected = Installation(tmp_path), json.loads(release.read_text())
+    rows = Counter({RENAMED.get(model, model): count for model, count in expected["rows"].items()})
+    expected["rows"] = dict(rows + Counter(ADDED[release.stem]))
+
+    kbapp.run("restore", release.with_suffix(".zip"))
+
+    assert call(kbapp, "show") == expected
+
+
+def test_released_jobs_can_be_undone_and_pending_changes_are_still_pending(tmp_path):
     kbapp = Installation(tmp_path)
+    kbapp.run("restore", Path(__file__).with_name("0.2.0.zip"))
+    pike, north, south = "100 1 $aPike, Ann,$d1930-", "$aNorth Quay", "710 2 $aSouth Quay Trust."
 
-    kbapp.run("restore", expected.with_suffix(".zip"))
-
-    assert json.loads(kbapp.run(*READ).stdout) == json.loads(expected.read_text())
+    assert call(kbapp, "undo_the_last_two") == {
+        "pending": {"Discovery index": 4, "Weekly list for subject librarians": 2},
+        "correct_headings": {
+            "counts": {"restored": 1},
+            "bib": [f"{pike}2020,$eauthor.", f"710 2 {north} Trust.", south],
+            "links": ["Linked", "Changed type", "Changed type"],
+        },
+        "import_marc": {
+            "counts": {"restored": 4},
+            "bib": [f"{pike}$eauthor.", f"710 2 {north} Trust.", south],
+            "links": ["Linked"] * 3,
+        },
+    }

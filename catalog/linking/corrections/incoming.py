@@ -79,10 +79,7 @@ def make_identifiers_due(job_id: int) -> None:
         entries = links.load(ids)
         targets = _missing_identifiers(entries, links.index_for(entries))
         DueHeading.objects.bulk_create(
-            (
-                DueHeading(job_id=job_id, is_rehearsal=False, heading_id=key, cause_id=0, target=target)
-                for key, target in targets.items()
-            ),
+            (DueHeading(job_id=job_id, heading_id=key, cause_id=0, target=target) for key, target in targets.items()),
             ignore_conflicts=True,
         )
 

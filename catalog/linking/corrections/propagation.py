@@ -1,16 +1,17 @@
 """Carrying a job's heading changes into the bibs, a page at a time.
 
 A job calls `gather` once. For each page, in one transaction and under the catalogue's lock, it calls `read_page`,
-`corrections` and `note_results`, and stores the corrected records. However it ends, it calls `finish`.
+`correct_page` and `note_results`, and stores the corrected records. However it ends, it calls `finish`.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from msgspec.structs import replace
 
 from catalog import store
@@ -18,17 +19,18 @@ from catalog.keys import BIB
 from catalog.linking import links
 from catalog.linking.corrections.incoming import make_identifiers_due
 from catalog.linking.corrections.rewriting import PROTECTED, FieldTest, Rewrite, rewrite
-from catalog.linking.corrections.same_file import make_latecomers_due
+from catalog.linking.corrections.same_file import make_same_file_due
 from catalog.linking.headings import Identified, headings_of, subdivided
 from catalog.linking.headings.correcting import Target
 from catalog.linking.links.store_extension import note_originals, usage_of
 from catalog.linking.links.usage import by_index, flush_usage_index, in_use, mark_dormant
-from catalog.linking.models import DueBib, DueHeading, Heading, Holdback, Rehearsed
+from catalog.linking.models import DueBib, DueHeading, Heading, HeadingChange, Holdback
+from catalog.linking.states import State
 from catalog.marc import stored
 from catalog.sql import NUMBERS, numbers
 from catalog.store.preparation import Plan, Prepared, content_digest, prepare_all
 from catalog.store.relations import RECORDS
-from common.bulk import execute, fetch, until_full, using_indexes
+from common.bulk import batched, execute, fetch, until_full, using_indexes
 
 PAGE_SIZE = 3000
 PAGE_BYTES = 5 * 2**20
@@ -36,8 +38,8 @@ PAGE_BYTES = 5 * 2**20
 FEW_HEADINGS = 500
 GENERATED = "The record is generated from an instance. Edit the instance."
 
-# Each of these finds, for those of some bibs that have protected fields, a test that can be pickled.
-protection_finders: list[Callable[[Collection[int]], Mapping[int, FieldTest]]] = []
+# Gives, for those of some bibs that have protected fields, tests that can be pickled and compared.
+Protections = Callable[[Collection[int]], dict[int, list[FieldTest]]]
 
 
 class Bib(NamedTuple):
@@ -83,16 +85,49 @@ class Correction(NamedTuple):
 
 def complete_for_own_bibs(job_id: int, write_identifiers: bool) -> None:
     """A job that wrote both bibs and authorities calls this before `gather`, so that their order does not matter."""
-    make_latecomers_due(job_id, write_identifiers)
+    make_same_file_due(job_id, write_identifiers)
     if write_identifiers:
         make_identifiers_due(job_id)
 
 
-def gather(job_id: int) -> int:
-    """Find the bibs that have the job's due headings, and return their number."""
-    flush_usage_index()  # Even with nothing due, so that no page has to after a large import.
+def has_changed_headings(job_id: int) -> bool:
+    return HeadingChange.objects.filter(job_id=job_id).exists()
+
+
+def take_over(stopped_jobs: Iterable[int], authority_ids: QuerySet[Any, Any], job_id: int) -> None:
+    """Make due the headings of these authorities that some stopped jobs changed and left out of date."""
+    changes = HeadingChange.objects.filter(job_id__in=stopped_jobs, undone=False).values("authority_id")
+    outdated = Heading.objects.filter(state=State.OUT_OF_DATE, dormant=False)
+    outdated = outdated.exclude(id__in=DueHeading.objects.filter(job_id=job_id).values("heading_id"))
+    if changes.exists() and outdated.exists():
+        changes = changes.filter(authority_id__in=authority_ids)
+        left = outdated.filter(Q(authority_id__in=changes) | Q(anchor_id__in=changes))
+        make_due(left.values_list("id", flat=True), job_id)
+
+
+def make_due(heading_ids: Iterable[int], job_id: int) -> None:
+    """Have a job correct those of these headings that are out of date."""
+    for ids in batched(heading_ids, links.BATCH_SIZE):
+        outdated = {key: entry for key, entry in links.load(ids).items() if entry.link.state == State.OUT_OF_DATE}
+        links.cancel_due(outdated)
+        causes = {key: entry.link.anchor_id or 0 for key, entry in outdated.items()}
+        links.make_due(outdated, links.index_for(outdated), job_id, causes)
+
+
+def choose_bibs(job_id: int, bib_ids: Iterable[int]) -> None:
+    """In place of `gather`, for a job that is to correct its due headings in some bibs only."""
+    DueBib.objects.bulk_create((DueBib(job_id=job_id, bib_id=each) for each in bib_ids), ignore_conflicts=True)
+
+
+def count_bibs(job_id: int) -> int:
+    return DueBib.objects.filter(job_id=job_id).count()
+
+
+def gather(job_id: int) -> None:
+    """Find the bibs that have the job's due headings."""
     if not DueHeading.objects.filter(job_id=job_id).exists():
-        return 0
+        return
+    flush_usage_index()
     with using_indexes():
         execute(
             """
@@ -104,52 +139,30 @@ def gather(job_id: int) -> int:
             """,
             [job_id],
         )
-    return DueBib.objects.filter(job_id=job_id).count()
 
 
-def read_page(
-    job_id: int,
-    after: int,
-    is_protected: FieldTest | None = None,
-    drafts: Callable[[list[int]], dict[int, Bib]] | None = None,
-) -> Page:
-    """A job with no profile passes no `is_protected`, and spares the fields that an import found protected.
-
-    A dry run passes `drafts`, which gives the bibs that it would have written in place of the stored ones.
-    """
+def read_page(job_id: int, after: int, protections: Protections, *, has_profile: bool) -> Page:
+    """A job with no profile also spares the fields that an earlier job found protected."""
     ids = _next_ids(job_id, after)
-    drafted = drafts(ids) if drafts else {}
-    stored_ids = [bib_id for bib_id in ids if bib_id not in drafted]
     statement = f"""
         SELECT {", ".join(Bib._fields)} FROM {RECORDS} AS bib WHERE id = ANY({NUMBERS}) AND record_type || '' = %s
     """
-    found = {row[0]: Bib._make(row) for row in fetch(statement, [numbers(stored_ids), BIB], indexed=True)} | drafted
-    bibs = [found[bib_id] for bib_id in ids if bib_id in found and not found[bib_id].deleted]
-
-    @cache
-    def heading_ids() -> set[int]:
-        of_drafts = (headings_of(stored.decode(bib.marc)) for bib in drafted.values())
-        return set[int]().union(*usage_of(stored_ids).values(), *of_drafts)
-
+    rows = sorted(fetch(statement, [numbers(ids), BIB], indexed=True))
+    bibs = [bib for bib in map(Bib._make, rows) if not bib.deleted]
+    heading_ids = cache(lambda: set[int]().union(*usage_of(ids).values()))
     due = DueHeading.objects.filter(job_id=job_id)
     targets, causes = _due(
         job_id, heading_ids() if due[FEW_HEADINGS:].exists() else due.values_list("heading_id", flat=True)
     )
-    changes_names = any(target.tag in ("100", "110", "111") for target in targets.values())
-
-    protections = {bib.id: [is_protected] for bib in bibs} if is_protected else {}
-    for find in protection_finders:
-        for bib_id, test in find(stored_ids).items():
-            protections.setdefault(bib_id, []).append(test)
     return Page(
         job_id,
         store.current_plan(),
         bibs,
         targets,
         causes,
-        with_authority=_with_authority(heading_ids()) if changes_names else set(),
-        protections=protections,
-        spared={} if is_protected else _protected_before(stored_ids),
+        with_authority=having_authority(heading_ids()) if changes_names(targets) else set(),
+        protections=protections(ids),
+        spared={} if has_profile else _protected_before(ids),
         last_id=ids[-1] if ids else None,
         seen=len(ids),
     )
@@ -178,19 +191,23 @@ def _due(job_id: int, heading_ids: Iterable[int]) -> tuple[dict[int, Target], di
     return targets, causes
 
 
-def _with_authority(heading_ids: set[int]) -> set[int]:
+def changes_names(targets: dict[int, Target]) -> bool:
+    return any(target.tag in ("100", "110", "111") for target in targets.values())
+
+
+def having_authority(heading_ids: Iterable[int]) -> set[int]:
     statement = f"SELECT id FROM linking_heading WHERE id = ANY({NUMBERS}) AND anchor_id IS NOT NULL"
     return {heading_id for (heading_id,) in fetch(statement, [numbers(heading_ids)], indexed=True)}
 
 
 def _protected_before(bib_ids: list[int]) -> dict[int, set[int]]:
     found = defaultdict(set)
-    for row in Holdback.objects.filter(bib_id__in=bib_ids, reason=PROTECTED):
+    for row in Holdback.objects.filter(bib_id__in=bib_ids, is_protected=True):
         found[row.bib_id].add(row.heading_id)
     return found
 
 
-def corrections(page: Page) -> list[Correction]:
+def correct_page(page: Page) -> list[Correction]:
     """For the bibs that need any. This reads nothing from the database, so another process can do it."""
     # A $0 alone is written only into the job's own bibs.
     for_others = {key: target for key, target in page.targets.items() if target.tag}
@@ -218,11 +235,12 @@ def _rewritten(bib: Bib, targets: dict[int, Target], page: Page) -> Rewrite:
         targets = {key: targets[key] for key in headings if key in targets and key not in kept}
     result = rewrite(record, targets, lambda *field: any(test(*field) for test in tests), page.with_authority)
     result.held |= held
+    result.protected.update(() if bib.generated else (key for key, _ in held))
     return result
 
 
 def note_results(page: Page, found: list[Correction]) -> None:
-    """Call this before the corrected records are stored, and not in a dry run."""
+    """Call this before the corrected records are stored."""
     note_originals((each.old_digest, each.bib_id) for each in found if each.prepared)
     _note_holdbacks(found)
     _count(Counter(cause for each in found for cause in {page.causes[key] for key in each.result.done}))
@@ -235,12 +253,14 @@ def _note_holdbacks(found: Iterable[Correction]) -> None:
         for (key, _), content in each.result.unpaired.items():
             rows[each.bib_id, key] = Holdback(bib_id=each.bib_id, heading_id=key, paired_field=content)
         for (key, _), reason in each.result.held.items():
-            rows[each.bib_id, key] = Holdback(bib_id=each.bib_id, heading_id=key, reason=reason)
+            rows[each.bib_id, key] = Holdback(
+                bib_id=each.bib_id, heading_id=key, reason=reason, is_protected=key in each.result.protected
+            )
     Holdback.objects.bulk_create(
         rows.values(),
         update_conflicts=True,
         unique_fields=["bib_id", "heading_id"],
-        update_fields=["reason", "paired_field"],
+        update_fields=["reason", "is_protected", "paired_field"],
     )
 
 
@@ -290,9 +310,9 @@ def _carry_links(moved: dict[int, Identified], targets: dict[int, Target]) -> No
 @transaction.atomic
 def finish(job_id: int) -> None:
     """Drop the job's working rows. Headings that it did not get to stay in the review list as out of date."""
-    due = list(DueHeading.objects.filter(job_id=job_id, is_rehearsal=False).values_list("heading_id", flat=True))
+    due = list(DueHeading.objects.filter(job_id=job_id).values_list("heading_id", flat=True))
     if due:
         store.lock_catalog()
-    for model in (DueBib, DueHeading, Rehearsed):
+    for model in (DueBib, DueHeading):
         model.objects.filter(job_id=job_id).delete()
     mark_dormant(due)

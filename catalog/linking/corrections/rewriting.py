@@ -24,6 +24,8 @@ class Rewrite:
     moved: dict[int, Identified] = field(default_factory=dict)
     # Why a heading was left as it was.
     held: dict[Identified, str] = field(default_factory=dict)
+    # The ids of those that were left because their fields are protected.
+    protected: set[int] = field(default_factory=set)
     # The content of each 880 that could not follow its field, by that field's new heading.
     unpaired: dict[Identified, str] = field(default_factory=dict)
 
@@ -63,6 +65,7 @@ def rewrite(
                 raise CannotCorrect(HAS_OWN_AUTHORITY)
             altered = _altered_fields(record, position, target, heading is name)
             if any(is_protected(*record.fields[each]) for each in altered):
+                result.protected.add(heading[0])
                 raise CannotCorrect(PROTECTED)
         except CannotCorrect as refusal:
             if target.tag:

@@ -44,7 +44,7 @@ _REPLACED = f"""
 
 
 @transaction.atomic
-def make_latecomers_due(job_id: int, write_identifiers: bool) -> None:
+def make_same_file_due(job_id: int, write_identifiers: bool) -> None:
     """Link each heading as it would have been before the job's changes, and then let the link follow them."""
     store.lock_catalog()
     changes = HeadingChange.objects.filter(job_id=job_id)

@@ -163,7 +163,7 @@ def cancel_due(ids: Collection[int]) -> None:
     """No job may go on to write what these headings were once to become."""
     if ids:
         with using_indexes():
-            statement = f"DELETE FROM linking_dueheading WHERE heading_id = ANY({NUMBERS}) AND NOT is_rehearsal"
+            statement = f"DELETE FROM linking_dueheading WHERE heading_id = ANY({NUMBERS})"
             execute(statement, [numbers(ids)])
 
 
@@ -175,8 +175,8 @@ def make_due(entries: Entries, index: Index, job_id: int, causes: Mapping[int, i
     with using_indexes():
         execute(
             f"""
-            INSERT INTO linking_dueheading (job_id, is_rehearsal, heading_id, cause_id, target)
-            SELECT %s, false, * FROM unnest({NUMBERS}, {NUMBERS}, {TEXTS}::jsonb[])
+            INSERT INTO linking_dueheading (job_id, heading_id, cause_id, target)
+            SELECT %s, * FROM unnest({NUMBERS}, {NUMBERS}, {TEXTS}::jsonb[])
             """,
             [
                 job_id,

@@ -146,7 +146,7 @@ class Index:
             UNION ALL
             SELECT old_key, authority_id, '{FORMER}' || substr(old_tag, 2), old_content, NULL, NULL
             FROM linking_headingchange
-            WHERE old_key = ANY((TABLE wanted)::text[]) AND EXISTS (SELECT FROM linking_headingchange)
+            WHERE old_key = ANY((TABLE wanted)::text[]) AND NOT undone AND EXISTS (SELECT FROM linking_headingchange)
             """,
             [texts(sorted(dict.fromkeys(keys)))],
             indexed=True,

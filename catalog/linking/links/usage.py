@@ -21,7 +21,8 @@ IN_USE = "EXISTS (SELECT FROM linking_usage WHERE headings @> ARRAY[linking_head
 IS_SUPERSEDED = f"""
     state > {State.LINKED} AND NOT dormant AND (
         state IN ({numbers([*LEFT_BEHIND, State.FORMER])})
-        OR state = {State.SEVERAL} AND EXISTS (SELECT FROM linking_headingchange AS c WHERE c.authority_id = anchor_id)
+        OR state = {State.SEVERAL}
+        AND EXISTS (SELECT FROM linking_headingchange AS c WHERE c.authority_id = anchor_id AND NOT c.undone)
     )
 """
 COUNT_UP_TO = 1000
@@ -70,7 +71,7 @@ def mark_dormant(heading_ids: Collection[int]) -> None:
     # The sum keeps the plan on ids. A heading that a job is correcting is looked at once, when that job ends.
     listed = f"""
         id = ANY({NUMBERS}) AND state + 0 > {State.LINKED} AND NOT dormant
-        AND NOT EXISTS (SELECT FROM linking_dueheading WHERE heading_id = id AND NOT is_rehearsal OFFSET 0)
+        AND NOT EXISTS (SELECT FROM linking_dueheading WHERE heading_id = id OFFSET 0)
     """
     if heading_ids and (
         rows := fetch(f"SELECT id FROM linking_heading WHERE {listed}", [numbers(heading_ids)], indexed=True)

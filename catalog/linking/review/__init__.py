@@ -1,20 +1,22 @@
 """The review list: which headings are in it, how they are shown, and acting on those chosen."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from django.db import transaction
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from accounts import audit
 from accounts.models import User
+from catalog import store
 from catalog.folding import folded_words
 from catalog.headings import HEADING_TYPES
 from catalog.linking import links
+from catalog.linking.corrections.propagation import make_due
 from catalog.linking.headings import headings_of, located_headings, names_before_titles
 from catalog.linking.links import usage
 from catalog.linking.models import DueHeading, Heading
-from catalog.linking.review import decisions
+from catalog.linking.review import decisions, journal
 from catalog.linking.states import State
 from catalog.models import Record
 from common import paging
@@ -22,6 +24,7 @@ from jobs.models import Job
 from jobs.submit import submit
 
 DECIDED = "decided"
+DECIDED_AT_ONCE = 1000
 DECISIONS = {"accept": "Accepted", "reject": "Rejected", "forget": "Forgot the decision on"}
 ADVICE = {
     State.OUT_OF_DATE: "The link stands, but these bibs still have an older or variant form of the heading.",
@@ -70,6 +73,15 @@ class Row(NamedTuple):
         return {State.UNLINKED: "", State.LINKED: "success"}.get(State(self.heading.state), "warning")
 
 
+class Filtered(TypedDict):
+    """One decision for all the headings that a filter of the list picks."""
+
+    decision: str
+    show: str
+    q: str
+    correct: bool
+
+
 class Outcome(NamedTuple):
     decided: int
     skipped: int
@@ -79,7 +91,7 @@ class Outcome(NamedTuple):
 
 def with_progress() -> QuerySet[Heading]:
     """The headings to pass to `rows_of`."""
-    due = DueHeading.objects.filter(heading_id=OuterRef("id"), is_rehearsal=False)
+    due = DueHeading.objects.filter(heading_id=OuterRef("id"))
     return Heading.objects.annotate(due_in=Subquery(due.values("job_id")[:1]))
 
 
@@ -153,18 +165,37 @@ def decide(asked: Mapping[str, Any], user: User) -> Outcome:
         audit.record(user, action, job.description)
         return Outcome(0, 0, job)
     choices = dict.fromkeys(asked["headings"], asked["authority"])
-    done = apply_decision(decision, choices)
+    correcting = None
+    store.lock_for_page()
+    with journal.carried_out_by(lambda: correcting.pk if correcting else None):
+        done = apply_decision(decision, choices)
+        outdated = [key for key, entry in done.items() if entry.link.state == State.OUT_OF_DATE]
+        if decision == "accept" and asked["correct"] and outdated:
+            bibs = sum(count for count, _ in usage.bib_counts(outdated).values())
+            params = {"headings": [str(key) for key in outdated], "is_small": bibs <= usage.COUNT_UP_TO}
+            correcting = submit("correct_headings", params, user)
+            make_due(outdated, correcting.pk)  # The job does so too, but the page that comes next must know.
     if done:
         shown = "; ".join(str(entry.heading) for entry in list(done.values())[:10])
         audit.record(user, action, shown if len(done) <= 10 else f"{shown}; and {len(done) - 10:,} more")
-    outdated = [key for key, entry in done.items() if entry.link.state == State.OUT_OF_DATE]
-    correcting = None
-    if decision == "accept" and asked["correct"] and outdated:
-        bibs = sum(count for count, _ in usage.bib_counts(outdated).values())
-        params = {"headings": [str(key) for key in outdated], "is_small": bibs <= usage.COUNT_UP_TO}
-        correcting = submit("correct_headings", params, user)
-        decisions.make_due(done, correcting.pk)  # The job does so too, but the page that comes next must know.
     return Outcome(len(done), len(choices) - len(done), correcting)
+
+
+def decide_page(asked: Filtered, after: str | None, job_id: int) -> tuple[Outcome, str | None]:
+    """For a job: decide on some of the headings that a filter picks. Also returns the `after` of the next page."""
+    headings = usage.in_use(selected(asked["show"], asked["q"])[0]).values("id")
+    # By id, since a decision moves a heading in the list's own order and it would come round again.
+    with usage.by_index():
+        page = paging.paginate(headings, ["id"], {"after": after}, DECIDED_AT_ONCE)
+    with journal.carried_out_by(lambda: job_id):
+        done = apply_decision(asked["decision"], dict.fromkeys(row["id"] for row in page))
+    if asked["decision"] == "accept" and asked["correct"]:
+        make_due(done, job_id)
+    return Outcome(len(done), len(page) - len(done), None), page.after
+
+
+def heading_texts(ids: Iterable[int | str]) -> list[str]:
+    return [*map(str, Heading.objects.filter(id__in=ids))]
 
 
 def apply_decision(decision: str, choices: Mapping[int, int | None]) -> links.Entries:

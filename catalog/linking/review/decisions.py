@@ -8,6 +8,7 @@ from catalog import store
 from catalog.linking import links
 from catalog.linking.headings import BibHeading, subdivided
 from catalog.linking.links.authorities import Authority, Index
+from catalog.linking.review import journal
 from catalog.linking.states import Link, State
 from catalog.normalisers import naco
 from jobs.run import JobError
@@ -32,7 +33,9 @@ def accept(choices: Mapping[int, int | None]) -> links.Entries:
         depth = _depth(heading, link, authority, index)
         decision = Link(depth=depth, anchor_id=authority.id, decided_kind=authority.kind, rejected=rejected)
         decided[key] = entry._replace(link=decision)
-    return _settle(decided, index) | already
+    done = _settle(decided, index)
+    journal.note(entries, done | {key: each for key, each in already.items() if each.link.state != State.LINKED})
+    return done | already
 
 
 @transaction.atomic(savepoint=False)
@@ -41,32 +44,24 @@ def reject(ids: Collection[int]) -> links.Entries:
     store.lock_catalog()
     entries = {key: entry for key, entry in links.load(ids).items() if entry.link.state != State.UNLINKED}
     index = links.index_for(entries)
+    decided = {}
     for key, (text, heading, link) in entries.items():
         behind = [index.authorities[each.id] for each in index.matching(heading, link.depth)]
         deleted = [each.id for each in behind + index.identified_by(heading) if each.deleted]
         rejected = {*(link.rejected or ()), *link.candidates, *deleted, link.anchor_id}
-        entries[key] = links.Entry(text, heading, Link(rejected=sorted(filter(None, rejected))))
-    return _settle(entries, index)
+        decided[key] = links.Entry(text, heading, Link(rejected=sorted(filter(None, rejected))))
+    journal.note(entries, done := _settle(decided, index))
+    return done
 
 
 @transaction.atomic(savepoint=False)
 def forget(ids: Collection[int]) -> links.Entries:
     """Leave headings to the rules again."""
     store.lock_catalog()
-    entries = {
-        key: entry._replace(link=Link())
-        for key, entry in links.load(ids).items()
-        if entry.link.decided_kind or entry.link.rejected
-    }
-    return _settle(entries, links.index_for(entries))
-
-
-def make_due(entries: links.Entries, job_id: int) -> None:
-    """Have a job correct those of these headings that are out of date."""
-    outdated = {key: entry for key, entry in entries.items() if entry.link.state == State.OUT_OF_DATE}
-    links.cancel_due(outdated)
-    causes = {key: entry.link.anchor_id or 0 for key, entry in outdated.items()}
-    links.make_due(outdated, links.index_for(outdated), job_id, causes)
+    entries = {key: entry for key, entry in links.load(ids).items() if entry.link.decided_kind or entry.link.rejected}
+    afresh = {key: entry._replace(link=Link()) for key, entry in entries.items()}
+    journal.note(entries, done := _settle(afresh, links.index_for(afresh)))
+    return done
 
 
 def divide(heading_id: int, authority_id: int, job_id: int) -> None:
@@ -78,6 +73,9 @@ def divide(heading_id: int, authority_id: int, job_id: int) -> None:
     if link.linked_to or not authority or not authority.tag:
         raise JobError("The heading has since been linked, or the authority deleted. No bib was changed.")
     entry = links.Entry(text, heading, Link(authority_id=authority_id, depth=_depth(heading, link, authority, index)))
+    with journal.carried_out_by(lambda: job_id):
+        journal.note(entries, {heading_id: entry})
+    links.cancel_due([heading_id])
     links.make_due({heading_id: entry}, index, job_id, {heading_id: link.anchor_id or 0}, identify=True)
 
 

@@ -31,7 +31,7 @@ HEADINGS_WITH_OLD_PLACES = rf"""
 def old_places() -> dict[str, list[Any]]:
     """The forms that changed places had as subdivisions. A name that some authority has now is not an old one."""
     in_use = models.AuthorityHeading.objects.filter(key=OuterRef("old_key"), tag="151", content=OuterRef("old_content"))
-    changes = HeadingChange.objects.filter(~Exists(in_use), old_tag="151")
+    changes = HeadingChange.objects.filter(~Exists(in_use), old_tag="151", undone=False)
     old_names = set(changes.values_list("authority_id", "old_content"))
     ids = changes.values("authority_id")
     authorities = models.Record.objects.filter(id__in=ids).select_related("entry").defer("entry__words")

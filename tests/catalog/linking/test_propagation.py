@@ -7,7 +7,7 @@ import pymarc
 import pytest
 from django.db import connections, transaction
 
-from catalog import history, store
+from catalog import history, linking, store
 from catalog.forms import search_for
 from catalog.linking.corrections import propagation
 from catalog.linking.templatetags.linking import bibs_are_left_behind
@@ -49,9 +49,9 @@ def test_a_change_corrects_every_bib_in_the_same_job_and_undo_restores_them(db, 
 def test_a_dry_run_finds_the_same_bibs_and_changes_nothing(db):
     run_import([KINGS, BOOK, bib(2, "650  0$aQueens.")])
     before = stored_bytes()
-    rehearsal = run_import([RULERS], dry_run=True)
+    dry_run = run_import([RULERS], dry_run=True)
     assert (stored_bytes(), standing()[0]) == (before, ("linked", "Kings"))
-    assert rehearsal.result["corrected"] == run_import([RULERS]).result["corrected"] == 1
+    assert dry_run.result["corrected"] == run_import([RULERS]).result["corrected"] == 1
 
 
 @pytest.mark.parametrize("vendors", [BOOK, records.bib("245 10$aNo number", *AS_LOADED)])
@@ -123,9 +123,9 @@ def test_a_merge_into_one_successor_moves_the_links_and_can_be_undone(db, files)
     run_import([KINGS, bib(1, "650  0$aKings.$0sh1"), bib(2, "650  0$aKings$vDrama.", "650  0$aRulers$vDrama.")])
     before = headings_in_bibs()
     jobs = [run_import(each) for each in files[:-1]]
-    rehearsal = run_import(files[-1], dry_run=True)
+    dry_run = run_import(files[-1], dry_run=True)
     jobs.append(run_import(files[-1]))
-    assert rehearsal.result["corrected"] == 2
+    assert dry_run.result["corrected"] == 2
     assert standing() == [("linked", "Rulers")] * 2
     assert headings_in_bibs() == [["650  0$aRulers.$0http://id.loc.gov/authorities/subjects/sh2"], [CORRECTED[0]]]
     for job in reversed(jobs):
@@ -215,7 +215,7 @@ def test_a_bib_that_is_edited_after_it_was_read_ahead_keeps_the_edit(db, monkeyp
         real(page, found)
 
     monkeypatch.setattr(propagation, "PAGE_SIZE", 1)
-    monkeypatch.setattr(propagation, "note_results", note_results)
+    monkeypatch.setattr(linking, "note_results", note_results)
     run_import([RULERS])
     assert headings_in_bibs() == [CORRECTED, ["500   $aEdited.", *CORRECTED]]
 

@@ -1,33 +1,26 @@
 """Reading a job's log: its filters, pages and diffs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import BinaryField, Q, QuerySet
-from django.db.models.functions import Substr
+from django.db.models import Q, QuerySet
 
 from catalog.diffs import FieldChange, diff_records
-from catalog.marc import rejects, stored
-from catalog.marc.reading import unpack
+from catalog.edits.models import LogEntry, Outcome
+from catalog.marc import stored
 from catalog.marc.record import Record
 from catalog.sql import NUMBERS, numbers
 from catalog.store import lookups
 from common.bulk import execute, fetch
 from common.errors import InputError
 from common.paging import PAGE_SIZE, Page, Total, paginate
-from imports.models import LogEntry, Outcome
-from imports.profiles.merging import protector
-from imports.profiles.specs import JobSpec
 from jobs.models import Job
 
 CHUNK_SIZE = 500
-EXCERPT_LENGTH = 220
-# Enough of a record to get past its directory or its markup.
-EXCERPT_BYTES = 8_000
 
 
 class Filter(NamedTuple):
@@ -53,7 +46,7 @@ class Row:
     entry: LogEntry
     before: Record | None = None
     after: Record | None = None
-    # These two are for pages; see `shown_rows`.
+    # These two are for pages; see `EditingJob.annotate`.
     protected_tags: Sequence[str] = ()
     excerpt: str = ""
 
@@ -63,7 +56,7 @@ class Row:
 
     @property
     def position(self) -> int | None:
-        """None for a bib that was not in the file."""
+        """None for a bib that only authority control reached."""
         return None if self.entry.outcome in (Outcome.CORRECTED, Outcome.NOT_CORRECTED) else self.entry.position
 
 
@@ -91,10 +84,10 @@ def rows_of(job: Job, entries: Sequence[LogEntry], *, with_created: bool = False
     wanted = [(e.record_id or 0, version) for e in written for version in (e.old_version, e.new_version) if version]
     found: dict[Any, bytes] = lookups.version_contents(wanted)
     if job.params.get("dry_run"):
-        # The catalogue may since have gained a real version with the number of a draft.
+        # The catalogue may since have gained a real version with the number of a dry run's.
         for entry in written:
             found.pop((entry.record_id, entry.new_version), None)
-        found |= _drafts(job, wanted)
+        found |= _dry_run_versions(job, wanted)
 
     def version(entry: LogEntry, number: int | None) -> Record | None:
         data = found.get((entry.record_id, number))
@@ -103,36 +96,15 @@ def rows_of(job: Job, entries: Sequence[LogEntry], *, with_created: bool = False
     return [Row(entry, version(entry, entry.old_version), version(entry, entry.new_version)) for entry in entries]
 
 
-def shown_rows(job: Job, entries: Sequence[LogEntry], *, with_created: bool = False) -> list[Row]:
-    """Rows that also name the fields which the profile protected, and quote a record that could not be read."""
-    rows = rows_of(job, entries, with_created=with_created)
-    if profile := profile_of(job):
-        is_protected = protector(profile.action)
-        for row in rows:
-            if row.before and row.entry.outcome == Outcome.UPDATED:
-                row.protected_tags = sorted({field[0] for field in row.before.fields if is_protected(*field)})
-    failed = {row.entry.position: row for row in rows if row.entry.outcome == Outcome.FAILED}
-    start = Substr("original", 1, EXCERPT_BYTES, output_field=BinaryField())
-    for position, packed in entries_of(job, Outcome.FAILED).filter(position__in=failed).values_list("position", start):
-        failed[position].excerpt = rejects.excerpt(unpack(bytes(packed))[0], EXCERPT_LENGTH)
-    return rows
-
-
-def profile_of(job: Job) -> JobSpec | None:
-    """The copy that an import ran with. An undo has none."""
-    return JobSpec.model_validate(job.params["profile"]) if "profile" in job.params else None
-
-
-def _drafts(job: Job, wanted: list[tuple[int, int]]) -> dict[tuple[int, int], bytes]:
+def _dry_run_versions(job: Job, wanted: list[tuple[int, int]]) -> dict[tuple[int, int], bytes]:
     statement = f"""
         SELECT wanted.id, wanted.version, marc FROM unnest({NUMBERS}, {NUMBERS}) AS wanted (id, version), LATERAL (
             SELECT marc FROM imports_draft WHERE job_id = %s AND record_id = wanted.id AND version = wanted.version
             LIMIT 1
-        ) AS draft
+        ) AS kept
     """
-    rows = fetch(
-        statement, [numbers(pair[0] for pair in wanted), numbers(pair[1] for pair in wanted), job.pk], indexed=True
-    )
+    ids, versions = numbers(pair[0] for pair in wanted), numbers(pair[1] for pair in wanted)
+    rows = fetch(statement, [ids, versions, job.pk], indexed=True)
     return {(record_id, version): marc for record_id, version, marc in rows}
 
 
@@ -143,16 +115,14 @@ def page_of(job: Job, show: str, query: Mapping[str, Any], size: int = PAGE_SIZE
     return page
 
 
-def log_page(job: Job, query: Mapping[str, Any]) -> dict[str, Any]:
+def log_page(job: Job, query: Mapping[str, Any], unlogged: Collection[str]) -> dict[str, Any]:
     show = query.get("show", "")
+    counts = {name: count for name in FILTERS if name not in unlogged and (count := count_of(job, name))}
+    logged = sum(counts.get(outcome, 0) for outcome in Outcome.values)
     page = page_of(job, show, query)
-    return {
-        "page": page,
-        "rows": shown_rows(job, page.rows),
-        "show": show,
-        "logged": count_of(job),
-        "tabs": [(name, each, count) for name, each in FILTERS.items() if (count := count_of(job, name))],
-    }
+    page.counter = lambda: Total(counts.get(show, 0) if show else logged)
+    tabs = [(name, FILTERS[name], count) for name, count in counts.items()]
+    return {"page": page, "rows": rows_of(job, page.rows), "show": show, "logged": logged, "tabs": tabs}
 
 
 @contextmanager

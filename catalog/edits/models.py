@@ -1,4 +1,4 @@
-"""What imports leave behind. Rows are written by COPY, so no table has a foreign key constraint."""
+"""What the jobs that change records leave behind. For the sake of COPY, no table has a foreign key constraint."""
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -16,7 +16,7 @@ class Outcome(models.TextChoices):
     SKIPPED = "skipped"
     AMBIGUOUS = "ambiguous"
     FAILED = "failed"
-    # Of bibs that use a heading which the file changed.
+    # Of bibs that use a heading which was changed or decided on.
     CORRECTED = "corrected", "Bib corrected"
     NOT_CORRECTED = "not_corrected", "Bib not corrected"
     # Of an undo.
@@ -38,11 +38,38 @@ class OfJob(models.Model):
         abstract = True
 
 
+class Edit(models.Model):
+    """What the catalogue needs to know of a job that has changed records."""
+
+    class Nature(models.TextChoices):
+        # It says what records should be, as an import does.
+        CHANGE = "change"
+        # Its corrections follow from links, so they can be worked out again.
+        DECISION = "decision"
+        # Its corrections are a librarian's choice for each bib.
+        DIVISION = "division"
+        UNDO = "undo"
+
+    job = models.OneToOneField(Job, models.CASCADE, primary_key=True, db_constraint=False, related_name="+")
+    nature = models.TextField(choices=Nature)
+    # `FieldPattern`s. The bibs that the job created or updated keep them.
+    protections = models.JSONField(default=list)
+    # It failed or was cancelled, so it may have left headings uncorrected.
+    stopped = models.BooleanField(default=False)
+    # For an undo, the job that it undoes.
+    undoes = models.BigIntegerField(null=True)
+    # Set when an undo of this job completes, even one that spared some records.
+    undone_by = models.BigIntegerField(null=True)
+
+    def __str__(self) -> str:
+        return f"Edit by job {self.job_id}"
+
+
 class LogEntry(OfJob):
     """What became of one record. Its diff is worked out from the two versions when it is shown."""
 
     pk = models.CompositePrimaryKey("job", "position")
-    # In the file, from 1. Corrected bibs are numbered on after the file's last record.
+    # From 1. In an import it is the place in the file, and corrected bibs are numbered on from there.
     position = models.IntegerField()
     outcome = models.TextField(choices=Outcome, db_collation="C")
     record_type = models.TextField(choices=RECORD_TYPES, blank=True)
@@ -53,15 +80,17 @@ class LogEntry(OfJob):
     warnings = models.TextField(blank=True)
     # Negative for a record that a dry run would create.
     record_id = models.BigIntegerField(null=True)
-    # Set when this entry wrote a version. The one before a creation is 0.
+    # Both are set when this entry wrote a version, and the one before a creation is 0. An unchanged entry with an old
+    # version confirms it: the job would have written that version, had it not been there.
     old_version = models.IntegerField(null=True)
     new_version = models.IntegerField(null=True)
     candidates = ArrayField(models.BigIntegerField(), null=True)
-    # The packed frame of a record that was repaired or not loaded.
+    # A record that was repaired or not loaded, as it came. Only the job's own kind can read it.
     original = models.BinaryField(null=True)
     unmatched = models.BooleanField(default=False)
 
     class Meta:
+        db_table = "imports_logentry"
         verbose_name_plural = "log entries"
         indexes = [
             models.Index(fields=["job", "outcome", "position"], name="imports_log_by_outcome"),
@@ -88,31 +117,16 @@ class LogEntry(OfJob):
         return self.record_id if self.record_id and self.record_id > 0 else None
 
 
-class Draft(OfJob):
+class DryRunVersion(OfJob):
     """A version that a dry run would have written."""
 
     pk = models.CompositePrimaryKey("job", "record_id", "version")
     record_id = models.BigIntegerField()
     version = models.IntegerField()
-    record_type = models.TextField(choices=RECORD_TYPES)
     marc = models.BinaryField()
-    digest = models.BinaryField()
-    deleted = models.BooleanField()
-    label = models.TextField()
-
-    def __str__(self) -> str:
-        return self.label
-
-
-class DraftKey(OfJob):
-    """A match key of a record's latest draft, so that later batches of the dry run find it."""
-
-    pk = models.CompositePrimaryKey("job", "key", "record_id")
-    key = models.TextField(db_collation="C")
-    record_id = models.BigIntegerField()
 
     class Meta:
-        indexes = [models.Index(fields=["job", "record_id"], name="imports_draftkey_record")]
+        db_table = "imports_draft"
 
     def __str__(self) -> str:
-        return self.key
+        return f"Version {self.version} of record {self.record_id} in job {self.job_id}"

@@ -7,10 +7,8 @@ from msgspec import Struct
 from catalog.marc.record import plain_text
 from catalog.store import Change
 from common.bulk import copy_rows
-from imports.working_set import Held
-from jobs.run import Run, Step
 
-_COLUMNS = {
+COLUMNS = {
     "job_id": "int8",
     "position": "int4",
     "outcome": "text",
@@ -28,45 +26,47 @@ _COLUMNS = {
 }
 
 
-class Entry(Struct, gc=False):
-    """A row of the log, before the batch is written and its new records have ids."""
+class Stored(Struct, gc=False):
+    """A record that is already in the catalogue. Give its version to confirm that: see `LogEntry.old_version`."""
 
-    position: int
+    record_id: int
+    version: int | None = None
+
+
+class Entry(Struct, gc=False):
+    """What is to become of one record, and then its row in the log."""
+
     record_type: str
-    warnings: tuple[str, ...] = ()
     outcome: str = ""
     label: str = ""
-    matched_on: str = ""
     reason: str = ""
-    held: Held | None = None
+    # What to write, if anything.
     change: Change | None = None
-    candidates: Sequence[Held] = ()
+    # Otherwise the record concerned. A change stands for one that is written earlier in the batch.
+    subject: Stored | Change | None = None
+    warnings: tuple[str, ...] = ()
+    matched_on: str = ""
+    candidates: Sequence[Stored | Change] = ()
     original: bytes | None = None
     unmatched: bool = False
 
 
-def write(job_id: int, entries: Iterable[Entry]) -> None:
-    copy_rows("imports_logentry", _COLUMNS, (_row(job_id, entry) for entry in entries))
+def write(job_id: int, first_position: int, entries: Iterable[Entry]) -> None:
+    """Call this once their changes are stored, and new records have ids."""
+    rows = (_row(job_id, position, entry) for position, entry in enumerate(entries, first_position))
+    copy_rows("imports_logentry", COLUMNS, rows)
 
 
-def tally(run: Run, step: Step, **more: int) -> None:
-    """Add to the numbers in the job's result, which count the entries that its outcomes do not."""
-    step.result |= {name: run.job.result.get(name, 0) + number for name, number in more.items()}
-
-
-def _row(job_id: int, entry: Entry) -> tuple[object, ...]:
-    record_id: int | None
-    old_version: int | None
-    new_version: int | None
+def _row(job_id: int, position: int, entry: Entry) -> tuple[object, ...]:
+    record_id = old_version = new_version = None
     if change := entry.change:
         record_id, new_version = change.record_id, change.version
         old_version = 0 if change.target is None else new_version - 1
-    else:
-        record_id = entry.held.final_id if entry.held else None
-        old_version = new_version = None
+    elif subject := entry.subject:
+        record_id, old_version = subject.record_id, subject.version
     return (
         job_id,
-        entry.position,
+        position,
         entry.outcome,
         entry.record_type,
         entry.label,
@@ -76,7 +76,7 @@ def _row(job_id: int, entry: Entry) -> tuple[object, ...]:
         record_id,
         old_version,
         new_version,
-        [held.final_id for held in entry.candidates] if entry.candidates else None,
+        [each.record_id for each in entry.candidates] if entry.candidates else None,
         entry.original,
         entry.unmatched,
     )

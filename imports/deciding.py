@@ -1,21 +1,21 @@
-"""Deciding what becomes of each record of a batch, in file order, and doing it."""
+"""Deciding what becomes of each record of a batch, in file order."""
 
 from functools import cached_property
 
+from catalog import linking
+from catalog.edits.log import Entry
+from catalog.edits.models import Outcome
 from catalog.keys import AUTHORITY, BIB
-from catalog.linking.corrections.incoming import correct_incoming
 from catalog.marc import stored
 from catalog.marc.reading import Frame, pack
 from catalog.marc.record import Record
+from catalog.store import Change
 from catalog.store.preparation import Plan, Prepared, as_deleted, content_digest, prepare
 from common.bulk import using_indexes
 from imports.batches import Batch
 from imports.incoming import Incoming, Reader
-from imports.log import Entry
 from imports.matching import IDENTICAL, MAX_TO_NARROW, Match, Matcher
-from imports.models import Outcome
 from imports.profiles.merging import is_older, merge, protector
-from imports.targets import Catalogue
 from imports.working_set import Held
 
 # Plain strings, since reading an enumeration's member is slow for something done to every record.
@@ -45,26 +45,24 @@ class _Source:
         return self.batch.frames()
 
 
-class Application:
-    """One batch on its way in. Use it inside the transaction that saves the job's checkpoint."""
+class Decider:
+    """One batch on its way in. Use it inside the editor's step that applies its entries."""
 
-    def __init__(self, batch: Batch, items: list[Incoming], reader: Reader, plan: Plan, target: Catalogue) -> None:
+    def __init__(self, batch: Batch, items: list[Incoming], reader: Reader, plan: Plan) -> None:
         self.source = _Source(batch, reader, plan)
         self.items = items
         self.reader = reader
         self.plan = plan
-        self.target = target
         self.action = reader.profile.action
         self.merges = not self.action.replaces_whole
 
     @using_indexes()
-    def apply(self) -> list[Entry]:
-        self.target.lock()
-        self.matcher = Matcher(self.items, self.reader, self.target, self.source.prepared)
+    def entries(self) -> list[Entry]:
+        self.matcher = Matcher(self.items, self.reader, self.source.prepared)
         self.records = self.matcher.records
         entries = []
         for item in self.items:
-            entry = Entry(item.position, item.record_type, item.warnings)
+            entry = Entry(item.record_type, warnings=item.warnings)
             entry.outcome = self._decide(item, entry)
             if item.warnings or entry.outcome in NOT_LOADED:
                 entry.original = pack([self.source.frame(item)])
@@ -72,24 +70,17 @@ class Application:
                 entry.label = self.source.prepared(item).label
             entries.append(entry)
         self._control_headings(entries)
-        self.target.write(self.records.changes)
-        for entry in entries:
-            if entry.change and not entry.change.changed:
-                entry.outcome, entry.change = UNCHANGED, None
         return entries
 
     def _control_headings(self, entries: list[Entry]) -> None:
         """Keep superseded headings out of bibs, and write $0 if asked. That may leave a bib just as it was."""
         writes_identifiers = self.action.write_identifiers
         outcomes = (UPDATED, CREATED) if writes_identifiers else (UPDATED,)
-        bibs = [
-            (e.held, e.change)
-            for e in entries
-            if e.record_type == BIB and e.outcome in outcomes and e.held and e.change
-        ]
-        given = [(held.id if held.id > 0 else None, change.prepared) for held, change in bibs]
-        for number, prepared in correct_incoming(given, self.plan, writes_identifiers, protector(self.action)).items():
-            bibs[number][1].prepared = prepared
+        changes = [e.change for e in entries if e.record_type == BIB and e.outcome in outcomes and e.change]
+        given = [(_stored_id(change), change.prepared) for change in changes]
+        corrected = linking.correct_incoming(given, self.plan, writes_identifiers, protector(self.action))
+        for number, prepared in corrected.items():
+            changes[number].prepared = prepared
 
     def _decide(self, item: Incoming, entry: Entry) -> str:
         if item.refusal:
@@ -103,14 +94,15 @@ class Application:
             return self._ambiguous(match, entry)
         if not match.records:
             return self._unmatched(item, entry)
-        held = entry.held = match.records[0]
+        held = match.records[0]
+        entry.subject = held.reference
         outcome = self._matched(item, held, entry)
         if outcome not in NOT_LOADED:
             entry.label = held.label
         return outcome
 
     def _ambiguous(self, match: Match, entry: Entry) -> str:
-        entry.candidates = match.records
+        entry.candidates = [held.reference for held in match.records]
         entry.reason = (
             f"Each of the compared values is in {MAX_TO_NARROW} or more records, too many to choose from."
             if match.too_many
@@ -124,7 +116,7 @@ class Application:
         elif self.action.on_no_match == "skip":
             entry.reason = "No record matches, and the profile creates none."
         else:
-            held = entry.held = self.records.create(self.source.prepared(item))
+            held = self.records.create(self.source.prepared(item))
             entry.change, entry.label = held.change, held.label
             return CREATED
         entry.unmatched = True
@@ -176,3 +168,10 @@ class Application:
 
     def _record(self, item: Incoming) -> Record:
         return stored.decode(self.source.prepared(item).data)
+
+
+def _stored_id(change: Change) -> int | None:
+    """None for a record that this batch creates."""
+    while isinstance(change.target, Change):
+        change = change.target
+    return change.target

@@ -1,0 +1,181 @@
+"""The base of every kind of job that changes records."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, ClassVar, NotRequired, TypedDict, TypeVar
+
+from django.db.models import QuerySet
+from django.db.models.functions import Length
+from django.http import HttpRequest
+from django.urls import reverse
+
+from catalog import linking, store
+from catalog.edits import corrections, downloads, dry_run, log, reading
+from catalog.edits.editor import Editor
+from catalog.edits.models import Edit, LogEntry, Outcome
+from catalog.edits.patterns import FieldPattern
+from catalog.marc import record as marc
+from catalog.marc import stored
+from catalog.marc.errors import RecordError
+from catalog.models import Record
+from catalog.store import lookups
+from catalog.store.preparation import Plan, prepare
+from common import gin
+from common.bulk import execute, until_full
+from jobs.kinds import JobKind
+from jobs.models import Job
+from jobs.run import Run
+
+BATCH_SIZE = 2_000
+LONG_LOG = 100_000
+
+
+class EditParams(TypedDict):
+    dry_run: NotRequired[bool]
+    # Whether the job gets as files what its page offers on request. A command's --output asks for it.
+    save_downloads: NotRequired[bool]
+
+
+P = TypeVar("P", bound=EditParams)
+
+
+class EditingJob(JobKind[P]):
+    """A kind gives `records` and `edit`, or else its own `change`."""
+
+    write_queue = store.WRITE_QUEUE
+    detail_template = "edits/job.html"
+    outcomes: ClassVar[tuple[str, ...]] = (Outcome.UPDATED, Outcome.UNCHANGED, Outcome.DELETED, Outcome.FAILED)
+    error_outcomes: ClassVar[tuple[str, ...]] = (Outcome.FAILED,)
+    nature: ClassVar[str] = Edit.Nature.CHANGE
+    # What its pages call it, and the kind of job that undoes it.
+    noun: ClassVar[str] = "edit"
+    undo_kind: ClassVar[str] = "undo_edit"
+    # Those of its outcomes that count something other than records.
+    unlogged_outcomes: ClassVar[tuple[str, ...]] = ()
+
+    def records(self, params: P) -> QuerySet[Record]:
+        raise NotImplementedError
+
+    def edit(self, record: marc.Record, params: P) -> marc.Record:
+        """What one record, given without its 999 ff, should become."""
+        raise NotImplementedError
+
+    def protections(self, params: P) -> Sequence[FieldPattern]:
+        return ()
+
+    def change(self, editor: Editor, params: P) -> None:
+        """Say through the editor what should change. Like `run`, it resumes from the checkpoint."""
+        run, chosen = editor.run, self.records(params).order_by("id")
+        total = chosen.count()
+        while (after := run.checkpoint.get("after", 0)) is not None:
+            run.progress(run.job.total, total, "Editing records")
+            with editor.step() as step:
+                sizes = dict(chosen.filter(id__gt=after).values_list("id", Length("marc"))[:BATCH_SIZE])
+                ids, plan = until_full(list(sizes), sizes.values(), lookups.BATCH_BYTES), store.current_plan()
+                records = Record.objects.filter(id__in=ids).order_by("id")
+                editor.apply(step, [self._edited(record, params, plan) for record in records])
+                step.checkpoint["after"] = max(ids, default=None)
+        corrections.follow_changed_authorities(editor)
+
+    def _edited(self, old: Record, params: P, plan: Plan) -> log.Entry:
+        entry = log.Entry(old.record_type, Outcome.UNCHANGED, old.label, subject=log.Stored(old.id))
+        try:
+            if old.generated:
+                raise RecordError(linking.GENERATED)
+            record = self.edit(stored.decode(stored.remove_identifiers(bytes(old.marc))), params)
+            new = prepare(record, plan, record_type=old.record_type)
+        except RecordError as error:
+            entry.outcome, entry.reason = Outcome.FAILED, str(error)
+            return entry
+        if new.digest != bytes(old.digest):
+            entry.outcome = Outcome.DELETED if new.deleted and not old.deleted else Outcome.UPDATED
+            entry.label, entry.change = new.label, store.Change(new, old.id)
+        return entry
+
+    def run(self, run: Run[P]) -> None:
+        if run.params.get("dry_run"):
+            dry_run.perform(run, partial(self._change, run))
+        else:
+            self._change(run)
+        if reading.count_of(run.job) >= LONG_LOG:
+            # Until the planner knows that this log is long, it may read all of it to filter a page.
+            execute("ANALYZE (SKIP_LOCKED) imports_logentry (job_id, position, outcome, unmatched)")
+        if run.params.get("save_downloads"):
+            self.save_downloads(run)
+
+    def _change(self, run: Run[P]) -> None:
+        protections = [each.model_dump() for each in self.protections(run.params)]
+        edit, _ = Edit.objects.get_or_create(job=run.job, defaults={"nature": self.nature, "protections": protections})
+        with gin.Merger(store.WORD_INDEX, linking.USAGE_INDEX) as merger:
+            self.change(Editor(run, edit, merger), run.params)
+
+    def save_downloads(self, run: Run[P]) -> None:
+        run.progress(stage="Writing the log")
+        downloads.save(run, f"job-{run.job.pk}-log.csv", downloads.log_csv(run.job), reading.count_of(run.job))
+
+    def clean_up(self, job: Job) -> None:
+        linking.finish(job.pk)
+        Edit.objects.filter(job=job).update(stopped=not job.is_completed)
+        if job.params.get("dry_run"):
+            dry_run.forget_expired()
+
+    def can_resume(self, job: Job) -> bool:
+        """Starting again would apply its first part twice, unless that has been undone."""
+        has_changed = self.nature == Edit.Nature.CHANGE and job.total > 0 and not job.params.get("dry_run")
+        return has_changed and not self._undo_has_begun(job)
+
+    def caution_before_again(self, job: Job) -> str:
+        undo = self.undos_of(job).last()
+        if undo and not undo.is_completed and self._undo_has_begun(job):
+            return f"The undo of this {self.noun} is unfinished. Running it again starts from the beginning."
+        return ""
+
+    def _undo_has_begun(self, job: Job) -> bool:
+        return any(not each.is_finished or each.is_completed or each.total for each in self.undos_of(job))
+
+    def undos_of(self, job: Job) -> QuerySet[Job]:
+        undos = Job.objects.filter(kind=self.undo_kind, pk__gt=job.pk, params__job=job.pk)
+        return undos.exclude(params__contains={"dry_run": True}).order_by("pk")
+
+    def can_undo(self, job: Job) -> bool:
+        """Whether it has left anything to undo."""
+        done = (Outcome.CREATED, Outcome.UPDATED, Outcome.UNCHANGED, Outcome.DELETED, Outcome.CORRECTED, "decided")
+        counts = job.counts | job.result
+        has_decided = self.nature != Edit.Nature.CHANGE and job.is_completed
+        return not job.params.get("dry_run") and (has_decided or any(map(counts.get, done)))
+
+    def undo_params(self, job: Job) -> dict[str, Any]:
+        return {"job": job.pk, "writes": reading.count_of(job)}
+
+    def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
+        context = {**reading.log_page(job, request.GET, self.unlogged_outcomes), "noun": self.noun, "is_edit": True}
+        self.annotate(job, context["rows"])
+        if job.params.get("dry_run"):
+            later = Job.objects.filter(kind=self.name, pk__gt=job.pk, params=for_real(job.params))
+            return context | {"real_run": later.order_by("pk").first()}
+        if self.nature == Edit.Nature.UNDO:
+            return context
+        undone_by = Edit.objects.filter(job=job).values("undone_by")
+        return context | {
+            "can_undo": self.can_undo(job),
+            "cancel_page": reverse("edits:cancel", args=[job.pk]),
+            # A decision's job may have been undone together with the import that it followed from.
+            "latest_undo": (self.undos_of(job) | Job.objects.filter(pk__in=undone_by)).last(),
+        }
+
+    def annotate(self, job: Job, rows: Sequence[reading.Row]) -> None:
+        """Add to the rows of a page of the log what only the kind knows."""
+        if patterns := self.protections(job.params):
+            for row in rows:
+                if row.before and row.entry.outcome == Outcome.UPDATED:
+                    row.protected_tags = sorted(
+                        {f[0] for f in row.before.fields if any(p.matches(*f) for p in patterns)}
+                    )
+
+    def entry_context(self, job: Job, entry: LogEntry) -> dict[str, Any]:
+        """More for the page of one entry."""
+        return {}
+
+
+def for_real(params: Mapping[str, Any]) -> dict[str, Any]:
+    return {**params, "dry_run": False}

@@ -1,0 +1,48 @@
+"""Processes that prepare records while the job's own process writes."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS, connections
+
+_shared: Any = None
+
+
+@contextmanager
+def process_pool(shared: object = None) -> Iterator[ProcessPoolExecutor]:
+    """Its processes start with the first task, and die with this one. They inherit `shared` with no copying."""
+    forking = multiprocessing.get_context("fork")
+    pool = ProcessPoolExecutor(settings.IMPORT_PROCESSES or 1, forking, _start, (os.getpid(), shared))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def shared() -> Any:
+    """For a task: what its pool was given."""
+    return _shared
+
+
+def _start(parent: int, shared: object) -> None:
+    global _shared
+    _shared = shared
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    os.nice(14)  # Everything waits for the process that writes, so it goes first.
+    # The inherited connection is the parent's, and must be neither used nor closed.
+    connections[DEFAULT_DB_ALIAS] = connections.create_connection(DEFAULT_DB_ALIAS)
+    threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
+
+
+def _die_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)

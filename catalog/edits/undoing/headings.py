@@ -1,0 +1,78 @@
+"""The headings of a bib that an undo touches: undone corrections come out of it, and those that stand go back in."""
+
+from collections.abc import Container, Sequence
+from typing import NamedTuple
+
+from catalog import linking, store
+from catalog.edits.undoing.verdicts import Jobs
+from catalog.keys import BIB
+from catalog.marc import stored
+from catalog.marc.record import Field, Record
+from catalog.store import lookups
+from catalog.store.lookups import Stamp
+from catalog.store.preparation import Plan, prepare
+
+
+class CorrectedBib(NamedTuple):
+    id: int
+    current: int
+    # The version whose content it is to have. That is the current one if it is spared.
+    target: int
+    corrections: Sequence[Stamp]
+
+
+def take_out_undone(bibs: Sequence[CorrectedBib], jobs: Jobs, plan: Plan) -> dict[int, store.Change]:
+    """Changes for those whose target came after an undone correction, and still has a field as that left it."""
+    undone = {
+        bib.id: [each for each in bib.corrections if each.number <= bib.target and each.job_id in jobs.undone]
+        for bib in bibs
+    }
+    bibs = [bib for bib in bibs if undone[bib.id]]
+    wanted = {(bib.id, n) for bib in bibs for each in undone[bib.id] for n in (each.number - 1, each.number)}
+    contents = lookups.version_contents(wanted | {(bib.id, n) for bib in bibs for n in (bib.target, bib.current)})
+    changes = {}
+    for bib in bibs:
+
+        def version(number: int, bib_id: int = bib.id) -> Record:
+            return stored.decode(stored.remove_identifiers(contents[bib_id, number]))
+
+        target, now = version(bib.target), version(bib.current).fields
+        fields = target.fields
+        for each in reversed(undone[bib.id]):
+            earlier = _earlier_fields(version(each.number - 1).fields, version(each.number).fields)
+            if each.job_id not in jobs.own:  # Follow what its own undo did to the bib.
+                earlier = {new: old for new, old in earlier.items() if new not in now}
+            fields = [earlier.get(field, field) for field in fields]
+        if fields != target.fields:
+            changes[bib.id] = store.Change(prepare(Record(target.leader, fields), plan, record_type=BIB), bib.id)
+    return changes
+
+
+def _earlier_fields(before: list[Field], after: list[Field]) -> dict[Field, Field]:
+    """A correction keeps the order of the fields. Where it made two into one, they cannot be paired."""
+    old, new = [each for each in before if each not in after], [each for each in after if each not in before]
+    return dict(zip(new, old, strict=True)) if len(new) == len(old) else {}
+
+
+def put_back_standing(
+    bibs: Sequence[CorrectedBib],
+    changes: dict[int, store.Change],
+    undone: Container[int | None],
+    decisions: Container[int | None],
+    plan: Plan,
+) -> set[int]:
+    """Alters the changes, and returns the bibs that it did so for."""
+    restored = []
+    for bib in bibs:
+        corrections = {
+            each.number: each.job_id if each.job_id in undone else None
+            for each in bib.corrections
+            if not (each.job_id in undone and each.job_id in decisions)
+            and (each.number > bib.target or each.job_id in undone)
+        }
+        if corrections and bib.id in changes:
+            restored.append(linking.Restored(bib.id, changes[bib.id].prepared, bib.current, corrections))
+    again = linking.correct_again(restored, plan) if restored else {}
+    for bib_id, prepared in again.items():
+        changes[bib_id].prepared = prepared
+    return set(again)
