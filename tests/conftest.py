@@ -18,7 +18,7 @@ from jobs import dispatch
 from kbapp import home, schema, services
 from tests.support import PASSWORD, ROOT, empty_database, running, signed_in_client, work_off
 
-pytest_plugins = ["tests.browser"]
+pytest_plugins = ["tests.browser", "tests.quick"]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 hypothesis.settings.load_profile("seeded")

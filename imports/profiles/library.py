@@ -96,7 +96,9 @@ def save(kind: Kind, spec: Saved, user: User | None, replacing: Entry | None = N
     for job in Profile.objects.filter(pk__in=[job.id for job in used_by(replacing)] if replacing else []):
         job.definition[kind.value] = spec.name
         job.save()
-    audit.record(user, f"{'Changed' if replacing else 'Added'} {kind.label.lower()}", spec.name)
+    was = replacing.spec.model_dump(mode="json") if replacing else None
+    changes = audit.changes_between(was, spec.model_dump(mode="json")) if was else []
+    audit.record(user, f"{'Changed' if replacing else 'Added'} {kind.label.lower()}", spec.name, changes)
     return named(kind, spec.name)
 
 

@@ -6,7 +6,6 @@ from importlib import import_module
 
 import pytest
 from django.apps import apps
-from django.conf import settings
 from django.db import connection, transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -19,6 +18,7 @@ from catalog.search import Search
 from catalog.store import indexes, lookups
 from catalog.store.preparation import as_deleted, content_digest, prepare
 from common.bulk import execute, fetch
+from kbapp.settings import PROJECT_APPS
 from tests.catalog.records import authority, bib, change, create, lines_of, update
 from tests.support import ROOT, empty_database
 
@@ -316,7 +316,7 @@ def test_any_batches_of_changes_give_the_history_of_applying_them_one_by_one(db,
 
 def test_no_sql_outside_the_store_names_its_tables():
     tables = "|".join(model._meta.db_table for model in apps.get_app_config("catalog").get_models())
-    sources = [path for app in settings.PROJECT_APPS if "." not in app for path in (ROOT / app).rglob("*.py")]
+    sources = [path for app in PROJECT_APPS if "." not in app for path in (ROOT / app).rglob("*.py")]
     sources += (ROOT / "exports").rglob("*.py")
     naming = {path.relative_to(ROOT) for path in sources if re.search(rf"\b({tables})\b", path.read_text())}
     # The drills compare whole tables, as they lie on disk.

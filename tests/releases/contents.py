@@ -52,7 +52,7 @@ def show():
         "MARC with its history": digest(repr(version.parsed().fields).encode() for version in versions),
         "vendor keys": [secrets.decrypt(each.encrypted_key) for each in Connection.objects.all()],
         "pages that do not open": [page for page in pages if client.get(page).status_code != 200],
-        "titles as KBART": exported("--format=kbart"),
+        "titles as KBART": exported("--format=kbart", "--as-supplied"),
         "what librarians added": exported("--package-fields=packageName", f"--title-fields={FIELDS}"),
     }
     print(json.dumps(contents, indent=2))
