@@ -6,6 +6,7 @@ from changes.models import Stream
 from exports.feeds.forms import ExportChangesForm
 from exports.marc.forms import ExportForm
 from exports.marc.jobs import ExportMarc
+from exports.marc.models import ExportProfile
 from holdings.annotating import rename_tag, tag
 from holdings.models import Tag
 from jobs.models import Job, Schedule
@@ -80,6 +81,22 @@ def test_marc_search_keeps_its_search_and_format(librarian, call, run, work):
     [(name, data)] = files_of(run(saved)).items()
     assert data in files_of(job).values()
     assert ".json" in name
+
+
+def test_only_changes_of_marc_follow_the_profile_as_it_is_now(call, run, librarian, work):
+    create(bib("001 emma", "245 10$aEmma", "590   $aPaid too much"))
+    profile = ExportProfile.objects.create(name="Lean", drop_identifiers=True)
+    form = ExportForm({"source": "all", "format": "mrk", "profile": "Lean"})
+    assert form.is_valid(), form.errors
+    job = work(submit(ExportMarc, form.params(librarian), librarian))
+    saved = call("post", "/saved-exports", job=job.pk, name="Union", only_changes=True).json()
+
+    ExportProfile.objects.update(dropped_tags="590")
+    assert lines(run(saved))[1:] == ["=001  emma", "=245  10$aEmma", ""]
+
+    profile.delete()
+    create(bib("001 dune", "245 10$aDune"))
+    assert run(saved).error == "The export profile “Lean” is gone. Set this export up again."
 
 
 def test_refusals_name_the_field(export_job, call):
