@@ -43,18 +43,19 @@ def identifiers(title: Title, kinds: tuple[int, ...], forms: tuple[int, ...]) ->
     )
 
 
-def package_fields(package: Package, *, has_holdings: bool) -> dict[str, Any]:
+def package_fields(package: Package, *, has_holdings: bool, edited: list[str]) -> dict[str, Any]:
+    """What qualifies a field that a librarian has `edited` belongs to the vendor's value, and is blanked."""
     return {
         "package_type": package.package_type,
         "content_type": content_type(package),
         # Only a sync unselects held titles: if they were selected again first, it would see nothing to put right.
         "selected": package.is_selected or has_holdings,
         "hidden": package.visibility_data.is_hidden,
-        "hidden_reason": package.visibility_data.reason,
+        "hidden_reason": "" if "hidden" in edited else package.visibility_data.reason,
         "select_new_titles": package.allow_ebsco_to_add_titles,
         "custom_coverage": coverage([package.custom_coverage]),
         "proxy": package.proxy.id,
-        "proxy_inherited": package.proxy.inherited,
+        "proxy_inherited": package.proxy.inherited and "proxy" not in edited,
         "token_prompt": package.package_token.prompt,
         "token_value": package.package_token.value,
         "token_name": package.package_token.fact_name,

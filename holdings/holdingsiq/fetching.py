@@ -62,7 +62,7 @@ class _Fetch:
         token = catalogue.provider(self.http, self.provider_id).vendor_token
         with self.run.step() as step:
             package.refresh_from_db(from_queryset=Package.objects.select_for_update(no_key=True))
-            fields = details.package_fields(described, has_holdings=package.row_count > 0)
+            fields = details.package_fields(described, has_holdings=package.row_count > 0, edited=package.edited_fields)
             save_package_details(package, provider_token=(token.prompt, token.value, token.fact_name), **fields)
             FetchedPackage.objects.update_or_create(package=package, defaults={"settings": fields})
             step.result["packages"] = [*self.run.job.result.get("packages", []), package.pk]
@@ -79,15 +79,17 @@ class _Fetch:
             listed = comparison.added + comparison.updated + comparison.unchanged
             # A list's own total stops just past the window, but the package's count does not.
             total = max(self.run.checkpoint["total"], title_count)
-            if listed < total and comparison.withdrawn:
+            refusal = self.run.checkpoint.get("refusal", "")
+            is_short = listed < total or bool(refusal)
+            if is_short and comparison.withdrawn:
                 comparison = load.compare(replace(scope, whole="nothing"))
             renaming.record(self.run.job.pk, comparison)
             [package] = load.publish(comparison)
             load.discard()
             missing = max(total - package.title_count, 0)
             FetchedPackage.objects.update_or_create(package=package, defaults={"missing_titles": missing})
-            if listed < total:
-                note = _shortfall(package, total, listed, missing, self.run.checkpoint.get("refusal", ""))
+            if is_short:
+                note = _shortfall(package, total, listed, missing, refusal)
                 step.result["notes"] = [*self.run.job.result.get("notes", []), note]
             if missing:
                 step.count(not_listed=missing)

@@ -88,3 +88,10 @@ def test_an_upgrade_keeps_what_earlier_fetches_learnt(loaded, package, work):
     execute(import_module("holdings.holdingsiq.migrations.0002_fetched_packages_and_renamings")._EARLIER_FETCHES)
     change_package(package, proxy="local")
     assert settings_that_differ() == [("", "Proxy", "local", "EZProxy"), ("", "Content type", "Print", "[not fetched]")]
+
+
+def test_a_fetch_does_not_call_the_librarys_own_proxy_inherited(loaded, package, work):
+    change_package(package, proxy="local")
+    work(FetchDetails.start(loaded, [package.folio_id], None))
+    package.refresh_from_db()
+    assert (package.proxy, package.proxy_inherited) == ("local", False)
