@@ -2,14 +2,18 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
+
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
 
 from accounts.models import User
 from catalog import store
-from catalog.instances import folio, saving
+from catalog.instances import folio, saving, undo
 from catalog.instances.json_lines import Entry, entries
-from catalog.instances.models import LoadNote
+from catalog.instances.models import LoadedInstance, LoadNote
 from catalog.marc.record import plain_text
+from common.bulk import batched
 from common.errors import InputError
 from common.spreadsheet import write_csv
 from jobs.kinds import JobKind, Params, register
@@ -35,6 +39,7 @@ class LoadInstances(JobKind[LoadParams]):
     write_queue = store.WRITE_QUEUE
     outcomes = (saving.CREATED, saving.UPDATED, saving.UNCHANGED, saving.SKIPPED, saving.FAILED)
     error_outcomes = (saving.FAILED,)
+    detail_template = "instances/job.html"
 
     def describe(self, params: LoadParams) -> str:
         return f"Load instances from {params['file']}"
@@ -65,6 +70,55 @@ class LoadInstances(JobKind[LoadParams]):
 
     def clean_up(self, job: Job) -> None:
         LoadNote.objects.filter(job_id=job.pk).delete()
+
+    def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
+        return {
+            "undoable": LoadedInstance.objects.filter(job_id=job.pk).exists(),
+            "latest_undo": Job.objects.filter(kind=UndoLoad.name, params__job=job.pk).order_by("pk").last(),
+        }
+
+
+class UndoParams(TypedDict):
+    job: int
+    file: str
+
+
+@register
+class UndoLoad(JobKind[UndoParams]):
+    name = "undo_instance_load"
+    label = "Instance load"
+    write_queue = store.WRITE_QUEUE
+    outcomes = (undo.RESTORED, undo.DELETED, undo.SKIPPED)
+    outcome_labels = {undo.SKIPPED: "Left as changed since"}
+    error_outcomes = (undo.SKIPPED,)
+
+    def describe(self, params: UndoParams) -> str:
+        return f"Undo of job {params['job']}, {params['file']}"
+
+    def is_large(self, params: UndoParams) -> bool:
+        return LoadedInstance.objects.filter(job_id=params["job"])[BATCH_SIZE:].exists()
+
+    def run(self, run: Run[UndoParams]) -> None:
+        loaded = LoadedInstance.objects.filter(job_id=run.params["job"])
+        # Last first, so that a control number is given up before its earlier holder takes it back.
+        ids = list(loaded.filter(id__lt=run.checkpoint.get("id", 2**62)).order_by("-id").values_list("id", flat=True))
+        done = run.job.total
+        for position, some in enumerate(batched(ids, BATCH_SIZE)):
+            run.progress(done + position * BATCH_SIZE, done + len(ids))
+            with run.step() as step:
+                step.count(
+                    **undo.put_back(list(LoadedInstance.objects.filter(id__in=some).order_by("-id")), run.job.pk)
+                )
+                step.checkpoint["id"] = some[-1]
+
+
+def start_undo(job_id: int, user: User | None) -> Job:
+    load = get_object_or_404(Job, pk=job_id, kind=LoadInstances.name)
+    if not load.is_finished:
+        raise InputError(f"{load} has not ended yet.")
+    if not LoadedInstance.objects.filter(job_id=load.pk).exists():
+        raise InputError(f"{load} has nothing to undo.")
+    return submit(UndoLoad, UndoParams(job=load.pk, file=load.params["file"]), user)
 
 
 def start_load(upload: Upload, user: User | None) -> Job:
@@ -98,7 +152,7 @@ def _batches(remaining: Iterator[Entry]) -> Iterator[list[Entry]]:
 
 def _load(batch: list[Entry], converter: folio.Converter, job_id: int) -> Counter[str]:
     converted = [_convert(entry, converter) for entry in batch]
-    saved = iter(saving.save([draft for draft, _ in converted if draft], job_id))
+    saved = iter(undo.save_undoably([draft for draft, _ in converted if draft], job_id))
     counts, notes = Counter[str](), []
     for entry, (draft, reasons) in zip(batch, converted, strict=True):
         outcome = next(saved) if draft else saving.FAILED

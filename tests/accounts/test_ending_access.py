@@ -1,6 +1,9 @@
 """Disabling a user, resetting a password and revoking a token."""
 
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 from django.core.management import call_command
 from django.test import Client
 from lxml import html
@@ -81,6 +84,17 @@ def test_a_reset_ends_sessions_and_tokens_and_lifts_a_lock_out(
     assert (browser.get("/jobs/").status_code, works(script)) == (302, False)
     assert "Locked out" not in boss.get("/accounts/users/").text
     assert sign_in("Staff", NEW_PASSWORD) == 302
+
+
+def test_an_upgrade_ends_the_access_of_those_already_disabled(client_for, api_for, staff, librarian):
+    browsers, scripts = map(client_for, (staff, librarian)), map(api_for, (staff, librarian))
+    pairs = list(zip(browsers, scripts, strict=True))
+    User.objects.filter(pk=staff.pk).update(is_active=False)
+
+    import_module("accounts.migrations.0003_ending_access").end_access_of_disabled_users(apps, None)
+    User.objects.update(is_active=True)
+
+    assert [(browser.get("/").status_code, works(script)) for browser, script in pairs] == [(302, False), (200, True)]
 
 
 def test_other_changes_end_nothing(client_for, api_for, admin, staff):

@@ -1,3 +1,7 @@
+from importlib import import_module
+
+from django.apps import apps
+from django.db import connection
 from lxml import html
 
 from jobs.models import Job, JobFile, Schedule
@@ -40,3 +44,13 @@ def test_a_list_shows_what_each_job_did(api_for, client_for, admin):
     counts = [each.text_content() for each in page.find_class("counts")]
     assert counts == ["24 exported", "1 withdrawn · 24 unchanged", "25 added"]
     assert page.xpath("//small/span[@class='badge warning']/text()") == ["1 withdrawn"]
+
+
+def test_an_upgrade_makes_earlier_jobs_searchable(api_for, librarian):
+    job = submit(Sample, {"description": "Éditions 100%"}, librarian)
+    Job.objects.update(folded_description="")
+
+    with connection.schema_editor() as editor:
+        import_module("jobs.migrations.0003_search_and_dismissal").fold_existing(apps, editor)
+
+    assert [each["id"] for each in api_for(librarian).get("/api/jobs?q=editions").json()["items"]] == [job.pk]

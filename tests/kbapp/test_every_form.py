@@ -67,7 +67,11 @@ ANSWERS = {
     "holdingsiq:new": {"customer_id": CUSTOMER_ID, "api_key": API_KEY, "url": "http://127.0.0.1:1"},
     "eholdings:save_field_set": {"name": "Walked"},
 }
-FILES = {"marc_exports:start": b"b1", "imports:start": marc([bib("245 00$aWalked")])}
+FILES = {
+    "instances:load": b'{"title": "Walked"}',
+    "marc_exports:start": b"b1",
+    "imports:start": marc([bib("245 00$aWalked")]),
+}
 LOCAL_DATA = b"Title Name,Coverage Statement\nOther,Some issues\n"
 FIELDS_TRIED = 6
 BY_TYPE = {"date": "2027-01-01", "email": "walker@example.org", "number": "1"}
@@ -88,6 +92,7 @@ def library(admin, api_for, settings):
     script.send("authority-control/decisions", decision="accept", show="type_changed", everything=True, correct=True)
     work_off()
     script.upload("imports", "tried.mrc", marc([bib("245 10$aTried")]), dry_run=True)
+    script.upload("instances/loads", "instances.jsonl", FILES["instances:load"])
     script.upload("local-data-loads", "local.csv", LOCAL_DATA, package=package, dry_run=True)
     titles = [journal(f"Title {number}", "") for number in range(20)]
     script.upload("kbart-loads", "long.txt", title_list(*titles).encode(), provider="P", package="Long")
@@ -106,6 +111,7 @@ def library(admin, api_for, settings):
         synced = connection.packages.earliest("pk")
         change_package(synced, hidden=not synced.hidden)
         submit(Sample, {}, admin)
+        script.client.post("/api/imports", {"file": SimpleUploadedFile("queued.mrc", FILES["imports:start"])})
         yield [
             "/",
             f"/overlap/?package={package}",
@@ -274,7 +280,8 @@ def test_every_form_acts_once_and_undoes_no_colleagues_save(library, client_for,
         "Not reached": set(views(get_resolver().url_patterns)) - reached - NOT_WALKED,
         "Did nothing, and may need ANSWERS": posted_to - acted - only_show,
         "Acted twice": repeated,
-        "Could not be edited": {view for view in posted_to if "edit" in view} - {view for view, *_ in edits},
+        "Could not be edited": {view for view in posted_to if view.partition(":")[2].startswith("edit")}
+        - {view for view, *_ in edits},
         "Undid a colleague's save": [field for field, is_undone in edits.items() if is_undone],
     }
     assert not any(faults.values()), "\n".join(f"{fault}: {found}" for fault, found in faults.items() if found)

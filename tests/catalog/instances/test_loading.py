@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 from catalog.instances import jobs, saving
 from catalog.instances.folio import Converter
 from catalog.instances.generator import generate
-from catalog.instances.models import LoadNote
+from catalog.instances.models import Instance, LoadNote
 from catalog.marc import stored
 from catalog.models import Record
 from common.errors import InputError
 from jobs import uploads
 from jobs.models import Job
 from jobs.run import Postpone
+from jobs.submit import cancel
 from tests.catalog.records import bib, create, lines_of
 from tests.support import files_of
 
@@ -176,6 +177,46 @@ def test_an_interrupted_load_resumes(load, monkeypatch):
     job = load(as_lines(*({"title": f"Title {number}"} for number in range(5))))
 
     assert (counts(job), calls, Record.objects.count()) == ({"created": 5}, [2, 2, 2, 1], 5)
+
+
+def test_an_undo_puts_back_what_a_load_replaced_and_spares_later_edits(load, work, api_for, admin, monkeypatch):
+    monkeypatch.setattr(jobs, "BATCH_SIZE", 2)
+    api = api_for(admin)
+    load(as_lines(FLOW))
+    before = Instance.objects.get().data
+    twice = [FLOW | {"title": title, "hrid": "in9"} for title in ("Flood", "Deluge")]
+    job = load(
+        as_lines(twice[0], {"id": FIRST, "hrid": "in2", "title": "New"}, twice[1], {"id": SOURCED, "title": "B"})
+    )
+    api.put(f"/api/instances/{SOURCED}", {"title": "Edited"}, "application/json")
+
+    undone = work(Job(pk=api.post(f"/api/instances/loads/{job.pk}/undo").json()["id"]))
+
+    assert (undone.status, counts(undone)) == ("completed_with_errors", {"restored": 1, "deleted": 1, "skipped": 1})
+    assert sorted(map(str, Record.objects.live())) == ["Edited", "Flow"]
+    assert Instance.objects.get(uuid=SECOND).data == before
+
+
+def test_a_cancelled_load_offers_to_undo_its_part(load, work, client_for, admin, monkeypatch):
+    monkeypatch.setattr(jobs, "BATCH_SIZE", 1)
+    batches = jobs._batches
+
+    def cancelled_after_one(remaining):
+        for batch in batches(remaining):
+            yield batch
+            cancel(Job.objects.get())
+            raise Postpone(0)  # Sooner than the heartbeat would notice.
+
+    monkeypatch.setattr(jobs, "_batches", cancelled_after_one)
+    job, browser = load(as_lines(FLOW, EBB)), client_for(admin)
+    assert (job.status, Record.objects.live().count()) == ("cancelled", 1)
+    assert "stopped part of the way through" in browser.get(job.get_absolute_url()).text
+
+    browser.post(f"/instances/loads/{job.pk}/undo/")
+    work()
+
+    assert Record.objects.live().count() == 0
+    assert "has nothing to undo" in browser.post(f"/instances/loads/{job.pk}/undo/").text
 
 
 def test_the_page_the_api_and_the_command_start_the_same_job(
