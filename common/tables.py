@@ -57,10 +57,10 @@ def rows(path: Path) -> Iterator[Row]:
         yield from table.rows
 
 
-def tables(path: Path, encoding: str = "", *, headings_first: bool = False) -> Iterator[Table]:
+def tables(path: Path, encoding: str = "", heading: re.Pattern[str] | None = None) -> Iterator[Table]:
     """Without an encoding, text is taken for UTF-8, UTF-16 or Windows-1252, whichever fits.
 
-    With `headings_first` the first line alone shows the delimiter, so that cells full of semicolons cannot mislead.
+    The first line that has `heading`, if any, alone shows the delimiter, so that semicolons in cells cannot mislead.
     """
     if workbooks.is_workbook(path):
         for name, sheet_rows in workbooks.sheets(path):
@@ -68,11 +68,11 @@ def tables(path: Path, encoding: str = "", *, headings_first: bool = False) -> I
     else:
         for member in members(path):
             table = Table(member.name, iter(()), encoding)
-            table.rows = _text_rows(member, table, 1 if headings_first else SAMPLE_LINES)
+            table.rows = _text_rows(member, table, heading)
             yield table
 
 
-def _text_rows(member: Member, table: Table, sample_lines: int) -> Iterator[Row]:
+def _text_rows(member: Member, table: Table, heading: re.Pattern[str] | None) -> Iterator[Row]:
     blocks = _blocks_of_lines(member, table)
     start: list[str] = []
     while len(start) < SAMPLE_LINES and (block := next(blocks, None)):
@@ -80,7 +80,8 @@ def _text_rows(member: Member, table: Table, sample_lines: int) -> Iterator[Row]
     if start and (declared := re.fullmatch(r'"?sep=(.)"?\s*', start[0])):  # Excel's convention
         delimiter, start[0] = declared[1], ""
     else:
-        delimiter = _delimiter(start[:sample_lines])
+        sample = start[:SAMPLE_LINES]
+        delimiter = _delimiter([line for line in sample if heading and heading.search(line)][:1] or sample)
     splitter = _Splitter(chain([start], blocks), delimiter)
     blank = delimiter + ' \t"\xa0'
     while splitter.ahead or splitter.read_on():

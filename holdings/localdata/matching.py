@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import filterfalse
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -12,6 +13,7 @@ from common.text import file_name_part, fold
 from holdings.columns import RECORD_SEPARATOR
 from holdings.effective import EFFECTIVE
 from holdings.identifiers import FIRST_ISBN, read_identifiers
+from holdings.kbart import values
 from holdings.loading.deriving import SORT_TITLE_LENGTH
 from holdings.localdata.columns import IDENTIFIERS
 from holdings.localdata.reading import TIE_BREAKERS, Row
@@ -114,10 +116,10 @@ class Titles:
             Q(pk__in=with_identifiers({number for row, _ in rows for number in _numbers(row)})),
             Q(
                 package__in=[each for each in packages if each.provider.source_id],
-                key__in=[row["Title Id"] for row, _ in rows],
+                key__in=[_id(row) for row, _ in rows],
             ),
             # No index has title_id, so only a row without a name is looked up by it.
-            Q(title_id__in={row["Title Id"] for row, _ in rows if not row["Title Name"]} - {""}),
+            Q(title_id__in={_id(row) for row, _ in rows if not row["Title Name"]} - {""}),
         )
         ids = {pk for condition in conditions for pk in holdings.filter(condition).values_list("pk", flat=True)}
         for candidate in _candidates(ids):
@@ -125,14 +127,13 @@ class Titles:
                 self._by_clue[clue].append(candidate)
 
     def find(self, row: Row, packages: list[Package]) -> Candidate:
+        title_id = _id(row)
         name, numbers, among = _name(row["Title Name"]), _numbers(row), {package.pk for package in packages}
         details = _details(row[heading] for heading in TIE_BREAKERS)
         ranked: defaultdict[tuple[int, ...], set[Candidate]] = defaultdict(set)
-        for clue in (f"id {row['Title Id']}", f"name {name}", *numbers):
+        for clue in (f"id {title_id}", f"name {name}", *numbers):
             for each in self._by_clue.get(clue, ()):
-                if (not among or each.package_id in among) and (
-                    fit := _fit(each, row["Title Id"], name, numbers, among)
-                ):
+                if (not among or each.package_id in among) and (fit := _fit(each, title_id, name, numbers, among)):
                     agreeing = sum(1 for ours, its in zip(details, each.details, strict=True) if ours and ours == its)
                     ranked[fit, agreeing, not each.withdrawn].add(each)
         if not ranked:
@@ -172,8 +173,14 @@ def _name(title: str) -> str:
     return fold(title).strip()
 
 
+def _id(row: Row) -> str:
+    return values.read_title_id(row["Title Id"]).value
+
+
 def _numbers(row: Row) -> frozenset[int]:
-    return frozenset(read_identifiers(";".join(row[heading] for heading in IDENTIFIERS))[2])
+    """With a spreadsheet's damage undone as in a title list, and without any number that it has rounded."""
+    cells = (values.read_identifiers(row[heading]).value for heading in IDENTIFIERS if row[heading])
+    return frozenset(read_identifiers(";".join(filterfalse(values.ROUNDED.fullmatch, cells)))[2])
 
 
 def _details(cells: Iterable[str]) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ BATCH_ROWS = 1000
 # Headings by which a row is told from others with the same name or ISSN.
 TIE_BREAKERS = ("Url", "Managed Coverage", "Edition", "Publisher")
 _NAMING = (*columns.TITLE_CLUES, *columns.IDENTIFIERS, *columns.PACKAGE_CLUES, "Provider Name")
+_ANY_NAMING = re.compile("|".join(_NAMING), re.IGNORECASE)
 _VALUES = [column.heading for column in (*columns.OF_TITLES, *columns.OF_PACKAGES)]
 _HEADINGS = {name.casefold(): name for name in (*_NAMING, *TIE_BREAKERS, *_VALUES)}
 _NOTES = re.compile(rf"({columns.TITLE_NOTES}|{columns.PACKAGE_NOTES})( \d+)?", re.IGNORECASE)
@@ -62,7 +63,7 @@ class Export:
 
     def batches(self) -> Iterator[list[Row]]:
         """Each has rows of one table. Raises InputError, even after the last, if the file has nothing to load."""
-        for table in tables(self._path, self._named_encoding, headings_first=True):
+        for table in tables(self._path, self._named_encoding, _ANY_NAMING):
             for header, rows in groupby(_rows(table), attrgetter("header")):
                 self.taken |= dict.fromkeys(header.taken)
                 for batch in batched(rows, BATCH_ROWS):
@@ -89,6 +90,11 @@ def _rows(table: Table) -> Iterator[Row]:
 def _read_header(cells: list[str], file_name: str) -> Header | None:
     names = [_HEADINGS.get(cell.casefold(), cell) for cell in cells]
     if not any(name in _NAMING for name in names):
+        return None
+    # One cell among others that happens to read "Title Name" is data.
+    if sum(name.casefold() in _HEADINGS or bool(_NOTES.fullmatch(name)) for name in names) < min(
+        2, len(set(names) - {""})
+    ):
         return None
     is_of_titles = any(name in names for name in (*columns.TITLE_CLUES, *columns.IDENTIFIERS))
     offered, notes = (

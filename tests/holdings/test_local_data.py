@@ -164,6 +164,15 @@ def test_a_row_number_or_a_namesake_gets_no_other_titles_data():
     assert list(LocalData.objects.values_list("holding__issn_print", "tags")) == [("0036-8075", ["D"])]
 
 
+def test_a_file_that_has_been_through_a_spreadsheet():
+    make_package(rows=[journal("Nature", "0028-0836"), row("Odes", title_id="7", online_identifier="9780306406157")])
+    job = load(
+        "Edited by Jo\n\ntitle id,title name,issn print,isbn online,title tags,custom value 1\n"
+        ",Nature (London),280836,,A,Package Name\n7.0,Odes,,9780310000000,B,\n"
+    )
+    assert (counts(job), local("tags")) == ({"updated": 2}, {"Nature": ["A"], "Odes": ["B"]})
+
+
 def test_folios_export():
     make_package("Other", [row("Cell", title_id="333")], folio_id="1-21")
     package = make_package("Named otherwise", [row("Cell (Online)", title_id="333")], folio_id="1-22")
