@@ -1,6 +1,5 @@
 """Action profiles: what an import does to a record on the way in, and to the one it matches."""
 
-import re
 from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -9,64 +8,15 @@ from catalog.edits.patterns import (
     ANY,
     MAX_TEXT,
     FieldPattern,
-    Indicator,
     Name,
     Place,
     Spec,
-    TagPattern,
     Text,
-    address,
 )
-from catalog.marc.record import data_content, is_control, plain_text
-from catalog.marc.stored import is_identifiers
+from catalog.marc.record import plain_text
+from imports.profiles.additions import Addition
 
 MAX_RULES = 100
-_FIXED_LENGTHS = {"006": 18, "007": 0, "008": 40}
-
-
-class Addition(Spec):
-    """A field to add, typed as `$aBought in 2026$5XYZ`. `{dollar}` is a dollar sign."""
-
-    tag: TagPattern
-    ind1: Indicator = " "
-    ind2: Indicator = " "
-    text: Text
-
-    def __str__(self) -> str:
-        return f"{address(self.tag, self.ind1, self.ind2, ANY)} {self.text}"
-
-    @field_validator("ind1", "ind2")
-    @classmethod
-    def _blank_unless_given(cls, indicator: str) -> str:
-        return " " if indicator == ANY else indicator
-
-    @field_validator("text")
-    @classmethod
-    def _with_dollars(cls, text: str) -> str:
-        """Text that is pasted from a cataloguing client has its delimiters, and its $ is a dollar sign."""
-        return re.sub("[ǂ‡]", "$", text.replace("$", "{dollar}")) if re.search("[ǂ‡][a-z0-9]", text) else text
-
-    @model_validator(mode="after")
-    def _is_a_whole_field(self) -> Self:
-        if "X" in self.tag:
-            raise ValueError("A field to add needs a whole tag, such as 590.")
-        if not self.text:
-            raise ValueError("Type the text of the field to add.")
-        if not is_control(self.tag) and re.search(r"\$(?![a-z0-9]\s*[^$\s])", self.text):
-            raise ValueError("Each $ needs a lower-case code and some text. Type {dollar} for a dollar sign.")
-        if is_identifiers((self.tag, self.content)):
-            raise ValueError("999 ff holds the record's own identifiers and cannot be added.")
-        return self
-
-    @property
-    def content(self) -> str:
-        if self.tag in _FIXED_LENGTHS:
-            return re.sub(r"[#\\]", " ", self.text).ljust(_FIXED_LENGTHS[self.tag])
-        if is_control(self.tag):
-            return self.text
-        text = self.text if self.text.startswith("$") else f"$a{self.text}"
-        pairs = [(p[0], p[1:].strip().replace("{dollar}", "$")) for p in text.split("$")[1:]]
-        return data_content(self.ind1 + self.ind2, pairs)
 
 
 class Prefix(Place):

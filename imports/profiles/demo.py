@@ -1,7 +1,8 @@
 from accounts.models import User
 from catalog.edits.patterns import FieldPattern
 from imports.profiles import library, stock
-from imports.profiles.actions import Addition, Prefix
+from imports.profiles.actions import Prefix
+from imports.profiles.additions import Addition
 from imports.profiles.models import Kind
 from imports.profiles.specs import ActionSpec, Pairing
 

@@ -9,7 +9,8 @@ from django import forms
 from catalog.edits.patterns import ANY, MAX_NAME, MAX_TEXT, FieldPattern, Place, Spec
 from catalog.normalisers import NORMALISERS
 from imports.profiles import library
-from imports.profiles.actions import Addition, Prefix
+from imports.profiles.actions import Prefix
+from imports.profiles.additions import Addition
 from imports.profiles.matches import QUALIFIER_LABELS, Source
 from imports.profiles.models import Kind
 
@@ -127,6 +128,11 @@ class AdditionRow(FieldRow):
     ind2 = _short("Ind 2", "#")
     code = None  # type: ignore[assignment]  # This is how a form drops an inherited field.
     text = _text("Subfields")
+
+    def rule(self, data: dict[str, Any]) -> Any:
+        if (addition := super().rule(data)) and addition.doubt:
+            self.add_error("text", addition.doubt)
+        return addition
 
 
 class ComparisonRow(RowForm):

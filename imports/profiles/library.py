@@ -87,6 +87,9 @@ def save(kind: Kind, spec: Saved, user: User | None, replacing: Entry | None = N
     for other in entries(kind):
         if other.spec.name.casefold() == spec.name.casefold() and (not replacing or other.id != replacing.id):
             raise InputError(f"Another {kind.label.lower()} is named “{other.spec.name}”.")
+    for addition in spec.additions if isinstance(spec, ActionSpec) else ():
+        if addition.doubt:
+            raise InputError(addition.doubt)
     definition: dict[str, Any] = spec.model_dump(mode="json", exclude={"name"})
     if isinstance(spec, Pairing):
         for part in (Kind.MATCH, Kind.ACTION):
