@@ -11,10 +11,12 @@ from catalog.edits.views import log_csv, logged_job
 from common.api import Listing, Paging, listing_of, valid
 from imports import views
 from imports.forms import ImportForm
+from imports.record_sets import api as record_sets
 from jobs.api import JobOut
 from jobs.models import Job
 
 router = Router(tags=["MARC import"])
+router.add_router("", record_sets.router)
 
 
 class ImportIn(Schema):
@@ -24,6 +26,9 @@ class ImportIn(Schema):
     dry_run: bool = False
     encoding: str = Field("", description="Leave it empty to have each record's encoding detected.")
     repair_double_encoding: bool = False
+    record_set: str = Field("", description="The set that supplies these records. A new name makes a new set.")
+    complete: bool = Field(False, description="The file has the whole set, so withdraw the records that it lacks.")
+    approve: bool = Field(False, description="Do not wait for a decision, however much is withdrawn.")
 
 
 class LogFilter(Schema):

@@ -3,7 +3,8 @@
 from functools import cached_property
 
 from catalog import linking
-from catalog.edits.log import Entry
+from catalog.edits.editor import Editor
+from catalog.edits.log import Entry, Stored
 from catalog.edits.models import Outcome
 from catalog.keys import AUTHORITY, BIB
 from catalog.marc import stored
@@ -16,11 +17,15 @@ from imports.batches import Batch
 from imports.incoming import Incoming, Reader
 from imports.matching import IDENTICAL, MAX_TO_NARROW, Match, Matcher
 from imports.profiles.merging import is_older, merge, protector
+from imports.suppliers.ledger import Ledger, Result
+from imports.suppliers.withdrawing import withdrawal_outcome
 from imports.working_set import Held
+from jobs.run import Step
 
 # Plain strings, since reading an enumeration's member is slow for something done to every record.
 CREATED, UPDATED, UNCHANGED = Outcome.CREATED.value, Outcome.UPDATED.value, Outcome.UNCHANGED.value
 NOT_LOADED = frozenset({Outcome.SKIPPED.value, Outcome.AMBIGUOUS.value, Outcome.FAILED.value})
+ALREADY_WITHDRAWN = "This supplier had already withdrawn the record."
 
 
 class _Source:
@@ -46,20 +51,24 @@ class _Source:
 
 
 class Decider:
-    """One batch on its way in. Use it inside the editor's step that applies its entries."""
+    """One batch on its way in."""
 
-    def __init__(self, batch: Batch, items: list[Incoming], reader: Reader, plan: Plan) -> None:
+    def __init__(
+        self, batch: Batch, items: list[Incoming], reader: Reader, plan: Plan, record_set_id: int | None
+    ) -> None:
         self.source = _Source(batch, reader, plan)
+        self.record_set_id = record_set_id
         self.items = items
         self.reader = reader
         self.plan = plan
         self.action = reader.profile.action
-        self.merges = not self.action.replaces_whole
 
     @using_indexes()
-    def entries(self) -> list[Entry]:
+    def apply(self, editor: Editor, step: Step) -> None:
         self.matcher = Matcher(self.items, self.reader, self.source.prepared)
         self.records = self.matcher.records
+        self.ledger = Ledger(self.records, self.record_set_id, editor.job_id)
+        self.withdrawn = 0
         entries = []
         for item in self.items:
             entry = Entry(item.record_type, warnings=item.warnings)
@@ -70,7 +79,10 @@ class Decider:
                 entry.label = self.source.prepared(item).label
             entries.append(entry)
         self._control_headings(entries)
-        return entries
+        editor.apply(step, entries)
+        self.ledger.save()
+        if self.record_set_id:
+            editor.count(step, withdrawn=self.withdrawn)
 
     def _control_headings(self, entries: list[Entry]) -> None:
         """Keep superseded headings out of bibs, and write $0 if asked. That may leave a bib just as it was."""
@@ -117,6 +129,7 @@ class Decider:
             entry.reason = "No record matches, and the profile creates none."
         else:
             held = self.records.create(self.source.prepared(item))
+            self.ledger.created(held)
             entry.change, entry.label = held.change, held.label
             return CREATED
         entry.unmatched = True
@@ -127,44 +140,80 @@ class Decider:
         if action.on_match == "skip":
             entry.reason = "A record matches, and the profile leaves matched records alone."
             return Outcome.SKIPPED
-        deletes = item.is_delete or action.on_match == "delete"
-        if deletes and held.deleted:
-            entry.reason = "The record was already deleted."
-            return UNCHANGED
+        if item.is_delete or action.on_match == "delete":
+            return self._delete(item, held, entry)
         # An identical bib may yet gain a $0, which is found out once the batch is decided.
-        may_gain = action.write_identifiers and item.record_type == BIB and not deletes
-        if not deletes and held.digest == item.digest and not may_gain:
+        may_gain = action.write_identifiers and item.record_type == BIB
+        if held.digest == item.digest and not (may_gain or self.record_set_id):
             return UNCHANGED
-        if entry.matched_on == IDENTICAL and held.digest != item.digest and not held.deleted:
+        is_ours = bool(item.prepared and self.records.has_uuid_of(held, item.prepared))
+        is_whole = is_ours or (action.replace_whole and held.digest != item.digest)
+        if not (is_whole or held.deleted) and (copy := self.ledger.sent_before(held, item.digest)):
+            if may_gain:
+                self._write(held, prepare(self.records.content(held), self.plan, record_type=BIB), entry)
+            # It confirms only what this supplier brought, and so leaves others' later changes to be undone.
+            entry.subject = copy.at
+            return UPDATED if may_gain else UNCHANGED
+        if entry.matched_on == IDENTICAL and held.digest != item.digest and not (held.deleted or self.record_set_id):
             entry.reason = "The stored record had this content until an import or authority control changed it."
             return UNCHANGED
-        if action.skip_older and is_older(self._record(item), self.records.content(held)):
-            entry.reason = "Its 005 is older than that of the stored record."
+        if self._is_older(item, held, entry):
             return Outcome.SKIPPED
-        new: Prepared | None
-        # A bib's delete is often a stub, whereas an authority's says in 682 what replaces it.
-        if deletes and not (item.is_delete and item.record_type == AUTHORITY):
-            new = prepare(as_deleted(self.records.content(held)), self.plan, record_type=held.record_type)
+        incoming = self.source.prepared(item)
+        if is_ours:
+            merged = merge(self.records.content(held), self._record(item), action) if action.has_field_rules else None
+            result = self.ledger.library_edit(held, merged)
         else:
-            new = self._merged(item, held) if self.merges else self.source.prepared(item)
-        if new is None or new.digest == held.digest:
-            if not may_gain:
-                return UNCHANGED
-            new = new or prepare(self.records.content(held), self.plan, record_type=BIB)
+            result = self.ledger.update(held, incoming, action)
+        entry.warnings += tuple(result.conflicts)
+        new = self._prepared(result.record, held) if result.record else incoming
+        if may_gain and not new:
+            new = prepare(self.records.content(held), self.plan, record_type=BIB)
         if held.deleted:
             entry.reason = "The record had been deleted, and is live again."
-        self.records.update(held, new)
-        entry.change = held.change
-        return Outcome.DELETED if deletes else UPDATED
+        self._write(held, new if new and (may_gain or new.digest != held.digest) else None, entry, result)
+        return UPDATED if entry.change else UNCHANGED
 
-    def _merged(self, item: Incoming, held: Held) -> Prepared | None:
-        """None when the merge gives what is stored, which is learnt before any indexing is done."""
-        old, incoming = self.records.content(held), self._record(item)
-        merged = merge(old, incoming, self.action)
-        if merged == incoming:
-            return self.source.prepared(item)
-        data = stored.encode(merged)
-        return None if content_digest(data) == held.digest else prepare(merged, self.plan, data, held.record_type)
+    def _delete(self, item: Incoming, held: Held, entry: Entry) -> str:
+        if held.deleted:
+            entry.reason = "The record was already deleted."
+            return UNCHANGED
+        if self._is_older(item, held, entry):
+            return Outcome.SKIPPED
+        incoming = self.source.prepared(item)
+        # An authority's delete says in 682 what replaces it, whereas a bib's is often a stub.
+        if item.record_type == AUTHORITY and item.is_delete:
+            old, new = self.records.content(held), self._record(item)
+            self._write(held, self._prepared(merge(old, new, self.action), held), entry)
+        elif item.record_type == AUTHORITY or self.action.replace_whole or self.records.has_uuid_of(held, incoming):
+            self._write(held, self._prepared(as_deleted(self.records.content(held)), held), entry)
+        else:
+            sender = self.ledger.sender_of(self._record(item))
+            if not (result := self.ledger.withdrawal(held, sender)):
+                entry.subject = Stored(held.id) if held.id else entry.subject
+                entry.reason = self.ledger.why_not_withdrawn(held, sender) or ALREADY_WITHDRAWN
+                return UNCHANGED if entry.reason == ALREADY_WITHDRAWN else Outcome.SKIPPED
+            assert result.record
+            self._write(held, self._prepared(result.record, held), entry, result)
+        self.withdrawn += 1
+        return withdrawal_outcome(held, entry)
+
+    def _is_older(self, item: Incoming, held: Held, entry: Entry) -> bool:
+        if found := self.action.skip_older and is_older(self._record(item), self.records.content(held)):
+            entry.reason = "Its 005 is older than that of the stored record."
+        return found
+
+    def _prepared(self, record: Record, held: Held) -> Prepared | None:
+        """None when that is what is stored, which is learnt before any indexing is done."""
+        data = stored.encode(record)
+        return None if content_digest(data) == held.digest else prepare(record, self.plan, data, held.record_type)
+
+    def _write(self, held: Held, new: Prepared | None, entry: Entry, result: Result | None = None) -> None:
+        entry.change = held.changed_to(new) if new else None
+        if result:
+            self.ledger.note(held, result, entry.change)
+        if entry.change:
+            self.records.update(held, entry.change)
 
     def _record(self, item: Incoming) -> Record:
         return stored.decode(self.source.prepared(item).data)

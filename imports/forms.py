@@ -1,6 +1,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from django import forms
 from django.core.files import File
@@ -8,16 +9,17 @@ from django.utils.html import format_html
 
 from accounts.models import User
 from catalog.marc.reading import ENCODINGS
+from catalog.marc.record import plain_text
 from common.errors import InputError
 from imports.jobs import ImportMarc
 from imports.loading import ImportParams
+from imports.models import MAX_NAME
 from imports.profiles import library
 from imports.profiles.models import Kind
 from imports.profiles.specs import JobSpec
 from imports.profiles.stock import CREATE_OR_UPDATE, DEFAULT, IDENTIFIERS
-from jobs import uploads
+from jobs import holds, uploads
 from jobs.models import Job, Upload
-from jobs.submit import submit
 
 
 class OptionsForm(forms.Form):
@@ -34,13 +36,28 @@ class OptionsForm(forms.Form):
     repair_double_encoding = forms.BooleanField(
         label="Repair text that was encoded twice, such as “rÃ¶misch”", required=False
     )
+    record_set = forms.CharField(
+        required=False,
+        max_length=MAX_NAME,
+        widget=forms.TextInput({"list": "record-sets", "autocomplete": "off"}),
+        help_text="For a collection that you may update or cancel as a whole. Choose one or type a new name.",
+    )
+    complete = forms.BooleanField(
+        label="The file has the whole set: withdraw the set’s records that are not in it", required=False
+    )
     dry_run = forms.BooleanField(required=False)
+    approve = forms.BooleanField(required=False)
 
     def clean(self) -> None:
         try:
             self.spec = self._chosen_profile()
         except InputError as error:
             self.add_error("profile", str(error))
+            return
+        typed = self.cleaned_data.get("record_set") or self.spec.record_set
+        self.set_name = " ".join(normalize("NFC", plain_text(typed)).split())
+        if self.cleaned_data.get("complete") and not self.set_name and "record_set" not in self.errors:
+            self.add_error("record_set", "Name the record set of which this is the complete file.")
 
     def _chosen_profile(self) -> JobSpec:
         name, match, action = (self.cleaned_data.get(f"{kind}profile", "") for kind in ("", "match_", "action_"))
@@ -64,7 +81,9 @@ class OptionsForm(forms.Form):
             profile=self.spec.model_dump(mode="json"),
             save_downloads=save_downloads,
         )
-        return submit(ImportMarc, params, user)
+        if self.set_name:
+            params["record_set"], params["complete"] = self.set_name, self.cleaned_data["complete"]
+        return holds.submit(ImportMarc, params, user, approved=self.cleaned_data["approve"])
 
 
 class ImportForm(OptionsForm):
@@ -100,11 +119,12 @@ def initial_options(query: Mapping[str, Any], like: Job | None) -> dict[str, Any
         parts = {"match_profile": IDENTIFIERS.name, "action_profile": CREATE_OR_UPDATE.name}
         if parts.keys() & query.keys():
             return {"profile": "", **{name: query.get(name, default) for name, default in parts.items()}}
-        return {"profile": query.get("profile", DEFAULT)}
+        return {"profile": query.get("profile", DEFAULT), "record_set": query.get("record_set", "")}
     used = JobSpec.model_validate(like.params["profile"])
     return {
         "profile": used.name if used.name in dict(library.choices(Kind.JOB)) else "",
         "match_profile": used.match.name,
         "action_profile": used.action.name,
-        **{name: like.params[name] for name in ("encoding", "repair_double_encoding")},
+        # Not `complete`: the next file is often only the records that failed.
+        **{name: like.params.get(name) for name in ("encoding", "repair_double_encoding", "record_set")},
     }

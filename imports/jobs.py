@@ -15,6 +15,9 @@ from catalog.marc import rejects
 from catalog.marc.reading import ENCODINGS, parse, unpack
 from imports import loading, originals
 from imports.loading import ImportParams, profile_of
+from imports.models import RecordSet
+from imports.record_sets import jobs as _set_jobs  # noqa: F401 (registers their kinds)
+from imports.record_sets import loading as set_loading
 from jobs.kinds import register
 from jobs.models import Job
 from jobs.run import Run
@@ -34,7 +37,16 @@ class ImportMarc(EditingJob[ImportParams]):
 
     def describe(self, params: ImportParams) -> str:
         start = "Dry run of " if params["dry_run"] else ""
-        return f"{start}{params['file']} with {params['profile']['name']}"
+        into = (
+            f" {'as all of' if params.get('complete') else 'into'} {params['record_set']}"
+            if params.get("record_set")
+            else ""
+        )
+        return f"{start}{params['file']}{into} with {params['profile']['name']}"
+
+    def exclusive_key(self, params: ImportParams) -> str:
+        is_real = params.get("record_set") and not params["dry_run"]
+        return set_loading.exclusive_key(params["record_set"]) if is_real else ""
 
     def is_large(self, params: ImportParams) -> bool:
         return params["size"] > SMALL_FILE_BYTES
@@ -46,6 +58,8 @@ class ImportMarc(EditingJob[ImportParams]):
             "Job profile": profile.name,
             "Match profile": profile.match.name,
             "Action profile": profile.action.name,
+            "Record set": params.get("record_set"),
+            "Complete file": params.get("complete") or None,
             "Encoding": ENCODINGS[params["encoding"]],
             "Repair double encoding": params["repair_double_encoding"],
         }
@@ -58,18 +72,23 @@ class ImportMarc(EditingJob[ImportParams]):
         super().run(run)
 
     def change(self, editor: Editor, params: ImportParams) -> None:
-        loading.load(editor, params)
+        (set_loading.load if params.get("record_set") else loading.load)(editor, params)
         corrections.follow_changed_authorities(editor, write_identifiers=profile_of(params).action.write_identifiers)
 
     def save_downloads(self, run: Run[ImportParams]) -> None:
         super().save_downloads(run)
         originals.save(run)
 
+    def summary(self, job: Job) -> dict[str, int]:
+        return {"withdrawn": job.result.get("withdrawn", 0)} if job.params.get("record_set") else {}
+
     def undo_params(self, job: Job) -> dict[str, Any]:
         return super().undo_params(job) | {"file": job.params["file"]}
 
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
-        return super().detail_context(job, request) | {"profile": profile_of(job.params)}
+        name = job.params.get("record_set")
+        record_set = RecordSet.objects.filter(name__iexact=name).first() if name else None
+        return super().detail_context(job, request) | {"profile": profile_of(job.params), "record_set": record_set}
 
     def annotate(self, job: Job, rows: Sequence[reading.Row]) -> None:
         super().annotate(job, rows)

@@ -1,6 +1,6 @@
 """Reading a file into the catalogue: frame it, then apply its batches in order, each in a step of its own."""
 
-from typing import Any
+from typing import Any, NotRequired
 
 from catalog.edits.editor import Editor
 from catalog.edits.kinds import EditParams
@@ -26,13 +26,16 @@ class ImportParams(EditParams):
     repair_double_encoding: bool
     # A copy of the job profile, as `JobSpec` dumps it.
     profile: dict[str, Any]
+    record_set: NotRequired[str]
+    # The file has the whole set, so what it lacks is withdrawn.
+    complete: NotRequired[bool]
 
 
 def profile_of(params: ImportParams) -> JobSpec:
     return JobSpec.model_validate(params["profile"])
 
 
-def load(editor: Editor, params: ImportParams) -> None:
+def load(editor: Editor, params: ImportParams, record_set_id: int | None = None) -> None:
     run = editor.run
     if run.checkpoint.get("is_read"):
         return
@@ -58,7 +61,7 @@ def load(editor: Editor, params: ImportParams) -> None:
                     f"{batch.first - 1:,} of {last:,}. The file is probably damaged, or not MARC."
                 )
             with editor.step() as step:
-                editor.apply(step, Decider(batch, items, reader, plan).entries())
+                Decider(batch, items, reader, plan, record_set_id).apply(editor, step)
                 step.checkpoint.update(position=batch.last, is_read=batch.last == last)
             run.progress(batch.last)
             items.clear()  # Or two batches would be in memory while the next is decoded.

@@ -7,6 +7,7 @@ from catalog.edits.views import attachment, entry_or_404, logged_job
 from common.text import is_id
 from imports import jobs, originals
 from imports.forms import ImportForm, initial_options
+from imports.models import RecordSet
 from jobs.filters import listed_jobs
 from jobs.models import Job
 
@@ -27,7 +28,7 @@ def start(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         return redirect(form.submit(user_of(request)))
     recent = listed_jobs().filter(kind__in=KINDS).order_by("-pk")[:RECENT_JOBS]
-    return render(request, "imports/start.html", {"form": form, "jobs": recent})
+    return render(request, "imports/start.html", {"form": form, "jobs": recent, "record_sets": RecordSet.objects.all()})
 
 
 @requires(Role.STAFF)

@@ -12,7 +12,7 @@ from catalog.edits.log import Stored
 from catalog.marc import stored
 from catalog.marc.record import Record
 from catalog.store import Change, current_plan, lookups
-from catalog.store.preparation import Prepared
+from catalog.store.preparation import Prepared, brought_uuids
 from imports import key_lookup
 from imports.criteria import DIGEST, UUID_MARKS, digest_key, uuid_keys
 
@@ -34,6 +34,9 @@ class Held(Struct, eq=False, gc=False):
         """For the log: the record as it is at this point of the batch."""
         return self.change or Stored(self.id, self.version)
 
+    def changed_to(self, prepared: Prepared) -> Change:
+        return Change(prepared, self.change or self.id)
+
 
 class NotLookedUpError(Exception):
     """A key was asked about before it was looked up."""
@@ -48,6 +51,7 @@ class WorkingSet:
         self._looked_up: set[str] = set()
         self._held: dict[int, Held] = {}
         self._changed: dict[str, tuple[Held, ...]] = {}
+        self._summaries: dict[int, lookups.Summary] = {}
         self._contents: dict[int, bytes] = {}
         self._keys: dict[int, list[str]] = {}
 
@@ -59,6 +63,7 @@ class WorkingSet:
     def load(self, ids: Iterable[int]) -> None:
         if missing := set(ids).difference(self._held):
             for each in lookups.summaries(missing).values():
+                self._summaries[each.id] = each
                 self._held[each.id] = Held(
                     each.id, each.record_type, each.digest, each.deleted, each.label, each.version
                 )
@@ -96,13 +101,38 @@ class WorkingSet:
             self._keys |= lookups.keys_of(self._held.keys() - self._keys.keys(), current_plan())
         return key in self._keys[held.id]
 
+    def stored(self) -> Iterable[Held]:
+        return self._held.values()
+
+    def summary(self, held: Held) -> lookups.Summary:
+        """As it was before this batch."""
+        return self._summaries[held.id]
+
+    def is_generated(self, held: Held) -> bool:
+        return not held.change and self._summaries[held.id].generated
+
+    def has_uuid_of(self, held: Held, incoming: Prepared) -> bool:
+        """Whether the incoming record carries this one's own 999 ff."""
+        if not (incoming.uuid or incoming.source_uuid):
+            return False
+        if not held.id:
+            return any(held in self._changed.get(key, ())[:1] for key in uuid_keys(incoming))
+        source_uuid, uuid = brought_uuids(stored.decode(self._stored_bytes(held)))
+        return incoming.uuid == uuid or incoming.source_uuid == source_uuid
+
     def content(self, held: Held) -> Record:
-        """Without its 999 ff. Most imports never ask, so the first request reads for the whole batch."""
-        if held.change:
-            return stored.decode(held.change.prepared.data)
+        """Without its 999 ff."""
+        return stored.decode(held.change.prepared.data) if held.change else self.stored_content(held)
+
+    def stored_content(self, held: Held) -> Record:
+        """As it was before this batch."""
+        return stored.decode(stored.remove_identifiers(self._stored_bytes(held)))
+
+    def _stored_bytes(self, held: Held) -> bytes:
+        """The first request reads for the whole batch."""
         if held.id not in self._contents:
             self._contents |= lookups.contents(self._held.keys() - self._contents.keys())
-        return stored.decode(stored.remove_identifiers(self._contents[held.id]))
+        return self._contents[held.id]
 
     def create(self, prepared: Prepared) -> Held:
         held = Held(0, prepared.record_type, prepared.digest, prepared.deleted, prepared.label)
@@ -111,12 +141,13 @@ class WorkingSet:
             self._index(held, uuid_keys(prepared))
         return held
 
-    def update(self, held: Held, prepared: Prepared) -> None:
+    def update(self, held: Held, change: Change) -> None:
+        prepared = change.prepared
         if held.change:
             for key in held.change.prepared.keys:
                 self._changed[key] = tuple([each for each in self._changed[key] if each is not held])
         held.digest, held.deleted, held.label = prepared.digest, prepared.deleted, prepared.label
-        self._note(held, Change(prepared, held.change or held.id))
+        self._note(held, change)
 
     def _note(self, held: Held, change: Change) -> None:
         held.change = change

@@ -121,20 +121,38 @@ class Run(Generic[P]):
             else:
                 self._unsaved.counts.update(step.counts)
                 self._unsaved.result |= step.result
-                self.job.counts, self.job.result = dict(self._unsaved.counts), self._unsaved.result
+                self.job.counts, self.job.result = (
+                    dict(step.counts + Counter(self.job.counts)),
+                    self.job.result | step.result,
+                )
         self.checkpoint = step.checkpoint
 
     @contextmanager
     def rolled_back(self) -> Iterator[Step]:
         """The steps in this block share one transaction, which is rolled back. Yields the sum of their counts."""
-        checkpoint = self.checkpoint
+        with transaction.atomic(), self._steps_joined() as total:
+            yield total
+            transaction.set_rollback(True)
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """The steps in this block commit together, so an exception takes them all back."""
+        if self._unsaved is not None:
+            yield
+            return
+        with self.step() as step, self._steps_joined() as total:
+            yield
+            step.counts, step.result, step.checkpoint = total.counts, total.result, self.checkpoint
+
+    @contextmanager
+    def _steps_joined(self) -> Iterator[Step]:
+        saved = self.checkpoint, self.job.counts, self.job.result
         self._unsaved = Step({})
         try:
-            with transaction.atomic():
-                yield self._unsaved
-                transaction.set_rollback(True)
+            yield self._unsaved
         finally:
-            self._unsaved, self.checkpoint = None, checkpoint
+            self._unsaved = None
+            self.checkpoint, self.job.counts, self.job.result = saved
 
     def _save(self, step: Step) -> None:
         # Checking a million foreign keys at the commit, with the job locked, would hold up the heartbeat.

@@ -30,6 +30,7 @@ MENU = {
         "Browse headings": "catalog:browse",
         "Authority control": "linking:review",
         "Import MARC": "imports:start",
+        "Record sets": "imports:record_sets",
         "Import profiles": "profiles:list",
         "Export MARC": "marc_exports:start",
     },

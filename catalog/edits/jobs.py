@@ -13,6 +13,7 @@ from catalog.edits.corrections import correct_bibs
 from catalog.edits.editor import Editor
 from catalog.edits.kinds import EditingJob, EditParams, for_real
 from catalog.edits.models import Edit, Outcome
+from catalog.edits.pool import process_pool
 from catalog.edits.undoing import Undo
 from catalog.models import Record
 from common.errors import InputError
@@ -165,8 +166,11 @@ class UndoEdit(EditingJob[UndoParams]):
         job = Job.objects.get(pk=params["job"])
         if not job.is_finished:
             raise InputError(f"{job} has been resumed. Undo it when it has ended.")
-        undo = Undo(editor, job.pk, editing_kind(job).noun, keep_decisions=params.get("keep_decisions", False))
-        undo.run(params.get("writes", 0))
+        with process_pool() as pool:
+            undo = Undo(
+                editor, job.pk, editing_kind(job).noun, pool, keep_decisions=params.get("keep_decisions", False)
+            )
+            undo.run(params.get("writes", 0))
 
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
         undone = Job.objects.get(pk=job.params["job"])

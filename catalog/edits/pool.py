@@ -5,13 +5,19 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connections
+
+from catalog import store
+from catalog.store.preparation import CHUNK_SIZE, Plan, Prepared
+from common.bulk import batched
 
 _shared: Any = None
 
@@ -25,6 +31,13 @@ def process_pool(shared: object = None) -> Iterator[ProcessPoolExecutor]:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def prepare_in_pool(pool: Executor, sources: Sequence[tuple[str, bytes]], plan: Plan) -> list[Prepared]:
+    """`store.prepare_stored`, on every core if there are enough records."""
+    parts = list(batched(sources, CHUNK_SIZE))
+    mapping = pool.map if settings.IMPORT_PROCESSES and len(parts) > 1 else map
+    return [*chain.from_iterable(mapping(partial(store.prepare_stored, plan=plan), parts))]
 
 
 def shared() -> Any:

@@ -10,7 +10,16 @@ and `reading`, and join their own tables to `relations`.
 
 from catalog.store.batch import Change
 from catalog.store.locking import WRITE_QUEUE, lock_catalog, lock_for_page
-from catalog.store.writing import WORD_INDEX, Extension, current_plan, register, reversions, revert, write
+from catalog.store.writing import (
+    WORD_INDEX,
+    Extension,
+    current_plan,
+    prepare_stored,
+    register,
+    reversions,
+    revert,
+    write,
+)
 
 __all__ = [
     "WORD_INDEX",
@@ -20,6 +29,7 @@ __all__ = [
     "current_plan",
     "lock_catalog",
     "lock_for_page",
+    "prepare_stored",
     "register",
     "reversions",
     "revert",

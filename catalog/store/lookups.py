@@ -23,6 +23,7 @@ class Summary(Struct, gc=False):
     deleted: bool
     label: str
     job_id: int | None
+    generated: bool
 
 
 def find_keys(keys: Iterable[str], limit: int = 20) -> dict[str, list[int]]:
@@ -135,13 +136,14 @@ class Stamp(Struct, gc=False):
     number: int
     job_id: int | None
     digest: bytes
+    deleted: bool
     undone: bool
 
 
 def histories(ids: Iterable[int]) -> dict[int, list[Stamp]]:
     """Every version of each record, oldest first."""
     statement = f"""
-        SELECT record_id, version, job_id, digest, undone FROM {VERSIONS} AS versions
+        SELECT record_id, version, job_id, digest, deleted, undone FROM {VERSIONS} AS versions
         WHERE record_id = ANY({NUMBERS}) ORDER BY record_id, version
     """
     found: dict[int, list[Stamp]] = {}

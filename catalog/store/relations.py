@@ -11,8 +11,8 @@ RECORDS = """(
 )"""
 # Current and superseded.
 VERSIONS = """(
-    SELECT record_id, version, marc, digest, undone, job_id FROM catalog_recordversion
-    UNION ALL SELECT id, version, marc, digest, undone, job_id FROM catalog_record
+    SELECT record_id, version, marc, digest, deleted, undone, job_id FROM catalog_recordversion
+    UNION ALL SELECT id, version, marc, digest, deleted, undone, job_id FROM catalog_record
 )"""
 # The 1XX, 4XX and 5XX of live authorities.
 HEADINGS = "(SELECT key, tag, content, vocabulary, doubtful, record_id FROM catalog_heading)"

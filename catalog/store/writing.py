@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from django.db import transaction
@@ -80,15 +81,28 @@ def _prepare_again(change: Change, plan: Plan) -> None:
     change.prepared.extras = old.extras | change.prepared.extras
 
 
-def reversions(versions: Mapping[int, int], plan: Plan) -> list[Change]:
+def prepare_stored(sources: Sequence[tuple[str, bytes]], plan: Plan) -> list[Prepared]:
+    """Takes each record's type and stored form."""
+    prepared = []
+    for record_type, group in groupby(sources, itemgetter(0)):
+        for some in batched((data for _, data in group), CHUNK_SIZE):
+            prepared += prepare_all(
+                [(stored.decode(each), each, content_digest(each)) for each in some], plan, record_type
+            )
+    return prepared
+
+
+Preparer = Callable[[Sequence[tuple[str, bytes]], Plan], list[Prepared]]
+
+
+def reversions(versions: Mapping[int, int], plan: Plan, preparer: Preparer = prepare_stored) -> list[Change]:
     """Changes that give records the content of earlier versions; 0 undoes a creation. This needs no lock."""
-    changes = []
     earlier = lookups.versions([pair for pair in versions.items() if pair[1]])
-    for record_type, pairs in groupby(earlier.items(), lambda pair: pair[1].record_type):
-        for some in batched(pairs, CHUNK_SIZE):
-            sources = [(stored.decode(each.marc), each.marc, content_digest(each.marc)) for _, each in some]
-            for ((record_id, _), each), prepared in zip(some, prepare_all(sources, plan, record_type), strict=True):
-                changes.append(Change(prepared, record_id, each.generated, each.undone))
+    prepared = preparer([(each.record_type, each.marc) for each in earlier.values()], plan)
+    changes = [
+        Change(new, record_id, each.generated, each.undone)
+        for new, ((record_id, _), each) in zip(prepared, earlier.items(), strict=True)
+    ]
     created = [record_id for record_id in versions if not versions[record_id]]
     summaries = lookups.summaries(created)
     for record_id, data in lookups.contents(created).items():

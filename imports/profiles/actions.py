@@ -51,7 +51,11 @@ class ActionSpec(Spec):
     skip_older: bool = False
     # Write the $0 of its authority into each linked heading of an incoming bib.
     write_identifiers: bool = False
-    # With none listed, an update replaces the whole record.
+    # Drop the library's edits and other suppliers' links, and let any delete remove the record.
+    replace_whole: bool = False
+    # Create an authority only if some bib has its heading.
+    only_used_authorities: bool = False
+    # With none listed, an update may change any field.
     only_fields: tuple[Place, ...] = Field(default=(), max_length=MAX_RULES)
     protections: tuple[FieldPattern, ...] = Field(default=(), max_length=MAX_RULES)
     # The edits on the way in, in the order in which they apply.
@@ -70,6 +74,5 @@ class ActionSpec(Spec):
         return bool(self.removals or self.prefixes or self.additions)
 
     @property
-    def replaces_whole(self) -> bool:
-        """Whether an update is just the incoming record, so the stored one need not be read."""
-        return not self.only_fields and not self.protections
+    def has_field_rules(self) -> bool:
+        return bool(self.only_fields or self.protections)

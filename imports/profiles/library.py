@@ -67,7 +67,7 @@ def job_spec(name: str) -> JobSpec:
     """A job profile with its two parts as they are now."""
     job = named(Kind.JOB, name).spec
     assert isinstance(job, Pairing)
-    return pair(job.match, job.action).model_copy(update={"name": job.name, "description": job.description})
+    return pair(job.match, job.action).model_copy(update=job.model_dump(exclude={"match", "action"}))
 
 
 def pair(match_name: str, action_name: str) -> JobSpec:

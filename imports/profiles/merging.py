@@ -14,7 +14,7 @@ _SINGLE_TAGS = """
     001 002 003 004 005 008 009 010 018 036 038 040 042 044 045 066 073 1XX 240 243 245 254 256
     263 306 357 378 507 514 663 664 665 666 675 682 788 841 842 844 882
 """
-_NOT_REPEATABLE = frozenset(_SINGLE_TAGS.split())
+NOT_REPEATABLE = frozenset(_SINGLE_TAGS.split())
 
 _test_for = lru_cache(maxsize=64)(any_of)
 
@@ -41,7 +41,7 @@ def edit(record: Record, action: ActionSpec) -> Record:
 
 def merge(stored: Record, incoming: Record, action: ActionSpec) -> Record:
     """The record that an update stores."""
-    if action.replaces_whole:
+    if not action.has_field_rules:
         return incoming
     is_protected = protector(action)
     if action.only_fields:
@@ -51,8 +51,8 @@ def merge(stored: Record, incoming: Record, action: ActionSpec) -> Record:
         leader, fields = incoming.leader, list(incoming.fields)
 
     protected = [field for field in stored.fields if is_protected(*field)]
-    taken = {_slot(tag) for tag, _ in protected} & _NOT_REPEATABLE
-    fields = [field for field in fields if _slot(field[0]) not in taken or field in protected]
+    taken = {slot_of(tag) for tag, _ in protected} & NOT_REPEATABLE
+    fields = [field for field in fields if slot_of(field[0]) not in taken or field in protected]
     missing = [field for field in protected if field not in fields]
     if [field for field in stored.fields if field not in missing] == fields:
         return Record(leader, list(stored.fields))
@@ -80,8 +80,8 @@ def _with_listed(
 
     new = [field for field in incoming if is_brought(field)]
     if [field for field in fields if is_brought(field)] != new:
-        taken = {_slot(tag) for tag, _ in new} & _NOT_REPEATABLE
-        _replace(fields, lambda field: is_brought(field) or _slot(field[0]) in taken, new)
+        taken = {slot_of(tag) for tag, _ in new} & NOT_REPEATABLE
+        _replace(fields, lambda field: is_brought(field) or slot_of(field[0]) in taken, new)
     for place in listed:
         if place.code != ANY:
             _replace_subfield(fields, incoming, place, is_protected)
@@ -100,7 +100,7 @@ def _replace(fields: list[Field], is_old: Callable[[Field], bool], new: list[Fie
         for position in reversed(old):
             del fields[position]
         if arriving:
-            at = old[0] if old else _position_for(fields, arriving[0][0])
+            at = old[0] if old else position_for(fields, arriving[0][0])
             fields[at:at] = arriving
 
 
@@ -141,24 +141,24 @@ def _prefixed(field: Field, prefix: Prefix) -> Field:
     return field if changed == pairs else (tag, data_content(content[:2], changed))
 
 
-def _slot(tag: str) -> str:
+def slot_of(tag: str) -> str:
     """A record has one main entry, whichever 1XX tag it bears."""
     return "1XX" if tag[0] == "1" else tag
 
 
 def _put(fields: list[Field], field: Field) -> None:
     """Add a field, in place of the one already there if it cannot be repeated."""
-    slot = _slot(field[0])
-    if slot in _NOT_REPEATABLE:
-        fields[:] = [other for other in fields if _slot(other[0]) != slot]
+    slot = slot_of(field[0])
+    if slot in NOT_REPEATABLE:
+        fields[:] = [other for other in fields if slot_of(other[0]) != slot]
     _insert(fields, field)
 
 
 def _insert(fields: list[Field], field: Field) -> None:
-    fields.insert(_position_for(fields, field[0]), field)
+    fields.insert(position_for(fields, field[0]), field)
 
 
-def _position_for(fields: list[Field], tag: str) -> int:
+def position_for(fields: list[Field], tag: str) -> int:
     """After the nearest tag that is not higher: real records are only roughly in tag order."""
     lower = [(other, n) for n, (other, _) in enumerate(fields, 1) if other <= tag]
     return max(lower)[1] if lower else 0

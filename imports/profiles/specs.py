@@ -16,6 +16,7 @@ class JobSpec(Spec):
     description: Text = ""
     match: MatchSpec
     action: ActionSpec
+    record_set: Text = ""
 
 
 class Pairing(Spec):
@@ -25,3 +26,5 @@ class Pairing(Spec):
     description: Text = ""
     match: Name
     action: Name
+    # The set that its imports load into, unless one names another.
+    record_set: Text = ""

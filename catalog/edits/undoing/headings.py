@@ -4,10 +4,11 @@ from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from catalog import linking, store
+from catalog.edits.history import paired_fields
 from catalog.edits.undoing.verdicts import Jobs
 from catalog.keys import BIB
 from catalog.marc import stored
-from catalog.marc.record import Field, Record
+from catalog.marc.record import Record
 from catalog.store import lookups
 from catalog.store.lookups import Stamp
 from catalog.store.preparation import Plan, prepare
@@ -39,19 +40,13 @@ def take_out_undone(bibs: Sequence[CorrectedBib], jobs: Jobs, plan: Plan) -> dic
         target, now = version(bib.target), version(bib.current).fields
         fields = target.fields
         for each in reversed(undone[bib.id]):
-            earlier = _earlier_fields(version(each.number - 1).fields, version(each.number).fields)
+            earlier = paired_fields(version(each.number), version(each.number - 1))
             if each.job_id not in jobs.own:  # Follow what its own undo did to the bib.
                 earlier = {new: old for new, old in earlier.items() if new not in now}
             fields = [earlier.get(field, field) for field in fields]
         if fields != target.fields:
             changes[bib.id] = store.Change(prepare(Record(target.leader, fields), plan, record_type=BIB), bib.id)
     return changes
-
-
-def _earlier_fields(before: list[Field], after: list[Field]) -> dict[Field, Field]:
-    """A correction keeps the order of the fields. Where it made two into one, they cannot be paired."""
-    old, new = [each for each in before if each not in after], [each for each in after if each not in before]
-    return dict(zip(new, old, strict=True)) if len(new) == len(old) else {}
 
 
 def put_back_standing(

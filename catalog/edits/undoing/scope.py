@@ -11,7 +11,6 @@ from django.db.models import Exists, Min, OuterRef, Q
 
 from catalog.edits.models import Edit, LogEntry, Outcome
 from catalog.edits.undoing.verdicts import EXISTENCE
-from catalog.sql import NUMBERS, numbers
 from catalog.store import lookups
 from catalog.store.relations import RECORDS
 from common.bulk import execute, fetch, until_full
@@ -89,24 +88,3 @@ def claims_on(batch: list[Candidate]) -> dict[int, dict[int, int]]:
     for record_id, version, job_id in fetch(statement, [batch[0].id, batch[-1].id], indexed=True):
         claims[record_id][version] = job_id
     return claims
-
-
-def corrections_in(histories: dict[int, list[lookups.Stamp]]) -> dict[int, set[int]]:
-    """By bib, the versions that only corrected its headings."""
-    jobs = Edit.objects.filter(pk__in={each.job_id for versions in histories.values() for each in versions})
-    corrected = LogEntry.objects.filter(job_id=OuterRef("pk"), outcome=Outcome.CORRECTED)
-    ids = set(jobs.filter(Exists(corrected)).values_list("pk", flat=True))
-    pairs = {(each.job_id, key) for key, versions in histories.items() for each in versions if each.job_id in ids}
-    statement = f"""
-        SELECT wanted.record_id, new_version FROM unnest({NUMBERS}, {NUMBERS}) AS wanted (job_id, record_id), LATERAL (
-            SELECT new_version, outcome FROM imports_logentry
-            WHERE job_id = wanted.job_id AND record_id = wanted.record_id AND new_version IS NOT NULL OFFSET 0
-        ) AS entry
-        WHERE outcome = '{Outcome.CORRECTED}'
-    """
-    found = defaultdict[int, set[int]](set)
-    for bib_id, version in fetch(
-        statement, [numbers(job or 0 for job, _ in pairs), numbers(key for _, key in pairs)], indexed=True
-    ):
-        found[bib_id].add(version)
-    return found

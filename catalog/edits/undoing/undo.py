@@ -1,12 +1,15 @@
 from collections import defaultdict
+from concurrent.futures import Executor
+from functools import partial
 from typing import Any
 
 from django.db.models import QuerySet
 
 from catalog import linking, store
-from catalog.edits import log
+from catalog.edits import history, log, signals
 from catalog.edits.editor import Editor
 from catalog.edits.models import Edit, LogEntry, Outcome
+from catalog.edits.pool import prepare_in_pool
 from catalog.edits.undoing import headings, scope
 from catalog.edits.undoing.verdicts import Jobs, Verdict, judge
 from catalog.keys import AUTHORITY, BIB
@@ -21,10 +24,11 @@ HAS_DECISION = "A librarian’s decision on a heading rests on it."
 
 
 class Undo:
-    def __init__(self, editor: Editor, job_id: int, noun: str, *, keep_decisions: bool) -> None:
+    def __init__(self, editor: Editor, job_id: int, noun: str, pool: Executor, *, keep_decisions: bool) -> None:
         self.editor = editor
         self.job_id = job_id
         self.noun = noun
+        self.pool = pool
         self.keep_decisions = keep_decisions
         Edit.objects.filter(pk=editor.job_id).update(undoes=job_id)
         # This job, and earlier undos of the same one, whose work it may have to complete.
@@ -48,6 +52,7 @@ class Undo:
             linking.forget_changes({*self.undone, *self.attempts}, self._restored_authorities())
             just_undone = Edit.objects.filter(pk__in={self.job_id, *(self.undone & decided.keys())})
             just_undone.update(undone_by=editor.job_id)
+            signals.job_undone.send(Undo, job_id=self.job_id)
             step.irreversible = True
 
     def _restored_authorities(self) -> QuerySet[LogEntry, Any]:
@@ -71,13 +76,16 @@ class Undo:
 
     def _entries(self, step: Step, batch: list[scope.Candidate], record_type: str, jobs: Jobs) -> list[log.Entry]:
         histories, claims = lookups.histories(each.id for each in batch), scope.claims_on(batch)
-        corrected = scope.corrections_in(histories) if record_type == BIB else {}
+        corrected = history.corrections_in(histories) if record_type == BIB else {}
         verdicts = {key: judge(histories[key], jobs, claims.get(key, {}), corrected.get(key, ())) for key in histories}
         if record_type == AUTHORITY:
             self._settle_decisions(step, verdicts)
+        signals.records_restored.send(Undo, versions=_targets(verdicts))
         plan = store.current_plan()
         changes = {
-            each.target: each for each in store.reversions(_targets(verdicts), plan) if isinstance(each.target, int)
+            each.target: each
+            for each in store.reversions(_targets(verdicts), plan, partial(prepare_in_pool, self.pool))
+            if isinstance(each.target, int)
         }
         bibs = [
             headings.CorrectedBib(

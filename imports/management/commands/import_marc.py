@@ -1,9 +1,12 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.db import transaction
+
 from catalog.marc.reading import ENCODINGS
 from imports.forms import OptionsForm
 from imports.profiles.stock import DEFAULT, STOCK
+from jobs import holds
 from jobs.commands import JobCommand, cleaned, existing_file
 from jobs.models import Job
 
@@ -20,8 +23,14 @@ class Command(JobCommand):
             "--encoding", choices=[*filter(None, ENCODINGS)], help="Default: detect it for each record."
         )
         parser.add_argument("--repair-double-encoding", action="store_true", help="Mend text that was encoded twice.")
+        parser.add_argument("--record-set", metavar="NAME", help="The set that supplies these records.")
+        parser.add_argument("--complete", action="store_true", help="Withdraw the set's records that the file lacks.")
+        holds.add_approve_option(parser)
 
+    @transaction.atomic
     def submit(self, **options: Any) -> Job:
         form = OptionsForm(options)
         cleaned(form)
-        return form.submit_file(options["file"], None, save_downloads=bool(options["output"]))
+        job = form.submit_file(options["file"], None, save_downloads=bool(options["output"]))
+        holds.refuse_to_queue(job)
+        return job

@@ -4,6 +4,7 @@ from typing import Any
 from catalog.edits.jobs import start_undo
 from common.errors import InputError
 from imports.jobs import ImportMarc
+from imports.record_sets.jobs import WithdrawRecordSet
 from jobs.commands import JobCommand
 from jobs.models import Job
 
@@ -25,7 +26,7 @@ class Command(JobCommand):
         job = Job.objects.filter(pk=options["job"]).first()
         if job is None:
             raise InputError(f"There is no job {options['job']}.")
-        if job.kind != ImportMarc.name:
+        if job.kind not in (ImportMarc.name, WithdrawRecordSet.name):
             raise InputError(f"{job} is not a MARC import.")
         chosen = {name: options[name] for name in ("dry_run", "keep_decisions")}
         return start_undo(job, None, save_downloads=bool(options["output"]), **chosen)

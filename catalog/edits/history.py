@@ -1,0 +1,62 @@
+"""What authority control has done to bibs, read from their versions and the logs."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from django.db.models import Exists, OuterRef
+
+from catalog.edits.models import Edit, LogEntry, Outcome
+from catalog.marc import stored
+from catalog.marc.record import Field, Record
+from catalog.sql import NUMBERS, numbers
+from catalog.store import lookups
+from common.bulk import fetch
+
+
+def correcting_jobs(job_ids: Iterable[int | None]) -> set[int]:
+    """Those of these jobs that corrected any bib."""
+    corrected = LogEntry.objects.filter(job_id=OuterRef("pk"), outcome=Outcome.CORRECTED)
+    return set(Edit.objects.filter(Exists(corrected), pk__in=set(job_ids)).values_list("pk", flat=True))
+
+
+def corrections_in(histories: dict[int, list[lookups.Stamp]]) -> dict[int, set[int]]:
+    """By bib, the versions that only corrected its headings."""
+    ids = correcting_jobs(each.job_id for versions in histories.values() for each in versions)
+    pairs = {(each.job_id, key) for key, versions in histories.items() for each in versions if each.job_id in ids}
+    statement = f"""
+        SELECT wanted.record_id, new_version FROM unnest({NUMBERS}, {NUMBERS}) AS wanted (job_id, record_id), LATERAL (
+            SELECT new_version, outcome FROM imports_logentry
+            WHERE job_id = wanted.job_id AND record_id = wanted.record_id AND new_version IS NOT NULL OFFSET 0
+        ) AS entry
+        WHERE outcome = '{Outcome.CORRECTED}'
+    """
+    found = defaultdict[int, set[int]](set)
+    for bib_id, version in fetch(
+        statement, [numbers(job or 0 for job, _ in pairs), numbers(key for _, key in pairs)], indexed=True
+    ):
+        found[bib_id].add(version)
+    return found
+
+
+def corrected_fields(bib_ids: Iterable[int]) -> dict[int, dict[Field, Field]]:
+    """By bib, what corrections have made of each field. A division is a librarian's own edit, and is left out."""
+    histories = lookups.histories(bib_ids)
+    divisions = set(Edit.objects.filter(nature=Edit.Nature.DIVISION).values_list("pk", flat=True))
+    steps = sorted(
+        (bib_id, number)
+        for bib_id, its_own in corrections_in(histories).items()
+        for number in its_own
+        if histories[bib_id][number - 1].job_id not in divisions
+    )
+    contents = lookups.version_contents({(bib_id, n) for bib_id, number in steps for n in (number - 1, number)})
+    found: dict[int, dict[Field, Field]] = {}
+    for bib_id, number in steps:
+        pairs = paired_fields(*(stored.decode(contents[bib_id, n]) for n in (number - 1, number)))
+        found[bib_id] = {old: pairs.get(now, now) for old, now in found.get(bib_id, {}).items()} | pairs
+    return found
+
+
+def paired_fields(one: Record, other: Record) -> dict[Field, Field]:
+    """The fields that differ across a correction, which keeps their order. None, where it made two into one."""
+    ours, theirs = ([f for f in a.fields if f not in b.fields] for a, b in ((one, other), (other, one)))
+    return dict(zip(ours, theirs, strict=True)) if len(ours) == len(theirs) else {}

@@ -1,0 +1,16 @@
+from django.apps import AppConfig
+
+from common import slots
+
+
+class ImportsConfig(AppConfig):
+    name = "imports"
+
+    def ready(self) -> None:
+        from catalog.edits import signals
+        from imports.suppliers import undoing
+
+        signals.records_restored.connect(undoing.forget_later_copies)
+        signals.job_undone.connect(undoing.forget_claims)
+        slots.fill("record_panels", "imports/record_panels.html")
+        slots.fill("holding_panels", "imports/holding_panel.html")

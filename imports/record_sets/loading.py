@@ -1,0 +1,65 @@
+"""A load into a record set. One that would withdraw much of it changes nothing, and waits for a decision."""
+
+from contextlib import nullcontext
+from typing import Any
+
+from catalog.edits.editor import Editor
+from catalog.edits.models import Outcome
+from imports import loading
+from imports.loading import ImportParams
+from imports.models import RecordSet
+from imports.suppliers.withdrawing import OTHERS_SUPPLY_IT, members, withdraw_the_rest
+from jobs import holds
+from jobs.run import NeedsDecision
+
+NOT_IN_THE_FILE = "The complete file no longer has it."
+TITLES_NAMED = 20
+
+
+def exclusive_key(name: str) -> str:
+    """The jobs of one set wait behind one that is held."""
+    return f"record set {name.lower()}"
+
+
+def load(editor: Editor, params: ImportParams) -> None:
+    run = editor.run
+    record_set, _ = RecordSet.objects.get_or_create(
+        name__iexact=params["record_set"], defaults={"name": params["record_set"]}
+    )
+    before = members(record_set.pk).count()
+    may_wait = before and run.job.decision != holds.APPROVED and not run.checkpoint.get("is_loaded")
+    doubt: dict[str, Any] = {}
+    try:
+        # Only matching can tell how much goes, so the load is made in a transaction that a hold rolls back.
+        with run.all_or_nothing() if may_wait else nullcontext():
+            loading.load(editor, params, record_set.pk)
+            if params.get("complete"):
+                withdraw_the_rest(editor, record_set.pk, NOT_IN_THE_FILE)
+            if may_wait and (question := _question(editor, params, before)):
+                if not params.get("dry_run"):
+                    gone = editor.entries.filter(outcome=Outcome.DELETED) | editor.entries.filter(
+                        reason=OTHERS_SUPPLY_IT
+                    )
+                    titles = [*gone.order_by("position").values_list("label", flat=True)[:TITLES_NAMED]]
+                    doubt = {"withdrawn": run.job.result["withdrawn"], "titles": titles}
+                    raise question
+                doubt = {"would_wait": str(question)}
+            with run.step() as step:
+                step.checkpoint["is_loaded"], step.result = True, doubt
+    except NeedsDecision:
+        with run.step() as step:
+            step.result["held"] = doubt
+        raise
+
+
+def _question(editor: Editor, params: ImportParams, before: int) -> NeedsDecision | None:
+    job = editor.run.job
+    withdrawn, failed = job.result.get("withdrawn", 0), job.counts.get(Outcome.FAILED, 0)
+    if holds.is_much(withdrawn, before):
+        return holds.Held("load", withdrawn, before, "records")
+    if failed and params.get("complete") and withdrawn:
+        return NeedsDecision(
+            f"This load would withdraw {withdrawn:,} of {before:,} records, but {failed:,} in the file could not be "
+            "read, and may be among those. Nothing changes until an admin approves it."
+        )
+    return None

@@ -1,0 +1,90 @@
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Role, requires, user_of
+from common.editing import Editing
+from common.forms import posted
+from common.paging import paginate
+from holdings.models import Package
+from imports.models import RecordSet
+from imports.record_sets import listing
+from imports.record_sets.jobs import CompareRecordSet, SetParams, WithdrawalParams, WithdrawRecordSet
+from imports.suppliers.withdrawing import members
+from jobs.submit import submit
+
+LOADS_SHOWN = 10
+
+
+class PackageField(forms.ModelChoiceField[Package]):
+    def label_from_instance(self, package: Package) -> str:
+        return f"{package} ({package.provider})"
+
+
+class PackageForm(Editing, forms.ModelForm[RecordSet]):
+    package = PackageField(
+        Package.objects.filter(withdrawn=False).select_related("provider").order_by("name", "pk"),
+        required=False,
+        empty_label="None",
+        help_text="The set can then be compared with the package’s titles, by ISSN and ISBN.",
+    )
+
+    class Meta:
+        model = RecordSet
+        fields = ["package"]
+
+    def tie(self, user: User) -> RecordSet:
+        record_set = self.save()
+        audit.record(user, "Tied record set", f"{record_set}: {record_set.package or 'no package'}")
+        return record_set
+
+
+@requires(Role.STAFF)
+@require_safe
+def record_sets(request: HttpRequest) -> HttpResponse:
+    page = paginate(listing.with_sizes(), ["name", "id"], request.GET)
+    return render(request, "imports/record_sets.html", {"page": page})
+
+
+@requires(Role.STAFF)
+@require_safe
+def record_set(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(listing.with_sizes(), pk=pk)
+    context = {
+        "record_set": found,
+        "page": paginate(members(pk).only("label", "record_type", "saved_at"), ["id"], request.GET),
+        "jobs": listing.loads_of(found)[:LOADS_SHOWN],
+        "last_change": listing.last_change_of(found),
+    }
+    return render(request, "imports/record_set.html", context)
+
+
+@requires(Role.ADMIN)
+@require_http_methods(["GET", "POST"])
+def tie(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(RecordSet, pk=pk)
+    form = PackageForm(posted(request), instance=found)
+    if form.is_valid():
+        messages.success(request, f"Saved “{form.tie(user_of(request))}”.")
+        return redirect(found)
+    context = {"title": f"The package of {found}", "form": form, "back": found.get_absolute_url()}
+    return render(request, "common/form_page.html", context)
+
+
+@requires(Role.LIBRARIAN)
+@require_POST
+def compare(request: HttpRequest, pk: int) -> HttpResponse:
+    return redirect(
+        submit(CompareRecordSet, SetParams(record_set=get_object_or_404(RecordSet, pk=pk).name), user_of(request))
+    )
+
+
+@requires(Role.ADMIN)
+@require_POST
+def preview_withdrawal(request: HttpRequest, pk: int) -> HttpResponse:
+    name = get_object_or_404(RecordSet, pk=pk).name
+    return redirect(submit(WithdrawRecordSet, WithdrawalParams(record_set=name, dry_run=True), user_of(request)))

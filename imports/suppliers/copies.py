@@ -1,0 +1,145 @@
+"""Suppliers' last copies of records: reading them in sets, and saving new ones."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from catalog.edits import history
+from catalog.edits.log import Stored
+from catalog.edits.models import Edit
+from catalog.marc.record import Record
+from catalog.sql import NUMBERS, numbers
+from catalog.store import Change, lookups
+from common.bulk import copy_rows, execute, fetch
+
+UNNAMED = "unnamed"
+_OCLC = "ocolc"
+_agency_in = re.compile(r"\x1fa *\(([^)\x1f]+)\)").findall
+_COLUMNS = {
+    "record_id": "int8",
+    "record_set_id": "int8",
+    "agency": "text",
+    "live": "bool",
+    "rank": "int4",
+    "digest": "bytea",
+    "marc": "bytea",
+    "version": "int4",
+    "job_id": "int8",
+    "is_current": "bool",
+}
+_CURRENT = f"""
+    SELECT record_id, record_set_id, agency, live, rank, digest, marc, version FROM imports_supply
+    WHERE record_id = ANY({NUMBERS}) AND is_current ORDER BY id
+"""
+# A set's rows have no agency.
+_MARK_CURRENT = f"""
+    UPDATE imports_supply AS supply SET is_current = is_last FROM (
+        SELECT id, id = max(id) OVER (PARTITION BY record_id, record_set_id, lower(agency)) AS is_last
+        FROM imports_supply WHERE record_id = ANY({NUMBERS})
+    ) AS ranked
+    WHERE supply.id = ranked.id AND is_current <> is_last
+"""
+
+
+class Supplier(NamedTuple):
+    record_set_id: int | None
+    agency: str = ""
+
+    def is_same(self, other: "Supplier") -> bool:
+        return self.record_set_id == other.record_set_id and self.agency.lower() == other.agency.lower()
+
+
+class Copy(Struct, gc=False):
+    """See `models.Supply`."""
+
+    # None until it is needed, for a record that has no row: see `agency_of`.
+    supplier: Supplier | None
+    digest: bytes
+    # The version that it last wrote or found, which is the copy itself unless there is `marc`.
+    at: Stored | Change
+    marc: bytes | None = None
+    live: bool = True
+    rank: int = 0
+    # Whether it has a row with its digest.
+    is_saved: bool = False
+
+
+def agency_of(record: Record) -> str:
+    """The one in its 003, or else in its 035s, where OCLC comes last, since most suppliers quote its numbers."""
+    if agency := (record.first("003") or "").strip():
+        return agency
+    agencies = [each.strip() for tag, content in record.fields if tag == "035" for each in _agency_in(content)]
+    return min(agencies, key=lambda each: each.lower() == _OCLC, default="") or UNNAMED
+
+
+def load(heads: Collection[lookups.Summary]) -> dict[int, list[Copy]]:
+    found, sets = defaultdict[int, list[Copy]](list), {}
+    for record_id, set_id, agency, live, rank, digest, marc, version in fetch(
+        _CURRENT, [numbers(each.id for each in heads)], indexed=True
+    ):
+        if digest:
+            found[record_id].append(
+                Copy(Supplier(set_id, agency), digest, Stored(record_id, version), marc, live, rank, True)
+            )
+        else:
+            sets[record_id] = Supplier(set_id)
+    for record_id, (version, digest) in _last_imported([each for each in heads if each.id not in found]).items():
+        found[record_id] = [Copy(sets.get(record_id), digest, Stored(record_id, version))]
+    return found
+
+
+def _last_imported(heads: list[lookups.Summary]) -> dict[int, tuple[int, bytes]]:
+    """The number and digest of each one's last version from a file. Failing that, of its first."""
+    imports = _imports(job_ids := {each.job_id for each in heads})
+    plain = imports.keys() - history.correcting_jobs(job_ids)
+    found = {each.id: (each.version, each.digest) for each in heads if each.job_id in plain and not each.deleted}
+    if not (others := [each.id for each in heads if each.id not in found]):
+        return found
+    histories = lookups.histories(others)
+    job_ids = {each.job_id for versions in histories.values() for each in versions}
+    imports, corrections = _imports(job_ids), history.corrections_in(histories)
+    undos = set(Edit.objects.filter(pk__in=job_ids, nature=Edit.Nature.UNDO).values_list("pk", flat=True))
+    for record_id, versions in histories.items():
+        was_restored = False
+        for version in reversed(versions):
+            if version.undone:
+                break
+            found[record_id] = version.number, version.digest
+            was_restored |= version.job_id in undos
+            is_copy = not version.deleted and version.number not in corrections.get(record_id, ())
+            if is_copy and version.job_id in imports and not (imports[version.job_id] and was_restored):
+                break
+    return found
+
+
+def _imports(job_ids: set[int | None]) -> dict[int | None, int | None]:
+    """The imports among these jobs, each with its undo."""
+    return dict(Edit.objects.filter(pk__in=job_ids, job__kind="import_marc").values_list("pk", "undone_by"))
+
+
+class Row(NamedTuple):
+    copy: Copy
+    # A row that only puts the record in a set has no digest.
+    has_digest: bool
+    # The job, if it wrote no version of the record.
+    job_id: int | None = None
+
+
+def save(rows: Iterable[Row], superseding: Collection[int]) -> None:
+    """Call this once the changes are written. `superseding` are the records that may now have outdated rows."""
+
+    def cells(copy: Copy, has_digest: bool, job_id: int | None) -> tuple[object, ...]:
+        assert copy.supplier
+        digest = copy.digest if has_digest else None
+        return copy.at.record_id, *copy.supplier, copy.live, copy.rank, digest, copy.marc, copy.at.version, job_id, True
+
+    copy_rows("imports_supply", _COLUMNS, (cells(*row) for row in rows))
+    mark_current(superseding)
+
+
+def mark_current(record_ids: Collection[int]) -> None:
+    if record_ids:
+        execute(_MARK_CURRENT, [numbers(record_ids)])

@@ -1,0 +1,270 @@
+"""What one batch's records become, given who supplied them before, and the copies that it then has to save."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from catalog.edits import history
+from catalog.edits.log import Stored
+from catalog.keys import AUTHORITY
+from catalog.marc import stored
+from catalog.marc.record import Field, Record
+from catalog.store import Change, lookups
+from catalog.store.preparation import Prepared, as_deleted, content_digest
+from imports.models import RecordSet
+from imports.profiles.actions import ActionSpec
+from imports.profiles.merging import merge
+from imports.suppliers import copies
+from imports.suppliers.copies import Copy, Row, Supplier, agency_of
+from imports.suppliers.merging import Merge
+from imports.working_set import Held, WorkingSet
+
+
+class Result(NamedTuple):
+    # None if the record is to be just what was sent.
+    record: Record | None
+    # The record's copies afterwards. The sender's has yet to be given its `at`.
+    copies: list[Copy]
+    sent: Copy | None = None
+    conflicts: Sequence[str] = ()
+
+
+class Ledger:
+    def __init__(self, records: WorkingSet, record_set_id: int | None, job_id: int) -> None:
+        self.records = records
+        self.record_set = Supplier(record_set_id) if record_set_id else None
+        self.job_id = job_id
+        self._copies: dict[Held, list[Copy]] = {}
+        self._contents: dict[tuple[int, int], bytes] = {}
+        self._corrected: dict[int, dict[Field, Field]] = {}
+        # Each with the prepared record that its change had, before authority control saw it.
+        self._unsaved: list[tuple[Row, Prepared | None]] = []
+        self._names: dict[Supplier, str] = {}
+        self._superseding: list[Stored | Change] = []
+
+    def sender_of(self, record: Record) -> Supplier:
+        return self.record_set or Supplier(None, agency_of(record))
+
+    def sent_before(self, held: Held, digest: bytes) -> Copy | None:
+        """This very content, if it is the sender's last copy. The same content names the same agency."""
+        for each in self._of(held):
+            in_set = each.supplier and each.supplier.record_set_id
+            if each.live and each.digest == digest and in_set == (self.record_set and self.record_set.record_set_id):
+                return each
+        return None
+
+    def created(self, held: Held) -> None:
+        if self.record_set:
+            assert held.change
+            self._copies[held] = [Copy(self.record_set, held.digest, held.change)]
+            self._unsaved.append((Row(self._copies[held][0], has_digest=False), None))
+
+    def update(self, held: Held, new: Prepared, action: ActionSpec) -> Result:
+        before = self._of(held)
+        is_authority = held.record_type == AUTHORITY
+        is_plain = len(before) == 1 and before[0].digest == held.digest and not before[0].marc
+        if is_authority and is_plain and not (self.record_set or before[0].is_saved or action.has_field_rules):
+            sent = Copy(before[0].supplier, new.digest, before[0].at)
+            return Result(None, [sent], sent)
+        incoming = stored.decode(new.data)
+        own = self._own(held, sender := self.sender_of(incoming), incoming)
+        if own and is_authority and not self.record_set:
+            sender = self._supplier(held, own)
+        others = [each for each in before if each is not own]
+        if action.only_fields:
+            return self._update_listed(held, incoming, action, own, others)
+        sent = Copy(sender, new.digest, held.reference, rank=own.rank if own else 0)
+        record, conflicts = None, list[str]()
+        if action.replace_whole or (is_authority and held.deleted) or self.records.is_generated(held):
+            others = [replace(each, live=False) for each in others]
+            sent.rank = self._top_rank(held) + 1
+        elif not (own and is_plain):
+            others = [replace(each, live=False) for each in others] if held.deleted else others
+            record, conflicts = self._merged(held, incoming, sent, own, others)
+        if action.protections:
+            record = merge(self.records.content(held), record or incoming, action)
+        if own and not self._supplier(held, own).is_same(sender):
+            others.append(replace(own, live=False))
+        if record and record.fields == incoming.fields and record.leader[5:10] == incoming.leader[5:10]:
+            record = None
+        sent.marc = new.data if record else None
+        return Result(record, [*others, sent], sent, conflicts)
+
+    def _merged(
+        self, held: Held, new: Record, sent: Copy, own: Copy | None, others: list[Copy]
+    ) -> tuple[Record, list[str]]:
+        every = self._of(held)
+        merging = self._merge(held)
+        live = [self._content(held, each) for each in others if each.live]
+        describer = max(every, key=lambda each: each.rank)
+        is_described = describer is own or any(each.live and each.rank == describer.rank for each in others)
+        if own and own.live and is_described:
+            record = merging.with_changes(self._content(held, own), new, live, describes=describer is own)
+            dead = [self._content(held, each) for each in others if held.deleted]
+            record.fields = [f for f in record.fields if all(f not in merging.links_only_of(d, [new]) for d in dead)]
+        else:
+            dead = [
+                self._content(held, each) for each in (*others, *filter(None, [own])) if each is own or not each.live
+            ]
+            gone = [
+                field
+                for copy in dead
+                for field in merging.links_only_of(copy, live)
+                if field in copy.fields or field not in new.fields
+            ]
+            record = merging.with_first_copy(new, self._content(held, describer), gone)
+            sent.rank = describer.rank + 1
+        if held.deleted:
+            record.leader = f"{record.leader[:5]}{new.leader[5]}{record.leader[6:]}"
+        return record, merging.conflicts
+
+    def _update_listed(
+        self, held: Held, new: Record, action: ActionSpec, own: Copy | None, others: list[Copy]
+    ) -> Result:
+        """Only some fields are taken. From a stranger, that is an edit by the library."""
+        record = merge(self.records.content(held), new, action)
+        if not own:
+            return Result(record, others)
+        data = stored.encode(merge(self._content(held, own), new, action))
+        sent = replace(own, supplier=self._supplier(held, own), digest=content_digest(data), marc=data, is_saved=False)
+        return Result(record, [*others, sent], sent)
+
+    def library_edit(self, held: Held, record: Record | None) -> Result:
+        return Result(record, self._of(held))
+
+    def withdrawal(self, held: Held, sender: Supplier) -> Result | None:
+        """None if the sender does not supply the record. The bib goes with its last supplier."""
+        before = self._of(held)
+        own = next((each for each in before if each.live and self._supplier(held, each).is_same(sender)), None)
+        if not own:
+            return None
+        others = [each for each in before if each is not own]
+        if not any(each.live for each in others):
+            return Result(as_deleted(self.records.content(held)), before)
+        copy = self._content(held, own)
+        record = self._merge(held).without_links(copy, [self._content(held, each) for each in others if each.live])
+        sent = replace(own, supplier=sender, live=False, marc=stored.encode(copy), is_saved=False)
+        return Result(record, [*others, sent], sent)
+
+    def why_not_withdrawn(self, held: Held, sender: Supplier) -> str:
+        """ "" if the sender has withdrawn it already."""
+        suppliers = [(self._supplier(held, each), each.live) for each in self._of(held)]
+        if any(each.is_same(sender) for each, _ in suppliers):
+            return ""
+        names = ", ".join(self._name(each) for each, live in suppliers if live)
+        return f"This delete comes from {self._name(sender)}, which never supplied the record. It is from {names}."
+
+    def note(self, held: Held, result: Result, change: Change | None) -> None:
+        """Call this before the working set is given the change, if there is one."""
+        before, sent = self._of(held), result.sent
+        if sent:
+            sent.at = change or held.reference
+        is_withdrawn = result.copies is before and result.record and result.record.leader[5] == "d"
+        is_plain = sent and result.copies == [sent] and not sent.marc and not any(each.is_saved for each in before)
+        if not (is_withdrawn or is_plain):
+            # From now on the record's last imported version does not tell who sent what.
+            for each in before:
+                if not each.is_saved:
+                    each.supplier, each.is_saved = self._supplier(held, each), True
+                    self._unsaved.append((Row(each, has_digest=True), None))
+            for each in result.copies:
+                if not any(each is earlier for earlier in before):
+                    if each is not sent:
+                        each.supplier, each.marc = self._supplier(held, each), stored.encode(self._content(held, each))
+                        each.at = change or held.reference
+                    each.is_saved = True
+                    job_id = None if change else self.job_id
+                    self._unsaved.append(
+                        (Row(each, True, job_id), change.prepared if change and each is sent else None)
+                    )
+            self._superseding.append(held.reference)
+        self._copies[held] = result.copies
+
+    def save(self) -> None:
+        """Call this once the batch's changes are written."""
+        rows = []
+        for row, merged in self._unsaved:
+            if isinstance(change := row.copy.at, Change) and merged:
+                row = row if change.changed else row._replace(job_id=self.job_id)
+                if row.copy.marc and change.prepared is not merged:
+                    row.copy.marc = _with_corrections(row.copy.marc, merged, change.prepared)
+            rows.append(row)
+        if rows:
+            copies.save(rows, {each.record_id for each in self._superseding})
+
+    def _of(self, held: Held) -> list[Copy]:
+        if held not in self._copies:
+            if not held.id:
+                assert held.change
+                return self._copies.setdefault(held, [Copy(None, held.digest, held.change)])
+            wanted = [each for each in self.records.stored() if each not in self._copies]
+            found = copies.load([self.records.summary(each) for each in wanted])
+            self._copies |= {each: found[each.id] for each in wanted}
+        return self._copies[held]
+
+    def _own(self, held: Held, sender: Supplier, new: Record) -> Copy | None:
+        """The sender's last copy. A set also takes over from the agency under which its records were loaded before."""
+        before = self._of(held)
+        if held.record_type == AUTHORITY:
+            return max(before, key=lambda each: (each.live, each.rank))
+        if own := next((each for each in before if self._supplier(held, each).is_same(sender)), None):
+            return own
+        agencies = (
+            each for each in before if self.record_set and each.live and not self._supplier(held, each).record_set_id
+        )
+        return next((each for each in agencies if _is_same_item(self._content(held, each), new)), None)
+
+    def _supplier(self, held: Held, copy: Copy) -> Supplier:
+        copy.supplier = copy.supplier or Supplier(None, agency_of(self._content(held, copy)))
+        return copy.supplier
+
+    def _content(self, held: Held, copy: Copy) -> Record:
+        if copy.marc:
+            return stored.decode(copy.marc)
+        if isinstance(copy.at, Change):
+            return stored.decode(copy.at.prepared.data)
+        if copy.at.version == held.version:
+            return self.records.stored_content(held)
+        if (key := (held.id, copy.at.version or 0)) not in self._contents:
+            older = ((h, each.at) for h, its in self._copies.items() for each in its if not each.marc)
+            wanted = {(h.id, at.version or 0) for h, at in older if isinstance(at, Stored) and at.version != h.version}
+            self._contents |= lookups.version_contents({key, *wanted} - self._contents.keys())
+        return stored.decode(stored.remove_identifiers(self._contents[key]))
+
+    def _merge(self, held: Held) -> Merge:
+        if held.id and held.id not in self._corrected:
+            ids = [each.id for each in self.records.stored() if each.id not in self._corrected]
+            self._corrected |= {key: {} for key in ids} | history.corrected_fields(ids)
+        every = (self._content(held, each) for each in self._of(held))
+        return Merge(self.records.content(held), every, self._corrected.get(held.id, {}))
+
+    def _top_rank(self, held: Held) -> int:
+        return max(each.rank for each in self._of(held))
+
+    def standing(self, held: Held) -> tuple[list[Supplier], list[Field]]:
+        """For the record's page: its suppliers, the one that gave its description first, and its local fields."""
+        every = sorted(self._of(held), key=lambda each: -each.rank)
+        return [self._supplier(held, each) for each in every if each.live], self._merge(held).local_fields
+
+    def _name(self, supplier: Supplier) -> str:
+        if supplier not in self._names:
+            set_id = supplier.record_set_id
+            self._names[supplier] = f"the set “{RecordSet.objects.get(pk=set_id)}”" if set_id else supplier.agency
+        return self._names[supplier]
+
+
+def _is_same_item(old: Record, new: Record) -> bool:
+    """By one agency's number, with links to one site. A library's own OCLC record is not its vendor's."""
+
+    def sites(record: Record) -> set[str]:
+        return {address.partition("://")[2].partition("/")[0].lower() for address in record.values("856", "u")}
+
+    is_same_number = agency_of(old).lower() == agency_of(new).lower() and old.first("001") == new.first("001")
+    return is_same_number and (old.fields == new.fields or not sites(old).isdisjoint(sites(new)))
+
+
+def _with_corrections(copy: bytes, merged: Prepared, written: Prepared) -> bytes:
+    """The headings that were corrected on the way in are still the supplier's."""
+    pairs, record = history.paired_fields(stored.decode(merged.data), stored.decode(written.data)), stored.decode(copy)
+    return stored.encode(Record(record.leader, [pairs.get(field, field) for field in record.fields]))
