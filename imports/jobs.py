@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from django.db.models import QuerySet
@@ -12,7 +13,7 @@ from catalog.edits.kinds import EditingJob
 from catalog.edits.models import LogEntry, Outcome
 from catalog.edits.patterns import FieldPattern
 from catalog.marc import rejects
-from catalog.marc.reading import ENCODINGS, parse, unpack
+from catalog.marc.reading import ENCODINGS, RecordError, parse, unpack
 from imports import loading, originals
 from imports.loading import ImportParams, profile_of
 from imports.models import RecordSet
@@ -82,6 +83,10 @@ class ImportMarc(EditingJob[ImportParams]):
     def summary(self, job: Job) -> dict[str, int]:
         return {"withdrawn": job.result.get("withdrawn", 0)} if job.params.get("record_set") else {}
 
+    def real_runs_of(self, dry_run: Job) -> QuerySet[Job]:
+        """With any profile."""
+        return Job.objects.filter(params__upload=dry_run.params["upload"], params__dry_run=False)
+
     def undo_params(self, job: Job) -> dict[str, Any]:
         return super().undo_params(job) | {"file": job.params["file"]}
 
@@ -99,10 +104,11 @@ class ImportMarc(EditingJob[ImportParams]):
             return {}
         context: dict[str, Any] = {"original_url": reverse("imports:original", args=[job.pk, entry.position])}
         [frame] = unpack(bytes(entry.original))
-        if entry.outcome == Outcome.FAILED:
-            context["unreadable"] = rejects.as_text(frame)
-        elif not entry.new_version:
-            context["incoming"] = parse(frame, job.params["encoding"], job.params["repair_double_encoding"]).record
+        if entry.outcome != Outcome.FAILED:
+            with suppress(RecordError):
+                record = parse(frame, job.params["encoding"], job.params["repair_double_encoding"]).record
+                return context | {"incoming": record}
+        context["unreadable"] = rejects.as_text(frame)
         return context
 
     def record_ids(self, job: Job) -> QuerySet[LogEntry, Any]:

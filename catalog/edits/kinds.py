@@ -137,6 +137,9 @@ class EditingJob(JobKind[P]):
         undos = Job.objects.filter(kind=self.undo_kind, pk__gt=job.pk, params__job=job.pk)
         return undos.exclude(params__contains={"dry_run": True}).order_by("pk")
 
+    def real_runs_of(self, dry_run: Job) -> QuerySet[Job]:
+        return Job.objects.filter(params=for_real(dry_run.params))
+
     def can_undo(self, job: Job) -> bool:
         """Whether it has left anything to undo."""
         done = (Outcome.CREATED, Outcome.UPDATED, Outcome.UNCHANGED, Outcome.DELETED, Outcome.CORRECTED, "decided")
@@ -151,8 +154,7 @@ class EditingJob(JobKind[P]):
         context = {**reading.log_page(job, request.GET, self.unlogged_outcomes), "noun": self.noun, "is_edit": True}
         self.annotate(job, context["rows"])
         if job.params.get("dry_run"):
-            later = Job.objects.filter(kind=self.name, pk__gt=job.pk, params=for_real(job.params))
-            return context | {"real_run": later.order_by("pk").first()}
+            return context | {"real_run": self.real_runs_of(job).filter(kind=self.name, pk__gt=job.pk).first()}
         if self.nature == Edit.Nature.UNDO:
             return context
         undone_by = Edit.objects.filter(job=job).values("undone_by")

@@ -44,10 +44,14 @@ def test_a_cataloguer_loads_tries_updates_reloads_and_undoes_authorities(site, a
     load("3-authorities-update.mrc")
     expect_log("Unchanged (20)")
 
-    page.goto(update)
-    page.once("dialog", lambda question: question.accept())
-    page.get_by_role("button", name="Undo").click()
-    expect_log("Restored (20)")
+    # The reload has the same records, so they stay until it is undone too.
+    for address, tab in ((update, "Skipped (20)"), (page.url, "Restored (20)")):
+        page.goto(address)
+        page.get_by_role("button", name="Undo…").click()
+        expect_log(tab)
+        page.get_by_role("button", name="Undo for real").click()
+        expect(page.get_by_text("This undo of")).to_be_visible()
+        expect_log(tab)
     assert stored_bytes() == first_state
 
 
@@ -137,9 +141,11 @@ def test_a_cataloguer_protects_local_fields_tries_an_update_reloads_its_failures
         ["010   $an2", "100 1 $aHaddad, Nur", local],
     ]
 
-    page.on("dialog", lambda question: question.accept())
     for address in imports:
         page.goto(address)
-        press("Undo")
-        expect(page.get_by_role("link", name="Restored (1)")).to_be_visible()
+        press("Undo…")
+        expect(page.get_by_text("would restore 1 record")).to_be_visible()
+        site.check_accessibility()
+        press("Undo for real")
+        expect(page.get_by_text("restored 1 record")).to_be_visible()
     assert stored_bytes() == first_state

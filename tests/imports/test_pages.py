@@ -46,7 +46,7 @@ def test_records_that_were_not_loaded_download_as_they_came_and_reload(job, clie
     assert download("originals/2/").getvalue() == marc([book(2, "Dune")])
     assert run_import(download("originals/?show=unmatched").getvalue()).counts == {"created": 1}
     assert download("originals/?show=updated").status_code == 404
-    assert download("log.csv?show=nonsense").status_code == 400
+    assert client_for(staff).get(f"/edits/{job.pk}/log.csv?show=nonsense").status_code == 400
 
 
 def test_the_log_filters_by_outcome_and_escapes_titles(job, client_for, staff):
@@ -101,9 +101,10 @@ def test_a_full_page_of_the_log_takes_no_more_queries_than_a_short_one(job, clie
 
 def test_only_an_admin_imports_or_undoes(job, client_for, api_for, librarian):
     paths = ["imports/", f"imports/{job.pk}/undo/", f"imports/{job.pk}/run-for-real/"]
-    pages = [client_for(librarian).post(f"/{path}", {"file": upload(book(5))}) for path in paths]
+    addresses = ["/imports/", *(f"/edits/{job.pk}/{each}/" for each in ("preview-undo", "run-for-real", "cancel"))]
+    pages = [client_for(librarian).post(address, {"file": upload(book(5))}) for address in addresses]
     calls = [api_for(librarian).post(f"/api/{path[:-1]}", {"file": upload(book(5))}) for path in paths]
-    assert [each.status_code for each in pages + calls] == [403] * 6
+    assert [each.status_code for each in pages + calls] == [403] * 7
     assert Job.objects.count() == 2
 
 

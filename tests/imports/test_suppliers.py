@@ -94,7 +94,7 @@ def test_a_0_that_tells_namesakes_apart_survives():
     run_import([sent("A", "100 1 $aLi, Wei.")])
     edit(swap("100 1 $aLi, Wei.", mine := "100 1 $aLi, Wei.$0(DLC)n2"))
     run_import([sent("A", "100 1 $aLi, Wei.", "500   $aRevised.")])
-    assert fields("100", "500") == [mine, "500   $aRevised."]
+    assert sorted(fields("100", "500")) == [mine, "500   $aRevised."]
 
 
 def test_a_heading_that_authority_control_corrected_is_still_the_suppliers_to_change():
@@ -155,7 +155,7 @@ def test_a_records_page_shows_its_suppliers_and_local_fields(client_for, staff):
     edit(lambda lines: [*lines, "590   $aOurs."])
     page = client_for(staff).get(Record.objects.get().get_absolute_url())
     assert ">Beta e-books<" in page.text
-    assert page.text.partition("Supplied by")[2].count("<bdi>") == 3
+    assert page.text.partition("Supplied by")[2].partition("</section>")[0].count("<bdi>") == 3
     assert "<bdi>Alpha</bdi>" in page.text
     assert "<bdi>=590  \\\\$aOurs.</bdi>" in page.text
 

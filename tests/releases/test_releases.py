@@ -21,8 +21,8 @@ RENAMED = {
 }
 # The rows that migrations work out for each backup.
 ADDED = {
-    "0.1.0": {"edits.Edit": 3},
-    "0.2.0": {"edits.Edit": 10, "edits.LogEntry": 1, "linking.Decision": 1},
+    "0.1.0": {"edits.Edit": 3, "holdingsiq.FetchedPackage": 1},
+    "0.2.0": {"edits.Edit": 10, "edits.LogEntry": 1, "linking.Decision": 1, "holdingsiq.FetchedPackage": 1},
 }
 
 
@@ -39,7 +39,9 @@ def test_a_released_backup_migrates_and_reads_whole(release, tmp_path):
 
     kbapp.run("restore", release.with_suffix(".zip"))
 
-    assert call(kbapp, "show") == expected
+    found = call(kbapp, "show")
+    assert found.pop("rows") == expected.pop("rows")
+    assert found == expected
 
 
 def test_released_jobs_can_be_undone_and_pending_changes_are_still_pending(tmp_path):

@@ -166,7 +166,7 @@ def test_a_whole_list_is_decided_by_a_job(catalogue, decide):
     assert to_review() == [("Twins Day", "several")]
 
 
-def test_a_decisions_corrections_can_be_undone_except_in_bibs_changed_since(
+def test_a_decisions_corrections_can_be_undone_with_it_even_in_bibs_changed_since(
     catalogue, decide, api_for, librarian, work
 ):
     run_import([bib(2, CATS)])
@@ -174,9 +174,9 @@ def test_a_decisions_corrections_can_be_undone_except_in_bibs_changed_since(
     run_import([bib(2, "500   $aRevised.", CATS)])
     started = api_for(librarian).post(f"{API}/corrections/{job_id}/undo").json()
     undo = work(Job.objects.get(pk=started["id"]))
-    assert undo.counts == {"restored": 1, "skipped": 1}
-    assert headings_in_bibs() == [[CATS, KIRBY, "711 2 $aTwins Day."], ["500   $aRevised.", "650  0$aCats$vDrama."]]
-    assert to_review(q="Felis") == [("Felis catus--Drama", "out_of_date")]
+    assert undo.counts == {"restored": 2}
+    assert headings_in_bibs() == [[CATS, KIRBY, "711 2 $aTwins Day."], ["500   $aRevised.", CATS]]
+    assert to_review(q="Felis") == [("Felis catus--Drama", "see_from")]
     assert run_import([bib(1, CATS, KIRBY, "711 2 $aTwins Day.")]).counts == {"unchanged": 1}
     assert api_for(librarian).post(f"{API}/corrections/{undo.pk}/undo").status_code == 400
 
