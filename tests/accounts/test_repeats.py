@@ -131,6 +131,10 @@ def test_double_clicks_in_a_browser_and_a_form_error_that_keeps_the_file(site, a
     page.locator("form[data-upload] .primary").click()
     expect(page.locator(".errorlist")).to_be_visible()
     page.locator("[name=provider]").fill("Vendor")
+    # A refusal of the whole request, such as a full disk gives, keeps the form too.
+    page.route("**/kbart/", lambda route: route.fulfill(response=page.request.get("/nowhere/")), times=1)
+    page.locator("form[data-upload] .primary").click()
+    expect(page.locator("#toasts")).to_contain_text("There is nothing at this address.")
     page.locator("form[data-upload] .primary").click()
     page.wait_for_url("**/jobs/*/")
     expect(page.get_by_text("Successful").first).to_be_visible()
