@@ -23,7 +23,7 @@ def is_local_by_tag(field: Field) -> bool:
 def control_number_as_035(record: Record) -> list[Field]:
     """How a record keeps the 003 and 001 of a supplier that no longer gives its description."""
     agency, number = ((record.first(tag) or "").strip() for tag in ("003", "001"))
-    return [(NUMBER, f"  \x1fa({agency}){number}")] if agency and number else []
+    return [(NUMBER, f"  \x1fa({agency}){number}" if agency else f"  \x1fa{number}")] if number else []
 
 
 class Merge:
@@ -66,9 +66,14 @@ class Merge:
                 fields.append(field)
             elif field not in earlier:
                 self._note_conflict(field, _counterpart(field, kept))
-        numbers = {*SYSTEM_NUMBER.values(Record("", [*fields, *kept, *control_number_as_035(new)]))}
-        former = Record("", control_number_as_035(self.current))
-        for field in [*kept, *(former.fields if numbers.isdisjoint(SYSTEM_NUMBER.values(former)) else ())]:
+        known = Record("", [*fields, *kept, *control_number_as_035(new)])
+        former = [
+            field
+            for field in control_number_as_035(self.current)
+            if field not in known.fields
+            and set(SYSTEM_NUMBER.values(known)).isdisjoint(SYSTEM_NUMBER.values(Record("", [field])))
+        ]
+        for field in [*kept, *former]:
             if field not in fields:
                 fields.insert(position_for(fields, field[0]), field)
         return Record(new.leader, fields)

@@ -117,7 +117,7 @@ class Library:
             assert to_review() == [("Marshes--History", "type_changed")] * (model[RETYPED] and not self.decision)
 
 
-@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("SEEDS", 5))))
+@pytest.mark.parametrize("seed", range(5))
 def test_the_catalogue_ends_as_the_model_does(librarian, settings, seed):
     settings.IMPORT_PROCESSES = 0
     pick, library = random.Random(seed), Library(librarian)
