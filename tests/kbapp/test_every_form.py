@@ -25,6 +25,7 @@ from holdings import annotating
 from holdings.holdingsiq.simulator import API_KEY, CUSTOMER_ID, Simulator
 from holdings.models import Agreement, Holding, Package
 from holdings.versions import change_package
+from imports.models import RecordSet
 from imports.profiles import demo as profiles_demo
 from jobs.models import Job, Schedule
 from jobs.submit import submit
@@ -92,6 +93,8 @@ def library(admin, api_for, settings):
     script.send("authority-control/decisions", decision="accept", show="type_changed", everything=True, correct=True)
     work_off()
     script.upload("imports", "tried.mrc", marc([bib("245 10$aTried")]), dry_run=True)
+    script.upload("imports", "set.mrc", marc([bib("001 s1", "245 10$aSupplied")]), record_set="E-books")
+    RecordSet.objects.update(package=package)
     script.upload("instances/loads", "instances.jsonl", FILES["instances:load"])
     script.upload("local-data-loads", "local.csv", LOCAL_DATA, package=package, dry_run=True)
     titles = [journal(f"Title {number}", "") for number in range(20)]
