@@ -28,6 +28,8 @@ class Content(models.Model):
     digest = models.BinaryField()
     # Leader/05 says so.
     deleted = models.BooleanField()
+    # From discovery: the bib has the field `suppression.MARK`.
+    suppressed = models.BooleanField(db_default=False)
     # Its creation was undone. It is deleted too, and only change streams still see it.
     undone = models.BooleanField()
     # An instance with no MARC source, whose bytes `catalog.instances` generates.
@@ -73,7 +75,10 @@ class Record(Content):
     objects = RecordQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["digest"], name="catalog_record_digest")]
+        indexes = [
+            models.Index(fields=["digest"], name="catalog_record_digest"),
+            models.Index(fields=["id"], condition=models.Q(suppressed=True), name="catalog_record_suppressed"),
+        ]
         # They cover what an export needs to resolve a list of millions without reading a record.
         constraints = [
             models.UniqueConstraint(

@@ -9,6 +9,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from catalog.marc import suppression
 from catalog.marc.record import is_control, plain_text, values
 from catalog.marc.stored import is_identifiers
 
@@ -64,6 +65,11 @@ Text = Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(lambda typed: p
 Name = Annotated[Text, AfterValidator(_name)]
 
 
+def is_ours(field: tuple[str, str]) -> bool:
+    """Whether it is one of the 999s that hold a record's identifiers and its suppression."""
+    return is_identifiers(field) or field == suppression.MARK
+
+
 def address(tag: str, ind1: str, ind2: str, code: str) -> str:
     """A place in a record as cataloguers write it: `856 4# $u`."""
     indicators = (ind1 + ind2).replace(" ", "#")
@@ -83,8 +89,8 @@ class Place(Spec):
         return address(self.tag, self.ind1, self.ind2, self.code)
 
     def covers(self, tag: str, content: str) -> bool:
-        """Whether the tag and indicators fit. Our 999 ff is beyond every profile's reach."""
-        if not _tag_fits(self.tag, tag) or is_identifiers((tag, content)):
+        """Whether the tag and indicators fit. kbapp's own 999s are beyond every pattern's reach."""
+        if not _tag_fits(self.tag, tag) or is_ours((tag, content)):
             return False
         if is_control(tag):
             return self.ind1 == self.ind2 == self.code == ANY

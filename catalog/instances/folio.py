@@ -60,6 +60,7 @@ class Converter:
             "title": source.get("title") or "",
             "hrid": source.get("hrid") or "",
             "deleted": source.get("deleted") or False,
+            "suppressed": source.get("discoverySuppress") or False,
             "mode_of_issuance": self._type(source.get("modeOfIssuanceId"), schema.MODES_OF_ISSUANCE, ""),
             "resource_type": self._name(source.get("instanceTypeId")),
             "formats": self._names(source, "instanceFormatIds"),

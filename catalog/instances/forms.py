@@ -52,6 +52,7 @@ class DescriptionForm(forms.Form):
     publication_frequency = TextList("Frequency")
     publication_range = TextList("Dates of publication")
     nature_of_content = TextList("Nature of content")
+    suppressed = forms.BooleanField(label="Suppress from discovery", required=False)
     deleted = forms.BooleanField(label="Deleted: leave it out of searches and exports", required=False)
 
 

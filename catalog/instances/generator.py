@@ -15,6 +15,7 @@ from itertools import zip_longest
 from typing import Any
 
 from catalog.marc.record import DELIMITER, Field, Record, plain_text
+from catalog.marc.suppression import with_suppression
 from catalog.rules import LINK_RELATIONSHIPS
 
 Instance = Mapping[str, Any]
@@ -139,7 +140,7 @@ def generate(instance: Instance) -> Record:
         fields += RULES[number].fields(groups)
     status = "d" if instance.get("deleted") else "n"
     level = _LEVELS.get(instance.get("mode_of_issuance", ""), "m")
-    return Record(f"00000{status}a{level} a22000003c 4500", fields)
+    return with_suppression(Record(f"00000{status}a{level} a22000003c 4500", fields), bool(instance.get("suppressed")))
 
 
 def _grouped(instance: Instance) -> Groups:

@@ -111,6 +111,7 @@ class InstanceData(Part):
     mode_of_issuance: Annotated[str, _one_of(MODES_OF_ISSUANCE)] = ""
     resource_type: Text = ""
     deleted: bool = False
+    suppressed: bool = Field(False, description="From discovery.")
     languages: Several[Language] = []
     editions: Several[Text] = []
     physical_descriptions: Several[Text] = []

@@ -15,6 +15,7 @@ from msgspec import Struct, msgpack
 from catalog.keys import AUTHORITY, BIB, STOCK_SPECS, KeySpec, filed_keys
 from catalog.marc import stored
 from catalog.marc.record import Record, first_value
+from catalog.marc.suppression import is_suppressed
 from catalog.normalisers import uuid_in
 from catalog.store import rows
 from catalog.store.indexing import index_authority, index_bib
@@ -67,6 +68,7 @@ class Prepared(Struct, array_like=True, gc=False):
     entry_rows: bytes = b""
     extras: dict[str, Any] = {}  # by extension
     checksums: bytes = b""  # of those last four, so that an update rewrites only the ones that changed
+    suppressed: bool = False
 
 
 def record_type_of(record: Record) -> str | None:
@@ -119,6 +121,7 @@ def prepare_all(sources: Sequence[tuple[Record, bytes, bytes]], plan: Plan, reco
         if its_type not in STOCK_SPECS:
             raise ValueError(f"The catalogue keeps no records of type {its_type or record.leader[6]!r}.")
         each = Prepared(its_type, stored.remove_identifiers(data), digest, is_deleted(record), plan.signature)
+        each.suppressed = its_type == BIB and is_suppressed(record)
         prepared.append(each)
         records.append(record if each.data is data else _take_identifiers(record, each))
     pairs = [*zip(prepared, records, strict=True)]

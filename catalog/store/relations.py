@@ -6,13 +6,13 @@ Each is a subquery, which PostgreSQL flattens into the query around it: `SELECT 
 from catalog.keys import ANSWERS_WANTED
 
 RECORDS = """(
-    SELECT id, record_type, uuid, source_uuid, label, version, marc, digest, deleted, undone, generated, job_id
+    SELECT id, record_type, uuid, source_uuid, label, version, marc, digest, deleted, suppressed, undone, generated, job_id
     FROM catalog_record
 )"""
 # Current and superseded.
 VERSIONS = """(
-    SELECT record_id, version, marc, digest, deleted, undone, job_id FROM catalog_recordversion
-    UNION ALL SELECT id, version, marc, digest, deleted, undone, job_id FROM catalog_record
+    SELECT record_id, version, marc, digest, deleted, suppressed, undone, job_id FROM catalog_recordversion
+    UNION ALL SELECT id, version, marc, digest, deleted, suppressed, undone, job_id FROM catalog_record
 )"""
 # The 1XX, 4XX and 5XX of live authorities.
 HEADINGS = "(SELECT key, tag, content, vocabulary, doubtful, record_id FROM catalog_heading)"
