@@ -20,7 +20,7 @@ class UserFields(Schema):
     username: str
     name: str = ""
     email: str = ""
-    role: Literal["none", "staff", "librarian", "admin"] = "staff"
+    role: Literal["none", "staff", "librarian", "cataloguer", "admin"] = "staff"
     is_active: bool = True
 
 

@@ -23,7 +23,7 @@ class UserForm(Editing, forms.ModelForm[User]):
         fields = ["username", "name", "email", "role", "is_active"]
         help_texts = {
             "role": "Staff browse and download. Librarians also export and annotate. "
-            "Admins also load, sync, configure and manage users.",
+            "Cataloguers also import, load and edit. Admins also sync, configure and manage users.",
             "is_active": "Unticking this ends their sessions and tokens for good.",
         }
 

@@ -14,7 +14,8 @@ class Role(models.IntegerChoices):
     NONE = 0, "No access"
     STAFF = 1, "Staff"
     LIBRARIAN = 2, "Librarian"
-    ADMIN = 3, "Admin"
+    CATALOGUER = 3, "Cataloguer"
+    ADMIN = 4, "Admin"
 
 
 def caseless(username: str) -> str:
@@ -68,6 +69,10 @@ class User(AbstractBaseUser):
     @property
     def is_librarian(self) -> bool:
         return self.role >= Role.LIBRARIAN
+
+    @property
+    def is_cataloguer(self) -> bool:
+        return self.role >= Role.CATALOGUER
 
     @property
     def is_admin(self) -> bool:

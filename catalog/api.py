@@ -168,7 +168,7 @@ def list_versions(request: HttpRequest, key: str, paging: Query[Paging]) -> dict
 
 
 @router.post("/records/{key}/versions/{version}/restore", response=RecordOut)
-@api_requires(Role.ADMIN)
+@api_requires(Role.CATALOGUER)
 def restore_version(request: HttpRequest, key: str, version: int) -> Record:
     """Makes that version's content the next version."""
     record = _record(key)

@@ -74,7 +74,7 @@ def download(request: HttpRequest, record_id: int) -> HttpResponse:
     return downloads.download(shown, request.GET.get("format", "marc"), _number(request.GET.get("version")))
 
 
-@requires(Role.ADMIN)
+@requires(Role.CATALOGUER)
 @require_POST
 def restore(request: HttpRequest, record_id: int, version: int) -> HttpResponse:
     shown = get_object_or_404(Record, id=record_id)

@@ -65,20 +65,20 @@ def _entry_out(row: reading.Row) -> LogEntryOut:
 
 
 @router.post("/imports", response={202: JobOut})
-@api_requires(Role.ADMIN)
+@api_requires(Role.CATALOGUER)
 def import_marc(request: HttpRequest, file: File[UploadedFile], options: Form[ImportIn]) -> Job:
     return valid(ImportForm(options.dict(), request.FILES)).submit(user_of(request))
 
 
 @router.post("/imports/{int:job_id}/run-for-real", response={202: JobOut})
-@api_requires(Role.ADMIN)
+@api_requires(Role.CATALOGUER)
 def run_import_for_real(request: HttpRequest, job_id: int) -> Job:
     """Import a dry run's file with the same profiles."""
     return jobs.run_for_real(logged_job(job_id), user_of(request))
 
 
 @router.post("/imports/{int:job_id}/undo", response={202: JobOut})
-@api_requires(Role.ADMIN)
+@api_requires(Role.CATALOGUER)
 def undo_import(request: HttpRequest, job_id: int, options: Query[UndoOptions]) -> Job:
     return jobs.start_undo(logged_job(job_id), user_of(request), **options.dict())
 

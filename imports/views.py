@@ -15,7 +15,7 @@ RECENT_JOBS = 10
 KINDS = (jobs.ImportMarc.name, jobs.UndoImport.name)
 
 
-@requires(Role.ADMIN)
+@requires(Role.CATALOGUER)
 @require_http_methods(["GET", "POST"])
 def start(request: HttpRequest) -> HttpResponse:
     """`like` in the query names an import whose options, and file, the form starts from."""

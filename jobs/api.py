@@ -125,7 +125,7 @@ class DecisionIn(Schema):
 
 
 @router.post("/jobs/{int:job_id}/decision", response=JobOut)
-@api_requires(Role.ADMIN)
+@api_requires(Role.CATALOGUER)
 def decide_job(request: HttpRequest, job_id: int, given: DecisionIn) -> Job:
     """Answer a job that is waiting because it would withdraw much."""
     holds.decide(job_to_change(request, job_id), given.decision, user_of(request))

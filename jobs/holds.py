@@ -38,7 +38,7 @@ class Held(NeedsDecision):
     def __init__(self, noun: str, withdrawn: int, before: int, items: str) -> None:
         super().__init__(
             f"This {noun} would withdraw {withdrawn:,} of {before:,} {items} ({withdrawn / before:.0%}). "
-            "Nothing changes until an admin approves it."
+            "Nothing changes until it is approved."
         )
 
 

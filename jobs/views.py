@@ -67,7 +67,7 @@ def run_again(request: HttpRequest, job_id: int) -> HttpResponse:
     return redirect(submit.run_again(job, user_of(request)))
 
 
-@requires(Role.ADMIN)
+@requires(Role.CATALOGUER)
 @require_POST
 def decide(request: HttpRequest, job_id: int) -> HttpResponse:
     job = job_to_change(request, job_id)

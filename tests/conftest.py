@@ -66,6 +66,7 @@ def _user_fixture(role):
 
 staff = _user_fixture(Role.STAFF)
 librarian = _user_fixture(Role.LIBRARIAN)
+cataloguer = _user_fixture(Role.CATALOGUER)
 admin = _user_fixture(Role.ADMIN)
 
 

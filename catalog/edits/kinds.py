@@ -9,6 +9,7 @@ from django.db.models.functions import Length
 from django.http import HttpRequest
 from django.urls import reverse
 
+from accounts.roles import Role
 from catalog import linking, store
 from catalog.edits import corrections, downloads, dry_run, log, reading
 from catalog.edits.editor import Editor
@@ -42,6 +43,7 @@ P = TypeVar("P", bound=EditParams)
 class EditingJob(JobKind[P]):
     """A kind gives `records` and `edit`, or else its own `change`."""
 
+    role = Role.CATALOGUER
     write_queue = store.WRITE_QUEUE
     detail_template = "edits/job.html"
     outcomes: ClassVar[tuple[str, ...]] = (Outcome.UPDATED, Outcome.UNCHANGED, Outcome.DELETED, Outcome.FAILED)

@@ -26,7 +26,7 @@ def create_instance(request: HttpRequest, instance: InstanceData) -> Status[Reco
 
 
 @router.post("/instances/loads", response={202: JobOut})
-@api_requires(Role.ADMIN)
+@api_requires(Role.CATALOGUER)
 def load_instances(request: HttpRequest, file: File[UploadedFile]) -> Status[Job]:
     """Load FOLIO inventory JSON, one instance to a line."""
     user = user_of(request)
@@ -34,7 +34,7 @@ def load_instances(request: HttpRequest, file: File[UploadedFile]) -> Status[Job
 
 
 @router.post("/instances/loads/{int:job_id}/undo", response={202: JobOut})
-@api_requires(Role.ADMIN)
+@api_requires(Role.CATALOGUER)
 def undo_instance_load(request: HttpRequest, job_id: int) -> Status[Job]:
     """Put back the instances that a load updated and delete those that it created, unless they have changed since."""
     return Status(202, start_undo(job_id, user_of(request)))

@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
 from accounts.models import User
+from accounts.roles import Role
 from catalog import store
 from catalog.instances import folio, saving, undo
 from catalog.instances.json_lines import Entry, entries
@@ -35,6 +36,7 @@ class LoadParams(TypedDict):
 @register
 class LoadInstances(JobKind[LoadParams]):
     name = "load_instances"
+    role = Role.CATALOGUER
     label = "Instance load"
     write_queue = store.WRITE_QUEUE
     outcomes = (saving.CREATED, saving.UPDATED, saving.UNCHANGED, saving.SKIPPED, saving.FAILED)
@@ -86,6 +88,7 @@ class UndoParams(TypedDict):
 @register
 class UndoLoad(JobKind[UndoParams]):
     name = "undo_instance_load"
+    role = Role.CATALOGUER
     label = "Instance load"
     write_queue = store.WRITE_QUEUE
     outcomes = (undo.RESTORED, undo.DELETED, undo.SKIPPED)

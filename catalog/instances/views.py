@@ -49,7 +49,7 @@ def edit(request: HttpRequest, uuid: UUID | None = None) -> HttpResponse:
     return render(request, "instances/form.html", {"form": form, "record": record, "seen": seen})
 
 
-@requires(Role.ADMIN)
+@requires(Role.CATALOGUER)
 def load(request: HttpRequest) -> HttpResponse:
     form = LoadForm(request.POST, request.FILES) if request.method == "POST" else LoadForm()
     if form.is_valid():
@@ -58,7 +58,7 @@ def load(request: HttpRequest) -> HttpResponse:
     return render(request, "instances/load.html", {"form": form, "button": "Load", "back": reverse("catalog:bibs")})
 
 
-@requires(Role.ADMIN)
+@requires(Role.CATALOGUER)
 @require_POST
 def undo_load(request: HttpRequest, job_id: int) -> HttpResponse:
     return redirect(start_undo(job_id, user_of(request)))

@@ -20,7 +20,7 @@ class LoadIn(Schema):
 
 
 @router.post("/kbart-loads", response={202: JobOut})
-@api_requires(Role.ADMIN)
+@api_requires(Role.CATALOGUER)
 def load_kbart(request: HttpRequest, options: Form[LoadIn], file: File[UploadedFile]) -> Job:
     """Load a title list as a new package, or update the provider's package of that name.
 

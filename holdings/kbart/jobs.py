@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
+from accounts.roles import Role
 from common.encodings import EncodingForm, short_name
 from holdings.kbart import order
 from holdings.kbart.loading import TITLE_OUTCOMES, Loading
@@ -26,6 +27,7 @@ LARGE_BYTES = 1_000_000
 class LoadKbart(JobKind[LoadParams]):
     name = "load_kbart"
     label = "KBART load"
+    role = Role.CATALOGUER
     outcomes = ("loaded", "duplicate", "failed")
     outcome_labels = {
         "total": "Rows",

@@ -14,7 +14,7 @@ from holdings.models import Package, Provider
 from jobs.models import Job
 
 
-@requires(Role.ADMIN)
+@requires(Role.CATALOGUER)
 @require_http_methods(["GET", "POST"])
 def load(request: HttpRequest) -> HttpResponse:
     form = LoadForm(request.POST, request.FILES) if request.method == "POST" else LoadForm()
@@ -37,7 +37,7 @@ def load(request: HttpRequest) -> HttpResponse:
     return render(request, "kbart/load.html", context)
 
 
-@requires(Role.ADMIN)
+@requires(Role.CATALOGUER)
 @require_POST
 def load_again(request: HttpRequest, job_id: int) -> HttpResponse:
     """Load an ended job's file in another encoding, or for real."""

@@ -33,7 +33,7 @@ def _add_operations(kind: Kind) -> None:
         return [_body(entry) for entry in library.entries(kind)]
 
     @router.post(many, response={201: out}, **named("add"))
-    @api_requires(Role.ADMIN)
+    @api_requires(Role.CATALOGUER)
     def add_profile(request: HttpRequest, profile: spec_type) -> dict[str, Any]:
         return _body(library.save(kind, profile, user_of(request)))
 
@@ -43,12 +43,12 @@ def _add_operations(kind: Kind) -> None:
         return _body(entry_or_404(kind, profile_id))
 
     @router.put(one, response=out, **named("replace"))
-    @api_requires(Role.ADMIN)
+    @api_requires(Role.CATALOGUER)
     def replace_profile(request: HttpRequest, profile_id: str, profile: spec_type) -> dict[str, Any]:
         return _body(library.save(kind, profile, user_of(request), entry_or_404(kind, profile_id)))
 
     @router.delete(one, response={204: None}, **named("delete"))
-    @api_requires(Role.ADMIN)
+    @api_requires(Role.CATALOGUER)
     def delete_profile(request: HttpRequest, profile_id: str) -> None:
         library.delete(entry_or_404(kind, profile_id), user_of(request))
 

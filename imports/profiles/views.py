@@ -35,7 +35,9 @@ def entry_or_404(kind: str, profile_id: str) -> Entry:
 @requires(Role.LIBRARIAN)
 def profile_list(request: HttpRequest) -> HttpResponse:
     groups = [(kind, purpose, library.entries(kind)) for kind, purpose in PURPOSES.items()]
-    return render(request, "profiles/list.html", {"groups": groups, "may_edit": user_of(request).role >= Role.ADMIN})
+    return render(
+        request, "profiles/list.html", {"groups": groups, "may_edit": user_of(request).role >= Role.CATALOGUER}
+    )
 
 
 @requires(Role.LIBRARIAN)
@@ -48,17 +50,17 @@ def detail(request: HttpRequest, kind: str, profile_id: str) -> HttpResponse:
         "entry": entry,
         "parts": parts,
         "used_by": library.used_by(entry),
-        "may_edit": user_of(request).role >= Role.ADMIN,
+        "may_edit": user_of(request).role >= Role.CATALOGUER,
     }
     return render(request, "profiles/detail.html", context)
 
 
-@requires(Role.ADMIN)
+@requires(Role.CATALOGUER)
 def add(request: HttpRequest, kind: str) -> HttpResponse:
     return _edit(request, kind_or_404(kind), None, None)
 
 
-@requires(Role.ADMIN)
+@requires(Role.CATALOGUER)
 def copy(request: HttpRequest, kind: str, profile_id: str) -> HttpResponse:
     entry = entry_or_404(kind, profile_id)
     # A stock profile is copied in order to be changed, which would make its description untrue.
@@ -66,7 +68,7 @@ def copy(request: HttpRequest, kind: str, profile_id: str) -> HttpResponse:
     return _edit(request, entry.kind, entry.spec.model_copy(update=own), None)
 
 
-@requires(Role.ADMIN)
+@requires(Role.CATALOGUER)
 def edit(request: HttpRequest, kind: str, profile_id: str) -> HttpResponse:
     entry = entry_or_404(kind, profile_id)
     if entry.is_stock:
@@ -95,7 +97,7 @@ def _edit(request: HttpRequest, kind: Kind, start: library.Saved | None, replaci
     return render(request, "profiles/edit.html", context)
 
 
-@requires(Role.ADMIN)
+@requires(Role.CATALOGUER)
 @require_POST
 def delete(request: HttpRequest, kind: str, profile_id: str) -> HttpResponse:
     entry = entry_or_404(kind, profile_id)

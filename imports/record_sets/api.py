@@ -35,7 +35,7 @@ def list_record_sets(request: HttpRequest, paging: Query[Paging]) -> dict[str, A
 
 
 @router.put("/record-sets/{int:record_set_id}", response=RecordSetOut)
-@api_requires(Role.ADMIN)
+@api_requires(Role.CATALOGUER)
 def tie_record_set(request: HttpRequest, record_set_id: int, body: RecordSetIn) -> RecordSet:
     form = PackageForm(body.dict(), instance=get_object_or_404(with_sizes(), pk=record_set_id))
     valid(form)
@@ -52,7 +52,7 @@ def compare_record_set(request: HttpRequest, record_set_id: int) -> Job:
 
 
 @router.post("/record-sets/{int:record_set_id}/withdrawal", response={202: JobOut})
-@api_requires(Role.ADMIN)
+@api_requires(Role.CATALOGUER)
 def withdraw_record_set(request: HttpRequest, record_set_id: int, dry_run: bool = False) -> Job:
     """It is logged, run for real and undone like an import."""
     name = get_object_or_404(RecordSet, pk=record_set_id).name

@@ -60,6 +60,6 @@ def _question(editor: Editor, params: ImportParams, before: int) -> NeedsDecisio
     if failed and params.get("complete") and withdrawn:
         return NeedsDecision(
             f"This load would withdraw {withdrawn:,} of {before:,} records, but {failed:,} in the file could not be "
-            "read, and may be among those. Nothing changes until an admin approves it."
+            "read, and may be among those. Nothing changes until it is approved."
         )
     return None

@@ -63,7 +63,7 @@ def record_set(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "imports/record_set.html", context)
 
 
-@requires(Role.ADMIN)
+@requires(Role.CATALOGUER)
 @require_http_methods(["GET", "POST"])
 def tie(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(RecordSet, pk=pk)
@@ -83,7 +83,7 @@ def compare(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
-@requires(Role.ADMIN)
+@requires(Role.CATALOGUER)
 @require_POST
 def preview_withdrawal(request: HttpRequest, pk: int) -> HttpResponse:
     name = get_object_or_404(RecordSet, pk=pk).name

@@ -12,7 +12,13 @@ from accounts.models import Role, User
 from kbapp.api import api, folio_api
 
 PUBLIC = -1
-LEVELS = {"public": PUBLIC, "staff": Role.STAFF, "librarian": Role.LIBRARIAN, "admin": Role.ADMIN}
+LEVELS = {
+    "public": PUBLIC,
+    "staff": Role.STAFF,
+    "librarian": Role.LIBRARIAN,
+    "cataloguer": Role.CATALOGUER,
+    "admin": Role.ADMIN,
+}
 TABLE = tomllib.loads(Path(__file__).with_name("access.toml").read_text())
 NEEDS = {address: LEVELS[level] for level, addresses in TABLE.items() for address in addresses}
 

@@ -32,7 +32,7 @@ def test_held_load_changes_nothing_until_it_is_approved(load, work, client_for, 
     load(numbered_titles(20))
     stored = everything()
     job = load(numbered_titles(2))
-    assert job.question == "This load would withdraw 18 of 20 titles (90%). Nothing changes until an admin approves it."
+    assert job.question == "This load would withdraw 18 of 20 titles (90%). Nothing changes until it is approved."
     assert everything() == stored
     foreseen = without_job_and_date(report(job, "changes"))
     assert foreseen[1:] == [f"Withdrawn,Example,Journals,Title {n:02},t{n},,,,," for n in range(3, 21)]
