@@ -161,8 +161,7 @@ class Decider:
             return Outcome.SKIPPED
         incoming = self.source.prepared(item)
         if is_ours:
-            merged = merge(self.records.content(held), self._record(item), action) if action.has_field_rules else None
-            result = self.ledger.library_edit(held, merged)
+            result = self.ledger.library_edit(held, self._record(item), action)
         else:
             result = self.ledger.update(held, incoming, action)
         entry.warnings += tuple(result.conflicts)
@@ -199,9 +198,10 @@ class Decider:
         return withdrawal_outcome(held, entry)
 
     def _is_older(self, item: Incoming, held: Held, entry: Entry) -> bool:
-        if found := self.action.skip_older and is_older(self._record(item), self.records.content(held)):
-            entry.reason = "Its 005 is older than that of the stored record."
-        return found
+        if not (self.action.skip_older and is_older(new := self._record(item), self.ledger.last_sent(held, new))):
+            return False
+        entry.reason = "Its 005 is older than that of the stored record."
+        return True
 
     def _prepared(self, record: Record, held: Held) -> Prepared | None:
         """None when that is what is stored, which is learnt before any indexing is done."""

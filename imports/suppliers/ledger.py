@@ -10,6 +10,7 @@ from catalog.edits.log import Stored
 from catalog.keys import AUTHORITY
 from catalog.marc import stored
 from catalog.marc.record import Field, Record
+from catalog.marc.suppression import is_suppressed, with_suppression
 from catalog.store import Change, lookups
 from catalog.store.preparation import Prepared, as_deleted, content_digest
 from imports.models import RecordSet
@@ -84,6 +85,8 @@ class Ledger:
             record, conflicts = self._merged(held, incoming, sent, own, others)
         if action.protections:
             record = merge(self.records.content(held), record or incoming, action)
+        if not (own and is_plain) or action.replace_whole:
+            record = self._keeping_suppression(held, record, incoming)
         if own and not self._supplier(held, own).is_same(sender):
             others.append(replace(own, live=False))
         if record and record.fields == incoming.fields and record.leader[5:10] == incoming.leader[5:10]:
@@ -130,8 +133,20 @@ class Ledger:
         sent = replace(own, supplier=self._supplier(held, own), digest=content_digest(data), marc=data, is_saved=False)
         return Result(record, [*others, sent], sent)
 
-    def library_edit(self, held: Held, record: Record | None) -> Result:
-        return Result(record, self._of(held))
+    def library_edit(self, held: Held, new: Record, action: ActionSpec) -> Result:
+        record = merge(self.records.content(held), new, action) if action.has_field_rules else None
+        return Result(self._keeping_suppression(held, record, new), self._of(held))
+
+    def _keeping_suppression(self, held: Held, record: Record | None, new: Record) -> Record | None:
+        """No file puts a suppressed record back on show."""
+        if is_suppressed(self.records.content(held)) and not is_suppressed(record or new):
+            return with_suppression(record or new, True)
+        return record
+
+    def last_sent(self, held: Held, new: Record) -> Record:
+        """What a file's 005 is compared with: its sender's last copy, since a local edit has its own date."""
+        own = self._own(held, self.sender_of(new), new)
+        return self._content(held, own) if own else self.records.content(held)
 
     def withdrawal(self, held: Held, sender: Supplier) -> Result | None:
         """None if the sender does not supply the record. The bib goes with its last supplier."""

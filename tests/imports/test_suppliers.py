@@ -197,3 +197,18 @@ def test_no_link_or_edit_is_lost_or_doubled(seed, monkeypatch, settings):
             title = titles.get(number, f"245 10$aHarbours {number}")
             expected = {"245": [title], "700": sorted(notes[number]), "856": sorted(links[number].values())}
             assert (by_tag, len(set(lines))) == (expected, len(lines)) if links[number] else not lines
+
+
+@pytest.mark.parametrize("spec", [profile(), profile(replace_whole=True)])
+def test_a_suppressed_record_stays_so(spec):
+    run_import([sent("A", A)])
+    edit(lambda lines: [*lines, "999 fs$aSuppressed from discovery"])
+    assert outcomes(run_import([sent("A", B)], spec)) == ["updated"]
+    assert (Record.objects.get().suppressed, fields("856")) == (True, [B])
+
+
+def test_a_local_edits_date_does_not_make_the_suppliers_next_update_look_old():
+    run_import([sent("A", "005 20250101000000.0", A)])
+    edit(swap("005 20250101000000.0", "005 20270101000000.0"))
+    files = [[sent("A", f"005 {year}0101000000.0", B)] for year in (2024, 2026)]
+    assert [outcomes(run_import(each, profile(skip_older=True))) for each in files] == [["skipped"], ["updated"]]
