@@ -68,6 +68,7 @@ class Decider:
         self.matcher = Matcher(self.items, self.reader, self.source.prepared)
         self.records = self.matcher.records
         self.ledger = Ledger(self.records, self.record_set_id, editor.job_id)
+        self.matcher.copies = self.ledger.last_copies
         self.withdrawn = 0
         entries = []
         for item in self.items:

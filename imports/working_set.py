@@ -124,6 +124,10 @@ class WorkingSet:
         """Without its 999 ff."""
         return stored.decode(held.change.prepared.data) if held.change else self.stored_content(held)
 
+    def data(self, held: Held) -> bytes:
+        """The stored form of `content`, but perhaps with a 999 ff."""
+        return held.change.prepared.data if held.change else self._stored_bytes(held)
+
     def stored_content(self, held: Held) -> Record:
         """As it was before this batch."""
         return stored.decode(stored.remove_identifiers(self._stored_bytes(held)))

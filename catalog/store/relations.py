@@ -6,7 +6,8 @@ Each is a subquery, which PostgreSQL flattens into the query around it: `SELECT 
 from catalog.keys import ANSWERS_WANTED
 
 RECORDS = """(
-    SELECT id, record_type, uuid, source_uuid, label, version, marc, digest, deleted, suppressed, undone, generated, job_id
+    SELECT id, record_type, uuid, source_uuid, label,
+           version, marc, digest, deleted, suppressed, undone, generated, job_id
     FROM catalog_record
 )"""
 # Current and superseded.

@@ -143,6 +143,9 @@ class Ledger:
             return with_suppression(record or new, True)
         return record
 
+    def last_copies(self, held: Held) -> list[Record]:
+        return [self._content(held, each) for each in self._of(held)]
+
     def last_sent(self, held: Held, new: Record) -> Record:
         """What a file's 005 is compared with: its sender's last copy, since a local edit has its own date."""
         own = self._own(held, self.sender_of(new), new)
