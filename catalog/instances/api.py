@@ -7,7 +7,7 @@ from ninja import File, Router, Status, UploadedFile
 from accounts.roles import Role, api_requires, user_of
 from catalog.api import RecordOut
 from catalog.instances.editing import save_instance
-from catalog.instances.jobs import start_load, start_undo
+from catalog.instances.jobs import start_load
 from catalog.instances.models import Instance
 from catalog.instances.schema import InstanceData
 from catalog.models import Record
@@ -31,13 +31,6 @@ def load_instances(request: HttpRequest, file: File[UploadedFile]) -> Status[Job
     """Load FOLIO inventory JSON, one instance to a line."""
     user = user_of(request)
     return Status(202, start_load(uploads.store(file, user), user))
-
-
-@router.post("/instances/loads/{int:job_id}/undo", response={202: JobOut})
-@api_requires(Role.CATALOGUER)
-def undo_instance_load(request: HttpRequest, job_id: int) -> Status[Job]:
-    """Put back the instances that a load updated and delete those that it created, unless they have changed since."""
-    return Status(202, start_undo(job_id, user_of(request)))
 
 
 @router.get("/instances/{uuid}", response=InstanceData)

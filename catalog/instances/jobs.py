@@ -2,19 +2,15 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypedDict
-
-from django.http import HttpRequest
-from django.shortcuts import get_object_or_404
+from typing import TypedDict
 
 from accounts.models import User
 from accounts.roles import Role
 from catalog import store
-from catalog.instances import folio, saving, undo
+from catalog.instances import folio, saving
 from catalog.instances.json_lines import Entry, entries
-from catalog.instances.models import LoadedInstance, LoadNote
+from catalog.instances.models import LoadNote
 from catalog.marc.record import plain_text
-from common.bulk import batched
 from common.errors import InputError
 from common.spreadsheet import write_csv
 from jobs.kinds import JobKind, Params, register
@@ -41,7 +37,6 @@ class LoadInstances(JobKind[LoadParams]):
     write_queue = store.WRITE_QUEUE
     outcomes = (saving.CREATED, saving.UPDATED, saving.UNCHANGED, saving.SKIPPED, saving.FAILED)
     error_outcomes = (saving.FAILED,)
-    detail_template = "instances/job.html"
 
     def describe(self, params: LoadParams) -> str:
         return f"Load instances from {params['file']}"
@@ -58,70 +53,20 @@ class LoadInstances(JobKind[LoadParams]):
         converter = folio.Converter(type_names)
         done = run.checkpoint.get("done", 0)
         instances = (entry for entry in entries(path) if not folio.is_type_name(entry.value))
-        for batch in _batches(islice(instances, done, None)):
-            run.progress(done, total, "Saving instances")
-            done += len(batch)
-            with run.step() as step:
-                step.count(**_load(batch, converter, run.job.pk))
-                step.checkpoint["done"] = done
-        notes = LoadNote.objects.filter(job_id=run.job.pk).order_by("id")
-        if notes.exists():
-            with run.file("report.csv") as report:
-                rows = notes.values_list("line", "title", "outcome", "reason").iterator()
-                report.rows = write_csv(report.out, ["Line", "Title", "Outcome", "Reason"], rows)
+        with run.all_or_nothing():
+            for batch in _batches(islice(instances, done, None)):
+                run.progress(done, total, "Saving instances")
+                done += len(batch)
+                with run.step() as step:
+                    step.count(**_load(batch, converter, run.job.pk))
+                    step.checkpoint["done"], step.irreversible = done, True
+            _report(run)
+
+    def caution_before_again(self, job: Job) -> str:
+        return "The file's instances would replace any that have been edited since it was loaded." * job.is_completed
 
     def clean_up(self, job: Job) -> None:
         LoadNote.objects.filter(job_id=job.pk).delete()
-
-    def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
-        return {
-            "undoable": LoadedInstance.objects.filter(job_id=job.pk).exists(),
-            "latest_undo": Job.objects.filter(kind=UndoLoad.name, params__job=job.pk).order_by("pk").last(),
-        }
-
-
-class UndoParams(TypedDict):
-    job: int
-    file: str
-
-
-@register
-class UndoLoad(JobKind[UndoParams]):
-    name = "undo_instance_load"
-    role = Role.CATALOGUER
-    label = "Instance load"
-    write_queue = store.WRITE_QUEUE
-    outcomes = (undo.RESTORED, undo.DELETED, undo.SKIPPED)
-    outcome_labels = {undo.SKIPPED: "Left as changed since"}
-    error_outcomes = (undo.SKIPPED,)
-
-    def describe(self, params: UndoParams) -> str:
-        return f"Undo of job {params['job']}, {params['file']}"
-
-    def is_large(self, params: UndoParams) -> bool:
-        return LoadedInstance.objects.filter(job_id=params["job"])[BATCH_SIZE:].exists()
-
-    def run(self, run: Run[UndoParams]) -> None:
-        loaded = LoadedInstance.objects.filter(job_id=run.params["job"])
-        # Last first, so that a control number is given up before its earlier holder takes it back.
-        ids = list(loaded.filter(id__lt=run.checkpoint.get("id", 2**62)).order_by("-id").values_list("id", flat=True))
-        done = run.job.total
-        for position, some in enumerate(batched(ids, BATCH_SIZE)):
-            run.progress(done + position * BATCH_SIZE, done + len(ids))
-            with run.step() as step:
-                step.count(
-                    **undo.put_back(list(LoadedInstance.objects.filter(id__in=some).order_by("-id")), run.job.pk)
-                )
-                step.checkpoint["id"] = some[-1]
-
-
-def start_undo(job_id: int, user: User | None) -> Job:
-    load = get_object_or_404(Job, pk=job_id, kind=LoadInstances.name)
-    if not load.is_finished:
-        raise InputError(f"{load} has not ended yet.")
-    if not LoadedInstance.objects.filter(job_id=load.pk).exists():
-        raise InputError(f"{load} has nothing to undo.")
-    return submit(UndoLoad, UndoParams(job=load.pk, file=load.params["file"]), user)
 
 
 def start_load(upload: Upload, user: User | None) -> Job:
@@ -141,6 +86,14 @@ def _survey(run: Run[LoadParams], path: Path) -> tuple[int, dict[str, str]]:
     return total, type_names
 
 
+def _report(run: Run[LoadParams]) -> None:
+    notes = LoadNote.objects.filter(job_id=run.job.pk).order_by("id")
+    if notes.exists():
+        with run.file("report.csv") as report:
+            rows = notes.values_list("line", "title", "outcome", "reason").iterator()
+            report.rows = write_csv(report.out, ["Line", "Title", "Outcome", "Reason"], rows)
+
+
 def _batches(remaining: Iterator[Entry]) -> Iterator[list[Entry]]:
     batch, size = [], 0
     for entry in remaining:
@@ -155,7 +108,7 @@ def _batches(remaining: Iterator[Entry]) -> Iterator[list[Entry]]:
 
 def _load(batch: list[Entry], converter: folio.Converter, job_id: int) -> Counter[str]:
     converted = [_convert(entry, converter) for entry in batch]
-    saved = iter(undo.save_undoably([draft for draft, _ in converted if draft], job_id))
+    saved = iter(saving.save([draft for draft, _ in converted if draft], job_id))
     counts, notes = Counter[str](), []
     for entry, (draft, reasons) in zip(batch, converted, strict=True):
         outcome = next(saved) if draft else saving.FAILED

@@ -37,23 +37,6 @@ class TitleLink(models.Model):
         return f"{self.instance_uuid} {'follows' if self.other_is_earlier else 'precedes'} {self.other_uuid}"
 
 
-class LoadedInstance(models.Model):
-    """An instance that a load created or updated, until that is undone."""
-
-    id = models.BigAutoField(primary_key=True)
-    job_id = models.BigIntegerField()
-    uuid = models.UUIDField()
-    # Its data before the load, which is empty if the load created it, and the digest of its data afterwards.
-    before: "models.JSONField[dict[str, Any]]" = models.JSONField()
-    digest = models.TextField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["job_id", "uuid"], name="one_note_a_loaded_instance")]
-
-    def __str__(self) -> str:
-        return f"{self.uuid} in job {self.job_id}"
-
-
 class LoadNote(models.Model):
     """A line of a running load's report. The report becomes a file when the load ends."""
 

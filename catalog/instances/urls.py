@@ -6,6 +6,5 @@ app_name = "instances"
 urlpatterns = [
     path("new/", views.edit, name="new"),
     path("load/", views.load, name="load"),
-    path("loads/<int:job_id>/undo/", views.undo_load, name="undo"),
     path("<uuid:uuid>/edit/", views.edit, name="edit"),
 ]

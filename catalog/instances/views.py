@@ -7,13 +7,12 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
 from accounts.roles import Role, requires, user_of
 from catalog import store
 from catalog.instances.editing import save_instance
 from catalog.instances.forms import InstanceForm, LoadForm
-from catalog.instances.jobs import start_load, start_undo
+from catalog.instances.jobs import start_load
 from catalog.instances.models import Instance
 from catalog.models import Record
 from common.editing import Seen
@@ -56,9 +55,3 @@ def load(request: HttpRequest) -> HttpResponse:
         user = user_of(request)
         return redirect(start_load(uploads.store(form.cleaned_data["file"], user), user))
     return render(request, "instances/load.html", {"form": form, "button": "Load", "back": reverse("catalog:bibs")})
-
-
-@requires(Role.CATALOGUER)
-@require_POST
-def undo_load(request: HttpRequest, job_id: int) -> HttpResponse:
-    return redirect(start_undo(job_id, user_of(request)))

@@ -2,9 +2,12 @@ import csv
 import gzip
 import io
 import json
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.core.files.base import ContentFile
+from django.db import connection
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,7 +18,7 @@ from catalog.instances.models import Instance, LoadNote
 from catalog.marc import stored
 from catalog.models import Record
 from common.errors import InputError
-from jobs import uploads
+from jobs import lease, storage, uploads
 from jobs.models import Job
 from jobs.run import Postpone
 from jobs.submit import cancel
@@ -162,7 +165,7 @@ def test_a_refused_file_changes_nothing(load, content, message):
     assert (job.status, message in job.error, Record.objects.count()) == ("failed", True, 0)
 
 
-def test_an_interrupted_load_resumes(load, monkeypatch):
+def test_an_interrupted_load_starts_again_and_counts_each_line_once(load, monkeypatch):
     monkeypatch.setattr(jobs, "BATCH_SIZE", 2)
     save, calls = saving.save, []
 
@@ -176,47 +179,47 @@ def test_an_interrupted_load_resumes(load, monkeypatch):
     monkeypatch.setattr(saving, "save", interrupted)
     job = load(as_lines(*({"title": f"Title {number}"} for number in range(5))))
 
-    assert (counts(job), calls, Record.objects.count()) == ({"created": 5}, [2, 2, 2, 1], 5)
+    assert (counts(job), calls, Record.objects.count()) == ({"created": 5}, [2, 2, 2, 2, 1], 5)
 
 
-def test_an_undo_puts_back_what_a_load_replaced_and_spares_later_edits(load, work, api_for, admin, monkeypatch):
-    monkeypatch.setattr(jobs, "BATCH_SIZE", 2)
-    api = api_for(admin)
+def test_a_load_that_is_cancelled_half_way_changes_nothing(load, monkeypatch):
     load(as_lines(FLOW))
-    before = Instance.objects.get().data
-    twice = [FLOW | {"title": title, "hrid": "in9"} for title in ("Flood", "Deluge")]
-    job = load(
-        as_lines(twice[0], {"id": FIRST, "hrid": "in2", "title": "New"}, twice[1], {"id": SOURCED, "title": "B"})
-    )
-    api.put(f"/api/instances/{SOURCED}", {"title": "Edited"}, "application/json")
+    before = list(Instance.objects.values()), list(Record.objects.values())
+    monkeypatch.setattr(jobs, "BATCH_SIZE", 2)
+    batches, saved = jobs._batches, []
 
-    undone = work(Job(pk=api.post(f"/api/instances/loads/{job.pk}/undo").json()["id"]))
-
-    assert (undone.status, counts(undone)) == ("completed_with_errors", {"restored": 1, "deleted": 1, "skipped": 1})
-    assert sorted(map(str, Record.objects.live())) == ["Edited", "Flow"]
-    assert Instance.objects.get(uuid=SECOND).data == before
-
-
-def test_a_cancelled_load_offers_to_undo_its_part(load, work, client_for, admin, monkeypatch):
-    monkeypatch.setattr(jobs, "BATCH_SIZE", 1)
-    batches = jobs._batches
+    def cancel_from_a_page():
+        cancel(Job.objects.latest("pk"))
+        connection.close()
 
     def cancelled_after_one(remaining):
-        for batch in batches(remaining):
-            yield batch
-            cancel(Job.objects.get())
-            raise Postpone(0)  # Sooner than the heartbeat would notice.
+        yield next(each := batches(remaining))
+        saved.extend(sorted(map(str, Record.objects.all())))
+        with ThreadPoolExecutor(1) as colleague:
+            colleague.submit(cancel_from_a_page).result()
+        time.sleep(3 * lease.BEAT_SECONDS)
+        yield from each
 
     monkeypatch.setattr(jobs, "_batches", cancelled_after_one)
-    job, browser = load(as_lines(FLOW, EBB)), client_for(admin)
-    assert (job.status, Record.objects.live().count()) == ("cancelled", 1)
-    assert "stopped part of the way through" in browser.get(job.get_absolute_url()).text
+    job = load(as_lines(FLOW | {"title": "Flood"}, {"title": "New"}, {"title": "Never reached"}))
 
-    browser.post(f"/instances/loads/{job.pk}/undo/")
-    work()
+    assert (saved, job.status, counts(job)) == (["Flood", "New"], "cancelled", {})
+    assert (list(Instance.objects.values()), list(Record.objects.values())) == before
 
-    assert Record.objects.live().count() == 0
-    assert "has nothing to undo" in browser.post(f"/instances/loads/{job.pk}/undo/").text
+
+def test_a_load_whose_report_cannot_be_stored_changes_nothing(load, monkeypatch):
+    def refuse(*_):
+        raise storage.StorageError("The bucket is away.")
+
+    monkeypatch.setattr(storage, "put", refuse)
+    job = load(as_lines(FLOW, {"hrid": "untitled"}))
+
+    assert (job.status, job.error, Record.objects.count()) == ("failed", "The bucket is away.", 0)
+
+
+def test_run_again_asks_before_it_replaces_later_edits(load, api_for, admin):
+    job = load(as_lines(FLOW))
+    assert "would replace any that have been edited" in api_for(admin).post(f"/api/jobs/{job.pk}/run-again").text
 
 
 def test_the_page_the_api_and_the_command_start_the_same_job(
