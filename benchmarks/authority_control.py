@@ -12,7 +12,7 @@ from benchmarks.marc_data import file_of, loaded, records, unseen, write
 from benchmarks.pages import report_idle
 from catalog.keys import AUTHORITY, BIB
 from catalog.linking.headings import HEADING_CODES
-from catalog.linking.links.store_extension import authority_facts
+from catalog.linking.links.facts import authority_facts
 from catalog.linking.models import Heading, HeadingChange
 from catalog.linking.review.reports import REPORTS
 from catalog.marc.record import Record

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from django.db.models import Exists, OuterRef
 
+from catalog import linking
 from catalog.edits.models import Edit, LogEntry, Outcome
 from catalog.marc import stored
 from catalog.marc.record import Field, Record
@@ -56,7 +57,6 @@ def corrected_fields(bib_ids: Iterable[int]) -> dict[int, dict[Field, Field]]:
     return found
 
 
-def paired_fields(one: Record, other: Record) -> dict[Field, Field]:
-    """The fields that differ across a correction, which keeps their order. None, where it made two into one."""
-    ours, theirs = ([f for f in a.fields if f not in b.fields] for a, b in ((one, other), (other, one)))
-    return dict(zip(ours, theirs, strict=True)) if len(ours) == len(theirs) else {}
+def paired_fields(before: Record, after: Record) -> dict[Field, Field]:
+    """What a correction made of each field that it changed."""
+    return {old: new for new, old in linking.earlier_fields(before.fields, after.fields).items() if old}

@@ -15,12 +15,14 @@ from .corrections.propagation import note_results as note_results
 from .corrections.propagation import read_page as read_page
 from .corrections.propagation import take_over as take_over
 from .corrections.rewriting import FieldTest as FieldTest
+from .corrections.rewriting import earlier_fields as earlier_fields
 from .corrections.undoing import Restored as Restored
 from .corrections.undoing import correct_again as correct_again
 from .corrections.undoing import forget_changes as forget_changes
 from .corrections.undoing import jobs_that_changed as jobs_that_changed
 from .links.store_extension import heading_by_heading as heading_by_heading
 from .links.usage import left_for_review as left_for_review
+from .links.wanted import used_by_bibs as used_by_bibs
 from .models import USAGE_INDEX as USAGE_INDEX
 from .review import Filtered as Filtered
 from .review import decide_page as decide_page

@@ -3,10 +3,11 @@ from collections import Counter
 from django.db.models import Max
 
 from catalog import store
-from catalog.keys import BIB
+from catalog.keys import AUTHORITY, BIB
 from catalog.linking import links
-from catalog.linking.headings import headings_of
+from catalog.linking.headings.parts import headings_of
 from catalog.linking.links import usage
+from catalog.linking.links.facts import authority_facts, note_facts
 from catalog.linking.links.store_extension import note_usage
 from catalog.linking.models import Heading
 from catalog.linking.review.reports import REPORTS
@@ -25,7 +26,7 @@ for _report in REPORTS.values():
 
 @register
 class Relink(JobKind):
-    """Reads every bib's headings again and resolves each one. It alters no record and keeps every decision."""
+    """Reads every record again and resolves each heading. It alters no record and keeps every decision."""
 
     name = "relink"
     label = "Relink"
@@ -37,6 +38,14 @@ class Relink(JobKind):
 
     def run(self, run: Run) -> None:
         last_id = Record.objects.aggregate(last=Max("id", default=0))["last"]
+        while (after := run.checkpoint.get("authority", 0)) < last_id:
+            run.progress(after, last_id, "Reading authorities")
+            with run.step() as step:
+                store.lock_catalog()
+                end = step.checkpoint["authority"] = lookups.end_of_batch(after, BATCH_SIZE)
+                records = Record.objects.existing().filter(record_type=AUTHORITY, id__range=(after + 1, end))
+                facts = {record.id: authority_facts(record.parsed()) for record in records.only("marc")}
+                note_facts(facts, list(facts))
         while (after := run.checkpoint.get("bib", 0)) < last_id:
             run.progress(after, last_id, "Reading bibs")
             with run.step() as step:
@@ -55,8 +64,10 @@ class Relink(JobKind):
                 )
                 ids = [row["id"] for row in page]
                 links.refresh(ids)
+                # Few libraries load records for subdivisions, so one that has none is not counted.
+                counted = Heading.objects.filter(id__in=ids).exclude(state=State.UNLINKED, text__startswith="18")
                 with usage.by_index():
-                    states = list(usage.in_use(Heading.objects.filter(id__in=ids)).values_list("state", flat=True))
+                    states = list(usage.in_use(counted).values_list("state", flat=True))
                 names: dict[int, str] = {State.UNLINKED: "unlinked", State.LINKED: "linked"}
                 step.count(**Counter(names.get(state, "to_review") for state in states))
                 step.checkpoint |= {"heading": page.after, "seen": step.checkpoint.get("seen", 0) + len(ids)}

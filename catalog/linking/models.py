@@ -122,6 +122,33 @@ class HeadingChange(models.Model):
         return heading_text(self.old_content)
 
 
+class Traits(models.Model):
+    """For an authority that has any. See `headings.traits`."""
+
+    authority_id = models.BigIntegerField(primary_key=True)
+    letters = models.TextField()
+
+    def __str__(self) -> str:
+        return self.letters
+
+
+class Form(models.Model):
+    """Another way in which bibs give an authority's heading. See `headings.traits.other_forms`."""
+
+    authority_id = models.BigIntegerField(db_index=True)
+    # For a form of a former heading, the `HeadingChange` that ended it.
+    change_id = models.BigIntegerField(null=True)
+    key = models.TextField(db_collation="C")
+    tag = models.TextField()
+    content = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["key"], name="linking_form_key")]
+
+    def __str__(self) -> str:
+        return heading_text(self.content)
+
+
 class DueHeading(models.Model):
     """A heading that a running job is to correct in its bibs."""
 

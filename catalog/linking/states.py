@@ -17,6 +17,7 @@ class State(IntegerChoices):
     SEE_FROM = 9, "See-from reference"
     UNDIFFERENTIATED = 10, "Undifferentiated name, or reference record"
     BARE_NAME = 11, "Name with no dates or qualifier"
+    WRONG_USE = 12, "Not for this use"
 
 
 LINKED_STATES = (State.LINKED, State.OUT_OF_DATE)

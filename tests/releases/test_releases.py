@@ -21,8 +21,15 @@ RENAMED = {
 }
 # The rows that migrations work out for each backup.
 ADDED = {
-    "0.1.0": {"edits.Edit": 3, "holdingsiq.FetchedPackage": 1},
-    "0.2.0": {"edits.Edit": 10, "edits.LogEntry": 1, "linking.Decision": 1, "holdingsiq.FetchedPackage": 1},
+    "0.1.0": {"jobs.Job": 1, "jobs.Part": 1, "edits.Edit": 3, "holdingsiq.FetchedPackage": 1},
+    "0.2.0": {
+        "jobs.Job": 1,
+        "jobs.Part": 1,
+        "edits.Edit": 10,
+        "edits.LogEntry": 1,
+        "linking.Decision": 1,
+        "holdingsiq.FetchedPackage": 1,
+    },
 }
 
 

@@ -4,7 +4,6 @@ from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from catalog import linking, store
-from catalog.edits.history import paired_fields
 from catalog.edits.undoing.verdicts import Jobs
 from catalog.keys import BIB
 from catalog.marc import stored
@@ -40,10 +39,10 @@ def take_out_undone(bibs: Sequence[CorrectedBib], jobs: Jobs, plan: Plan) -> dic
         target, now = version(bib.target), version(bib.current).fields
         fields = target.fields
         for each in reversed(undone[bib.id]):
-            earlier = paired_fields(version(each.number), version(each.number - 1))
+            earlier = linking.earlier_fields(version(each.number - 1).fields, version(each.number).fields)
             if each.job_id not in jobs.own:  # Follow what its own undo did to the bib.
                 earlier = {new: old for new, old in earlier.items() if new not in now}
-            fields = [earlier.get(field, field) for field in fields]
+            fields = [old for field in fields if (old := earlier.get(field, field))]
         if fields != target.fields:
             changes[bib.id] = store.Change(prepare(Record(target.leader, fields), plan, record_type=BIB), bib.id)
     return changes

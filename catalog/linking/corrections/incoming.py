@@ -9,8 +9,10 @@ from msgspec.structs import replace
 from catalog import store
 from catalog.linking import links
 from catalog.linking.corrections.rewriting import FieldTest, rewrite
-from catalog.linking.headings import headings_of
+from catalog.linking.headings import SERIES_STATEMENT
 from catalog.linking.headings.correcting import Target
+from catalog.linking.headings.parts import headings_of
+from catalog.linking.headings.series import without_renumbered_entries
 from catalog.linking.links.authorities import Index, identifiers_of
 from catalog.linking.links.store_extension import ORIGINAL, headings_in, usage_of
 from catalog.linking.models import DueHeading, Original
@@ -46,6 +48,8 @@ def correct_incoming(bibs: Bibs, plan: Plan, write_identifiers: bool, is_protect
     for number, targets in corrections.items():
         arriving = stored.decode(bibs[number][1].data)
         if record := rewrite(arriving, targets, partial(is_stored, number), with_authority).record:
+            if arriving.first(SERIES_STATEMENT):
+                record = without_renumbered_entries(record, stored.decode(contents()[bibs[number][0] or 0]))
             records[number] = record
     if write_identifiers:
         corrected = {number: headings_of(record) for number, record in records.items()}
@@ -98,10 +102,10 @@ def find_originals(digests: Iterable[bytes]) -> dict[bytes, list[int]]:
     return found
 
 
-def _old_headings(bibs: Bibs) -> tuple[dict[int, dict[int, Target]], set[int]]:
+def _old_headings(bibs: Bibs) -> tuple[dict[int, dict[int, Target]], dict[int, int]]:
     """By position, the correction of each arriving heading that is an older form of one that the stored bib has.
 
-    With them come the ids of the headings that have an authority of their own.
+    With them come the depths of the headings that have an authority of their own.
     """
     usage = usage_of(bib_id for bib_id, _ in bibs if bib_id)
     swaps: dict[int, tuple[list[int], list[int]]] = {}
@@ -109,7 +113,7 @@ def _old_headings(bibs: Bibs) -> tuple[dict[int, dict[int, Target]], set[int]]:
         if (had := usage.get(bib_id or 0)) and had != (has := [*headings_in(bib)]):
             swaps[number] = had, has
     if not swaps:
-        return {}, set()
+        return {}, {}
     before = links.with_candidates({key for had, _ in swaps.values() for key in had})
     suspects = {n: _suspects(had, has, before) for n, (had, has) in swaps.items() if not before.keys().isdisjoint(had)}
     entries, index = links.look_up({key: headings_in(bibs[n][1])[key] for n in suspects for key in suspects[n]})
@@ -127,7 +131,7 @@ def _old_headings(bibs: Bibs) -> tuple[dict[int, dict[int, Target]], set[int]]:
     for (number, key), target in index.targets(wanted, divided).items():
         targets.setdefault(number, {})[key] = target
     every_link = before | {key: entry.link for key, entry in entries.items()}
-    return targets, {key for key, link in every_link.items() if link.anchor_id}
+    return targets, {key: link.depth for key, link in every_link.items() if link.anchor_id}
 
 
 def _suspects(had: list[int], has: list[int], before: dict[int, Link]) -> set[int]:
@@ -151,7 +155,9 @@ def _missing_identifiers(entries: links.Entries, index: Index) -> dict[int, Targ
     lacking = {
         key: link.linked_to
         for key, (_, heading, link) in entries.items()
-        if link.linked_to and link.linked_to not in [each.id for each in index.identified_by(heading)]
+        if link.linked_to
+        and not heading.is_subdivision
+        and link.linked_to not in [each.id for each in index.identified_by(heading)]
     }
     identifiers = identifiers_of(set(lacking.values()))
     return {

@@ -20,8 +20,9 @@ from catalog.linking import links
 from catalog.linking.corrections.incoming import make_identifiers_due
 from catalog.linking.corrections.rewriting import PROTECTED, FieldTest, Rewrite, rewrite
 from catalog.linking.corrections.same_file import make_same_file_due
-from catalog.linking.headings import Identified, headings_of, subdivided
+from catalog.linking.headings import Identified, subdivided
 from catalog.linking.headings.correcting import Target
+from catalog.linking.headings.parts import headings_of
 from catalog.linking.links.store_extension import note_originals, usage_of
 from catalog.linking.links.usage import by_index, flush_usage_index, in_use, mark_dormant
 from catalog.linking.models import DueBib, DueHeading, Heading, HeadingChange, Holdback
@@ -62,7 +63,7 @@ class Page(NamedTuple):
     # These three are by heading id.
     targets: dict[int, Target]
     causes: dict[int, int]
-    with_authority: set[int]
+    with_authority: dict[int, int]
     # By bib: tests for protected fields, and the headings that an earlier job found in such fields.
     protections: dict[int, list[FieldTest]]
     spared: dict[int, set[int]]
@@ -102,16 +103,16 @@ def take_over(stopped_jobs: Iterable[int], authority_ids: QuerySet[Any, Any], jo
     if changes.exists() and outdated.exists():
         changes = changes.filter(authority_id__in=authority_ids)
         left = outdated.filter(Q(authority_id__in=changes) | Q(anchor_id__in=changes))
-        make_due(left.values_list("id", flat=True), job_id)
+        make_due(left.values_list("id", flat=True), job_id, decided=False)
 
 
-def make_due(heading_ids: Iterable[int], job_id: int) -> None:
+def make_due(heading_ids: Iterable[int], job_id: int, *, decided: bool = True) -> None:
     """Have a job correct those of these headings that are out of date."""
     for ids in batched(heading_ids, links.BATCH_SIZE):
         outdated = {key: entry for key, entry in links.load(ids).items() if entry.link.state == State.OUT_OF_DATE}
         links.cancel_due(outdated)
         causes = {key: entry.link.anchor_id or 0 for key, entry in outdated.items()}
-        links.make_due(outdated, links.index_for(outdated), job_id, causes)
+        links.make_due(outdated, links.index_for(outdated), job_id, causes, decided=decided)
 
 
 def choose_bibs(job_id: int, bib_ids: Iterable[int]) -> None:
@@ -160,7 +161,7 @@ def read_page(job_id: int, after: int, protections: Protections, *, has_profile:
         bibs,
         targets,
         causes,
-        with_authority=having_authority(heading_ids()) if changes_names(targets) else set(),
+        with_authority=having_authority(heading_ids()) if changes_parts(targets) else {},
         protections=protections(ids),
         spared={} if has_profile else _protected_before(ids),
         last_id=ids[-1] if ids else None,
@@ -185,19 +186,21 @@ def _due(job_id: int, heading_ids: Iterable[int]) -> tuple[dict[int, Target], di
     """
     targets, causes = {}, {}
     for heading_id, cause_id, target in fetch(statement, [numbers(heading_ids), job_id], indexed=True):
-        tag, content, depth, identifier, stale, adds = orjson.loads(target)
-        targets[heading_id] = Target(tag, content, depth, identifier, tuple(stale), adds)
+        tag, content, depth, identifier, stale, *flags = orjson.loads(target)
+        targets[heading_id] = Target(tag, content, depth, identifier, tuple(stale), *flags)
         causes[heading_id] = cause_id
     return targets, causes
 
 
-def changes_names(targets: dict[int, Target]) -> bool:
-    return any(target.tag in ("100", "110", "111") for target in targets.values())
+def changes_parts(targets: dict[int, Target]) -> bool:
+    """Whether any could be for a part of a longer heading, which a topic or a genre never is."""
+    return any(target.tag not in ("", "150", "155") for target in targets.values())
 
 
-def having_authority(heading_ids: Iterable[int]) -> set[int]:
-    statement = f"SELECT id FROM linking_heading WHERE id = ANY({NUMBERS}) AND anchor_id IS NOT NULL"
-    return {heading_id for (heading_id,) in fetch(statement, [numbers(heading_ids)], indexed=True)}
+def having_authority(heading_ids: Iterable[int]) -> dict[int, int]:
+    """The depth of each that has one."""
+    statement = f"SELECT id, depth FROM linking_heading WHERE id = ANY({NUMBERS}) AND anchor_id IS NOT NULL"
+    return dict(fetch(statement, [numbers(heading_ids)], indexed=True))
 
 
 def _protected_before(bib_ids: list[int]) -> dict[int, set[int]]:

@@ -1,17 +1,32 @@
 """Correcting all the headings of one bib. Nothing here reads the database, so other processes can do it."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from types import MappingProxyType
 
 from catalog.headings import heading_text
-from catalog.linking.headings import BibHeading, Identified, located_headings, names_before_titles
-from catalog.linking.headings.correcting import CannotCorrect, Target, corrected, has_same_heading, in_other_script
+from catalog.linking.headings import SERIES_STATEMENT, BibHeading, Identified, located_headings, whole_heading
+from catalog.linking.headings.correcting import (
+    CannotCorrect,
+    Target,
+    controlled,
+    corrected,
+    has_same_heading,
+    in_other_script,
+    same_text,
+    with_subdivision,
+)
+from catalog.linking.headings.parts import Part, parts_of
+from catalog.linking.headings.series import as_series_entry, as_series_statement, with_full_stop
 from catalog.mapping import ALTERNATE_SCRIPT
-from catalog.marc.record import Field, Record, first_value
+from catalog.marc.record import Field, Record, first_value, subfields
 
 FieldTest = Callable[[str, str], bool]
 PROTECTED = "The field is protected."
 HAS_OWN_AUTHORITY = "The name and title have an authority of their own, which still has the old name."
+IN_LONGER_HEADING = "The longer heading has an authority of its own, which still has the old form."
+NOT_FOR_SERIES = "The authority is not meant for a series (008/16). Correct the bibs if it is the same work."
 
 
 @dataclass(slots=True)
@@ -42,64 +57,124 @@ def about_880(content: str) -> str:
 
 
 def rewrite(
-    record: Record, targets: Mapping[int, Target], is_protected: FieldTest, with_authority: Container[int] = ()
+    record: Record,
+    targets: Mapping[int, Target],
+    is_protected: FieldTest,
+    with_authority: Mapping[int, int] = MappingProxyType({}),
 ) -> Rewrite:
-    """`targets` are by heading id. The names and titles `with_authority` follow that one, and not the name's."""
-    result = Rewrite()
-    headings = located_headings(record)
-    names = names_before_titles(record)
-    changes: dict[int, Field] = {}
-    # The heading by which each changed field was corrected.
-    causes: dict[int, Identified] = {}
+    """`targets` are by heading id. `with_authority` gives the depth of each heading that has an authority.
+
+    Such a heading follows that one, and not those of its parts.
+    """
+    result, fields, headings = Rewrite(), list(record.fields), located_headings(record)
+    # By position: the heading as it now is, which for a 440 is in a new 830, and what it was corrected by.
+    entries: dict[int, Field] = {}
+    causes: dict[int, list[Part]] = {}
     for position, whole in headings.items():
-        if whole[0] not in targets and position not in names:
+        old = record.fields[position]
+        parts = [Part(*whole, is_whole=True), *parts_of(*old, whole[1])]
+        # A missing $0 is no reason to convert a 440.
+        if not any(part.id in targets and (targets[part.id].tag or old[0] != SERIES_STATEMENT) for part in parts):
             continue
-        heading, target = whole, targets.get(whole[0])
-        name = names.get(position)
-        if name and name[0] in targets and targets[name[0]].tag and not (target and target.tag):
-            heading, target = name, targets[name[0]]
-        if not target:
-            continue
-        try:
-            if heading is name and whole[0] in with_authority:
-                raise CannotCorrect(HAS_OWN_AUTHORITY)
-            altered = _altered_fields(record, position, target, heading is name)
-            if any(is_protected(*record.fields[each]) for each in altered):
-                result.protected.add(heading[0])
-                raise CannotCorrect(PROTECTED)
-        except CannotCorrect as refusal:
-            if target.tag:
-                result.held[heading] = str(refusal)
-        else:
-            if altered:
-                changes |= altered
-                causes[position] = heading
-    if changes:
-        fields = list(record.fields)
-        for position, new in changes.items():
-            fields[position] = new
-        result.record = Record(record.leader, fields)
-        result.done = {heading_id for heading_id, _ in causes.values()}
-        _note_moves(result, record, headings, causes)
-        # When two headings become one, the bib needs it once.
-        for position in sorted(changes, reverse=True):
-            if fields.count(changes[position]) > 1:
-                del fields[position]
+        new, done = as_series_entry(old[1]) if old[0] == SERIES_STATEMENT else old, []
+        # From the end, so that each leaves the others where they were.
+        for part, refusal in reversed([*_chosen(parts, targets, with_authority)]):
+            target = targets[part.id]
+            try:
+                if refusal:
+                    raise CannotCorrect(refusal)
+                if (changed := _corrected(new, part, target, record, is_whole=part is parts[0])) == new:
+                    continue
+                if any(is_protected(*record.fields[each]) for each in _altered_fields(record, position, changed)):
+                    result.protected.add(part.id)
+                    raise CannotCorrect(PROTECTED)
+                if changed[0][0] == "8" and not target.for_series:
+                    raise CannotCorrect(NOT_FOR_SERIES)
+            except CannotCorrect as error:
+                if target.tag:
+                    result.held[part.id, part.text] = str(error)
+            else:
+                new = changed
+                done.append(part)
+        if done:
+            for each, altered in _altered_fields(record, position, new).items():
+                fields[each] = altered
+            entries[position], causes[position] = new, done
+    if entries:
+        result.done = {part.id for done in causes.values() for part in done}
+        _note_moves(result, record, fields, entries, causes, targets)
+        result.record = Record(record.leader, _tidied(record, fields, entries))
     return result
 
 
-def _altered_fields(record: Record, position: int, target: Target, name_only: bool) -> dict[int, Field]:
-    """The corrected field and its 880, by position, where they differ from the record's."""
+def _chosen(
+    parts: list[Part], targets: Mapping[int, Target], with_authority: Mapping[int, int]
+) -> Iterator[tuple[Part, str]]:
+    """Those of a field's headings that are to be corrected, no two of which overlap. A reason forbids one after all."""
+    # Counting the main heading as 0: the last subdivision that is being corrected, and that an authority stands for.
+    taken = owned = -1
+    is_due = [part.id in targets and bool(targets[part.id].tag) for part in parts]
+    for part, due in zip(parts, is_due, strict=True):
+        first = part.subdivision
+        if due and first > taken:
+            yield part, "" if first > owned else HAS_OWN_AUTHORITY if part.is_name else IN_LONGER_HEADING
+            if first > owned:
+                taken = first + targets[part.id].depth
+        elif part.id in with_authority and first > max(taken, owned):
+            owned = first + with_authority[part.id]
+    if not any(due and not part.subdivision for part, due in zip(parts, is_due, strict=True)):  # A $0 alone.
+        yield from [(part, "") for part in parts if part.is_whole and part.id in targets][:1]
+
+
+def _corrected(old: Field, part: Part, target: Target, record: Record, *, is_whole: bool) -> Field:
+    punctuate = record.leader[18] not in "cn"
+    if part.subdivision:
+        return with_subdivision(old, target, part.subdivision, punctuate)
+    if not part.is_whole:
+        target = target._replace(adds_identifier=False)
+    return corrected(old, target, punctuate, part.is_name, None if is_whole or part.is_name else part.length)
+
+
+def _altered_fields(record: Record, position: int, new: Field) -> dict[int, Field]:
+    """What takes the place of a field and of its 880, by position, where that differs from the record's."""
     old = record.fields[position]
-    new = corrected(old, target, record.leader[18] not in "cn", name_only)
-    if new == old:
-        return {}
+    if old[0] == SERIES_STATEMENT:
+        new = as_series_statement(old[1])
     altered = {position: new}
     if (partner := _partner(record, old)) is not None:
         content = record.fields[partner][1]
         if (following := in_other_script(content, old, new)[0]) != content:
             altered[partner] = ALTERNATE_SCRIPT, following
     return altered
+
+
+def _tidied(old: Record, fields: list[Field], entries: dict[int, Field]) -> list[Field]:
+    """With an 830 for each corrected 440. When two headings become one, the bib needs it once."""
+    for position in reversed(range(len(fields))):
+        if fields[position] != old.fields[position] and fields.count(fields[position]) > 1:
+            del fields[position]
+    for position, entry in entries.items():
+        if old.fields[position][0] == SERIES_STATEMENT:
+            entry = entry if old.leader[18] in "cn" else with_full_stop(entry)
+            if entry not in fields:
+                fields.insert(max(n for n, (tag, _) in enumerate(fields) if tag <= entry[0]) + 1, entry)
+    return fields
+
+
+def earlier_fields(before: list[Field], after: list[Field]) -> dict[Field, Field | None]:
+    """What each field that a correction wrote had been, or None for an 830 that it added. It keeps their order."""
+    old, new = [each for each in before if each not in after], [each for each in after if each not in before]
+    converted = min(len(new) - len(old), sum(tag == SERIES_STATEMENT for tag, _ in old))
+    added = [each for each in new if "800" <= each[0] <= "830"][-converted:] if converted > 0 else []
+    earlier: dict[Field, Field | None] = dict.fromkeys(added)
+    new = [each for each in new if each not in added]
+    if len(new) == len(old):
+        return earlier | dict(zip(new, old, strict=True))
+    # It made two fields into one, so only the runs of fields that kept their length can be paired.
+    for change, start, end, new_start, new_end in SequenceMatcher(None, before, after, False).get_opcodes():
+        if change == "replace" and end - start == new_end - new_start:
+            earlier |= zip(after[new_start:new_end], before[start:end], strict=True)
+    return earlier
 
 
 def _partner(record: Record, field: Field) -> int | None:
@@ -112,20 +187,31 @@ def _partner(record: Record, field: Field) -> int | None:
     return None
 
 
-def _note_moves(result: Rewrite, old: Record, before: dict[int, Identified], causes: dict[int, Identified]) -> None:
-    new = result.record
-    assert new
-    # A 240 moves with its main entry. A name does not move merely because its title's authority changed it.
-    positions = [n for n in before if n in causes or new.fields[n][0] < "3"]
-    for n, heading in located_headings(Record(new.leader, [new.fields[n] for n in positions])).items():
-        if heading != before[positions[n]]:
-            result.moved[before[positions[n]][0]] = heading
-    for position, cause in causes.items():
-        if cause is not before[position]:
-            result.moved[cause[0]] = names_before_titles(new)[position]
-        was, now = old.fields[position], new.fields[position]
+def _note_moves(
+    result: Rewrite,
+    old: Record,
+    fields: list[Field],
+    entries: dict[int, Field],
+    causes: dict[int, list[Part]],
+    targets: Mapping[int, Target],
+) -> None:
+    new = Record(old.leader, fields)
+    for position, before in located_headings(old).items():
+        entry = entries.get(position, fields[position])
+        # A 240 moves with its main entry. A part does not move merely because a longer heading's authority changed it.
+        if (position not in entries and entry[0] >= "3") or not (after := whole_heading(new, *entry)):
+            continue
+        if after != before:
+            result.moved[before[0]] = after
+        for cause in causes.get(position, ()):
+            if cause.id != before[0]:
+                wanted = controlled(targets[cause.id].content)
+                for part in parts_of(*entry, after[1]):
+                    if part.id != cause.id and same_text(subfields(BibHeading.of(part.text).parts[0]), wanted):
+                        result.moved[cause.id] = part.id, part.text
+        was, now = old.fields[position], fields[position]
         partner = _partner(old, was)
-        if partner is None or cause[0] not in result.moved or has_same_heading(was, now):
+        if partner is None or position not in entries or was[0] == SERIES_STATEMENT or has_same_heading(was, now):
             continue
         if not in_other_script(old.fields[partner][1], was, now)[1]:
-            result.unpaired[result.moved[cause[0]]] = new.fields[partner][1]
+            result.unpaired[result.moved.get(causes[position][-1].id, after)] = fields[partner][1]

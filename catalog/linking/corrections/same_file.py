@@ -3,18 +3,18 @@
 from collections.abc import Collection
 
 from django.db import transaction
+from msgspec.structs import replace
 
 from catalog import store
-from catalog.headings import HEADING_TAGS, SEE_ALSO, heading_key, is_doubtful, thesaurus, vocabulary
+from catalog.headings import HEADING_TAGS, SEE_ALSO, heading_key
 from catalog.linking import links
-from catalog.linking.links.authorities import FORMER, Authority, Index, Variant
-from catalog.linking.links.store_extension import authority_facts
+from catalog.linking.links.authorities import FORMER, Authority, Index, Variant, described
+from catalog.linking.links.facts import authority_facts
 from catalog.linking.links.usage import begins_with, filed_under
 from catalog.linking.models import DueHeading, HeadingChange
 from catalog.linking.states import UNLINKED, Link, State
 from catalog.marc import stored
 from catalog.marc.record import Record
-from catalog.source_files import source_and_number
 from catalog.sql import NUMBERS, numbers
 from catalog.store.relations import JOB_WRITES, VERSIONS
 from common import bulk
@@ -22,7 +22,11 @@ from common.bulk import fetch
 
 # The headings of a job's bibs that point to an authority which it changed, or begin with the old heading of one.
 _CONCERNED = f"""
-    WITH changes AS MATERIALIZED (SELECT authority_id, old_key FROM linking_headingchange WHERE job_id = %(job)s)
+    WITH own AS (SELECT id, authority_id, old_key FROM linking_headingchange WHERE job_id = %(job)s),
+    changes AS MATERIALIZED (
+        SELECT authority_id, old_key FROM own
+        UNION ALL SELECT authority_id, key FROM own JOIN linking_form USING (authority_id) WHERE change_id = own.id
+    )
     (
         SELECT id FROM changes, LATERAL (
             {filed_under("old_key", begins_with("holder.key", "old_key"))}
@@ -77,6 +81,7 @@ def _rewind(index: Index, job_id: int) -> None:
         variants[:] = [each for each in variants if each.id not in earlier or each.tag[0] == FORMER]
     for authority_id, records in earlier.items():
         fields = [field for record in records for field in record.fields if field[0] in HEADING_TAGS]
+        fields += [form for record in records for form in authority_facts(record).forms]
         # An authority that has one key twice would be its own rival.
         for (key, tag), content in {(heading_key(*field), field[0]): field[1] for field in fields}.items():
             if tag[0] != SEE_ALSO:
@@ -100,9 +105,8 @@ def _earlier_versions(index: Index, job_id: int) -> dict[int, list[Record]]:
 
 
 def _as_it_was(authority_id: int, records: list[Record]) -> Authority:
-    first, fixed_fields = records[0], [record.first("008") or "" for record in records]
-    its_vocabulary = vocabulary(thesaurus(first, fixed_fields[0]), source_and_number(first)[0])
-    return Authority(authority_id, *authority_facts(first)[0], its_vocabulary, any(map(is_doubtful, fixed_fields)))
+    versions = [described(authority_id, record) for record in records]
+    return replace(versions[0], doubtful=any(each.doubtful for each in versions))
 
 
 def _add_identifiers(heading_ids: Collection[int], job_id: int) -> None:
@@ -111,4 +115,4 @@ def _add_identifiers(heading_ids: Collection[int], job_id: int) -> None:
     causes = dict(due.values_list("heading_id", "cause_id"))
     entries = links.load(causes)
     due.delete()
-    links.make_due(entries, links.index_for(entries), job_id, causes, identify=True)
+    links.make_due(entries, links.index_for(entries), job_id, causes, decided=False, identify=True)

@@ -10,9 +10,9 @@ from django.db.models import QuerySet
 from catalog.headings import AUTHORISED
 from catalog.keys import BIB
 from catalog.linking import links
-from catalog.linking.corrections.propagation import changes_names, having_authority
+from catalog.linking.corrections.propagation import changes_parts, having_authority
 from catalog.linking.corrections.rewriting import rewrite
-from catalog.linking.headings import headings_of
+from catalog.linking.headings.parts import headings_of
 from catalog.linking.links.authorities import FORMER, Index
 from catalog.linking.links.store_extension import headings_in
 from catalog.linking.models import Cue, Decision, Heading, HeadingChange
@@ -44,7 +44,7 @@ def correct_again(bibs: Sequence[Restored], plan: Plan) -> dict[int, Prepared]:
         return {}
     index = links.index_for(outdated)
     targets = index.targets({key: (heading, link) for key, (_, heading, link) in outdated.items()})
-    with_authority = having_authority(known) if changes_names(targets) else set()
+    with_authority = having_authority(known) if changes_parts(targets) else {}
     standing = _standing_changes(index)
     wanted = {
         (bib.bib_id, n) for bib in bibs for each in bib.corrections for n in (each - 1, each, bib.current_version)

@@ -1,7 +1,7 @@
 r"""The headings of a bib, cut down to what an authority can vouch for.
 
->>> list(headings_of(Record(BIB_LEADER, [("700", "1 \x1faKirby, Jack,\x1feartist.")])).values())
-['100names\x1faKirby, Jack']
+>>> identify("700", "1 \x1faKirby, Jack,\x1feartist.")[1]
+'100names\x1faKirby, Jack'
 
 That text, which is an authority's tag, a vocabulary and subfields, is the same in every bib that has
 the heading. Its hash is the heading's id, so a bib can name its headings without asking the database.
@@ -23,7 +23,10 @@ from catalog.marc.record import DELIMITER, Record, first_value, values
 # The vocabulary of main, added and series entries, and of a subject that does not say what its own is.
 NAMES, UNKNOWN = "names", "?"
 SUBDIVISIONS = "vxyz"
-UNIFORM_TITLE = "240"
+# The thesauri that leave names and places to LC's name file.
+NAME_FILE_USERS = ("lcsh", "lcshac", "mesh", "nal", "cash")
+SUBDIVISION_TAGS = {"x": "180", "z": "181", "y": "182", "v": "185"}
+UNIFORM_TITLE, SERIES_STATEMENT, JURISDICTION, PLACE = "240", "440", "151", "181"
 END_PUNCTUATION = " .,;:"
 
 _NAME_CODES = {"00": "abcdfgjklmnopqrst", "10": "abcdfgklmnoprst", "11": "acdefgklnpqst", "30": "adfgklmnoprst"}
@@ -33,13 +36,16 @@ HEADING_CODES = {
     **{first + ending: codes for first in "178" for ending, codes in _NAME_CODES.items()},
     **{"6" + ending: codes + SUBDIVISIONS for ending, codes in (_NAME_CODES | _TERM_CODES).items()},
     UNIFORM_TITLE: "adfgklmnoprs",
+    SERIES_STATEMENT: "anp",
 }
+_AUTHORITY_TAGS = {tag: "1" + tag[1:] for tag in HEADING_CODES} | {SERIES_STATEMENT: "130"}
 _NAME_TAGS = frozenset(tag for tag in HEADING_CODES if tag[1:] in ("00", "10", "11"))
 # Each takes the other subfields, and any empty ones, out of a field.
 _WITHOUT_OTHERS = {tag: re.compile(f"\x1f(?![{codes}][^\x1f])[^\x1f]*").sub for tag, codes in HEADING_CODES.items()}
 _BY_SECOND_INDICATOR = {"0": "lcsh", "1": "lcshac", "2": "mesh", "3": "nal", "4": "", "5": "cash", "6": "rvm"}
 _BY_SOURCE = {"naf": NAMES, "lcnaf": NAMES, "local": ""}
 _PARTS = re.compile(f".[^\x1f]*+(?:\x1f(?![{SUBDIVISIONS}])[^\x1f]*+)*+", re.S).findall
+_SUBDIVISION_STARTS = [DELIMITER + code for code in SUBDIVISIONS]
 _has_qualifier = re.compile(r"\x1f[bcdgjq][^\x1f]*\w").search
 # Titles that any author may have.
 _COLLECTIVE = "works|selections|poems|plays|novels|short stories|essays|correspondence|speeches|prose works|songs"
@@ -60,22 +66,23 @@ def identify(tag: str, content: str) -> Identified | None:
         vocabulary = _BY_SOURCE.get(source, source or UNKNOWN)
     else:
         vocabulary = _BY_SECOND_INDICATOR.get(content[1], UNKNOWN) if tag[0] == "6" else NAMES
-    text = f"1{tag[1:]}{vocabulary}{heading}"
+    text = f"{_AUTHORITY_TAGS[tag]}{vocabulary}{heading}"
     if "\x1f0" in content:
         text += "".join([f"\x1f0{value.strip(END_PUNCTUATION)}" for value in values(content, "0")])
-    if not text.isascii():
-        text = normalize("NFC", text)
+    return hashed(text if text.isascii() else normalize("NFC", text))
+
+
+def hashed(text: str) -> Identified:
     digest = _new_hash()
     digest.update(text.encode())
     return _as_id(digest.digest())[0], text
 
 
-def _whole(record: Record, tag: str, content: str) -> Identified | None:
+def whole_heading(record: Record, tag: str, content: str) -> Identified | None:
     return _name_and_title(record, content) if tag == UNIFORM_TITLE else identify(tag, content)
 
 
-def _name_alone(tag: str, content: str) -> Identified | None:
-    """The name in a name and title field. It is a heading too, which links and is corrected by itself."""
+def name_alone(tag: str, content: str) -> Identified | None:
     if tag not in _NAME_TAGS or "\x1ft" not in content:
         return None
     name, _, title = content.partition("\x1ft")
@@ -86,22 +93,17 @@ def _name_alone(tag: str, content: str) -> Identified | None:
 def located_headings(record: Record) -> dict[int, Identified]:
     """Each heading, by the position of its field."""
     fields = enumerate(record.fields)
-    return {place: found for place, field in fields if field[0] in HEADING_CODES and (found := _whole(record, *field))}
+    return {n: found for n, field in fields if field[0] in HEADING_CODES and (found := whole_heading(record, *field))}
 
 
-def names_before_titles(record: Record) -> dict[int, Identified]:
-    return {place: found for place, field in enumerate(record.fields) if (found := _name_alone(*field))}
-
-
-def with_name_alone(record: Record, tag: str, content: str) -> list[Identified]:
-    """A field's heading, and then that of the name before its title."""
-    return [*filter(None, (_whole(record, tag, content), _name_alone(tag, content)))]
-
-
-def headings_of(record: Record) -> dict[int, str]:
-    return dict(
-        each for field in record.fields if field[0] in HEADING_CODES for each in with_name_alone(record, *field)
-    )
+def without_article(title: str, nonfiling: str) -> str:
+    """Nothing if the indicator counts no characters, or ends inside a word. It counts an accent as one."""
+    if nonfiling not in "123456789":
+        return ""
+    letters, count = normalize("NFD", title), int(nonfiling)
+    if count >= len(letters) or letters[count - 1].isalnum():
+        return ""
+    return normalize("NFC", letters[count].upper() + letters[count + 1 :])
 
 
 def _name_and_title(record: Record, title: str) -> Identified | None:
@@ -119,8 +121,8 @@ def kind_of(tag: str, content: str) -> str:
 
 
 def subdivided(content: str) -> list[str]:
-    """The subfields of the main heading as one string, followed by each subdivision."""
-    return _PARTS(content)
+    """The subfields of the main heading as one string, followed by each subdivision. An 18X has no main heading."""
+    return _PARTS(content[2:] if content[2:4] in _SUBDIVISION_STARTS else content)
 
 
 class BibHeading(Struct, gc=False):
@@ -153,6 +155,10 @@ class BibHeading(Struct, gc=False):
         return not _has_qualifier(name) and (not title or bool(_is_collective(title)))
 
     @property
+    def is_subdivision(self) -> bool:
+        return self.tag >= "180"
+
+    @property
     def thesaurus(self) -> str:
         return "" if self.vocabulary in (NAMES, UNKNOWN) else self.vocabulary
 
@@ -168,8 +174,8 @@ def taken_apart(texts: Iterable[str]) -> list[BibHeading]:
     for text in texts:
         start = text.index(DELIMITER)
         content, *identifiers = text[start:].split("\x1f0")
-        # The space stands for a missing main heading.
-        parts = _PARTS(" " + content if content[1] in SUBDIVISIONS else content)
+        # The space stands for a subject's missing main heading.
+        parts = _PARTS(" " + content if content[1] in SUBDIVISIONS and text < "18" else content)
         tag, vocabulary, kind, letter = _class_of(text[:start], "\x1ft" in parts[0])
         headings.append(BibHeading(tag, vocabulary, kind, parts, identifiers, []))
         letters.append(letter)

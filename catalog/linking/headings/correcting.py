@@ -13,6 +13,8 @@ from catalog.folding import without_accents
 from catalog.linking.headings import (
     END_PUNCTUATION,
     HEADING_CODES,
+    JURISDICTION,
+    SUBDIVISION_TAGS,
     SUBDIVISIONS,
     UNIFORM_TITLE,
     kind_of,
@@ -21,7 +23,7 @@ from catalog.linking.headings import (
 from catalog.marc.record import Field, Subfield, data_content, subfields, values
 
 _NAME_ENDINGS = ("00", "10", "11")
-_CLOSING_MARKS = tuple('.?!)]-"\N{RIGHT DOUBLE QUOTATION MARK}\N{IDEOGRAPHIC FULL STOP}\N{FULLWIDTH RIGHT PARENTHESIS}')
+CLOSING_MARKS = tuple('.?!)]-"\N{RIGHT DOUBLE QUOTATION MARK}\N{IDEOGRAPHIC FULL STOP}\N{FULLWIDTH RIGHT PARENTHESIS}')
 _ends_abbreviated = re.compile(r"\b(?:[^\W\d]|[js]r|mrs?|dr|co|corp|inc|ltd|bros|dept|cent|etc)\.$", re.I).search
 
 
@@ -37,6 +39,8 @@ class Target(NamedTuple):
     stale: tuple[str, ...] = ()
     # Whether the field gains that $0 even if it has no stale one.
     adds_identifier: bool = False
+    # Whether a series may follow it, which 008/16 can forbid.
+    for_series: bool = True
 
     @classmethod
     def identifier_only(cls, identifier: str) -> "Target":
@@ -65,22 +69,31 @@ def has_same_heading(first: Field, second: Field) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def corrected(field: Field, target: Target, punctuate: bool = True, name_only: bool = False) -> Field:
+def corrected(
+    field: Field, target: Target, punctuate: bool = True, name_only: bool = False, length: int | None = None
+) -> Field:
     """Without `punctuate`, no new mark follows the heading: the bib's leader/18 says that it omits them.
 
     With `name_only`, the target is for the name in a name and title field, whose title stays.
+    With a `length`, it is for a `parts.Part` of that length.
     """
     tag, content = field
-    # A $0 at the end of a name and title would stand for both.
-    pairs = _with_identifier(subfields(content), target._replace(adds_identifier=False) if name_only else target)
+    # A $0 at the end of a longer heading would stand for all of it.
+    is_part = name_only or bool(length)
+    pairs = _with_identifier(subfields(content), target._replace(adds_identifier=False) if is_part else target)
     if not target.tag:
         return tag, data_content(content[:2], pairs)
+    if length is not None and target.tag == JURISDICTION and tag[1:] == "10":
+        target = target._replace(tag="110", content="1 " + target.content[2:])
     new_tag, new = _fitted(tag, target)
-    end = len(pairs)
+    end, rest = len(pairs), []
     if name_only:
         if kind_of(target.tag, target.content) not in _NAME_ENDINGS or len(subdivided(target.content)) > 1:
             raise CannotCorrect("The heading is no longer a name that a title can follow.")
         end = [code for code, _ in pairs].index("t")
+    elif length and (rest := _controlled_positions(tag, pairs, 0)[length:]):
+        end = rest[0]
+        _check_start(tag, pairs[:end], pairs[end][0], new_tag, new)
     elif kind_of(tag, content).endswith("t") and kind_of(target.tag, target.content) in _NAME_ENDINGS:
         raise CannotCorrect("The authority is for a name alone, so the field would lose its title.")
     positions = _controlled_positions(tag, pairs[:end], target.depth)
@@ -100,9 +113,44 @@ def corrected(field: Field, target: Target, punctuate: bool = True, name_only: b
     after = [(code, value) for code, value in displaced + after if (code, _trimmed(value)) not in absorbed]
     following = next((code for code, _ in after if code.isalpha()), "")
     (code, value), old_ending = new[-1], old[-1][1].rstrip()
-    if punctuate or (following and old_ending.endswith((",", ";"))):
+    if rest and following == pairs[end][0]:
+        new[-1] = code, _joined(value, old_ending, pairs[end][1], punctuate)
+    elif punctuate or (following and old_ending.endswith((",", ";"))):
         new[-1] = code, _ended(value, old_ending, (new_tag, indicators), following, relator)
     return new_tag, data_content(indicators, before + new + after)
+
+
+def _check_start(tag: str, old: list[Subfield], following: str, new_tag: str, new: list[Subfield]) -> None:
+    """Refuses a heading that the rest of the field could not follow."""
+    had, has = ({code for code, _ in each} for each in (old, new))
+    is_other_type = new_tag != tag or ("t" in had) != ("t" in has) or not has.isdisjoint(SUBDIVISIONS)
+    # Units and parts can be nested. A language, or a meeting's number, date and place, cannot be given twice.
+    gained = has - had - set("bep")
+    if is_other_type or following in gained or (following in "ndc" and not gained.isdisjoint("ndc")):
+        raise CannotCorrect("The rest of the field cannot follow the new heading.")
+
+
+@lru_cache(maxsize=4096)
+def with_subdivision(field: Field, target: Target, number: int, punctuate: bool) -> Field:
+    """The target takes the place of the subdivision with this number, and of those that its depth covers."""
+    tag, content = field
+    if target.tag not in SUBDIVISION_TAGS.values() or not (new := controlled(target.content)):
+        raise CannotCorrect("A heading of this type cannot stand in place of a subdivision.")
+    pairs = subfields(content)
+    every = [position for position, (code, value) in enumerate(pairs) if code in SUBDIVISIONS and value]
+    positions = every[number - 1 : number + target.depth]
+    if same_text([pairs[position] for position in positions], new):
+        return field
+    if punctuate and positions[-1] == every[-1]:
+        new[-1] = new[-1][0], _closed(new[-1][1], pairs[positions[-1]], pairs[positions[-1] + 1 :], field)
+    after = [pairs[position] for position in range(positions[0], len(pairs)) if position not in positions]
+    return tag, data_content(content[:2], pairs[: positions[0]] + new + after)
+
+
+def _closed(value: str, old: Subfield, after: list[Subfield], field: Field) -> str:
+    following = next((code for code, _ in after if code.isalpha()), "")
+    relator = "j" if field[0][1:] == "11" else "e"
+    return _ended(value, old[1].rstrip(), (field[0], field[1][:2]), following, relator)
 
 
 def in_other_script(content: str, old: Field, new: Field) -> tuple[str, bool]:
@@ -220,7 +268,16 @@ def _ended(value: str, old: str, field: Field, following: str, relator: str) -> 
         return value if value.endswith((".", "?", "!", "-")) else value.rstrip(",") + "."
     # Outside LC's own vocabularies, a heading that had no full stop follows a practice of having none.
     goes_without = tag[0] == "6" and indicators[1] not in "01" and old[-1:].isalnum()
-    return value if goes_without or value.endswith(_CLOSING_MARKS) else value.rstrip(",") + "."
+    return value if goes_without or value.endswith(CLOSING_MARKS) else value.rstrip(",") + "."
+
+
+def _joined(value: str, old: str, following: str, punctuate: bool) -> str:
+    """The last subfield of a heading that the field goes on from, as with a subordinate body or a language."""
+    if following.lstrip().startswith("("):
+        return value
+    if old.endswith((",", ";", ":")):
+        return value.rstrip(" ,;:") + old[len(old[:-1].rstrip()) :]
+    return value + "." if (punctuate or old.endswith(".")) and not value.endswith((".", "?", "!", "-")) else value
 
 
 def _with_comma(value: str) -> str:

@@ -12,13 +12,21 @@ from catalog.keys import (
     SYSTEM_NUMBER,
     KeySpec,
 )
+from catalog.linking.headings.traits import GND_AGENCY
 from catalog.marc.record import Record
-from catalog.source_files import SOURCE_FILES, natural_id, source_and_number
+from catalog.source_files import address_of, source_of
 
 _ADDRESS = re.compile(r"(?:\(uri\) *)?(?:https?://)?([\w-]+(?:\.[\w-]+)+/\S+?)(?:\.(?:html|json|rdf|xml))?/?").fullmatch
 _WITH_AGENCY = re.compile(r"(?:\(([^)]*)\))? *(.*)").findall
 # What goes before the last part of an address to make the number that the authority record has.
-_NUMBER_PREFIXES = {"id.loc.gov/": "(DLC)", "id.nlm.nih.gov/": "", "vocab.getty.edu/": "aat", "d-nb.info/": "(DE-588)"}
+_NUMBER_PREFIXES = {
+    "id.loc.gov/": "(DLC)",
+    "lccn.loc.gov/": "(DLC)",
+    "id.nlm.nih.gov/": "",
+    "id.worldcat.org/fast/": "(OCoLC)fst",
+    "vocab.getty.edu/": "aat",
+    "d-nb.info/": GND_AGENCY,
+}
 
 
 def _key(spec: KeySpec, value: str) -> str:
@@ -47,8 +55,6 @@ def _keys_for_address(address: str) -> list[str]:
     last = address.rpartition("/")[2]
     if address.startswith("id.worldcat.org/fast/"):
         return keys_for(f"(OCoLC)fst{last.removeprefix('fst').zfill(8)}")
-    if address.startswith("lccn.loc.gov/"):
-        return [_key(LCCN, last)]
     for start, prefix in _NUMBER_PREFIXES.items():
         if address.startswith(start):
             return keys_for(prefix + last)
@@ -61,12 +67,27 @@ def cancelled(keys: list[str]) -> list[str]:
     return [CANCELLED_LCCN.key(AUTHORITY, key.removeprefix(start)) for key in keys if key.startswith(start)]
 
 
+def file_of(identifier: str) -> str:
+    """The file that gives out such numbers: a source file's code, or else an agency's. "" if it does not say."""
+    if address := _ADDRESS(identifier):
+        start = next((each for each in _NUMBER_PREFIXES if address[1].startswith(each)), None)
+        return "" if start is None else file_of(_NUMBER_PREFIXES[start] + address[1].rpartition("/")[2])
+    agency, number = _WITH_AGENCY(identifier.removeprefix("info:lccn/"))[0]
+    return source_of(number, agency) or agency.upper() if number else ""
+
+
+def files_of(authority: Record) -> set[str]:
+    """The files that it is a record of, named as by `file_of`."""
+    agency = (authority.first("003") or "").strip().upper()
+    return {file_of(identifier_of(authority)), agency} - {""}
+
+
 def identifier_of(authority: Record) -> str:
     """The address of an authority in its source file, or else a number that finds it here; "" if it has none."""
-    code = source_and_number(authority)[0]
-    if code and (base := SOURCE_FILES[code].base_url):
-        number = natural_id(authority)
-        return base + (number.lstrip("fst0") if code == "fast" else number.lstrip("aftg") if code == "aat" else number)
+    if address := address_of(authority):
+        return address
+    if numbers := [each.strip() for each in authority.values("035", "a") if each.startswith(GND_AGENCY)]:
+        return numbers[0]
     agency, number = ((authority.first(tag) or "").strip() for tag in ("003", "001"))
     if number:
         return f"({agency}){number}" if agency else number

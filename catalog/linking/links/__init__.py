@@ -18,6 +18,7 @@ from catalog.sql import NUMBERS, TEXTS, numbers, texts
 from common.bulk import copy_rows, execute, fetch, using_indexes
 
 BATCH_SIZE = 2000
+_MAY_SHOW_SUCCESSORS = (*GONE, State.WRONG_IDENTIFIER)
 _COLUMNS = {
     "id": "int8",
     "text": "text",
@@ -84,11 +85,11 @@ def refresh(ids: Iterable[int], job_id: Callable[[], int] | None = None, changed
     altered = {key: entry for key, entry in after.items() if entry.link != before[key].link}
     save(altered, index)
     # A deleted record may name new successors without altering the link.
-    _add_cues({key: entry for key, entry in after.items() if entry.link.state in GONE}, index)
+    _add_cues({key: entry for key, entry in after.items() if entry.link.state in _MAY_SHOW_SUCCESSORS}, index)
     cancel_due(due | {key for key in altered if after[key].link.linked_to != before[key].link.linked_to})
     if job_id and due:
         causes = {key: before[key].link.anchor_id or 0 for key in due}
-        make_due({key: after[key] for key in due}, index, job_id(), causes)
+        make_due({key: after[key] for key in due}, index, job_id(), causes, decided=False)
 
 
 def _is_due(before: Link, after: Link, changed: Collection[int], index: Index) -> bool:
@@ -105,7 +106,9 @@ def _checked_letter_by_letter(entry: Entry, index: Index) -> Entry:
     """A corrected accent or capital puts a heading out of date, although it still matches."""
     text, heading, link = entry
     authority = index.authorities[link.authority_id or 0]
-    is_current = same_text(subfields(heading.content(link.depth)), controlled(authority.content))
+    is_current = same_text(
+        subfields(heading.content(link.depth)), controlled(authority.form_for(heading, link.depth)[1])
+    )
     return entry if is_current else Entry(text, heading, replace(link, state=State.OUT_OF_DATE))
 
 
@@ -142,8 +145,9 @@ def _add_cues(entries: Entries, index: Index) -> None:
         keys += cancelled(keys) if keys else ()
         # One whose creation is undone has no keys left to be known by.
         watched = {link.anchor_id, *(link.others or ()), *(each.id for each in index.identified_by(heading))}
-        if link.state in GONE:
-            watched.update(variant.id for variant in index.matching(heading, link.depth))
+        if link.state in _MAY_SHOW_SUCCESSORS:
+            depths = [link.depth] if link.state in GONE else range(len(heading.keys))
+            watched.update(variant.id for depth in depths for variant in index.matching(heading, depth))
         for authority_id in filter(None, watched - {link.authority_id}):
             succession = index.successions.get(authority_id)
             keys += [f"#{authority_id}", *(succession.keys if succession else ())]
@@ -167,11 +171,13 @@ def cancel_due(ids: Collection[int]) -> None:
             execute(statement, [numbers(ids)])
 
 
-def make_due(entries: Entries, index: Index, job_id: int, causes: Mapping[int, int], *, identify: bool = False) -> None:
+def make_due(
+    entries: Entries, index: Index, job_id: int, causes: Mapping[int, int], *, decided: bool, identify: bool = False
+) -> None:
     if not entries:
         return
     wanted = {key: (heading, link) for key, (_, heading, link) in entries.items()}
-    targets = index.targets(wanted, wanted if identify else ())
+    targets = index.targets(wanted, wanted if identify else (), decided=decided)
     with using_indexes():
         execute(
             f"""

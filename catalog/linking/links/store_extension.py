@@ -3,29 +3,28 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from catalog.folding import SEPARATOR
-from catalog.headings import AUTHORISED, HEADING_TAGS, SEE_FROM, heading_key
+from catalog.headings import SEE_FROM, heading_key
 from catalog.keys import AUTHORITY
 from catalog.linking import links
-from catalog.linking.headings import headings_of
+from catalog.linking.headings.parts import headings_of
+from catalog.linking.links.facts import NO_HEADING, Facts, authority_facts, note_facts
 from catalog.linking.links.usage import filed_under, mark_dormant
 from catalog.linking.models import Heading
 from catalog.linking.states import State
 from catalog.marc import stored
-from catalog.marc.record import Field, Record, first_value
+from catalog.marc.record import Record
 from catalog.sql import NUMBERS, TEXTS, numbers, texts
 from catalog.store import Change, Extension, lookups
-from catalog.store.preparation import Prepared, is_deleted
+from catalog.store.preparation import Prepared
 from catalog.store.relations import HEADINGS
 from common.bulk import batched, copy_rows, copy_text, execute, fetch, using_indexes
 from jobs.submit import submit
 
-NAME = "linking"
+# The name is part of the checksum by which the store skips a record whose extras are as they were.
+# So when `prepare` comes to find more in the same record, it needs a new name, and a migration must queue Relink.
+NAME = "headings"
 # In `Prepared.extras`, the digest that a bib had before we altered it.
 ORIGINAL = "original"
-_MAIN_TAGS = frozenset(tag for tag in HEADING_TAGS if tag[0] == AUTHORISED)
-_CODED_TAGS = frozenset({"001", "003", "008", "010", "024", "035", "040"})
-_NO_HEADING = ("", "")
 _CHANGE_COLUMNS = {
     "authority_id": "int8",
     "job_id": "int8",
@@ -39,6 +38,8 @@ _NEAR = f"""
         SELECT key, bool_or(tag < '2') AS is_main FROM (
             SELECT key, tag FROM {HEADINGS} AS present WHERE record_id = ANY({NUMBERS}) AND tag < '5'
             UNION ALL SELECT old_key, '{SEE_FROM}' FROM linking_headingchange WHERE authority_id = ANY({NUMBERS})
+            UNION ALL SELECT key, CASE WHEN change_id IS NULL THEN tag ELSE '{SEE_FROM}' END
+            FROM linking_form WHERE authority_id = ANY({NUMBERS})
         ) AS present_and_former GROUP BY key ORDER BY key
     )
     SELECT id FROM filed, LATERAL ({filed_under("filed.key", "is_main AND holder.key = filed.key")}) AS by_text
@@ -48,17 +49,12 @@ _NEAR = f"""
 """
 
 
-def prepare(pairs: Sequence[tuple[Prepared, Record]]) -> list[str | dict[int, str]]:
+def prepare(pairs: Sequence[tuple[Prepared, Record]]) -> list[Facts | dict[int, str]]:
     """An authority's facts, or a live bib's headings by id."""
     return [
-        _joined_facts(record) if each.record_type == AUTHORITY else {} if each.deleted else headings_of(record)
+        authority_facts(record) if each.record_type == AUTHORITY else {} if each.deleted else headings_of(record)
         for each, record in pairs
     ]
-
-
-def _joined_facts(authority: Record) -> str:
-    (tag, content), coded = authority_facts(authority)
-    return f"{tag}{content}{SEPARATOR}{coded}"
 
 
 def headings_in(bib: Prepared) -> dict[int, str]:
@@ -66,23 +62,10 @@ def headings_in(bib: Prepared) -> dict[int, str]:
     return headings
 
 
-def authority_facts(authority: Record) -> tuple[Field, str]:
-    """Its 1XX, which is empty if it is deleted, and the numbers and codes that a link to it can rest on."""
-    if is_deleted(authority):
-        return _NO_HEADING, ""
-    coded = ""
-    for tag, content in authority.fields:
-        if tag in _MAIN_TAGS:
-            return (tag, content), coded
-        if tag in _CODED_TAGS:
-            # Each agency that edits a record adds a $d to its 040; the thesaurus is in $f.
-            coded += (first_value(content, "f") or "") if tag == "040" else content
-    return _NO_HEADING, coded
-
-
-def facts_of(authority: Prepared) -> tuple[Field, str]:
-    heading, _, coded = authority.extras[NAME].partition(SEPARATOR)
-    return (heading[:3], heading[3:]), coded
+def facts_of(authority: Prepared) -> Facts:
+    """From another process, its tuples come as lists."""
+    (tag, content), coded, traits, forms = authority.extras[NAME]
+    return Facts((tag, content), coded, traits, [(form[0], form[1]) for form in forms])
 
 
 def heading_by_heading(changes: Sequence[Change]) -> Iterator[Sequence[Change]]:
@@ -157,6 +140,11 @@ def note_originals(pairs: Iterable[tuple[bytes, int]]) -> None:
 
 def _authorities_written(changes: list[Change], job_id: int | None) -> None:
     changed, steady = _compare_with_earlier([change for change in changes if not change.created], job_id)
+    altered = [change for change in changes if change.created or not change.same_extras]
+    note_facts(
+        {change.record_id: facts_of(change.prepared) for change in altered},
+        [change.record_id for change in altered if change.previous_version],
+    )
     if not Heading.objects.exists():
         return
     # With no job, a person restored a version. Its bibs may be many, so a job of their own corrects them.
@@ -177,9 +165,9 @@ def _compare_with_earlier(updates: list[Change], job_id: int | None) -> tuple[se
         now = facts_of(change.prepared)
         if was == now:
             steady.add(change.record_id)
-        elif (old := was[0]) != (new := now[0]):
+        elif (old := was.heading) != (new := now.heading) or was.forms != now.forms:
             changed.add(change.record_id)
-            if old != _NO_HEADING and not change.undone:
+            if old not in (new, NO_HEADING) and not change.undone:
                 rows.append((change.record_id, job_id, heading_key(*old), *old, *new))
     if rows:
         copy_rows("linking_headingchange", _CHANGE_COLUMNS, rows)
@@ -199,9 +187,8 @@ def _headings_near(changes: list[Change]) -> set[int]:
         return set()
     known = [change.record_id for change in changes if change.previous_version]
     cues = [f"#{record_id}" for record_id in known] + [key for change in changes for key in change.prepared.keys]
-    return _ids(
-        _NEAR, numbers(change.record_id for change in changes), numbers(known), numbers(known), texts(sorted(cues))
-    )
+    ids = numbers(change.record_id for change in changes)
+    return _ids(_NEAR, ids, numbers(known), ids, numbers(known), texts(sorted(cues)))
 
 
 def _ids(statement: str, *params: str) -> set[int]:

@@ -42,10 +42,13 @@ def filed_under(key: str, holders: str) -> str:
         SELECT id FROM linking_heading
         WHERE {begins_with("key", key)} AND stem <= length({key}) AND (state <> {State.LINKED} OR stem < length(key))
         UNION ALL
-        SELECT id FROM {HEADINGS} AS holder, LATERAL (
+        SELECT id FROM (
+            SELECT key, record_id, tag, NULL::bigint AS change_id FROM {HEADINGS} AS present
+            UNION ALL SELECT key, authority_id, tag, change_id FROM linking_form
+        ) AS holder, LATERAL (
             SELECT id FROM linking_heading WHERE authority_id = holder.record_id AND state + 0 = {State.LINKED} OFFSET 0
         ) AS linked
-        WHERE {holders} AND holder.tag < '2'
+        WHERE {holders} AND holder.tag < '2' AND holder.change_id IS NULL
     """
 
 

@@ -13,7 +13,9 @@ from catalog.folding import folded_words
 from catalog.headings import HEADING_TYPES
 from catalog.linking import links
 from catalog.linking.corrections.propagation import make_due
-from catalog.linking.headings import headings_of, located_headings, names_before_titles
+from catalog.linking.headings import located_headings
+from catalog.linking.headings.parts import headings_of, parts_of
+from catalog.linking.headings.traits import is_obsolete
 from catalog.linking.links import usage
 from catalog.linking.models import DueHeading, Heading
 from catalog.linking.review import decisions, journal
@@ -30,13 +32,14 @@ ADVICE = {
     State.OUT_OF_DATE: "The link stands, but these bibs still have an older or variant form of the heading.",
     State.TYPE_CHANGED: "The authority is now another type of heading. Correcting the bibs changes the field's tag.",
     State.SPLIT: "The authority was split. Accept a successor for all of these bibs, or tick some and give them one.",
-    State.DELETED: "The authority was deleted, and has no one successor of the same type.",
-    State.WRONG_IDENTIFIER: "The $0 names an authority that never had this text, or is of another thesaurus.",
+    State.DELETED: "The authority was deleted or is obsolete, and has no one successor of the same type.",
+    State.WRONG_IDENTIFIER: "The $0 names another record: with other text, of another thesaurus, or not yet here.",
     State.SEVERAL: "More than one authority has, or had, this text.",
     State.FORMER: "An authority once had this heading.",
     State.SEE_FROM: "An authority has this text as a see-from reference.",
     State.UNDIFFERENTIATED: "The authority stands for several people, or only refers to other headings.",
     State.BARE_NAME: "With no dates or qualifier, this could be someone else of the same name.",
+    State.WRONG_USE: "By its 008/14-16, the authority is not to be used in this kind of field.",
 }
 
 
@@ -125,7 +128,9 @@ def rows_of(headings: Iterable[Any], *, counted: bool = True) -> list[Row]:
     ids = {each for heading in headings for each in (*heading.link.candidates, heading.anchor_id) if each}
     records = Record.objects.select_related("entry").defer("entry__words").in_bulk(ids)
     counts = usage.bib_counts(heading.id for heading in headings) if counted else {}
-    deleted = {record_id: record for record_id, record in records.items() if record.deleted}
+    deleted = {
+        record_id: record for record_id, record in records.items() if record.deleted or is_obsolete(record.parsed())
+    }
     return [
         Row(
             each,
@@ -138,17 +143,20 @@ def rows_of(headings: Iterable[Any], *, counted: bool = True) -> list[Row]:
     ]
 
 
-def rows_of_bib(bib: Record) -> list[tuple[str, Row, Row | None]]:
-    """Its headings in their order: each one's tag, its row, and the row of the name before any title in it."""
-    record = bib.parsed()
+def rows_of_bib(bib: Record) -> list[tuple[str, Row, list[Row]]]:
+    """Its headings in their order: each one's tag, its row, and the rows of its parts that have an authority."""
+    record, found = bib.parsed(), []
     stored = with_progress().filter(id__in=headings_of(record))
     rows = {row.heading.id: row for row in rows_of(stored, counted=False)}
-    names = {position: rows.get(key) for position, (key, _) in names_before_titles(record).items()}
-    return [
-        (record.fields[position][0], rows[key], names.get(position))
-        for position, (key, _) in located_headings(record).items()
-        if key in rows
-    ]
+    for position, (key, text) in located_headings(record).items():
+        if key in rows:
+            parts = [part for part in parts_of(*record.fields[position], text) if part.id in rows]
+            parts = [part for part in parts if rows[part.id].heading.state]
+            # A jurisdiction, or a title without its article, speaks for the field.
+            if parts and parts[0].is_whole and not rows[key].heading.state:
+                key = parts.pop(0).id
+            found.append((record.fields[position][0], rows[key], [rows[part.id] for part in parts]))
+    return found
 
 
 @transaction.atomic

@@ -76,7 +76,7 @@ def divide(heading_id: int, authority_id: int, job_id: int) -> None:
     with journal.carried_out_by(lambda: job_id):
         journal.note(entries, {heading_id: entry})
     links.cancel_due([heading_id])
-    links.make_due({heading_id: entry}, index, job_id, {heading_id: link.anchor_id or 0}, identify=True)
+    links.make_due({heading_id: entry}, index, job_id, {heading_id: link.anchor_id or 0}, decided=True, identify=True)
 
 
 def _settle(entries: links.Entries, index: Index) -> links.Entries:
@@ -92,5 +92,5 @@ def _depth(heading: BibHeading, link: Link, authority: Authority, index: Index) 
         return depth
     if link.state in (State.SPLIT, State.DELETED, State.TYPE_CHANGED):
         return link.depth
-    pairs = list(zip(heading.parts[1:], subdivided(authority.content)[1:], strict=False))
+    pairs = list(zip(heading.parts[1:], subdivided(authority.form_for(heading, link.depth)[1])[1:], strict=False))
     return next((number for number, (ours, its) in enumerate(pairs) if naco(ours) != naco(its)), len(pairs))

@@ -8,7 +8,7 @@ from django.db.models import Max, QuerySet
 from msgspec import to_builtins
 
 from catalog.linking import links
-from catalog.linking.links.store_extension import authority_facts
+from catalog.linking.links.facts import authority_facts
 from catalog.linking.models import Decision
 from catalog.linking.states import Link
 from catalog.marc import stored

@@ -10,9 +10,8 @@ from django.utils import timezone
 from accounts.roles import Role
 from catalog.headings import HEADING_TYPES, heading_text
 from catalog.linking.corrections.rewriting import about_880
-from catalog.linking.headings import BibHeading, kind_of
+from catalog.linking.headings import JURISDICTION, NAMES, BibHeading, kind_of
 from catalog.linking.links.usage import IS_SUPERSEDED, flush_usage_index
-from catalog.linking.review import places
 from catalog.linking.states import LINKED_STATES, State
 from catalog.sql import numbers
 from catalog.store.relations import RECORDS, SEARCH_ENTRIES
@@ -117,7 +116,7 @@ class ChangedHeadings(Report):
 class BibsNotUpdated(Report):
     name = "bibs_not_updated"
     label = "Bibs that could not be updated"
-    about = "Bibs that still have an authority’s old heading, in a field, an 880 or a $z, each with the reason."
+    about = "Bibs that still have an authority’s old heading, in a field or an 880, each with the reason."
     columns = ("Title", "Bib UUID", "Heading in the bib", "Authority's heading", "Reason")
     query = f"""
         WITH behind AS (
@@ -129,8 +128,6 @@ class BibsNotUpdated(Report):
             SELECT bib_id, id, key, text, authority_id, state, '', paired_field
             FROM linking_holdback JOIN linking_usage USING (bib_id) JOIN linking_heading ON id = heading_id
             WHERE paired_field <> '' AND id = ANY(headings)
-            UNION ALL
-            SELECT bib_id, id, key, text, place_id, NULL, '', '' FROM ({places.HEADINGS_WITH_OLD_PLACES}) AS h, {_BIBS}
         )
         SELECT bib.label, bib.uuid, text, authority.label, state, reason, paired_field
         FROM behind JOIN {RECORDS} AS bib ON bib.id = bib_id
@@ -139,15 +136,10 @@ class BibsNotUpdated(Report):
         ORDER BY key, behind.id, bib_id
     """
 
-    def arguments(self, run: Run) -> dict[str, Any]:
-        return places.old_places()
-
     def cells(self, *row: Any) -> Cells:
         title, uuid, text, authorised, state, reason, paired_field = row
         if paired_field:
             reason = about_880(paired_field)
-        elif state is None:
-            reason = "A $z has the old name of the place. Subdivisions are never corrected."
         elif not (reason and state == State.OUT_OF_DATE):
             reason = f"{State(state).label}: awaits review."
         return title, str(uuid), str(BibHeading.of(text)), authorised, reason
@@ -158,11 +150,16 @@ class UnlinkedHeadings(Report):
     label = "Unlinked headings"
     about = "Bib headings with no authority, the most used first: the records most worth fetching."
     columns = ("Bibs", "Heading", "Type", "Thesaurus", "Status")
-    # Spellings that differ only in capitals, punctuation or $0 count as one heading.
+    # Spellings that differ only in capitals, punctuation or $0 count as one heading. Subdivisions are left out,
+    # and so is a corporate name that is counted as a jurisdiction.
     query = f"""
         SELECT sum(bibs)::bigint, max(text COLLATE "C"), max(state)
-        FROM ({_FREQUENCIES}) AS used JOIN linking_heading USING (id)
-        WHERE state NOT IN ({numbers(LINKED_STATES)})
+        FROM ({_FREQUENCIES}) AS used JOIN linking_heading AS h USING (id)
+        WHERE state NOT IN ({numbers(LINKED_STATES)}) AND text COLLATE "C" < '18' AND (
+            state <> {State.UNLINKED} OR NOT starts_with(key, 'c') OR 'g' || substr(key, 2) NOT IN (
+                SELECT key FROM linking_heading WHERE starts_with(text, '{JURISDICTION}{NAMES}')
+            )
+        )
         GROUP BY key, split_part(text, chr(31), 1) ORDER BY 1 DESC, key, 2
     """
 

@@ -24,7 +24,7 @@ def candidate(record: Record) -> dict[str, Any]:
 
 
 @register.simple_tag
-def bib_headings(record: Record) -> list[tuple[str, review.Row, review.Row | None]]:
+def bib_headings(record: Record) -> list[tuple[str, review.Row, list[review.Row]]]:
     return review.rows_of_bib(record)
 
 

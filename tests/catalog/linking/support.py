@@ -2,6 +2,8 @@ import csv
 import io
 
 from catalog.linking import review
+from catalog.linking.links import usage
+from catalog.linking.models import Heading
 from catalog.linking.states import State
 from catalog.models import Record
 from jobs.submit import submit
@@ -9,8 +11,8 @@ from tests.catalog import records
 from tests.support import files_of, work_off
 
 
-def authority(number, *lines, thesaurus="a", shared_name=False, status="n", kind="a"):
-    fixed = f"240115n| {kind}z{thesaurus}nnaabn          |a a{'b' if shared_name else 'a'}a      "
+def authority(number, *lines, thesaurus="a", shared_name=False, status="n", kind="a", uses="aab"):
+    fixed = f"240115n| {kind}z{thesaurus}nn{uses}n          |a a{'b' if shared_name else 'a'}a      "
     return records.authority(f"008 {fixed}", f"010   $a{number}", *lines, status=status)
 
 
@@ -46,3 +48,8 @@ def report_rows(name):
 def rows_in(report):
     [content] = files_of(report).values()
     return list(csv.reader(io.StringIO(content.decode("utf-8-sig"))))[1:]
+
+
+def every_link():
+    """The links of the headings and parts that bibs have, by text."""
+    return {each.text: each.link for each in usage.in_use(Heading.objects.all())}

@@ -15,6 +15,7 @@ from catalog.models import JobWrite, Record
 from common.bulk import fetch
 from imports import batches
 from jobs.models import Job
+from jobs.submit import submit
 from jobs.waiting import wait
 from tests.catalog import records
 from tests.catalog.linking.support import authority, bib, bibs, headings_in_bibs, report_rows, standing, to_review
@@ -274,6 +275,11 @@ def test_the_update_pair(db, shared_data):
     first, second, third = sorted((shared_data / "marc" / "update-pair").glob("*.mrc"))
     run_import(first)
     run_import(second)
+    # The authorities were renumbered and the bib's $0 values were not, so they name other records.
+    assert len(to_review("wrong_identifier")) == 13
+    work_off(
+        submit("review_headings", {"decision": "accept", "show": "wrong_identifier", "q": "", "correct": False}, None)
+    )
     before, [old] = stored_bytes(), headings_in_bibs()
     job = run_import(third)
     [new] = headings_in_bibs()

@@ -78,7 +78,20 @@ CASES = {
     "700 1 $aGrass, G.$0https://viaf.org/viaf/5/": ("linked", "Grass, G."),
     "650  2$aCats.$0(DNLM)D002415": ("linked", CATS),
     "650  7$aCats.$2fast$0sh1": ("wrong_identifier", CATS),
-    "650  0$aCats.$0sh999": ("linked", CATS),
+    "650  0$aCats.$0sh999": ("wrong_identifier", CATS),
+    "650  0$aCats$zIowa.$0sh999": ("linked", CATS),
+    "650  0$aCats.$0(DE-588)999": ("linked", CATS),
+    "600 10$aTwain, Mark,$d1835-1910$xHomes.$0(DLC)no 999": ("wrong_identifier", TWAIN),
+    "700 1 $aGrass, G.$0(DE-588)12-6": ("wrong_identifier", "Grass, G."),
+    "700 12$aTwain, Mark,$d1835-1910.$tTom Sawyer.$lDutch.$0n2": ("unlinked",),
+    "600 11$aTwain, Mark,$d1835-1910.": ("linked", TWAIN),
+    "600 12$aTwain, Mark,$d1835-1910.": ("linked", TWAIN),
+    "600 16$aTwain, Mark,$d1835-1910.": ("unlinked",),
+    "600 17$aGrass, G.$0(DE-588)11-8$2gnd": ("linked", "Grass, G."),
+    "650  1$aCats.": ("unlinked",),
+    "440  0$aPenguin classics ;$v12": ("linked", "Penguin classics"),
+    "730 4 $aThe Penguin classics.": ("linked", "Penguin classics"),
+    "730 3 $aThePenguin classics.": ("unlinked",),
 }
 
 

@@ -185,7 +185,7 @@ def test_the_pages_say_when_a_job_is_correcting_a_heading_and_why_a_bib_kept_it(
     run_import(
         [authority("sh1", "150   $aCats", "450   $aFelis catus"), bib(1, CATS)], profile(protections=[{"tag": "650"}])
     )
-    client, heading_id = client_for(librarian), Heading.objects.get().id
+    client, heading_id = client_for(librarian), Heading.objects.get(text__contains="Felis").id
     client.post("/authority-control/decide/", {"do": f"accept {heading_id}", "correct": "on"})
     assert "Being corrected" in client.get("/authority-control/").text
     work()

@@ -1,4 +1,4 @@
-"""What a heading change does to the rest of a bib: names before titles, 880s, places in $z and protected fields."""
+"""What a heading change does to the rest of a bib: names before titles, 880s and protected fields."""
 
 import pytest
 
@@ -48,7 +48,7 @@ def test_a_reload_does_not_bring_back_a_name_that_another_field_has_had_to_keep(
 
 def test_a_bibs_page_shows_the_link_of_a_name_before_a_title(client_for, staff):
     run_import([LEE, bib(1, f"700 12{LIVING}$tOrigins.")])
-    [(tag, whole, name)] = review.rows_of_bib(bibs()[0])
+    [(tag, whole, [name])] = review.rows_of_bib(bibs()[0])
     assert (tag, whole.status, name.status) == ("700", "Not linked", "Linked")
     assert f"/authority-control/headings/{name.heading.id}/" in client_for(staff).get(bibs()[0].get_absolute_url()).text
 
@@ -82,27 +82,6 @@ def test_an_880_stays_paired_when_its_field_changes_tag(work):
     submit("review_headings", {"decision": "accept", "show": "", "q": "", "correct": True}, None)
     work()
     assert headings_in_bibs() == [["610 20$6880-01$aKings (Band)", "880 24$6610-01/(N$aКороли."]]
-
-
-def test_a_changed_place_stays_in_subdivisions_and_is_listed():
-    def places(country, city):
-        return [
-            authority("n1", f"151   $a{country}"),
-            authority("n2", f"151   $a{city} (Ukr.)", f"781  0$zUkraine$z{city}"),
-        ]
-
-    lines = ["650  0$aCats$zSwaziland$xHistory.", "650  0$aDogs$zUkraine$zKiev."]
-    others = ["650  0$aDogs$zOhio$zKiev.", "650  0$aDogs$zUkraine.", "650  6$aChats$zSwaziland."]
-    run_import([*places("Swaziland", "Kiev"), bib(1, *lines), bib(2, *others)])
-    job = run_import(places("Eswatini", "Kyiv"))
-    assert headings_in_bibs() == [lines, others]
-    reason = "A $z has the old name of the place. Subdivisions are never corrected."
-    assert report_rows("bibs_not_updated") == [
-        ["Title 1", str(bibs()[0].uuid), "Cats--Swaziland--History", "Eswatini", reason],
-        ["Title 1", str(bibs()[0].uuid), "Dogs--Ukraine--Kiev", "Kyiv (Ukr.)", reason],
-    ]
-    run_undo(job)
-    assert report_rows("bibs_not_updated") == []
 
 
 def test_what_a_bibs_own_import_protected_stays_until_another_import_writes_the_bib():
