@@ -17,7 +17,7 @@ from catalog.marc.formats import JSON
 from catalog.models import Record
 from catalog.normalisers import uuid_in
 from catalog.rules import map_record
-from catalog.search import SCOPES
+from catalog.search.keywords import SCOPES
 from catalog.source_files import SOURCE_FILES
 from common.api import Listing, Paging, listing_of, valid
 from common.text import is_id

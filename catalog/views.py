@@ -31,7 +31,7 @@ def _search(request: HttpRequest, record_type: str, template: str) -> HttpRespon
     if form.is_valid():
         search = form.search()
         page = search.page(request.GET.get("before") or request.GET.get("after", ""), PAGE_SIZE)
-        context |= {"search": search, "page": page, "hits": [display.Hit(record, search.text) for record in page]}
+        context |= {"search": search, "page": page, "hits": [display.Hit(record, search.words.text) for record in page]}
     return render(request, template, context)
 
 

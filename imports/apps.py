@@ -8,6 +8,7 @@ class ImportsConfig(AppConfig):
 
     def ready(self) -> None:
         from catalog.edits import signals
+        from imports import query_terms  # noqa: F401  It registers its terms.
         from imports.suppliers import undoing
 
         signals.records_restored.connect(undoing.forget_later_copies)

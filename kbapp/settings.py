@@ -33,6 +33,7 @@ PROJECT_APPS = [
     "holdings.holdingsiq",
     "holdings.history",
     "catalog",
+    "catalog.search",
     "catalog.edits",
     "imports.profiles",
     "imports",

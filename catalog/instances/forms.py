@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from catalog.instances import numbers, schema
 from catalog.keys import BIB
-from catalog.search import Search
+from catalog.search.keywords import Search
 
 
 def _text(label: str | None = None, help_text: str = "") -> forms.CharField:

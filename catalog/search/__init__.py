@@ -1,5 +1,4 @@
-"""Finding records: by words, identifiers and filters, or by browsing headings (`browse`)."""
+"""Finding records: by words (`keywords`), by a query (`query`), by a list of IDs (`lists`) or by browsing headings.
 
-from catalog.search.keywords import DELETED, EITHER, LIVE, SCOPES, Search
-
-__all__ = ["DELETED", "EITHER", "LIVE", "SCOPES", "Search"]
+A job takes any of the first three through `choosing`.
+"""

@@ -8,7 +8,7 @@ from django.urls import Resolver404, resolve
 
 from accounts import audit
 from accounts.models import User
-from catalog.search import DELETED
+from catalog.search.keywords import DELETED
 from changes.kinds import ITEM_KINDS
 from changes.models import Stream
 from common.errors import InputError

@@ -10,6 +10,8 @@ from django.http import QueryDict
 from catalog.forms import SearchForm, search_for
 from catalog.keys import AUTHORITY, BIB
 from catalog.models import Record
+from catalog.search.keywords import LIVE
+from catalog.search.terms import STATUSES
 from changes.kinds import ItemKind, register
 from common.errors import InputError
 from common.forms import named_problems
@@ -130,11 +132,11 @@ class CatalogueItems(ItemKind):
         )
 
     def current(self, items: QuerySet[Any], filter_: str) -> QuerySet[Any]:
-        items = items.filter(deleted=False)
+        items = items.filter(STATUSES[LIVE])
         if not filter_:
             return items
         query = _query(filter_, self._fields())
-        selects = [search_for(record_type, query).ids_sql() for record_type in self.record_types]
+        selects = [search_for(record_type, query).words.ids_sql() for record_type in self.record_types]
         sql = " UNION ALL ".join(f"({select.sql})" for select in selects)
         return items.filter(pk__in=RawSQL(sql, [param for select in selects for param in select.params]))
 
@@ -148,7 +150,11 @@ class CatalogueItems(ItemKind):
 
     def _fields(self) -> dict[str, Any]:
         """Not the status, since a stream decides for itself what is deleted."""
-        return {field.name: field for field in SearchForm(self.record_types[0], {}) if field.name != "status"}
+        return {
+            field.name: field
+            for field in SearchForm(self.record_types[0], {})
+            if field.name not in ("status", "query", "saved")
+        }
 
 
 @register

@@ -15,7 +15,7 @@ from django.shortcuts import get_object_or_404
 from accounts import audit
 from accounts.models import User
 from catalog.keys import AUTHORITY, BIB
-from catalog.search import DELETED
+from catalog.search.keywords import DELETED
 from changes.models import Stream
 from exports.eholdings.jobs import ExportHoldings, has_titles
 from exports.eholdings.selection import Selection

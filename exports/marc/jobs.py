@@ -4,24 +4,20 @@ from django.conf import settings
 from django.http import HttpRequest
 
 from accounts.roles import Role
-from catalog.keys import AUTHORITY, BIB
 from catalog.marc.formats import FORMATS
-from catalog.models import Record
+from catalog.search import choosing
+from catalog.search.models import NOUNS
 from exports.marc import fetching, reports, selection
 from exports.marc.dropping import dropper
 from exports.marc.models import Problem, Slice
 from exports.marc.params import ExportParams
 from exports.marc.profiles import with_current_rules
-from exports.marc.resolving import ID_KINDS
 from exports.marc.writing import OVERSIZE_SUFFIX, RecordWriter
 from jobs.kinds import JobKind, Params, register
 from jobs.models import Job
 from jobs.run import Run, WaitForParts
 
-NOUNS = {BIB: "bibs", AUTHORITY: "authorities", "": "records"}
 SMALL_JOB_RECORDS = 20_000
-# About that many UUIDs, or more if the file is compressed.
-SMALL_LIST_BYTES = 37 * SMALL_JOB_RECORDS
 
 
 @register
@@ -38,38 +34,22 @@ class ExportMarc(JobKind[ExportParams]):
     detail_template = "marc_exports/job.html"
 
     def describe(self, params: ExportParams) -> str:
-        noun = NOUNS[params["record_type"]]
-        match params["source"]:
-            case "ids":
-                return f"{noun.capitalize()} from {params['upload_name']}"
-            case "search":
-                return f"{noun.capitalize()} found by a search"
-            case "import":
-                return f"{noun.capitalize()} of job {params['import_job']}"
-            case _:
-                return f"All {noun}"
+        return choosing.describe(params)
 
     def parameters(self, params: ExportParams) -> dict[str, Any]:
         left_out = params["dropped_tags"] + ["999 ff"] * params["drop_identifiers"]
         shown = {
-            "Search": selection.search_summary(params.get("search", {})),
-            "Kind of ID": params.get("id_kind") and ID_KINDS[params["id_kind"]],
             "Format": FORMATS[params["format"]].label,
-            "Deleted records": "Included" if params["include_deleted"] else "",
             "Export profile": params["profile"],
             "Fields left out": ", ".join(left_out),
         }
-        return {label: value for label, value in shown.items() if value}
+        return choosing.parameters(params) | {label: value for label, value in shown.items() if value}
 
     def params_again(self, job: Job) -> Params:
         return dict(with_current_rules(job.params))
 
     def is_large(self, params: ExportParams) -> bool:
-        if params["source"] == "ids":
-            return bool(params["upload_size"] > SMALL_LIST_BYTES)
-        if params["source"] == "all":  # finding few of one type among many of the other is slow too
-            return Record.objects.filter(id__gt=SMALL_JOB_RECORDS).exists()
-        return selection.matching(params)[SMALL_JOB_RECORDS:].exists()
+        return choosing.is_large(params, SMALL_JOB_RECORDS)
 
     def run(self, run: Run[ExportParams]) -> None:
         if run.job.schedule_id and not run.checkpoint:
@@ -87,7 +67,7 @@ class ExportMarc(JobKind[ExportParams]):
             self._write(run, last, numbered=last > 1)
         if run.job.counts["exported"] < run.checkpoint.get("selected", 0):
             raise WaitForParts
-        reports.write_report(run)
+        reports.write_reports(run)
         reports.write_manifest(run)
 
     def run_part(self, run: Run[ExportParams]) -> None:
@@ -119,4 +99,5 @@ class ExportMarc(JobKind[ExportParams]):
         return {
             "side_files": [file for file in files if file.name.endswith(OVERSIZE_SUFFIX)],
             "report": next((file for file in files if file.name == reports.REPORT), None),
+            "suppressed": next((file for file in files if file.name == reports.SUPPRESSED_REPORT), None),
         }

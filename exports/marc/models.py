@@ -52,7 +52,7 @@ class Slice(models.Model):
 
 
 class Problem(models.Model):
-    """An ID that was not exported. Kept until its job has written the report."""
+    """An ID that was not exported, or whose record is suppressed. Kept until its job has written the report."""
 
     pk = models.CompositePrimaryKey("job_id", "position")
     job_id = models.BigIntegerField()

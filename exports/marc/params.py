@@ -1,5 +1,7 @@
 from typing import NotRequired, TypedDict
 
+from catalog.search.choosing import Choice
+
 
 class ProfileParams(TypedDict):
     """An export profile, and its rules as they stood."""
@@ -10,15 +12,7 @@ class ProfileParams(TypedDict):
     drop_identifiers: bool
 
 
-class ExportParams(ProfileParams):
-    source: str  # a key of `forms.SOURCES`
-    record_type: str  # "" takes both
-    include_deleted: bool
+class ExportParams(Choice, ProfileParams):
     format: str
-    # Each source has its own of these.
-    upload: NotRequired[int]
-    upload_name: NotRequired[str]
-    upload_size: NotRequired[int]
-    id_kind: NotRequired[str]
-    search: NotRequired[dict[str, str]]
-    import_job: NotRequired[int]
+    # Of a CSV or Excel file: the names of mapped fields, and places such as `245$a`.
+    columns: NotRequired[list[str]]

@@ -1,24 +1,32 @@
 """The files that account for an export: what was left out, and what each file holds."""
 
 import orjson
+from django.db.models import QuerySet
 
 from common.spreadsheet import CsvWriter, csv_blocks
 from exports.marc.models import Problem
 from exports.marc.params import ExportParams
+from exports.marc.selection import SUPPRESSED
 from jobs.run import Run
 
 MANIFEST = "manifest.json"
 REPORT = "not-exported.csv"
+SUPPRESSED_REPORT = "suppressed.csv"
 PROBLEMS_ON_PAGE = 20
 BATCH_SIZE = 100_000
 
 
-def write_report(run: Run[ExportParams]) -> None:
-    problems = Problem.objects.filter(job_id=run.job.pk).order_by("position")
+def write_reports(run: Run[ExportParams]) -> None:
+    lines = Problem.objects.filter(job_id=run.job.pk).order_by("position")
+    _write_report(run, lines.exclude(outcome=SUPPRESSED.outcome), REPORT, "problems")
+    _write_report(run, lines.filter(outcome=SUPPRESSED.outcome), SUPPRESSED_REPORT, "suppressed")
+
+
+def _write_report(run: Run[ExportParams], problems: QuerySet[Problem], name: str, result: str) -> None:
     first = list(problems.values("sheet", "line", "text", "outcome", "reason")[:PROBLEMS_ON_PAGE])
     if not first:
         return
-    with run.file(REPORT) as file:
+    with run.file(name) as file:
         writer = CsvWriter(file.out)
         writer.write_row(["Line", "ID", "Outcome", "Reason", "Sheet or file"])
         file.rows = 0
@@ -32,7 +40,7 @@ def write_report(run: Run[ExportParams]) -> None:
                     writer.write_encoded(lines)
                     file.rows += len(lines)
     with run.step() as step:
-        step.result["problems"] = first
+        step.result[result] = first
 
 
 def write_manifest(run: Run[ExportParams]) -> None:

@@ -9,10 +9,9 @@ from accounts.roles import Role, requires, user_of
 from catalog.models import Record
 from common.forms import posted
 from common.text import is_id
-from exports.marc.forms import ExportForm, ProfileForm, search_terms
-from exports.marc.jobs import NOUNS, ExportMarc
+from exports.marc.forms import ExportForm, ProfileForm
+from exports.marc.jobs import ExportMarc
 from exports.marc.models import ExportProfile
-from exports.marc.selection import search_summary
 from jobs.submit import submit
 
 
@@ -45,12 +44,7 @@ def ticked(request: HttpRequest) -> HttpResponse:
 
 
 def _start_page(request: HttpRequest, form: ExportForm) -> HttpResponse:
-    context = {
-        "form": form,
-        "noun": NOUNS.get(form["record_type"].value(), "records"),
-        "search": search_summary(search_terms(form["search"].value() or "")),
-    }
-    return render(request, "marc_exports/start.html", context)
+    return render(request, "marc_exports/start.html", {"form": form})
 
 
 @requires(Role.LIBRARIAN)

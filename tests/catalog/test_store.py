@@ -14,7 +14,7 @@ from catalog import keys, store
 from catalog.keys import AUTHORITY, BIB, KeySpec
 from catalog.marc import stored
 from catalog.models import AuthorityHeading, KeyIndex, MatchKey, Record, RecordVersion, SearchEntry
-from catalog.search import Search
+from catalog.search.keywords import Search
 from catalog.store import indexes, lookups
 from catalog.store.preparation import as_deleted, content_digest, prepare
 from common.bulk import execute, fetch

@@ -1,8 +1,8 @@
 from django import template
 
 from accounts.models import User
+from catalog.search.choosing import has_records
 from exports.marc.jobs import ExportMarc
-from exports.marc.selection import has_records
 
 register = template.Library()
 register.filter(has_records)

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exports.marc import id_lists
-from exports.marc.uuids import as_uuid, as_uuids
+from catalog.search.lists import id_lists
+from catalog.search.lists.uuids import as_uuid, as_uuids
 
 A, B, C = (str(UUID(int=0xABCDEF << 100 | number)) for number in range(3))
 

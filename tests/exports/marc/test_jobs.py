@@ -9,8 +9,10 @@ from catalog.marc.formats import FORMATS
 from catalog.marc.reading import frames, parse
 from catalog.marc.stored import decode
 from catalog.models import Record
+from catalog.search import choosing, results
+from catalog.search.lists import id_lists, resolving
 from common.errors import InputError
-from exports.marc import fetching, id_lists, reports, resolving, selection
+from exports.marc import fetching, reports
 from exports.marc.forms import ExportForm, ProfileForm
 from exports.marc.jobs import ExportMarc
 from exports.marc.models import Problem, Slice
@@ -129,7 +131,7 @@ def test_an_imports_records_include_those_that_it_left_unchanged(work):
 
     assert counts_of(second) == {"created": 1, "unchanged": 1}
     assert record_files(job) == {".mrc": marc_of(*Record.objects.filter(label__in=["Emma", "Sense"]).order_by("id"))}
-    assert not selection.has_records(rehearsal.pk)
+    assert not choosing.has_records(rehearsal.pk)
 
 
 def test_each_source_takes_its_own_records(work):
@@ -188,7 +190,7 @@ def test_a_profile_leaves_fields_out_as_it_stood_when_the_job_was_submitted(work
 
 
 def test_parts_split_by_count_and_size_and_the_manifest_lists_them(work, seven, settings, monkeypatch):
-    monkeypatch.setattr(selection, "QUERY_BATCH", 2)
+    monkeypatch.setattr(results, "ID_BATCH", 2)
     settings.MARC_PART_RECORDS = 3
     settings.MARC_FILE_BYTES = len(marc_of(*seven[:2]))
 

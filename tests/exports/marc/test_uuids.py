@@ -5,7 +5,7 @@ import pytest
 
 from catalog import store
 from catalog.models import Record
-from exports.marc import id_lists, uuids
+from catalog.search.lists import id_lists, uuids
 from tests.exports.marc.support import authority, bib, counts_of, marc_of, record_files, stored, submitted
 
 LOWEST, HIGHEST = str(UUID(int=0)), str(UUID(int=2**128 - 1))

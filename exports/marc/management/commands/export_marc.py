@@ -4,9 +4,9 @@ from typing import Any
 
 from catalog.keys import BIB, RECORD_TYPES
 from catalog.marc.formats import FORMATS, MARC
+from catalog.search.lists.resolving import ID_KINDS
 from exports.marc.forms import ExportForm
 from exports.marc.jobs import ExportMarc
-from exports.marc.resolving import ID_KINDS
 from jobs.commands import JobCommand, cleaned, existing_file
 from jobs.models import Job
 from jobs.submit import submit

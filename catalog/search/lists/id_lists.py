@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from django.template.defaultfilters import pluralize
 
+from catalog.search.lists.uuids import as_uuid
 from common.bulk import batched
 from common.tables import Row, tables
-from exports.marc.uuids import as_uuid
 
 # A part is handed out once an ID lies beyond it, so this is a little more than the usual part.
 BATCH_SIZE = 102_000

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from catalog.keys import AUTHORITY, BIB, CONTROL_NUMBER, LCCN, RECORD_TYPES, KeySpec
+from catalog.search.lists import uuids
 from catalog.store import lookups, reading
 from catalog.store.lookups import Summary
 from catalog.store.reading import Ids
 from common import bulk
-from exports.marc import uuids
 
 ID_KINDS = {
     "": "UUIDs, control numbers or LCCNs",

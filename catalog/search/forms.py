@@ -1,0 +1,122 @@
+"""The form by which a page, the API or a command says which records a job is to work on."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from django import forms
+from django.core.files.base import ContentFile
+
+from accounts.models import User
+from catalog.forms import QueryField, SavedSearchField, search_for, search_summary, search_terms
+from catalog.keys import AUTHORITY, BIB
+from catalog.search.choosing import Choice, has_records
+from catalog.search.lists.resolving import ID_KINDS
+from catalog.search.lists.uuids import as_uuid
+from catalog.search.models import NOUNS, SavedSearch
+from common.errors import InputError
+from jobs import uploads
+
+SOURCES = {
+    "ids": "A list of IDs",
+    "all": "The whole catalogue",
+    "search": "A query or saved search",
+    "import": "The records of an import",
+}
+
+
+class ChoiceForm(forms.Form):
+    """Draw it with search/choice.html, in a multipart form."""
+
+    source = forms.ChoiceField(label="Which records", choices=SOURCES, widget=forms.RadioSelect)
+    id_file = forms.FileField(
+        label="ID file",
+        required=False,
+        help_text="CSV, text or .xlsx, with a UUID, control number, LCCN, ISBN, ISSN or OCLC number on each row. "
+        "A header and other columns are fine.",
+    )
+    ids = forms.CharField(
+        label="Or paste the IDs", required=False, widget=forms.Textarea({"rows": 5, "spellcheck": "false"})
+    )
+    id_kind = forms.ChoiceField(label="The IDs are", required=False, choices=ID_KINDS)
+    search = forms.CharField(required=False, widget=forms.HiddenInput)
+    query = QueryField(required=False)
+    saved = SavedSearchField(label="Saved search")
+    import_job = forms.IntegerField(required=False, min_value=1, max_value=2**63 - 1, widget=forms.HiddenInput)
+    record_type = forms.ChoiceField(
+        label="Records", required=False, choices={"": "Bibs and authorities", BIB: "Bibs", AUTHORITY: "Authorities"}
+    )
+    include_deleted = forms.BooleanField(label="Include deleted records", required=False)
+    include_suppressed = forms.BooleanField(label="Include suppressed records", required=False)
+
+    def __init__(self, *args: Any, id_path: Path | None = None, **options: Any) -> None:
+        """A command gives its ID file as `id_path`."""
+        super().__init__(*args, **options)
+        self._id_path = id_path
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        given = self.cleaned_data
+        match given["source"]:
+            case "ids" if given["id_file"] and given["ids"]:
+                self.add_error("ids", "Choose a file or paste IDs, not both.")
+            case "ids" if not (given["id_file"] or given["ids"] or self._id_path):
+                self.add_error("id_file", "Choose a file, or paste some IDs.")
+            case "search":
+                self._clean_search()
+            case "import" if not has_records(given["import_job"] or 0):
+                self.add_error(None, "That job has no records.")
+
+    def _clean_search(self) -> None:
+        given = self.cleaned_data
+        terms = search_terms(given["search"]) | {name: given[name] for name in ("query", "saved") if given[name]}
+        if not (terms or given["record_type"]):
+            self.add_error("query", "Write a query, or choose a saved search.")
+            return
+        try:
+            if "saved" in terms:
+                saved = SavedSearch.named(terms["saved"])
+                terms["saved"], given["record_type"] = str(saved.pk), given["record_type"] or saved.record_type
+            given["record_type"] = given["record_type"] or BIB
+            search_for(given["record_type"], terms)
+        except InputError as error:
+            self.add_error(None, f"The search is not valid. {error}")
+        given["terms"] = terms
+
+    @property
+    def search_in_words(self) -> str:
+        """What a search page handed over."""
+        return search_summary(search_terms(self["search"].value() or ""))
+
+    @property
+    def noun(self) -> str:
+        return NOUNS.get(self["record_type"].value(), "records")
+
+    def choice(self, user: User | None) -> Choice:
+        """The job's parameters. An ID list is stored as an upload on the way."""
+        given = self.cleaned_data
+        params: Choice = {
+            "source": given["source"],
+            "record_type": given["record_type"],
+            "include_deleted": given["include_deleted"] and given["source"] != "search",
+        }
+        if given["include_suppressed"] and given["source"] in ("all", "import"):
+            params["include_suppressed"] = True
+        match given["source"]:
+            case "ids":
+                upload = uploads.store(self._id_path or given["id_file"] or _pasted(given["ids"]), user)
+                params |= {"upload": upload.pk, "upload_name": upload.name, "upload_size": upload.size}
+                params["id_kind"] = given["id_kind"]
+            case "search":
+                params["search"] = given["terms"]
+            case "import":
+                params["import_job"] = given["import_job"]
+        return params
+
+
+def _pasted(text: str) -> ContentFile[bytes]:
+    if "\n" not in text:  # a list typed across one line; an LCCN may hold spaces
+        words = text.split()
+        text = "\n".join(words if all(map(as_uuid, words)) else re.split("[,;\t]", text))
+    return ContentFile(text.encode(errors="replace"), name="a pasted list")

@@ -1,0 +1,135 @@
+"""What a search page's query string finds: words and filters, a query, a saved search, or all three together."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
+
+from catalog.models import Record
+from catalog.search.engine import Evaluation, listed
+from catalog.search.models import SavedSearch
+from catalog.search.query import And, CatalogueTerm, Query, parse, quoted
+from catalog.search.terms import ANY_STATUS, STATUSES, records_of
+from catalog.search.word_search import EITHER, LIVE, MOST_SORTED, SCOPES, Search, in_order
+from catalog.store import reading
+from catalog.store.reading import Ids
+from common.errors import InputError
+from common.paging import Page, Total
+
+# A page reads this many records at most. More need a scan.
+MOST_READ_FOR_A_PAGE = 5_000
+ID_BATCH = 100_000
+
+
+class NeedsScan(InputError):
+    def __init__(self, to_read: int) -> None:
+        super().__init__(f"No index answers this query, so {to_read:,} records must be read. Run it as a scan.")
+        self.to_read = to_read
+
+
+def checked(text: str, record_type: str) -> Query:
+    """The parsed query, once every record set, job and day that it names is known to be one."""
+    query = parse(text)
+    for term in query.terms():
+        if isinstance(term, CatalogueTerm):
+            records_of(term, record_type)
+    return query
+
+
+@dataclass(frozen=True)
+class Results:
+    words: Search
+    query_text: str = ""
+    saved: SavedSearch | None = None
+
+    @property
+    def is_everything(self) -> bool:
+        return self.query is None and self.words.is_everything
+
+    @cached_property
+    def query(self) -> Query | None:
+        texts = filter(None, [self.saved and self.saved.query, self.query_text])
+        parts = tuple(parse(text) for text in texts)
+        return And(parts) if len(parts) > 1 else next(iter(parts), None)
+
+    @cached_property
+    def status(self) -> str:
+        """A query that speaks of the status decides it."""
+        named = {term.name for term in self.query.terms() if isinstance(term, CatalogueTerm)} if self.query else set()
+        return EITHER if self.words.status == LIVE and "status" in named else self.words.status
+
+    def as_query(self) -> str:
+        """The whole search in the query language."""
+        words, parts = self.words, []
+        if words.text:
+            operator = "contains" if SCOPES[words.record_type][words.scope].zones else "="
+            parts.append(f"{words.scope} {operator} {quoted(words.text)}")
+        filters = {"heading_type": words.heading_type, "source_file": words.source_file}
+        parts += [f"{name} = {quoted(value)}" for name, value in filters.items() if value]
+        if words.status != LIVE:
+            parts.append(f"status = {quoted(ANY_STATUS if words.status == EITHER else words.status)}")
+        texts = [text for text in (self.saved and self.saved.query, self.query_text) if text]
+        return " and ".join(parts + (texts if len(parts + texts) == 1 else [f"({text})" for text in texts]))
+
+    def evaluation(self, among: QuerySet[Record] | None = None) -> Evaluation:
+        """Only for a search that has a query."""
+        assert self.query
+        words = replace(self.words, status=EITHER)
+        records = (Record.objects if among is None else among).filter(
+            STATUSES[self.status], record_type=words.record_type, undone=False
+        )
+        if not replace(words, status=LIVE).is_everything:
+            records &= words.records()
+        return Evaluation(self.query, words.record_type, records)
+
+    def batches(self, after: int = 0) -> Iterator[Ids]:
+        """The ids of every match in ascending order. A batch may be empty, so that a long scan can be cancelled."""
+        if self.query is None:
+            return batches_of(self.words.records(), after)
+        return (batch.ids for batch in self.evaluation().batches(after))
+
+    def records(self, among: QuerySet[Record] | None = None) -> QuerySet[Record]:
+        """Every match, for use in other SQL. A query is answered at once, however long that takes."""
+        records = Record.objects.all() if among is None else among
+        if self.query is None:
+            return records.filter(id__in=RawSQL(*self.words.ids_sql()))
+        return records.filter(id__in=listed(self.evaluation(among).ids()))
+
+    def quick_ids(self) -> Ids:
+        """Every match of a search that has a query, unless finding them takes a scan."""
+        evaluation = self.evaluation()
+        if (to_read := evaluation.to_read()) > MOST_READ_FOR_A_PAGE:
+            raise NeedsScan(to_read)
+        return evaluation.ids()
+
+    def page(self, cursor: str, size: int) -> Page[Record]:
+        """The first page, or the one that another's `before` or `after` names."""
+        if self.query is None:
+            return self.words.page(cursor, size)
+        if not (place := re.fullmatch(r"(from|older|newer)-([0-9]{1,18})", cursor or "from-0")):
+            raise InputError("That page link is damaged. Start again from the first page.")
+        kind, number, ids = place[1], int(place[2]), self.quick_ids()
+        if kind == "from" and len(ids) <= MOST_SORTED:
+            return self.words.sorted_page(ids.tolist(), number, size)
+        if kind == "newer":
+            end = min(int(ids.searchsorted(number, "right")) + size, len(ids))
+        else:
+            end = int(ids.searchsorted(number)) if kind == "older" else len(ids)
+        shown = ids[max(end - size, 0) : end][::-1].tolist()
+        return Page(
+            in_order(shown),
+            before=f"newer-{shown[0]}" if shown and end < len(ids) else None,
+            after=f"older-{shown[-1]}" if end > size else None,
+            counter=lambda: Total(len(ids)),
+        )
+
+
+def batches_of(records: QuerySet[Record], after: int = 0) -> Iterator[Ids]:
+    while len(ids := reading.ids_of(records.filter(id__gt=after).order_by("id")[:ID_BATCH])):
+        yield ids
+        if len(ids) < ID_BATCH:
+            return
+        after = ids.item(-1)
