@@ -145,10 +145,14 @@ class Decider:
             return self._delete(item, held, entry)
         # An identical bib may yet gain a $0, which is found out once the batch is decided.
         may_gain = action.write_identifiers and item.record_type == BIB
-        if held.digest == item.digest and not (may_gain or self.record_set_id):
-            return UNCHANGED
+        is_same = held.digest == item.digest
+        if is_same and self.ledger.is_plain(held):
+            if not (may_gain or self.record_set_id):
+                return UNCHANGED
+        elif is_same:
+            self.source.prepared(item)  # For its 999 ff.
         is_ours = bool(item.prepared and self.records.has_uuid_of(held, item.prepared))
-        is_whole = is_ours or (action.replace_whole and held.digest != item.digest)
+        is_whole = is_ours or (action.replace_whole and not is_same)
         if not (is_whole or held.deleted) and (copy := self.ledger.sent_before(held, item.digest)):
             if may_gain:
                 self._write(held, prepare(self.records.content(held), self.plan, record_type=BIB), entry)
@@ -188,10 +192,9 @@ class Decider:
         elif item.record_type == AUTHORITY or self.action.replace_whole or self.records.has_uuid_of(held, incoming):
             self._write(held, self._prepared(as_deleted(self.records.content(held)), held), entry)
         else:
-            sender = self.ledger.sender_of(self._record(item))
-            if not (result := self.ledger.withdrawal(held, sender)):
+            if not (result := self.ledger.withdrawal(held, delete := self._record(item))):
                 entry.subject = Stored(held.id) if held.id else entry.subject
-                entry.reason = self.ledger.why_not_withdrawn(held, sender) or ALREADY_WITHDRAWN
+                entry.reason = self.ledger.why_not_withdrawn(held, delete) or ALREADY_WITHDRAWN
                 return UNCHANGED if entry.reason == ALREADY_WITHDRAWN else Outcome.SKIPPED
             assert result.record
             self._write(held, self._prepared(result.record, held), entry, result)

@@ -17,7 +17,7 @@ def find(keys: Collection[str], limit: int) -> dict[str, list[int]]:
     if digests := [bytes.fromhex(key[1:]) for key in by_mark[DIGEST]]:
         for holders in (lookups.find_digests(digests), _former_holders(digests), linking.find_originals(digests)):
             for digest, ids in holders.items():
-                found.setdefault(digest_key(digest), []).extend(ids[:limit])
+                found.setdefault(digest_key(digest), []).extend(sorted(ids)[:limit])
     for mark in UUID_MARKS:
         if uuids := [key[1:] for key in by_mark[mark]]:
             ids_by_uuid = lookups.find_uuids(uuids, "uuid" if mark == ENTITY_UUID else "source_uuid")

@@ -35,6 +35,8 @@ class Supply(models.Model):
     """
 
     record_id = models.BigIntegerField(db_index=True)
+    # Tells a record's copies apart. One supplier has several if it sends one title under several control numbers.
+    slot = models.IntegerField()
     # The supplier is the record set, or else the agency.
     record_set = models.ForeignKey(
         RecordSet, models.PROTECT, null=True, db_constraint=False, db_index=False, related_name="supplies"

@@ -121,6 +121,7 @@ class Run(Generic[P]):
             else:
                 self._unsaved.counts.update(step.counts)
                 self._unsaved.result |= step.result
+                self._unsaved.irreversible |= step.irreversible
                 self.job.counts, self.job.result = (
                     dict(step.counts + Counter(self.job.counts)),
                     self.job.result | step.result,
@@ -143,6 +144,7 @@ class Run(Generic[P]):
         with self.step() as step, self._steps_joined() as total:
             yield
             step.counts, step.result, step.checkpoint = total.counts, total.result, self.checkpoint
+            step.irreversible = total.irreversible
 
     @contextmanager
     def _steps_joined(self) -> Iterator[Step]:

@@ -53,7 +53,8 @@ def run_again(job: Job, user: User | None) -> Job:
         raise InputError(f"{job} has not ended yet.")
     if not can_resume(job):
         return submit(job.kind, kinds.of(job).params_again(job), user, schedule=job.schedule)
-    afresh = {"ending": "", "error": "", "ended_at": None, "files_expired_at": None, "queued_at": Now()}
+    # An approval was for the data as it was then.
+    afresh = {"ending": "", "error": "", "decision": "", "ended_at": None, "files_expired_at": None, "queued_at": Now()}
     Job.objects.filter(pk=job.pk).update(
         status=Status.SCHEDULED, write_queue=job.type.write_queue, cancel_requested=False, **afresh
     )

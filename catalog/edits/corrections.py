@@ -5,13 +5,11 @@ from concurrent.futures import Executor
 from functools import partial
 from itertools import chain
 
-from django.conf import settings
-
 from catalog import linking, store
 from catalog.edits import log
 from catalog.edits.editor import Editor
 from catalog.edits.models import Edit, Outcome
-from catalog.edits.pool import process_pool
+from catalog.edits.pool import mapped, process_pool
 from catalog.edits.protections import protections_of
 from catalog.keys import AUTHORITY, BIB
 from common.bulk import batched
@@ -74,8 +72,7 @@ def correct_bibs(editor: Editor, find_bibs: Callable[[Step], object]) -> None:
 def _start(page: linking.Page, pool: Executor) -> Iterable[linking.Correction]:
     """Other processes correct a long page while this one writes the page before."""
     parts = [page._replace(bibs=bibs) for bibs in batched(page.bibs, CHUNK_SIZE)]
-    mapping = pool.map if settings.IMPORT_PROCESSES and len(parts) > 1 else map
-    return chain.from_iterable(mapping(linking.correct_page, parts))
+    return chain.from_iterable(mapped(pool, linking.correct_page, parts))
 
 
 def _entry(correction: linking.Correction) -> log.Entry:

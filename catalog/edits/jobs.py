@@ -11,7 +11,7 @@ from accounts.roles import Role
 from catalog import linking
 from catalog.edits.corrections import correct_bibs
 from catalog.edits.editor import Editor
-from catalog.edits.kinds import EditingJob, EditParams, for_real
+from catalog.edits.kinds import EditingJob, EditParams, for_real, spared_by
 from catalog.edits.models import Edit, Outcome
 from catalog.edits.pool import process_pool
 from catalog.edits.undoing import Undo
@@ -174,7 +174,11 @@ class UndoEdit(EditingJob[UndoParams]):
 
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
         undone = Job.objects.get(pk=job.params["job"])
-        return super().detail_context(job, request) | {"undone": undone, "undone_noun": editing_kind(undone).noun}
+        return super().detail_context(job, request) | {
+            "undone": undone,
+            "undone_noun": editing_kind(undone).noun,
+            "spared": spared_by(job),
+        }
 
 
 @register

@@ -159,12 +159,15 @@ class EditingJob(JobKind[P]):
             return context | {"real_run": self.real_runs_of(job).filter(kind=self.name, pk__gt=job.pk).first()}
         if self.nature == Edit.Nature.UNDO:
             return context
-        undone_by = Edit.objects.filter(job=job).values("undone_by")
+        # A decision's job may have been undone together with the import that it followed from.
+        undone_by = Job.objects.filter(pk__in=Edit.objects.filter(job=job).values("undone_by"))
+        undos = list(self.undos_of(job) | undone_by)
         return context | {
             "can_undo": self.can_undo(job),
             "cancel_page": reverse("edits:cancel", args=[job.pk]),
-            # A decision's job may have been undone together with the import that it followed from.
-            "latest_undo": (self.undos_of(job) | Job.objects.filter(pk__in=undone_by)).last(),
+            "latest_undo": undos[-1] if undos else None,
+            "restored": sum(each.counts.get(Outcome.RESTORED, 0) for each in undos),
+            "spared": spared_by(undos[-1]) if undos else 0,
         }
 
     def annotate(self, job: Job, rows: Sequence[reading.Row]) -> None:
@@ -183,3 +186,8 @@ class EditingJob(JobKind[P]):
 
 def for_real(params: Mapping[str, Any]) -> dict[str, Any]:
     return {**params, "dry_run": False}
+
+
+def spared_by(undo: Job) -> int:
+    """The records that an undo left as they were, but for those that were already back."""
+    return int(undo.counts.get(Outcome.SKIPPED, 0) - undo.result.get("already", 0))

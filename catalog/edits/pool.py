@@ -5,12 +5,12 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -18,6 +18,9 @@ from django.db import DEFAULT_DB_ALIAS, connections
 from catalog import store
 from catalog.store.preparation import CHUNK_SIZE, Plan, Prepared
 from common.bulk import batched
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
 
 _shared: Any = None
 
@@ -33,11 +36,15 @@ def process_pool(shared: object = None) -> Iterator[ProcessPoolExecutor]:
         pool.shutdown(cancel_futures=True)
 
 
+def mapped(pool: Executor, function: Callable[[Part], Result], parts: Sequence[Part]) -> Iterator[Result]:
+    """Results in order, each as soon as it is ready. A single part is not worth a process."""
+    return pool.map(function, parts) if settings.IMPORT_PROCESSES and len(parts) > 1 else map(function, parts)
+
+
 def prepare_in_pool(pool: Executor, sources: Sequence[tuple[str, bytes]], plan: Plan) -> list[Prepared]:
-    """`store.prepare_stored`, on every core if there are enough records."""
+    """`store.prepare_stored`, on every core."""
     parts = list(batched(sources, CHUNK_SIZE))
-    mapping = pool.map if settings.IMPORT_PROCESSES and len(parts) > 1 else map
-    return [*chain.from_iterable(mapping(partial(store.prepare_stored, plan=plan), parts))]
+    return [*chain.from_iterable(mapped(pool, partial(store.prepare_stored, plan=plan), parts))]
 
 
 def shared() -> Any:

@@ -130,3 +130,11 @@ def remove_identifiers(data: bytes) -> bytes:
     record = decode(data)
     kept = [field for field in record.fields if not is_identifiers(field)]
     return data if len(kept) == len(record.fields) else encode(Record(record.leader, kept))
+
+
+def control_numbers(data: bytes) -> tuple[bytes, bytes]:
+    """The 001 and 003 if they are the first two fields, as they nearly always are. It decodes nothing."""
+    if data[24:27] + data[36:39] != b"001003" or is_oversize(data):
+        return b"", b""
+    _, number, agency, _ = data.split(FIELD_END, 3)
+    return number, agency

@@ -48,7 +48,7 @@ def find_keys(keys: Iterable[str], limit: int = 20) -> dict[str, list[int]]:
 def find_digests(digests: Iterable[bytes]) -> dict[bytes, list[int]]:
     found: dict[bytes, list[int]] = {}
     for digest, record_id in fetch(
-        "SELECT digest, id FROM catalog_record WHERE digest = ANY(%b) AND NOT undone ORDER BY id",
+        "SELECT digest, id FROM catalog_record WHERE digest = ANY(%b) AND NOT undone",
         [list(digests)],
         indexed=True,
     ):
@@ -159,7 +159,8 @@ def find_superseded(digests: Iterable[bytes]) -> list[tuple[bytes, int, int | No
             SELECT job_id FROM {VERSIONS} AS next WHERE record_id = old.record_id AND version = old.version + 1
         )
         FROM catalog_recordversion AS old
-        WHERE digest = ANY(%b) AND NOT undone AND NOT (SELECT undone FROM catalog_record WHERE id = record_id)
-        ORDER BY record_id
+        WHERE digest = ANY((SELECT %b::bytea[])::bytea[])
+          AND NOT undone AND NOT (SELECT undone FROM catalog_record WHERE id = record_id)
     """
+    # The inner SELECT spares the planner an estimate for each digest.
     return fetch(statement, [list(digests)], indexed=True)

@@ -92,13 +92,10 @@ def prepare_stored(sources: Sequence[tuple[str, bytes]], plan: Plan) -> list[Pre
     return prepared
 
 
-Preparer = Callable[[Sequence[tuple[str, bytes]], Plan], list[Prepared]]
-
-
-def reversions(versions: Mapping[int, int], plan: Plan, preparer: Preparer = prepare_stored) -> list[Change]:
+def reversions(versions: Mapping[int, int], plan: Plan) -> list[Change]:
     """Changes that give records the content of earlier versions; 0 undoes a creation. This needs no lock."""
     earlier = lookups.versions([pair for pair in versions.items() if pair[1]])
-    prepared = preparer([(each.record_type, each.marc) for each in earlier.values()], plan)
+    prepared = prepare_stored([(each.record_type, each.marc) for each in earlier.values()], plan)
     changes = [
         Change(new, record_id, each.generated, each.undone)
         for new, ((record_id, _), each) in zip(prepared, earlier.items(), strict=True)

@@ -37,6 +37,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("record_id", models.BigIntegerField(db_index=True)),
+                ("slot", models.IntegerField()),
                 ("agency", models.TextField()),
                 ("live", models.BooleanField()),
                 ("rank", models.IntegerField()),

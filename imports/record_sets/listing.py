@@ -13,7 +13,7 @@ from jobs.models import Job
 def with_sizes() -> QuerySet[RecordSet]:
     is_live = Exists(Record.objects.live().filter(id=OuterRef("record_id")))
     supplies = Supply.objects.filter(is_live, record_set=OuterRef("pk"), is_current=True, live=True)
-    size = Subquery(supplies.values("record_set").annotate(size=Count("*")).values("size"))
+    size = Subquery(supplies.values("record_set").annotate(size=Count("record_id", distinct=True)).values("size"))
     return RecordSet.objects.select_related("package").annotate(size=Coalesce(size, 0))
 
 

@@ -23,11 +23,13 @@ def exclusive_key(name: str) -> str:
 
 def load(editor: Editor, params: ImportParams) -> None:
     run = editor.run
+    if run.checkpoint.get("is_loaded"):
+        return
     record_set, _ = RecordSet.objects.get_or_create(
         name__iexact=params["record_set"], defaults={"name": params["record_set"]}
     )
     before = members(record_set.pk).count()
-    may_wait = before and run.job.decision != holds.APPROVED and not run.checkpoint.get("is_loaded")
+    may_wait = before and run.job.decision != holds.APPROVED
     doubt: dict[str, Any] = {}
     try:
         # Only matching can tell how much goes, so the load is made in a transaction that a hold rolls back.

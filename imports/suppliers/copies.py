@@ -20,6 +20,7 @@ _OCLC = "ocolc"
 _agency_in = re.compile(r"\x1fa *\(([^)\x1f]+)\)").findall
 _COLUMNS = {
     "record_id": "int8",
+    "slot": "int4",
     "record_set_id": "int8",
     "agency": "text",
     "live": "bool",
@@ -31,13 +32,12 @@ _COLUMNS = {
     "is_current": "bool",
 }
 _CURRENT = f"""
-    SELECT record_id, record_set_id, agency, live, rank, digest, marc, version FROM imports_supply
+    SELECT record_id, record_set_id, agency, live, rank, digest, marc, version, slot FROM imports_supply
     WHERE record_id = ANY({NUMBERS}) AND is_current ORDER BY id
 """
-# A set's rows have no agency.
 _MARK_CURRENT = f"""
     UPDATE imports_supply AS supply SET is_current = is_last FROM (
-        SELECT id, id = max(id) OVER (PARTITION BY record_id, record_set_id, lower(agency)) AS is_last
+        SELECT id, id = max(id) OVER (PARTITION BY record_id, slot) AS is_last
         FROM imports_supply WHERE record_id = ANY({NUMBERS})
     ) AS ranked
     WHERE supply.id = ranked.id AND is_current <> is_last
@@ -63,6 +63,7 @@ class Copy(Struct, gc=False):
     marc: bytes | None = None
     live: bool = True
     rank: int = 0
+    slot: int = 0
     # Whether it has a row with its digest.
     is_saved: bool = False
 
@@ -77,12 +78,12 @@ def agency_of(record: Record) -> str:
 
 def load(heads: Collection[lookups.Summary]) -> dict[int, list[Copy]]:
     found, sets = defaultdict[int, list[Copy]](list), {}
-    for record_id, set_id, agency, live, rank, digest, marc, version in fetch(
+    for record_id, set_id, agency, live, rank, digest, marc, version, slot in fetch(
         _CURRENT, [numbers(each.id for each in heads)], indexed=True
     ):
         if digest:
             found[record_id].append(
-                Copy(Supplier(set_id, agency), digest, Stored(record_id, version), marc, live, rank, True)
+                Copy(Supplier(set_id, agency), digest, Stored(record_id, version), marc, live, rank, slot, True)
             )
         else:
             sets[record_id] = Supplier(set_id)
@@ -91,10 +92,24 @@ def load(heads: Collection[lookups.Summary]) -> dict[int, list[Copy]]:
     return found
 
 
+def plain_ones(heads: Collection[lookups.Summary]) -> set[int]:
+    """The records that are just what their one supplier last sent."""
+    jobs = _plain_jobs({each.job_id for each in heads})
+    statement = (
+        f"SELECT record_id FROM imports_supply WHERE record_id = ANY((SELECT {NUMBERS})::int8[]) AND digest IS NOT NULL"
+    )
+    with_rows = fetch(statement, [numbers(each.id for each in heads)], indexed=True)
+    return {each.id for each in heads if each.job_id in jobs}.difference(key for (key,) in with_rows)
+
+
+def _plain_jobs(job_ids: set[int | None]) -> set[int | None]:
+    """The imports among them whose every version came from their file."""
+    return _imports(job_ids).keys() - history.correcting_jobs(job_ids)
+
+
 def _last_imported(heads: list[lookups.Summary]) -> dict[int, tuple[int, bytes]]:
     """The number and digest of each one's last version from a file. Failing that, of its first."""
-    imports = _imports(job_ids := {each.job_id for each in heads})
-    plain = imports.keys() - history.correcting_jobs(job_ids)
+    plain = _plain_jobs({each.job_id for each in heads})
     found = {each.id: (each.version, each.digest) for each in heads if each.job_id in plain and not each.deleted}
     if not (others := [each.id for each in heads if each.id not in found]):
         return found
@@ -134,7 +149,8 @@ def save(rows: Iterable[Row], superseding: Collection[int]) -> None:
     def cells(copy: Copy, has_digest: bool, job_id: int | None) -> tuple[object, ...]:
         assert copy.supplier
         digest = copy.digest if has_digest else None
-        return copy.at.record_id, *copy.supplier, copy.live, copy.rank, digest, copy.marc, copy.at.version, job_id, True
+        facts = copy.live, copy.rank, digest, copy.marc, copy.at.version
+        return copy.at.record_id, copy.slot, *copy.supplier, *facts, job_id, True
 
     copy_rows("imports_supply", _COLUMNS, (cells(*row) for row in rows))
     mark_current(superseding)

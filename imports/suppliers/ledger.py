@@ -18,6 +18,7 @@ from imports.profiles.actions import ActionSpec
 from imports.profiles.merging import merge
 from imports.suppliers import copies
 from imports.suppliers.copies import Copy, Row, Supplier, agency_of
+from imports.suppliers.identity import own_copy
 from imports.suppliers.merging import Merge
 from imports.working_set import Held, WorkingSet
 
@@ -35,12 +36,14 @@ class Ledger:
     def __init__(self, records: WorkingSet, record_set_id: int | None, job_id: int) -> None:
         self.records = records
         self.record_set = Supplier(record_set_id) if record_set_id else None
+        self.record_set_id = record_set_id
         self.job_id = job_id
         self._copies: dict[Held, list[Copy]] = {}
         self._contents: dict[tuple[int, int], bytes] = {}
         self._corrected: dict[int, dict[Field, Field]] = {}
         # Each with the prepared record that its change had, before authority control saw it.
         self._unsaved: list[tuple[Row, Prepared | None]] = []
+        self._asked, self._plain = {0}, set[int]()
         self._names: dict[Supplier, str] = {}
         self._superseding: list[Stored | Change] = []
 
@@ -50,8 +53,7 @@ class Ledger:
     def sent_before(self, held: Held, digest: bytes) -> Copy | None:
         """This very content, if it is the sender's last copy. The same content names the same agency."""
         for each in self._of(held):
-            in_set = each.supplier and each.supplier.record_set_id
-            if each.live and each.digest == digest and in_set == (self.record_set and self.record_set.record_set_id):
+            if each.live and each.digest == digest and self.record_set_id in (None, _set_of(each)):
                 return each
         return None
 
@@ -65,17 +67,22 @@ class Ledger:
         before = self._of(held)
         is_authority = held.record_type == AUTHORITY
         is_plain = len(before) == 1 and before[0].digest == held.digest and not before[0].marc
-        if is_authority and is_plain and not (self.record_set or before[0].is_saved or action.has_field_rules):
+        if (
+            is_plain
+            and not (before[0].is_saved or action.has_field_rules or action.replace_whole)
+            and self._is_sender(held, before[0], new)
+        ):
             sent = Copy(before[0].supplier, new.digest, before[0].at)
             return Result(None, [sent], sent)
         incoming = stored.decode(new.data)
-        own = self._own(held, sender := self.sender_of(incoming), incoming)
-        if own and is_authority and not self.record_set:
+        own, sender = self._own(held, incoming), self.sender_of(incoming)
+        if own and not self.record_set and self._supplier(held, own).record_set_id:
             sender = self._supplier(held, own)
         others = [each for each in before if each is not own]
         if action.only_fields:
             return self._update_listed(held, incoming, action, own, others)
         sent = Copy(sender, new.digest, held.reference, rank=own.rank if own else 0)
+        sent.slot = own.slot if own else max(each.slot for each in before) + 1
         record, conflicts = None, list[str]()
         if action.replace_whole or (is_authority and held.deleted) or self.records.is_generated(held):
             others = [replace(each, live=False) for each in others]
@@ -87,12 +94,19 @@ class Ledger:
             record = merge(self.records.content(held), record or incoming, action)
         if not (own and is_plain) or action.replace_whole:
             record = self._keeping_suppression(held, record, incoming)
-        if own and not self._supplier(held, own).is_same(sender):
-            others.append(replace(own, live=False))
         if record and record.fields == incoming.fields and record.leader[5:10] == incoming.leader[5:10]:
             record = None
         sent.marc = new.data if record else None
         return Result(record, [*others, sent], sent, conflicts)
+
+    def _is_sender(self, held: Held, copy: Copy, new: Prepared) -> bool:
+        """The usual case of `_own`, told without decoding: the same set, 001 and 003."""
+        if _set_of(copy) != self.record_set_id:
+            return False
+        if held.record_type == AUTHORITY:
+            return True
+        numbers = stored.control_numbers(new.data)
+        return all(numbers) and numbers == stored.control_numbers(self.records.data(held))
 
     def _merged(
         self, held: Held, new: Record, sent: Copy, own: Copy | None, others: list[Copy]
@@ -148,30 +162,41 @@ class Ledger:
 
     def last_sent(self, held: Held, new: Record) -> Record:
         """What a file's 005 is compared with: its sender's last copy, since a local edit has its own date."""
-        own = self._own(held, self.sender_of(new), new)
+        own = self._own(held, new)
         return self._content(held, own) if own else self.records.content(held)
 
-    def withdrawal(self, held: Held, sender: Supplier) -> Result | None:
-        """None if the sender does not supply the record. The bib goes with its last supplier."""
+    def withdrawal(self, held: Held, delete: Record | None = None) -> Result | None:
+        """For a delete, or else for the whole set. None if the sender has no live copy. The bib goes with the last."""
         before = self._of(held)
-        own = next((each for each in before if each.live and self._supplier(held, each).is_same(sender)), None)
+        if delete:
+            own = [each for each in [self._own(held, delete, deletes=True)] if each and each.live]
+        else:
+            own = [each for each in before if each.live and each.supplier == self.record_set]
         if not own:
             return None
-        others = [each for each in before if each is not own]
+        others = [each for each in before if not any(each is leaving for leaving in own)]
         if not any(each.live for each in others):
             return Result(as_deleted(self.records.content(held)), before)
-        copy = self._content(held, own)
-        record = self._merge(held).without_links(copy, [self._content(held, each) for each in others if each.live])
-        sent = replace(own, supplier=sender, live=False, marc=stored.encode(copy), is_saved=False)
-        return Result(record, [*others, sent], sent)
+        merging, live = self._merge(held), [self._content(held, each) for each in others if each.live]
+        gone = {field for each in own for field in merging.links_only_of(self._content(held, each), live)}
+        record = Record(merging.current.leader, [field for field in merging.current.fields if field not in gone])
+        return Result(record, [*others, *(replace(each, live=False) for each in own)])
 
-    def why_not_withdrawn(self, held: Held, sender: Supplier) -> str:
-        """ "" if the sender has withdrawn it already."""
-        suppliers = [(self._supplier(held, each), each.live) for each in self._of(held)]
-        if any(each.is_same(sender) for each, _ in suppliers):
+    def why_not_withdrawn(self, held: Held, delete: Record) -> str:
+        """Empty if its sender has withdrawn it already."""
+        if self._own(held, delete, deletes=True):
             return ""
-        names = ", ".join(self._name(each) for each, live in suppliers if live)
-        return f"This delete comes from {self._name(sender)}, which never supplied the record. It is from {names}."
+        names = ", ".join(dict.fromkeys(self._name(self._supplier(held, each)) for each in self._of(held) if each.live))
+        sender = self._name(self.sender_of(delete))
+        return f"This delete comes from {sender}, which never supplied the record. It is from {names}."
+
+    def is_plain(self, held: Held) -> bool:
+        """Whether the record is just what its one supplier last sent, so that the same content is no news."""
+        if held.id not in self._asked:
+            heads = [self.records.summary(each) for each in self.records.stored() if each.id not in self._asked]
+            self._asked.update(each.id for each in heads)
+            self._plain |= copies.plain_ones(heads)
+        return held.id in self._plain and not held.change
 
     def note(self, held: Held, result: Result, change: Change | None) -> None:
         """Call this before the working set is given the change, if there is one."""
@@ -179,7 +204,8 @@ class Ledger:
         if sent:
             sent.at = change or held.reference
         is_withdrawn = result.copies is before and result.record and result.record.leader[5] == "d"
-        is_plain = sent and result.copies == [sent] and not sent.marc and not any(each.is_saved for each in before)
+        is_plain = sent and len(result.copies) == 1 and not (sent.marc or before[0].is_saved)
+        is_plain = is_plain and sent and _set_of(sent) == _set_of(before[0])
         if not (is_withdrawn or is_plain):
             # From now on the record's last imported version does not tell who sent what.
             for each in before:
@@ -204,8 +230,10 @@ class Ledger:
         rows = []
         for row, merged in self._unsaved:
             if isinstance(change := row.copy.at, Change) and merged:
-                row = row if change.changed else row._replace(job_id=self.job_id)
-                if row.copy.marc and change.prepared is not merged:
+                if not change.changed:  # The version that it found may be undone without it.
+                    row.copy.marc = row.copy.marc or merged.data
+                    row = row._replace(job_id=self.job_id)
+                if row.copy.marc and change.changed and change.prepared is not merged:
                     row.copy.marc = _with_corrections(row.copy.marc, merged, change.prepared)
             rows.append(row)
         if rows:
@@ -221,17 +249,14 @@ class Ledger:
             self._copies |= {each: found[each.id] for each in wanted}
         return self._copies[held]
 
-    def _own(self, held: Held, sender: Supplier, new: Record) -> Copy | None:
-        """The sender's last copy. A set also takes over from the agency under which its records were loaded before."""
+    def _own(self, held: Held, new: Record, *, deletes: bool = False) -> Copy | None:
+        """The sender's last copy."""
         before = self._of(held)
         if held.record_type == AUTHORITY:
             return max(before, key=lambda each: (each.live, each.rank))
-        if own := next((each for each in before if self._supplier(held, each).is_same(sender)), None):
-            return own
-        agencies = (
-            each for each in before if self.record_set and each.live and not self._supplier(held, each).record_set_id
-        )
-        return next((each for each in agencies if _is_same_item(self._content(held, each), new)), None)
+        known = [(self._supplier(held, each), each.live, self._content(held, each)) for each in before]
+        place = own_copy(self.sender_of(new), new, known, deletes=deletes)
+        return None if place is None else before[place]
 
     def _supplier(self, held: Held, copy: Copy) -> Supplier:
         copy.supplier = copy.supplier or Supplier(None, agency_of(self._content(held, copy)))
@@ -263,7 +288,9 @@ class Ledger:
     def standing(self, held: Held) -> tuple[list[Supplier], list[Field]]:
         """For the record's page: its suppliers, the one that gave its description first, and its local fields."""
         every = sorted(self._of(held), key=lambda each: -each.rank)
-        return [self._supplier(held, each) for each in every if each.live], self._merge(held).local_fields
+        return [*dict.fromkeys(self._supplier(held, each) for each in every if each.live)], self._merge(
+            held
+        ).local_fields
 
     def _name(self, supplier: Supplier) -> str:
         if supplier not in self._names:
@@ -272,14 +299,8 @@ class Ledger:
         return self._names[supplier]
 
 
-def _is_same_item(old: Record, new: Record) -> bool:
-    """By one agency's number, with links to one site. A library's own OCLC record is not its vendor's."""
-
-    def sites(record: Record) -> set[str]:
-        return {address.partition("://")[2].partition("/")[0].lower() for address in record.values("856", "u")}
-
-    is_same_number = agency_of(old).lower() == agency_of(new).lower() and old.first("001") == new.first("001")
-    return is_same_number and (old.fields == new.fields or not sites(old).isdisjoint(sites(new)))
+def _set_of(copy: Copy) -> int | None:
+    return copy.supplier.record_set_id if copy.supplier else None
 
 
 def _with_corrections(copy: bytes, merged: Prepared, written: Prepared) -> bytes:

@@ -91,18 +91,22 @@ class Merge:
             if place is not None and not is_needed:
                 fields[place : place + 1] = [after] if after and after not in fields else []
             elif after and self._as_stored(after) not in fields:
-                self._add(fields, after, new, was_lost=bool(before) and place is None, describes=describes)
+                self._add(fields, after, new, shared, was_lost=bool(before) and place is None, describes=describes)
         changed = zip(old.leader, new.leader, self.current.leader, strict=True)
         leader = "".join(now if describes and was == ours else ours for was, now, ours in changed)
         return Record(leader, fields)
 
-    def _add(self, fields: list[Field], field: Field, new: Record, *, was_lost: bool, describes: bool) -> None:
+    def _add(
+        self, fields: list[Field], field: Field, new: Record, shared: set[Field], *, was_lost: bool, describes: bool
+    ) -> None:
         """`was_lost`: the field takes the place of one that someone else has changed or removed."""
         tag = field[0]
         rival = None
         if was_lost or slot_of(tag) in NOT_REPEATABLE:
             rivals = self.local_fields if tag in (LINK, NUMBER) else fields
-            rival = _counterpart(field, [each for each in rivals if each not in new.fields])
+            # Of a repeatable field, what another supplier sent is a field of its own, however alike.
+            others = () if slot_of(tag) in NOT_REPEATABLE else {self._as_stored(each) for each in shared}
+            rival = _counterpart(field, [each for each in rivals if each not in new.fields and each not in others])
         if rival in self.local_fields or (
             was_lost and not rival and (describes or tag == LINK) and tag != LATEST_TRANSACTION
         ):
@@ -111,10 +115,6 @@ class Merge:
             fields[fields.index(rival)] = field
         elif describes or not was_lost:
             fields.insert(_place_for(field, fields, new), field)
-
-    def without_links(self, copy: Record, others: Sequence[Record]) -> Record:
-        gone = self.links_only_of(copy, others)
-        return Record(self.current.leader, [field for field in self.current.fields if field not in gone])
 
     def links_only_of(self, copy: Record, others: Sequence[Record]) -> list[Field]:
         """The stored links to this copy's addresses, even with a proxy or a note that the library has added."""

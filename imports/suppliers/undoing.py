@@ -3,8 +3,29 @@
 from collections.abc import Mapping
 
 from catalog.sql import NUMBERS, numbers
-from common.bulk import fetch, using_indexes
+from common.bulk import execute, fetch, using_indexes
+from imports.models import Supply
 from imports.suppliers.copies import mark_current
+
+_HAND_OVER = """
+    UPDATE imports_supply AS supply SET job_id = later.job_id FROM (
+        SELECT record_id, min(entry.job_id) AS job_id
+        FROM jobs_job AS job JOIN edits_edit AS edit ON edit.job_id = job.id
+        JOIN imports_logentry AS entry ON entry.job_id = job.id AND outcome = 'unchanged' AND old_version IS NOT NULL
+        WHERE job.id > %(job)s AND undone_by IS NULL AND kind = 'import_marc'
+          AND exclusive_key = (SELECT exclusive_key FROM jobs_job WHERE id = %(job)s)
+        GROUP BY record_id
+    ) AS later
+    WHERE supply.job_id = %(job)s AND supply.record_id = later.record_id AND live AND is_current
+"""
+# A record's last supplier stays, or nobody could withdraw it.
+_DROP = """
+    DELETE FROM imports_supply AS supply WHERE job_id = %(job)s AND (NOT live OR EXISTS (
+        SELECT FROM imports_supply AS other
+        WHERE record_id = supply.record_id AND id <> supply.id AND live AND (is_current OR slot = supply.slot)
+    ))
+    RETURNING record_id
+"""
 
 
 @using_indexes()
@@ -12,7 +33,8 @@ def forget_later_copies(versions: Mapping[int, int], **_: object) -> None:
     statement = f"""
         DELETE FROM imports_supply WHERE id = ANY(ARRAY(
             SELECT id FROM unnest({NUMBERS}, {NUMBERS}) AS restored (record, target), LATERAL (
-                SELECT id FROM imports_supply WHERE record_id = record AND version > target OFFSET 0
+                SELECT id FROM imports_supply
+                WHERE record_id = record AND version > target AND (job_id IS NULL OR target = 0) OFFSET 0
             ) AS later
         )) RETURNING record_id
     """
@@ -20,7 +42,10 @@ def forget_later_copies(versions: Mapping[int, int], **_: object) -> None:
 
 
 @using_indexes()
-def forget_claims(job_id: int, **_: object) -> None:
-    mark_current(
-        {key for (key,) in fetch("DELETE FROM imports_supply WHERE job_id = %s RETURNING record_id", [job_id])}
-    )
+def forget_claims(job_id: int, **_: object) -> int:
+    """Drop the job's rows that came with no version. A later load that found the same keeps one, as its own."""
+    if not Supply.objects.filter(job_id=job_id).exists():
+        return 0
+    execute(_HAND_OVER, {"job": job_id})
+    mark_current(records := {key for (key,) in fetch(_DROP, {"job": job_id})})
+    return len(records)

@@ -14,7 +14,6 @@ from catalog.store.preparation import content_digest
 from catalog.store.relations import RECORDS
 from common.bulk import execute, fetch, until_full
 from imports.models import Supply
-from imports.suppliers.copies import Supplier
 from imports.suppliers.ledger import Ledger
 from imports.working_set import Held, WorkingSet
 
@@ -61,9 +60,9 @@ def withdraw_the_rest(editor: Editor, record_set_id: int, reason: str) -> None:
             run.progress(run.job.total, total, "Withdrawing records")
             with editor.step() as step:
                 (records := WorkingSet(limit=0)).load(ids)
-                ledger, supplier = Ledger(records, record_set_id, editor.job_id), Supplier(record_set_id)
+                ledger = Ledger(records, record_set_id, editor.job_id)
                 every = sorted(records.stored(), key=lambda held: held.id)
-                results = {held: result for held in every if (result := ledger.withdrawal(held, supplier))}
+                results = {held: result for held in every if (result := ledger.withdrawal(held))}
                 contents = {held: stored.encode(result.record) for held, result in results.items() if result.record}
                 changing = {held: data for held, data in contents.items() if content_digest(data) != held.digest}
                 sources = [(held.record_type, data) for held, data in changing.items()]

@@ -1,5 +1,6 @@
 import pytest
 
+from catalog.edits import log
 from catalog.edits.jobs import run_for_real
 from catalog.models import Record
 from imports import batches
@@ -13,7 +14,8 @@ from imports.record_sets.jobs import WithdrawRecordSet
 from imports.suppliers import withdrawing
 from jobs import holds
 from jobs.models import Job
-from jobs.submit import submit
+from jobs.submit import cancel, run_again, submit
+from tests.catalog.linking.support import authority
 from tests.catalog.records import bib
 from tests.holdings.factories import make_package, row
 from tests.imports.support import live_records, marc, run_import, run_undo, stored_bytes, story_of, submit_import
@@ -139,3 +141,39 @@ def test_the_commands(kbapp, workers, tmp_path):
     withdrawn = kbapp("withdraw_record_set", "Springer", "--json").json
     assert withdrawn["counts"] == {"deleted": 1, "updated": 0, "unchanged": 0}
     assert kbapp("undo_import", withdrawn["job"], "--json").json["counts"] == {"restored": 1, "skipped": 0}
+
+
+def test_a_file_loaded_once_without_its_sets_name_is_still_the_sets():
+    run_import(books(1), record_set="Springer")
+    [moved] = books(1)
+    moved.fields[-1] = "856", "40\x1fuhttps://a.example/moved"
+    run_import([moved])
+    assert (live_records()[0][-2:], size()) == (["245 10$aBook 1", "856 40$uhttps://a.example/moved"], 1)
+
+
+def test_an_approval_does_not_outlive_a_stop(work, monkeypatch):
+    monkeypatch.setattr(batches, "BATCH_RECORDS", 4)
+    job = submit_import(books(*range(1, 8)), record_set="Springer", complete=True, approve=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(log, "write", lambda *given, real=log.write: (real(*given), cancel(job)))
+        assert work(job).total == 4
+    run_import(books(*range(1, 31)), record_set="Springer", complete=True)
+    assert (work(run_again(job, None)).status, size()) == ("waiting", 30)
+
+
+def test_an_undo_leaves_the_claims_of_jobs_that_stand():
+    [book] = books(1)
+    book.fields.append(("650", " 0\x1faKings."))
+    run_import([authority("sh1", "150   $aKings"), book])
+    change = run_import([authority("sh1", "150   $aRulers")])
+    first, second = (run_import([book], record_set="Springer") for _ in range(2))
+    sizes = [(run_undo(job).result.get("claims"), size()) for job in (change, first, second)]
+    assert sizes == [(None, 1), (None, 1), (1, 0)]
+
+
+def test_an_undo_does_not_leave_a_record_with_no_supplier(work):
+    run_import(books(1), record_set="Springer")
+    job = run_import(books(1), record_set="JSTOR")
+    work(submit(WithdrawRecordSet, {"record_set": "Springer"}, None))
+    run_undo(job)
+    assert (size(), size("JSTOR")) == (0, 1)

@@ -212,3 +212,37 @@ def test_a_local_edits_date_does_not_make_the_suppliers_next_update_look_old():
     edit(swap("005 20250101000000.0", "005 20270101000000.0"))
     files = [[sent("A", f"005 {year}0101000000.0", B)] for year in (2024, 2026)]
     assert [outcomes(run_import(each, profile(skip_older=True))) for each in files] == [["skipped"], ["updated"]]
+
+
+def test_one_suppliers_change_leaves_anothers_like_fields_alone():
+    theirs = ["020   $a9780306401114", "650  0$aHarbors$xSecurity."]
+    run_import([sent("A", "020   $a9780306406157", "650  0$aHarbors$xHistory.", A), sent("B", *theirs, B)])
+    run_import([sent("A", "020   $a9780306406157$q(ebook)", "650  0$aHarbors$xHistory$y20th century.", A)])
+    assert fields("020", "650") == theirs
+
+
+@pytest.mark.parametrize("options", [{}, {"record_set": "S"}])
+def test_two_records_of_one_supplier_for_one_title_each_keep_their_link(options):
+    def platform(number, status="n"):
+        return bib(f"001 e{number}", "003 V", NUMBER, TITLE, f"856 40$uhttps://a.example/{number}", status=status)
+
+    file = [platform(1), platform(2)]
+    assert [outcomes(run_import(file, **options)) for _ in range(2)] == [["created", "updated"], ["unchanged"] * 2]
+    assert len(fields("856")) == 2
+    assert outcomes(run_import([platform(1, "d")] * 2, **options)) == ["updated", "unchanged"]
+    assert fields("856") == ["856 40$uhttps://a.example/2"]
+
+
+def test_a_supplier_with_no_003_is_known_by_its_001_whatever_its_035s():
+    run_import([bib("001 ebr1", NUMBER, TITLE, A)])
+    run_import([bib("001 ebr1", "035   $a(CaPaEBR)ebr1", NUMBER, TITLE, B)])
+    assert fields("856") == [B]
+    assert outcomes(run_import([bib("001 ebr1", NUMBER, TITLE, status="d")])) == ["deleted"]
+
+
+def test_a_supplier_that_adopts_the_librarys_fix_can_change_it_again():
+    run_import([sent("A", A)])
+    edit(swap(A, B))
+    assert outcomes(run_import([sent("A", B)])) == ["unchanged"]
+    run_import([sent("A", last := "856 40$uhttps://c.example/1")])
+    assert fields("856") == [last]

@@ -20,6 +20,14 @@ class CorrectedBib(NamedTuple):
     target: int
     corrections: Sequence[Stamp]
 
+    @classmethod
+    def of(
+        cls, bib_id: int, versions: Sequence[Stamp], target: int | None, corrections: Container[int]
+    ) -> "CorrectedBib":
+        return cls(
+            bib_id, len(versions), target or len(versions), [each for each in versions if each.number in corrections]
+        )
+
 
 def take_out_undone(bibs: Sequence[CorrectedBib], jobs: Jobs, plan: Plan) -> dict[int, store.Change]:
     """Changes for those whose target came after an undone correction, and still has a field as that left it."""

@@ -15,7 +15,7 @@ from catalog.store import lookups
 from catalog.store.relations import RECORDS
 from common.bulk import execute, fetch, until_full
 
-BATCH_SIZE = 4_000
+BATCH_SIZE = 8_000
 
 _CLAIMS = f"outcome IN ('{Outcome.UNCHANGED}', '{Outcome.SKIPPED}') AND old_version IS NOT NULL"
 # What the jobs wrote, and what an earlier undo spared only for the sake of the main one.

@@ -9,13 +9,15 @@ from catalog import linking, store
 from catalog.edits import history, log, signals
 from catalog.edits.editor import Editor
 from catalog.edits.models import Edit, LogEntry, Outcome
-from catalog.edits.pool import prepare_in_pool
+from catalog.edits.pool import mapped
 from catalog.edits.undoing import headings, scope
 from catalog.edits.undoing.verdicts import Jobs, Verdict, judge
 from catalog.keys import AUTHORITY, BIB
 from catalog.store import lookups
+from common.bulk import batched
 from jobs.run import Step
 
+PART_SIZE = 1_000
 DECISIONS_NAMED = 20
 REMOVED = "The {} created it, so it was removed."
 ALREADY = "It is already as it was before the {}."
@@ -52,7 +54,8 @@ class Undo:
             linking.forget_changes({*self.undone, *self.attempts}, self._restored_authorities())
             just_undone = Edit.objects.filter(pk__in={self.job_id, *(self.undone & decided.keys())})
             just_undone.update(undone_by=editor.job_id)
-            signals.job_undone.send(Undo, job_id=self.job_id)
+            if claims := sum(count for _, count in signals.job_undone.send(Undo, job_id=self.job_id)):
+                step.result["claims"] = claims
             step.irreversible = True
 
     def _restored_authorities(self) -> QuerySet[LogEntry, Any]:
@@ -70,56 +73,65 @@ class Undo:
             run.progress(run.job.total, max(total, run.job.total), "Restoring records")
             with self.editor.step() as step:
                 if batch := scope.batch_after(after):
-                    self.editor.apply(step, self._entries(step, batch, record_type, jobs))
+                    self._restore_batch(step, batch, record_type, jobs)
                 step.checkpoint[record_type] = batch[-1].id if batch else None
         scope.drop()
 
-    def _entries(self, step: Step, batch: list[scope.Candidate], record_type: str, jobs: Jobs) -> list[log.Entry]:
+    def _restore_batch(self, step: Step, batch: list[scope.Candidate], record_type: str, jobs: Jobs) -> None:
         histories, claims = lookups.histories(each.id for each in batch), scope.claims_on(batch)
         corrected = history.corrections_in(histories) if record_type == BIB else {}
         verdicts = {key: judge(histories[key], jobs, claims.get(key, {}), corrected.get(key, ())) for key in histories}
         if record_type == AUTHORITY:
             self._settle_decisions(step, verdicts)
         signals.records_restored.send(Undo, versions=_targets(verdicts))
-        plan = store.current_plan()
-        changes = {
-            each.target: each
-            for each in store.reversions(_targets(verdicts), plan, partial(prepare_in_pool, self.pool))
-            if isinstance(each.target, int)
-        }
-        bibs = [
-            headings.CorrectedBib(
-                key,
-                len(versions),
-                verdicts[key].target or len(versions),
-                [versions[n - 1] for n in sorted(corrected[key])],
+        # Versions never alter, so the pool can read and prepare them while this process writes the part before.
+        plan, parts = store.current_plan(), list(batched(batch, PART_SIZE))
+        targets = [_targets({each.id: verdicts[each.id] for each in part}) for part in parts]
+        for part, reverted in zip(parts, mapped(self.pool, partial(store.reversions, plan=plan), targets), strict=True):
+            changes = {each.target: each for each in reverted if isinstance(each.target, int)}
+            bibs = [
+                headings.CorrectedBib.of(each.id, histories[each.id], verdict.target, corrected[each.id])
+                for each in part
+                if each.id in corrected and ((verdict := verdicts[each.id]).target or verdict.spared_because)
+            ]
+            changes |= headings.take_out_undone(bibs, jobs, plan)
+            again = headings.put_back_standing(bibs, changes, self.undone, self.by_nature[Edit.Nature.DECISION], plan)
+            found = (
+                self._entry(
+                    each, record_type, verdicts[each.id], changes.get(each.id), histories[each.id][-1], each.id in again
+                )
+                for each in part
             )
-            for key, versions in histories.items()
-            if key in corrected and (verdicts[key].target or verdicts[key].spared_because)
-        ]
-        changes |= headings.take_out_undone(bibs, jobs, plan)
-        again = headings.put_back_standing(bibs, changes, self.undone, self.by_nature[Edit.Nature.DECISION], plan)
-        entries = []
-        for record in batch:
-            verdict, change, now = verdicts[record.id], changes.get(record.id), histories[record.id][-1]
-            entry = log.Entry(record_type, Outcome.SKIPPED, record.label, subject=log.Stored(record.id))
-            if change and (change.prepared.digest, change.undone) != (now.digest, now.undone):
-                entry.outcome, entry.label, entry.change = Outcome.RESTORED, change.prepared.label, change
-                entry.reason = REMOVED.format(self.noun) if change.undone else ""
-                if verdict.spared_because:
-                    entry.reason = f"Only in part. {verdict.spared_because}"
-            elif verdict.spared_because:
-                entry.reason = verdict.spared_because
-            elif not record.is_own:
-                continue
-            elif record.id in again:
-                entry.reason = KEEPS_HEADING
-            elif now.job_id == self.job_id:  # The job changed it, and changed it back.
-                entry.outcome = Outcome.RESTORED
-            else:
-                entry.reason = ALREADY.format(self.noun)
-            entries.append(entry)
-        return entries
+            self.editor.apply(step, entries := [*filter(None, found)])
+            if already := sum(entry.reason == ALREADY.format(self.noun) for entry in entries):
+                self.editor.count(step, already=already)
+
+    def _entry(
+        self,
+        record: scope.Candidate,
+        record_type: str,
+        verdict: Verdict,
+        change: store.Change | None,
+        now: lookups.Stamp,
+        keeps_heading: bool,
+    ) -> log.Entry | None:
+        entry = log.Entry(record_type, Outcome.SKIPPED, record.label, subject=log.Stored(record.id))
+        if change and (change.prepared.digest, change.undone) != (now.digest, now.undone):
+            entry.outcome, entry.label, entry.change = Outcome.RESTORED, change.prepared.label, change
+            entry.reason = REMOVED.format(self.noun) if change.undone else ""
+            if verdict.spared_because:
+                entry.reason = f"Only in part. {verdict.spared_because}"
+        elif verdict.spared_because:
+            entry.reason = verdict.spared_because
+        elif not record.is_own:
+            return None
+        elif keeps_heading:
+            entry.reason = KEEPS_HEADING
+        elif now.job_id == self.job_id:  # The job changed it, and changed it back.
+            entry.outcome = Outcome.RESTORED
+        else:
+            entry.reason = ALREADY.format(self.noun)
+        return entry
 
     def _settle_decisions(self, step: Step, verdicts: dict[int, Verdict]) -> None:
         resting = linking.decisions_resting_on(_targets(verdicts))

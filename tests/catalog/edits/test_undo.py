@@ -143,3 +143,10 @@ def test_a_later_correction_does_not_save_a_bib_from_the_undo_of_its_creation():
     job = run_import([bib(1, "650  0$aKings.")])
     run_import([RULERS])
     assert (run_undo(job).counts, bibs()) == ({"restored": 1}, [])
+
+
+def test_a_second_undo_does_not_make_the_page_deny_the_first(client_for, admin):
+    job = run_import([bib(1), bib(2)])
+    assert [run_undo(job).counts for _ in range(2)] == [{"restored": 2}, {"skipped": 2}]
+    page = client_for(admin).get(job.get_absolute_url()).text
+    assert ("2 records were restored." in page, "in part" in page) == (True, False)
