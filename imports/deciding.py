@@ -25,6 +25,7 @@ from jobs.run import Step
 # Plain strings, since reading an enumeration's member is slow for something done to every record.
 CREATED, UPDATED, UNCHANGED = Outcome.CREATED.value, Outcome.UPDATED.value, Outcome.UNCHANGED.value
 NOT_LOADED = frozenset({Outcome.SKIPPED.value, Outcome.AMBIGUOUS.value, Outcome.FAILED.value})
+UNUSED = "No bib uses this authority, and the profile creates only those that one does."
 ALREADY_WITHDRAWN = "This supplier had already withdrawn the record."
 
 
@@ -58,6 +59,7 @@ class Decider:
     ) -> None:
         self.source = _Source(batch, reader, plan)
         self.record_set_id = record_set_id
+        self._used: dict[int, bool] = {}
         self.items = items
         self.reader = reader
         self.plan = plan
@@ -74,7 +76,8 @@ class Decider:
         for item in self.items:
             entry = Entry(item.record_type, warnings=item.warnings)
             entry.outcome = self._decide(item, entry)
-            if item.warnings or entry.outcome in NOT_LOADED:
+            # Most of a national file is unused, and keeping that would cost what the option is there to save.
+            if item.warnings or (entry.outcome in NOT_LOADED and entry.reason != UNUSED):
                 entry.original = pack([self.source.frame(item)])
             if not entry.label and item.record_type:
                 entry.label = self.source.prepared(item).label
@@ -128,6 +131,9 @@ class Decider:
             entry.reason = "Leader/05 marks this as a delete, and no record matches it."
         elif self.action.on_no_match == "skip":
             entry.reason = "No record matches, and the profile creates none."
+        elif item.record_type == AUTHORITY and self.action.only_used_authorities and not self._is_used(item):
+            entry.reason = UNUSED
+            return Outcome.SKIPPED
         else:
             held = self.records.create(self.source.prepared(item))
             self.ledger.created(held)
@@ -135,6 +141,18 @@ class Decider:
             return CREATED
         entry.unmatched = True
         return Outcome.SKIPPED
+
+    def _is_used(self, item: Incoming) -> bool:
+        """The first to ask does so for the whole batch."""
+        if item.position not in self._used:
+            asked = {
+                each.position: each.prepared for each in self.items if each.record_type == AUTHORITY and each.prepared
+            }
+            asked = {key: each for key, each in asked.items() if key not in self._used}
+            asked[item.position] = self.source.prepared(item)
+            used = linking.used_by_bibs([*asked.values()])
+            self._used |= {position: number in used for number, position in enumerate(asked)}
+        return self._used[item.position]
 
     def _matched(self, item: Incoming, held: Held, entry: Entry) -> str:
         action = self.action

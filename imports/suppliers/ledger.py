@@ -204,9 +204,7 @@ class Ledger:
         if sent:
             sent.at = change or held.reference
         is_withdrawn = result.copies is before and result.record and result.record.leader[5] == "d"
-        is_plain = sent and len(result.copies) == 1 and not (sent.marc or before[0].is_saved)
-        is_plain = is_plain and sent and _set_of(sent) == _set_of(before[0])
-        if not (is_withdrawn or is_plain):
+        if not (is_withdrawn or _needs_no_row(before, result, change)):
             # From now on the record's last imported version does not tell who sent what.
             for each in before:
                 if not each.is_saved:
@@ -297,6 +295,14 @@ class Ledger:
             set_id = supplier.record_set_id
             self._names[supplier] = f"the set “{RecordSet.objects.get(pk=set_id)}”" if set_id else supplier.agency
         return self._names[supplier]
+
+
+def _needs_no_row(before: list[Copy], result: Result, change: Change | None) -> bool:
+    """Whether the record's last imported version will still tell all there is to know."""
+    old, sent = before[0], result.sent
+    if not sent or len(result.copies) > 1 or sent.marc or old.is_saved or _set_of(sent) != _set_of(old):
+        return False
+    return bool(change) or sent.digest == old.digest
 
 
 def _set_of(copy: Copy) -> int | None:

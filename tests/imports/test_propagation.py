@@ -257,3 +257,9 @@ def test_a_bib_that_gained_a_0_is_known_in_a_later_batch_by_the_content_that_it_
     run_import([lee("1922-")])
     job = run_import([book("One"), bib("245 10$aPlain"), book("One")], profile(write_identifiers=True))
     assert outcomes(job) == ["created", "created", "unchanged"]
+
+
+def test_a_profile_can_create_only_the_authorities_that_a_bib_uses():
+    run_import([topic(3, "Dogs"), linking.bib(1, OLD)])
+    file = [KEEPERS, topic(2, "Cats"), topic(3, "Hounds")]
+    assert outcomes(run_import(file, profile(only_used_authorities=True))) == ["created", "skipped", "updated"]

@@ -54,7 +54,7 @@ class Undo:
             linking.forget_changes({*self.undone, *self.attempts}, self._restored_authorities())
             just_undone = Edit.objects.filter(pk__in={self.job_id, *(self.undone & decided.keys())})
             just_undone.update(undone_by=editor.job_id)
-            if claims := sum(count for _, count in signals.job_undone.send(Undo, job_id=self.job_id)):
+            if claims := sum(int(count or 0) for _, count in signals.job_undone.send(Undo, job_id=self.job_id)):
                 step.result["claims"] = claims
             step.irreversible = True
 
