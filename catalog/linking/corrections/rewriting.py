@@ -170,10 +170,10 @@ def earlier_fields(before: list[Field], after: list[Field]) -> dict[Field, Field
     new = [each for each in new if each not in added]
     if len(new) == len(old):
         return earlier | dict(zip(new, old, strict=True))
-    # It made two fields into one, so only the runs of fields that kept their length can be paired.
-    for change, start, end, new_start, new_end in SequenceMatcher(None, before, after, False).get_opcodes():
-        if change == "replace" and end - start == new_end - new_start:
-            earlier |= zip(after[new_start:new_end], before[start:end], strict=True)
+    # It made two fields into one, so their order no longer tells.
+    for each in new[: len(old)]:
+        _, earlier[each] = max((SequenceMatcher(None, each[1], was[1]).ratio(), was) for was in old)
+        old = [was for was in old if was != earlier[each]] or old
     return earlier
 
 

@@ -234,6 +234,15 @@ def test_a_converted_440_comes_back_from_under_a_later_change():
     assert headings_in_bibs() == [[*lines, "650  0$aLater."]]
 
 
+def test_a_correction_that_made_two_fields_one_comes_out_from_under_a_later_change():
+    lines = ["650  0$aCats$vGuide-books.", "650  0$aCats$vGuide-books", "651  0$aOhio$vGuide-books."]
+    run_import([authority("sh1", "185   $vGuide-books"), bib(1, *lines)])
+    job = run_import([authority("sh1", "185   $vGuidebooks")])
+    run_import([bib(1, *lines, "651  0$aIowa.")])
+    run_undo(job)
+    assert [*map(sorted, headings_in_bibs())] == [[lines[0], "651  0$aIowa.", lines[2]]]
+
+
 def test_only_a_part_that_is_the_whole_heading_gains_an_identifier():
     lines = ["650  0$aCats$zOhio.", "710 1 $aOhio.", "710 1 $aOhio.$bMilitia."]
     run_import([authority("n1", "151   $aOhio")])

@@ -285,12 +285,15 @@ def test_the_update_pair(db, shared_data):
     [new] = headings_in_bibs()
     comics = "UPDATED by 010 match$vComic books, strips, etc. "
     assert [line.replace("C624340 ", "") for line, was in zip(new, old, strict=True) if line != was] == [
+        "100 1 $aCoates, Ta-Nehisi UPDATED by 010 match,$eauthor.$0id.loc.gov/authorities/names/n2008001084",
         "600 00$aBlack Panther A UPDATED by 010 match$c(Fictitious character)$0n2016004081",
         f"650  0$aKings and rulers {comics}$0sh85072413",
         f"650  0$aInsurgency {comics}$0sh85067073",
         f"650  0$aGood and evil {comics.strip()}$0sh2009125988",
         f"650  0$aBlack people {comics}$0sh85014672",
+        "700 1 $aStelfreeze, Brian UPDATED by 010 match,$eartist.$0id.loc.gov/authorities/names/n91065740",
         "700 1 $aMartin, Laura UPDATED by 010 match$c(Comic book artist),$ecolorist. $0 n2014052262",
+        "700 1 $aSabino, Joe UPDATED by 010 match,$eletterer. $0no2011137752",
     ]
     assert [heading.removeprefix("C624340 ") for heading, _ in to_review("type_changed")] == [
         "Black Panther Movement",

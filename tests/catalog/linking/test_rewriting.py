@@ -53,6 +53,16 @@ def test_a_bibs_page_shows_the_link_of_a_name_before_a_title(client_for, staff):
     assert f"/authority-control/headings/{name.heading.id}/" in client_for(staff).get(bibs()[0].get_absolute_url()).text
 
 
+def test_a_bibs_page_shows_the_parts_that_have_an_authority():
+    run_import([authority("n1", "151   $aOhio"), bib(1, "650  0$aCats$zOhio$vMaps.", "710 1 $aOhio.")])
+    assert [
+        (tag, row.status, [str(each.heading) for each in parts]) for tag, row, parts in review.rows_of_bib(bibs()[0])
+    ] == [
+        ("650", "Not linked", ["Ohio"]),
+        ("710", "Linked", []),
+    ]
+
+
 def test_a_work_that_is_given_to_another_author_does_not_link_that_author_to_the_first():
     run_import([LEE, authority("n2", f"100 1 {LIVING}$tOrigins"), bib(1, f"700 12{LIVING}$tOrigins.")])
     run_import([authority("n2", "100 1 $aKirby, Jack,$d1917-$tOrigins")])
