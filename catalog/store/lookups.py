@@ -13,6 +13,8 @@ from catalog.store.relations import VERSIONS
 from common.bulk import fetch
 
 BATCH_BYTES = 5 * 2**20
+# As a subquery, which spares the planner an estimate for each.
+_DIGESTS = f"ARRAY(SELECT decode(unnest({TEXTS}), 'hex'))"
 
 
 class Summary(Struct, gc=False):
@@ -46,12 +48,9 @@ def find_keys(keys: Iterable[str], limit: int = 20) -> dict[str, list[int]]:
 
 
 def find_digests(digests: Iterable[bytes]) -> dict[bytes, list[int]]:
+    statement = f"SELECT digest, id FROM catalog_record WHERE digest = ANY({_DIGESTS}) AND NOT undone"
     found: dict[bytes, list[int]] = {}
-    for digest, record_id in fetch(
-        "SELECT digest, id FROM catalog_record WHERE digest = ANY(%b) AND NOT undone",
-        [list(digests)],
-        indexed=True,
-    ):
+    for digest, record_id in fetch(statement, [texts(map(bytes.hex, digests))], indexed=True):
         found.setdefault(digest, []).append(record_id)
     return found
 
@@ -159,8 +158,7 @@ def find_superseded(digests: Iterable[bytes]) -> list[tuple[bytes, int, int | No
             SELECT job_id FROM {VERSIONS} AS next WHERE record_id = old.record_id AND version = old.version + 1
         )
         FROM catalog_recordversion AS old
-        WHERE digest = ANY((SELECT %b::bytea[])::bytea[])
+        WHERE digest = ANY({_DIGESTS})
           AND NOT undone AND NOT (SELECT undone FROM catalog_record WHERE id = record_id)
     """
-    # The inner SELECT spares the planner an estimate for each digest.
-    return fetch(statement, [list(digests)], indexed=True)
+    return fetch(statement, [texts(map(bytes.hex, digests))], indexed=True)
