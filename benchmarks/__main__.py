@@ -21,6 +21,7 @@ DEFAULT = """
     import_authorities linking heading_change import_bibs marc_export
     kbart_load kbart_load_large package_export package_export_other_formats package_export_click
     change_streams change_streams_marc overlap_export small_packages holdings_sync sync_interfaces
+    sources_unchanged source_large_file
     holdings_pages catalogue_pages export_manager pages_beside_slow_lines
     pages_during_import export_during_large_jobs
     authority_reports import_interfaces instance_load import_untuned import_against_catmandu

@@ -21,10 +21,13 @@ from jobs.submit import submit
 
 logger = logging.getLogger(__name__)
 
+# What higher apps add from their apps.py, each with the seconds between its runs.
+CHORES: dict[Callable[[], None], float] = {}
+
 
 def run() -> None:
     # Apart, so that a slow bucket or mail server never delays recovery.
-    for task, seconds in ((fire_schedules, 5), (follow_time_zone, 600), (purge, 600)):
+    for task, seconds in ((fire_schedules, 5), (follow_time_zone, 600), (purge, 600), *CHORES.items()):
         threading.Thread(target=repeat, args=(task, seconds), daemon=True).start()
     keep_recovering()
 

@@ -34,7 +34,7 @@ MENU = {
         "Import profiles": "profiles:list",
         "Export MARC": "marc_exports:start",
     },
-    "Deliveries": {"Saved exports": "feeds:saved", "Change streams": "feeds:streams"},
+    "Deliveries": {"Sources": "sources:list", "Saved exports": "feeds:saved", "Change streams": "feeds:streams"},
     "Administration": {
         "Labels and statuses": "holdings:settings",
         "Users": "accounts:users",

@@ -39,6 +39,7 @@ PROJECT_APPS = [
     "imports",
     "catalog.instances",
     "catalog.linking",
+    "imports.sources",
     "exports.eholdings",
     "exports.folio",
     "exports.overlap",

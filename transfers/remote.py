@@ -137,9 +137,10 @@ class Remote:
     @contextmanager
     def explained(self) -> Iterator[None]:
         """The cause is dropped, since a traceback would show the address."""
+        faults: tuple[type[Exception], ...] = (OSError, EOFError, UnicodeError, *self.faults)
         try:
             yield
-        except (OSError, EOFError, UnicodeError, *self.faults) as error:
+        except faults as error:
             if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
                 raise TransferError("The disk is full. Free some space, then try again.") from None
             raise self._explain(error) from None

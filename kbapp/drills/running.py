@@ -11,11 +11,12 @@ from typing import Any
 from django.db import connection
 
 from holdings.holdingsiq.simulator import Simulator
+from imports.sources.models import Arrival
 from jobs.models import Job, Status
 from jobs.runner import CRASHED
 from jobs.submit import run_again
 from kbapp import schema, services
-from kbapp.drills import work
+from kbapp.drills import vendor, work
 from kbapp.drills.faults import FAULTS
 from kbapp.drills.ground import Failure, Ground
 
@@ -42,11 +43,11 @@ def run(works: list[str], faults: list[str], count: int, seed: int, log: Path) -
     pairs = list(product(works, faults))
     chance.shuffle(pairs)
     ground = Ground(log)
-    with services.running(), Simulator(work.HOLDINGS) as simulator:
+    with services.running(), Simulator(work.HOLDINGS) as simulator, vendor.serving(work.RECORDS_FILE) as url:
         try:
             schema.migrate()
             ground.start_workers()
-            work.prepare(ground, simulator)
+            work.prepare(ground, simulator, url)
             ground.save_database()
             expected: dict[str, Undisturbed] = {}
             for name, fault in islice(cycle(pairs), count):
@@ -90,11 +91,14 @@ def _interrupt(ground: Ground, drill: Drill, expected: Undisturbed) -> Job:
 
 def _judge(ground: Ground, job: Job, expected: Undisturbed) -> str:
     job = ground.wait(job)
-    if job.status == Status.FAILED:
-        if not job.error or job.error.startswith(CRASHED):
+    failed_file = Arrival.objects.filter(state=Arrival.State.FAILED).first()
+    if failed_file or job.status == Status.FAILED:
+        error = failed_file.problem if failed_file else job.error
+        if not error or error.startswith(CRASHED):
             raise Failure("It failed without a clear reason.")
-        remark = f"failed clearly, and Run again completed it ({job.error})"
-        job = ground.wait(run_again(job, None))
+        remark = f"failed clearly, and Run again completed it ({error})"
+        again = ground.submit("decide_source", failed_file.source, "retry") if failed_file else run_again(job, None)
+        job = ground.wait(again)
     else:
         attempts = max(job.parts.values_list("attempt", flat=True))
         remark = f"completed by itself, at attempt {attempts}"

@@ -13,6 +13,7 @@ from catalog.marc import stored
 from catalog.marc.record import BIB_LEADER, Record, data_content
 from common import bulk
 from holdings.holdingsiq.simulator import API_KEY, CUSTOMER_ID, Simulator
+from imports.profiles.stock import DEFAULT
 from jobs import storage
 from jobs.models import Job
 from kbapp import home
@@ -28,6 +29,7 @@ WORK: dict[str, tuple[object, ...]] = {
     "csv-export": ("export_package", "Journals"),
     "marc-export": ("export_marc", "--ids", IDS_FILE),
     "change-feed": ("export_changes", "Everything"),
+    "fetch": ("fetch_source", "Vendor"),
 }
 
 # Without ids and times, which an interrupted run may rightly change.
@@ -39,13 +41,15 @@ DATA = {
     "holdings": "SELECT name, h.key, digest, own_version, h.withdrawn FROM holdings_holding h"
     " JOIN holdings_package p ON p.id = package_id",
     "stream markers": "SELECT item_id, version, retired FROM changes_marker",
+    "fetched files": "SELECT name, digest, state FROM sources_arrival",
+    "imports": "SELECT params->>'file' FROM jobs_job WHERE kind = 'import_marc' AND status = 'successful'",
 }
 # File names and manifests hold the time and the job's id, which starts here so that it can be told from data.
 FIRST_JOB = 987_600
 PARTICULAR = re.compile(rb"\d{4}(_\d\d){5}|9876\d\d")
 
 
-def prepare(ground: Ground, simulator: Simulator) -> None:
+def prepare(ground: Ground, simulator: Simulator, source_url: str) -> None:
     """Load a first state, and leave the changes that the drills will bring in."""
     bulk.execute(f"ALTER TABLE jobs_job ALTER id RESTART {FIRST_JOB}")
     titles = home.SCRATCH / "titles.txt"
@@ -56,6 +60,7 @@ def prepare(ground: Ground, simulator: Simulator) -> None:
     with Path(os.devnull).open("w") as quiet:
         call_command("add_connection", "Simulator", url=simulator.url, customer=CUSTOMER_ID, stdout=quiet)
         call_command("create_stream", "Everything", items="holdings", stdout=quiet)
+        call_command("add_source", "Vendor", url=source_url, profile=DEFAULT, cron="", stdout=quiet, stderr=quiet)
     for command in (
         ("load_kbart", titles, "--provider", "Press", "--package", "Journals"),
         WORK["import"],

@@ -1,0 +1,206 @@
+import json
+from dataclasses import asdict
+from fnmatch import fnmatchcase
+from typing import TypedDict
+
+from django.db import models
+from django.db.models.functions import Lower
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.models import User
+from common import secrets
+from holdings.models import Package
+from jobs.models import Job, Schedule, Upload
+from transfers import Credentials, addresses, keys
+
+# In place of a job profile.
+IDS_TO_DELETE = "ids-to-delete"
+
+
+class Server(models.Model):
+    """An origin with its credentials. The origin never changes, so they cannot be sent elsewhere."""
+
+    origin = models.TextField(editable=False)
+    # S3 only.
+    endpoint = models.TextField(blank=True, editable=False)
+    region = models.TextField(blank=True)
+    encrypted_credentials = models.TextField(blank=True)
+    # How it signs in, in words that hold no secret.
+    sign_in = models.TextField(blank=True)
+    public_key = models.TextField(blank=True)
+    host_key = models.TextField(blank=True)
+    # What the server showed instead, until an admin accepts it.
+    offered_host_key = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["origin", "pk"]
+
+    def __str__(self) -> str:
+        return f"{self.origin}{self.sign_in and ', '}{self.sign_in} (server {self.pk})"
+
+    def get_absolute_url(self) -> str:
+        return reverse("sources:server", args=[self.pk])
+
+    @property
+    def scheme(self) -> str:
+        return self.origin.partition(":")[0]
+
+    @property
+    def is_unencrypted(self) -> bool:
+        return (self.endpoint or self.origin).partition(":")[0] in addresses.UNENCRYPTED
+
+    @property
+    def credentials(self) -> Credentials:
+        stored = self.encrypted_credentials
+        return Credentials(**json.loads(secrets.decrypt(stored))) if stored else Credentials()
+
+    @credentials.setter
+    def credentials(self, given: Credentials) -> None:
+        self.encrypted_credentials = "" if given == Credentials() else secrets.encrypt(json.dumps(asdict(given)))
+        # On the web a username is often a token.
+        is_web = self.scheme in addresses.WEB
+        means = {"a password": given.password or (is_web and given.username), "a key": given.private_key}
+        used = " and ".join(name for name, value in (means | {"a header": given.header}).items() if value)
+        who = f"as {given.username}" if given.username and not is_web else ""
+        self.sign_in = f"{who} {used and 'with '}{used}".strip()
+
+    @property
+    def fingerprint(self) -> str:
+        return self.host_key and keys.fingerprint(self.host_key)
+
+    @property
+    def offered_fingerprint(self) -> str:
+        return self.offered_host_key and keys.fingerprint(self.offered_host_key)
+
+
+class Rule(TypedDict):
+    pattern: str
+    # Empty for a title list.
+    profile: str
+
+
+class Source(models.Model):
+    class Kind(models.TextChoices):
+        TITLE_LIST = "title_list", "A title list"
+        MARC = "marc", "MARC files"
+        OAI = "oai", "MARC records from an OAI-PMH repository"
+
+    name = models.CharField(max_length=100)
+    server = models.ForeignKey(Server, models.PROTECT, related_name="sources")
+    encrypted_url = models.TextField()
+    shown_url = models.TextField()
+    # Its times, and the owner who hears of failures and holds.
+    schedule = models.OneToOneField(Schedule, models.PROTECT, related_name="+")
+    kind = models.CharField(max_length=20, choices=Kind)
+    # A list of `Rule`, in the order in which the files of one delivery load.
+    rules = models.JSONField()
+    approve_each = models.BooleanField(default=False)
+    remove_loaded = models.BooleanField(default=False)
+
+    # The names count only until the package exists.
+    provider_name = models.TextField(blank=True)
+    package_name = models.TextField(blank=True)
+    package = models.ForeignKey(Package, models.SET_NULL, null=True, related_name="+")
+    date_order = models.TextField(blank=True)
+    encoding = models.TextField(blank=True)
+
+    record_set = models.TextField(blank=True)
+    complete = models.BooleanField(default=False)
+    oai_set = models.TextField(blank=True)
+    oai_prefix = models.TextField(blank=True)
+    # By the repository's clock.
+    harvest_from = models.TextField(blank=True)
+
+    checked_at = models.DateTimeField(null=True)
+    # The last check that got to the end.
+    reached_at = models.DateTimeField(null=True)
+    changed_at = models.DateTimeField(null=True)
+    # When it counts as silent, unless it changes first.
+    silent_at = models.DateTimeField(null=True)
+    problem = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(Lower("name"), name="sources_one_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("sources:detail", args=[self.pk])
+
+    @property
+    def url(self) -> str:
+        return secrets.decrypt(self.encrypted_url)
+
+    @property
+    def is_web(self) -> bool:
+        return self.server.scheme in addresses.WEB
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether each file replaces the last."""
+        return self.complete or self.kind == self.Kind.TITLE_LIST
+
+    def rule_for(self, name: str) -> int | None:
+        """The place of the first rule that fits. A web address is one file, which the first rule takes if none does."""
+        fitting = (n for n, rule in enumerate(self.rules) if fnmatchcase(name.lower(), rule["pattern"].lower()))
+        return next(fitting, 0 if self.is_web else None)
+
+
+class Arrival(models.Model):
+    """One version of one file. A source's arrivals load in the order of their ids."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting", "Waiting its turn"
+        LOADING = "loading"
+        HELD = "held"
+        FAILED = "failed"
+        # Not data, such as a sign-in page. Each fetch looks at it again.
+        REFUSED = "refused"
+        LOADED = "loaded"
+        UNCHANGED = "unchanged", "Same as an earlier file"
+        DISCARDED = "discarded"
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="arrivals")
+    name = models.TextField()
+    stamp = models.TextField(blank=True)
+    # Of the content, unpacked.
+    digest = models.CharField(max_length=64, blank=True)
+    size = models.BigIntegerField(default=0)
+    # The identifiers that an OAI-PMH repository has deleted.
+    is_harvested_deletes = models.BooleanField(default=False)
+    upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="+")
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    problem = models.TextField(blank=True)
+    # Its load, or the dry run that awaits approval.
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    arrived_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["state"], name="arrival_by_state")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def tone(self) -> str:
+        tones = {"loaded": "success", "held": "warning", "failed": "error", "refused": "error", "loading": "info"}
+        return tones.get(self.state, "")
+
+
+State = Arrival.State
+# Fetched, and neither loaded nor given up.
+OPEN = (State.WAITING, State.LOADING, State.HELD, State.FAILED)
+BLOCKING = (State.HELD, State.FAILED, State.REFUSED)
+
+
+class Digest(models.Model):
+    """A user who wants the daily mail."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="+")
+    sent_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Digest for {self.user}"

@@ -1,0 +1,73 @@
+"""What a source adds to MARC import: matching by OAI identifier, and deleting by a list of IDs.
+
+A list becomes a file of brief records for a profile that deletes its matches. So it has an import's log, hold and
+undo, and withdraws only what its record set supplied.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.conf import settings
+
+from catalog.keys import AUTHORITY, BIB
+from catalog.marc import stored
+from catalog.marc.record import BIB_LEADER, Record, data_content, plain_text
+from common import tables
+from common.errors import InputError
+from imports.models import RecordSet
+from imports.profiles.specs import ActionSpec, Comparison, Criterion, JobSpec, MatchSpec, Source
+from imports.sources.harvesting import PREFIX
+from imports.suppliers.withdrawing import members
+from jobs import storage, uploads
+from jobs.models import Upload
+
+MAX_IDS = 200_000
+MAX_ID_LENGTH = 500
+_LEADERS = {BIB: BIB_LEADER, AUTHORITY: "00000nz  a2200000n  4500"}
+
+
+def _on(source: Source, normaliser: str = "exact") -> Criterion:
+    return Criterion(
+        comparisons=(Comparison(incoming=source, existing=source, normaliser=normaliser),), check_title=False
+    )
+
+
+def _deleting(name: str, *criteria: Criterion) -> JobSpec:
+    action = ActionSpec(name="Delete matched records", on_match="delete", on_no_match="skip")
+    return JobSpec(name=name, match=MatchSpec(name=name, criteria=criteria, identical=False), action=action)
+
+
+_SYSTEM_NUMBER = Source(tag="035", code="a")
+_OAI_IDENTIFIER = _on(Source(tag="035", code="a", qualifier="begins", text=PREFIX))
+HARVESTED_DELETES = _deleting("the repository's deletes", _OAI_IDENTIFIER)
+LISTED_DELETES = _deleting("IDs to delete", _on(Source(tag="001")), _on(_SYSTEM_NUMBER, "system_number"))
+
+
+def for_harvest(profile: JobSpec) -> JobSpec:
+    match = profile.match.model_copy(update={"criteria": (_OAI_IDENTIFIER, *profile.match.criteria)})
+    return profile.model_copy(update={"match": match})
+
+
+def brief_records(upload: Upload, record_set: str, *, is_harvested: bool) -> Upload:
+    found = RecordSet.objects.filter(name__iexact=record_set).first()
+    types = [each for each in _LEADERS if found and members(found.pk).filter(record_type=each).exists()] or [BIB]
+    with TemporaryDirectory(dir=settings.SCRATCH_FOLDER) as folder:
+        path = storage.backend().local_path(upload.key, Path(folder))
+        ids = [PREFIX + line for line in path.read_text("utf-8").splitlines()] if is_harvested else _ids(path)
+        with (brief := Path(folder) / "brief.mrc").open("wb") as out:
+            for each in ids:
+                fields = [("001", each), ("035", data_content("  ", [("a", each)]))]
+                out.writelines(stored.encode(Record(_LEADERS[record_type], fields)) for record_type in types)
+        return uploads.store(brief, upload.user)
+
+
+def _ids(path: Path) -> Iterator[str]:
+    """The first column. A heading there matches nothing, and is skipped."""
+    for count, (line, cells) in enumerate(tables.rows(path), 1):
+        if count > MAX_IDS:
+            raise InputError(f"The file has more than {MAX_IDS:,} IDs.")
+        if len(cells[0]) > MAX_ID_LENGTH or "\x1e" in cells[0]:
+            raise InputError(f"Line {line:,} is not an ID. For a file of MARC records, choose a job profile.")
+        if text := plain_text(cells[0]).strip():
+            yield text

@@ -1,0 +1,10 @@
+from pathlib import Path
+
+from common.env import HOME, env
+
+# A source's folder must lie in one of these.
+SOURCE_FOLDERS = [Path(each).expanduser() for each in env.list("KBAPP_SOURCE_FOLDERS", default=[])] or [
+    HOME / "incoming"
+]
+# The longest that the transfer of one file may take.
+MAX_FETCH_MINUTES = env.float("KBAPP_MAX_FETCH_MINUTES", 360)

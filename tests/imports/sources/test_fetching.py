@@ -1,0 +1,226 @@
+import gzip
+from datetime import datetime, timedelta
+
+import paramiko
+import pytest
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from common.errors import InputError
+from holdings.models import Package
+from imports.sources import fetching, loads, mail
+from imports.sources import servers as source_servers
+from imports.sources.jobs import PAUSES, FetchSource, TrySource
+from imports.sources.models import Source
+from jobs import holds, runner
+from jobs.models import Job, Part
+from jobs.submit import cancel, run_again, submit
+from tests.holdings.kbart.lists import listed, numbered_titles
+from tests.imports.sources.support import add, counts, deliver, fetch, standing, states
+from tests.support import work_off
+from tests.transfers import servers
+from tests.transfers.servers import PASSWORD, USER, answer
+
+
+@pytest.fixture
+def owner(admin):
+    admin.email = "admin@library.example"
+    admin.save()
+    return admin
+
+
+def one_turn(job):
+    """Run the job until it next gives up its worker. Returns the seconds for which it does."""
+    job.parts.update(due_at=Now())
+    runner.work(job.parts.get().pk)
+    job.refresh_from_db()
+    return (job.parts.get().due_at - timezone.now()).total_seconds()
+
+
+def test_content_loads_once_whatever_its_name_and_new_content_loads_under_an_old_name(folder):
+    deliver(folder / "a.txt", numbered_titles(3))
+    source = add(folder)
+    assert counts(fetch(source)) == {"loaded": 1}
+
+    deliver(folder / "b.txt.gz", gzip.compress(numbered_titles(3).encode()))
+    assert counts(fetch(source)) == {"unchanged": 2}
+    assert Job.objects.filter(kind="load_kbart").count() == 1
+
+    Package.objects.update(name="Renamed")
+    deliver(folder / "a.txt", numbered_titles(4))
+    assert counts(fetch(source)) == {"loaded": 1, "unchanged": 1}
+    assert (len(listed()), Package.objects.get().name, standing(source)) == (4, "Renamed", "ok")
+    assert sorted(each.name for each in folder.iterdir()) == ["a.txt", "b.txt.gz"]
+
+
+def test_a_list_that_the_vendor_puts_back_loads_again(web):
+    source = add(f"{web.url}/kbart")
+    for titles, outcome in ((5, "loaded"), (5, "unchanged"), (4, "loaded"), (5, "loaded")):
+        web.routes["/kbart"] = answer(numbered_titles(titles).encode())
+        assert (counts(fetch(source)), len(listed())) == ({outcome: 1}, titles)
+
+
+@pytest.mark.parametrize(
+    ("route", "message"),
+    [
+        (answer(b"\n<!DOCTYPE html><title>Sign in</title>"), "It is a web page"),
+        (answer(b"\r\n"), "It is empty"),
+        (answer(numbered_titles(2).encode(), Content_Length=9000), "cut short"),
+        (answer(gzip.compress(numbered_titles(2).encode())[:-20]), "cut short or damaged"),
+    ],
+)
+def test_a_bad_answer_changes_nothing_and_is_named(route, message, web):
+    source = add(f"{web.url}/kbart")
+    web.routes["/kbart"] = route
+    job = fetch(source)
+    assert (job.status, counts(job), standing(source), listed()) == ("failed", {"failed": 1}, "failing", [])
+    assert message in job.error
+
+    web.routes["/kbart"] = answer(numbered_titles(3).encode())
+    assert (counts(fetch(source)), standing(source)) == ({"loaded": 1}, "ok")
+
+
+def test_later_files_wait_behind_a_held_one_and_other_sources_go_on(folder, owner, mailoutbox):
+    for hours, (name, titles) in enumerate({"z.txt": 40, "m.txt": 5, "a.txt": 6}.items()):
+        deliver(folder / name, numbered_titles(titles), hours_ago=40 - hours)
+    source = add(folder)
+
+    assert counts(fetch(source)) == {"loaded": 1, "held": 2}
+    assert counts(fetch(source)) == {"unchanged": 1, "held": 2}
+    assert states(source) == [("z.txt", "loaded"), ("m.txt", "held"), ("a.txt", "waiting")]
+    assert [(each.to, each.subject) for each in mailoutbox] == [([owner.email], "A file is held: Vendor")]
+    assert counts(fetch(add(folder / "a.txt", "Other"))) == {"loaded": 1}
+
+    holds.decide(Job.objects.get(status="waiting"), holds.Decision.APPROVE, owner)
+    for _ in range(2):
+        work_off()
+        loads.advance_sources()
+    assert (Package.objects.get(name="Vendor").title_count, standing(source)) == (6, "ok")
+
+
+def test_a_failed_load_and_an_empty_file_each_block_until_discarded(folder, owner, mailoutbox):
+    for hours, (name, content) in enumerate({"1.txt": "no list\n", "2.txt": "", "3.txt": numbered_titles(2)}.items()):
+        deliver(folder / name, content, hours_ago=40 - hours)
+    source = add(folder)
+    assert counts(fetch(source)) == {"failed": 2}
+    assert mailoutbox[0].subject.startswith("Scheduled job failed: 1.txt")
+
+    again = work_off(run_again(source.arrivals.earliest("pk").job, owner))
+    assert loads.advance(source.pk).job == again
+    for _ in range(2):
+        loads.decide(source, loads.Decision.DISCARD, owner)
+    assert counts(fetch(source)) == {"loaded": 1, "unchanged": 2}
+    assert states(source) == [("1.txt", "discarded"), ("2.txt", "discarded"), ("3.txt", "loaded")]
+
+
+def test_a_source_may_have_every_file_approved_from_its_dry_run(folder):
+    deliver(folder / "a.txt", numbered_titles(40))
+    source = add(folder, approve_each=True)
+    for before, after in ((0, 40), (40, 3)):
+        assert (counts(fetch(source)), len(listed())) == ({"held": 1}, before)
+        loads.decide(source, loads.Decision.APPROVE, None)
+        work_off()
+        assert (loads.advance(source.pk), len(listed())) == (None, after)
+        deliver(folder / "a.txt", numbered_titles(3))
+    with pytest.raises(InputError, match="not waiting"):
+        loads.decide(source, loads.Decision.APPROVE, None)
+
+
+def test_a_file_that_is_still_being_written_waits(folder):
+    source = add(folder)
+    job = FetchSource.start(source, None)
+    for titles in range(1, fetching.MOST_LOOKS + 2):
+        deliver(folder / "a.txt", numbered_titles(titles), hours_ago=0)
+        one_turn(job)
+    assert (job.status, job.result["still_written"], states(source)) == ("successful", "a.txt", [])
+    assert counts(fetch(source)) == {"loaded": 1}
+
+
+def test_faults_are_retried_with_growing_pauses_and_then_mailed(web, owner, mailoutbox):
+    web.routes["/kbart"] = answer(status=503)
+    job = FetchSource.start(add(f"{web.url}/kbart"), owner, unwatched=True)
+    assert [one_turn(job) for _ in PAUSES] == pytest.approx(PAUSES, abs=10)
+    assert (job.parts.get().state, mailoutbox) == (Part.State.PENDING, [])
+    one_turn(job)
+    assert (job.error, len(mailoutbox)) == ("127.0.0.1 answered 503 Service Unavailable.", 1)
+
+
+def test_a_fetch_by_hand_replaces_one_that_is_pausing_and_a_cancel_loses_nothing(web, owner):
+    web.routes["/kbart"] = answer(status=429, Retry_After=900)
+    source = add(f"{web.url}/kbart")
+    assert one_turn(scheduled := FetchSource.start(source, owner, unwatched=True)) == pytest.approx(900, abs=10)
+    web.routes["/kbart"] = answer(numbered_titles(2).encode())
+
+    by_hand = FetchSource.start(source, owner)
+    assert (FetchSource.start(source, owner), work_off(by_hand).status) == (by_hand, "successful")
+    assert work_off(scheduled).status == "cancelled"
+
+    web.routes["/kbart"] = answer(numbered_titles(3).encode())
+    one_turn(half_done := FetchSource.start(source, owner))
+    cancel(half_done)
+    work_off()
+    assert (loads.advance(source.pk), counts(fetch(source)), len(listed())) == (None, {"unchanged": 1}, 3)
+
+
+def test_a_dated_address_finds_the_newest_list(folder, web):
+    source = add(f"{web.url}/all_{{date:%Y%m%d}}.txt")
+    assert "any of the last 31 days" in fetch(source).error
+    for days in (9, 2):
+        deliver(folder / f"all_{timezone.localdate() - timedelta(days):%Y%m%d}.txt", numbered_titles(days))
+    assert (counts(fetch(source)), len(listed())) == ({"loaded": 1}, 2)
+
+
+def test_a_host_key_is_shown_at_first_and_a_changed_one_stops_the_source(folder):
+    deliver(folder / "a.txt", numbered_titles(2))
+    with servers.sftp(folder) as server:
+        source = add(server.url, username=USER, password=PASSWORD)
+        other = add(f"{server.url}/a.txt", "Other")
+        assert other.server == source.server
+        assert fetch(source).result["new_host_key"].startswith(server.host_key.fingerprint)
+
+        server.host_key, server.passwords = paramiko.ECDSAKey.generate(), []
+        assert all(server.host_key.fingerprint in fetch(each).error for each in (source, other))
+        assert server.passwords == []
+        source.server.refresh_from_db()
+        with pytest.raises(InputError):
+            source_servers.accept_host_key(source.server, "SHA256:other", None)
+        source_servers.accept_host_key(source.server, server.host_key.fingerprint, None)
+        assert counts(fetch(other)) == {"loaded": 1}
+
+
+def test_only_loaded_files_are_removed_from_the_server_when_asked(folder):
+    for hours, (name, titles) in enumerate({"1.txt": 40, "2.txt": 3, "notes.pdf": 1}.items()):
+        deliver(folder / name, numbered_titles(titles), hours_ago=40 - hours)
+    with servers.ftp(folder) as server:
+        fetch(add(server.url.replace("//", f"//{USER}:{PASSWORD}@"), pattern="*.TXT", remove_loaded=True))
+    assert sorted(each.name for each in folder.iterdir()) == ["2.txt", "notes.pdf"]
+
+
+def test_a_test_lists_the_files_and_dry_runs_the_first(folder):
+    deliver(folder / "b.txt", numbered_titles(2), hours_ago=40)
+    deliver(folder / "a.txt", numbered_titles(3))
+    source = add(folder)
+    job = work_off(submit(TrySource, {"source": source.pk}, None))
+    assert ([each["name"] for each in job.result["listed"]], job.result["would"]) == (["b.txt", "a.txt"], "2 added")
+    assert (listed(), states(source)) == ([], [])
+
+
+def test_silence_is_judged_by_the_sources_own_rhythm():
+    weekly = [timezone.now() - timedelta(weeks=count) for count in range(4)]
+    assert abs(fetching.usual_silence(weekly) - timedelta(weeks=2)) <= timedelta(days=2)
+    assert fetching.usual_silence(weekly[:2]) == fetching.DEFAULT_SILENCE
+
+
+def test_the_digest_comes_once_a_day(folder, owner, mailoutbox):
+    mail.set_digest(owner, wanted=True)
+    deliver(folder / "a.txt", numbered_titles(2))
+    fetch(add(folder))
+    Source.objects.update(silent_at=timezone.now() - timedelta(days=1))
+    tomorrow = timezone.make_aware(datetime.combine(timezone.localdate() + timedelta(1), datetime.min.time()))
+    for hour in (5, 9, 10):
+        mail.send_digests(tomorrow + timedelta(hours=hour))
+    [digest] = mailoutbox
+    assert [line for line in digest.body.splitlines() if line.startswith("-")] == [
+        "- Vendor is silent.",
+        "- Vendor, a.txt: 2 added",
+    ]

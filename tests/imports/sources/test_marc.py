@@ -1,0 +1,105 @@
+from datetime import UTC, datetime, timedelta
+from urllib.parse import parse_qsl, urlsplit
+
+from catalog.models import Record
+from imports.sources import choosing, harvesting
+from imports.sources.models import Source
+from tests.imports.sources.support import add, counts, deliver, fetch, states
+from tests.imports.support import run_import
+from tests.transfers.servers import answer
+from transfers import RemoteFile
+
+
+def mrk(*numbers, agency="V"):
+    lines = "=LDR  00000nam a2200000 i 4500\n=001  {0}\n=003  {1}\n=245  00$a{1} book {0}\n\n"
+    return "".join(lines.format(number, agency) for number in numbers).encode()
+
+
+def titles():
+    return sorted(Record.objects.live().values_list("label", flat=True))
+
+
+def test_files_load_by_delivery_then_by_rule_then_oldest_first(folder):
+    rules = [{"pattern": f"*{each}*", "profile": "create-or-update"} for each in ("delete", "new", "update")]
+    hours = {"update1": 0, "new1b": 1, "new1a": 2, "delete1": 3, "report": 4, "new2": 168, "delete2": 169}
+    files = [RemoteFile(name, 1, datetime(2027, 1, 1, tzinfo=UTC) + timedelta(hours=n)) for name, n in hours.items()]
+    ordered = choosing.in_order(add(folder, rules=rules), reversed(files))
+    assert [each.name for each in ordered] == ["delete1", "new1b", "new1a", "update1", "delete2", "new2"]
+
+
+def test_a_list_of_ids_withdraws_only_the_sets_own_records(folder):
+    run_import(mrk("x9", agency="Other"))
+    rules = [{"pattern": "*.mrk", "profile": "create-or-update"}, {"pattern": "*.txt", "profile": "ids-to-delete"}]
+    deliver(folder / "gone.txt", "\ufeffID\r\nb2\r\nx9\r\n", hours_ago=31)
+    deliver(folder / "new.mrk", mrk("b1", "b2"))
+    source = add(folder, rules=rules, record_set="E-books")
+    assert counts(fetch(source)) == {"loaded": 2}
+    assert titles() == ["Other book x9", "V book b1"]
+
+
+def test_a_complete_file_that_lacks_much_is_held(folder):
+    deliver(folder / "all.mrk", mrk(*range(30)))
+    source = add(folder, profile="create-or-update", record_set="E-books", complete=True)
+    fetch(source)
+    deliver(folder / "all.mrk", mrk(1))
+    assert (counts(fetch(source)), len(titles())) == ({"held": 1}, 30)
+
+
+class Repository:
+    """One record a response. Its records have no number by which the job profile could match them."""
+
+    def __init__(self):
+        self.records, self.day, self.asked, self.forgets_token = {}, 1, [], False
+
+    def __call__(self, handler):
+        self.asked.append(query := dict(parse_qsl(urlsplit(handler.path).query)))
+        body = self.body(query)
+        date = f"<responseDate>2027-01-{self.day:02}T10:00:00Z</responseDate>"
+        answer(f'<OAI-PMH xmlns="http://www.openarchives.org/OAI/2.0/">{date}{body}</OAI-PMH>'.encode())(handler)
+
+    def body(self, query):
+        if query["verb"] == "Identify":
+            return "<Identify><granularity>YYYY-MM-DD</granularity></Identify>"
+        if "resumptionToken" in query and self.forgets_token:
+            self.forgets_token = False
+            return '<error code="badResumptionToken"/>'
+        since, place = map(int, query.get("resumptionToken", f"{query.get('from', '00')[-2:]} 0").split())
+        found = [(name, *each) for name, each in self.records.items() if each[0] >= since]
+        if not found:
+            return '<error code="noRecordsMatch"/>'
+        name, day, title = found[place]
+        status = "" if title else ' status="deleted"'
+        header = f"<header{status}><identifier>oai:v:{name}</identifier><datestamp>{day}</datestamp></header>"
+        marc = title and (
+            '<metadata><m:record xmlns:m="http://www.loc.gov/MARC21/slim"><m:leader>00000nam a2200000 i 4500</m:leader>'
+            f'<m:datafield tag="245" ind1="0" ind2="0"><m:subfield code="a">{title}</m:subfield></m:datafield>'
+            "</m:record></metadata>"
+        )
+        token = f"{since} {place + 1}" if found[place + 1 :] else ""
+        return f"<ListRecords><record>{header}{marc}</record><resumptionToken>{token}</resumptionToken></ListRecords>"
+
+
+def test_a_repository_is_harvested_incrementally_with_its_deletes(web):
+    web.routes["/oai"] = repository = Repository()
+    repository.records, repository.day = {"a": (1, "Äpfel"), "b": (1, "Beans"), "c": (1, "Corn")}, 2
+    source = add(f"{web.url}/oai?key=k", kind="oai", oai_set="books")
+    assert (counts(fetch(source)), titles()) == ({"loaded": 1}, ["Beans", "Corn", "Äpfel"])
+    assert repository.asked[:2] == [
+        {"key": "k", "verb": "ListRecords", "metadataPrefix": "marc21", "set": "books"},
+        {"key": "k", "verb": "ListRecords", "resumptionToken": "0 1"},
+    ]
+    assert (counts(fetch(source)), repository.asked[-1]["from"]) == ({}, "2027-01-02")
+
+    repository.records |= {"a": (2, "Pears"), "b": (2, "")}
+    assert (counts(fetch(source)), titles()) == ({"loaded": 2}, ["Corn", "Pears"])
+    assert counts(fetch(source)) == {"unchanged": 2}
+
+
+def test_a_harvest_whose_token_expires_restarts_with_nothing_doubled(web, monkeypatch):
+    monkeypatch.setattr(harvesting, "FILE_RECORDS", 1)
+    web.routes["/oai"] = repository = Repository()
+    repository.records, repository.forgets_token = {"a": (1, "Apples"), "b": (1, "Beans")}, True
+    source = add(f"{web.url}/oai", kind="oai")
+    assert (fetch(source).status, titles()) == ("successful", ["Apples", "Beans"])
+    assert [state for _, state in states(source)].count("loaded") == 2
+    assert Source.objects.get().harvest_from == "2027-01-01T10:00:00Z"
