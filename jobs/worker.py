@@ -4,6 +4,8 @@ import gc
 import logging
 import os
 import signal
+import sys
+import threading
 from contextlib import suppress
 from types import FrameType
 from typing import Any
@@ -26,6 +28,13 @@ from jobs.models import Part
 logger = logging.getLogger(__name__)
 
 
+def _end_if_out_of_memory(failure: Any) -> None:
+    """Whoever waits for a thread that has died of it, even in Thread.start(), would wait for ever."""
+    if issubclass(failure.exc_type, MemoryError):
+        os._exit(1)
+    logger.error("A job's thread or finaliser failed", exc_info=failure.exc_value)
+
+
 class Worker(rq.Worker):
     delivery = ""
 
@@ -42,6 +51,7 @@ class Worker(rq.Worker):
             os.nice(10)  # Pages and small jobs come first.
         # Jobs make millions of short-lived objects with no cycles, which the collector would scan again and again.
         gc.set_threshold(250_000)
+        threading.excepthook = sys.unraisablehook = _end_if_out_of_memory
         return super().main_work_horse(job, queue)
 
     def wait_for_horse(self) -> Any:

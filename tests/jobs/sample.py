@@ -3,7 +3,9 @@
 import errno
 import os
 import signal
+import threading
 import time
+from concurrent.futures import Future
 from pathlib import Path
 
 import psycopg
@@ -109,6 +111,14 @@ def _misbehave(run, params):
             raise OSError(errno.ENOSPC, "No space left on device")
         case "die":
             os.kill(os.getpid(), signal.SIGKILL)
+        case "wait for a thread that runs out of memory":
+            answer = Future()
+            threading.Thread(target=lambda: answer.set_result(bytearray(2**62))).start()
+            answer.result()
+        case "start a thread that runs out of memory":
+            thread = threading.Thread()
+            thread._bootstrap_inner = lambda: bytearray(2**62)
+            thread.start()
         case "count a failure":
             with run.step() as step:
                 step.count(failed=1)

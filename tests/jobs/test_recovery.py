@@ -95,6 +95,14 @@ def test_a_frozen_worker_is_replaced_and_can_write_nothing_when_it_wakes(workers
     assert_whole(wait(job))
 
 
+def test_a_job_whose_thread_runs_out_of_memory_ends_and_says_so(workers):
+    jobs = [submit(Sample, {"then": f"{how} a thread that runs out of memory"}, None) for how in ("wait for", "start")]
+
+    eventually(lambda: not Job.objects.filter(ended_at=None).exists())
+
+    assert [("short of memory" in job.error, job.status) for job in map(wait, jobs)] == [(True, "failed")] * 2
+
+
 def test_a_queued_job_survives_an_emptied_redis(db):
     job = submit(Sample, {}, None)
     dispatch.queue(dispatch.SMALL).connection.flushall()
