@@ -1,7 +1,9 @@
+from collections.abc import Callable
+
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
-from django.utils.deprecation import MiddlewareMixin
 
+from common import lock_timeout
 from common.errors import InputError
 
 API_PREFIXES = ("/api/", "/data-export-spring/")
@@ -20,16 +22,19 @@ def refusal(request: HttpRequest, message: str, status: int) -> HttpResponse:
     return render(request, "common/refusal.html", {"message": message, "status": status}, status=status)
 
 
-class InputErrorMiddleware(MiddlewareMixin):
+class InputErrorMiddleware:
     """Any view may raise InputError, and the user sees its message."""
 
-    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
         # PostgreSQL's text cannot hold it, and no search or name needs it.
         if "%00" in request.get_full_path():
             return refusal(request, "The address contains a NUL character.", 400)
-        return None
-
-    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        response = lock_timeout.answer(request, self.get_response)
+        if isinstance(response, lock_timeout.TimedOut):
+            return refusal(request, lock_timeout.BUSY, 400)
         if response.status_code == 405 and is_api(request):
             allowed = response["Allow"]
             response = refusal(request, f"This address takes only {allowed}.", 405)
@@ -37,4 +42,6 @@ class InputErrorMiddleware(MiddlewareMixin):
         return response
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if lock_timeout.is_cause_of(exception):
+            return lock_timeout.TimedOut()
         return refusal(request, str(exception), 400) if isinstance(exception, InputError) else None
