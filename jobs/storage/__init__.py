@@ -83,8 +83,8 @@ def keys(folder: str) -> list[str]:
 
 
 def remove(key: str) -> None:
-    """Leaves a file under another root, which a copied database names but the original still keeps."""
-    if key.removeprefix(backend().root).startswith((JOBS, UPLOADS)):
+    """Leaves a file outside this installation's root, since a copy of the database may name it too."""
+    if key.startswith(backend().root):
         backend().remove(key)
 
 

@@ -66,7 +66,7 @@ def test_a_bucket_that_does_not_exist_is_named_at_the_start(bucket, settings):
 def test_the_purge_removes_only_this_installations_files(bucket, work, monkeypatch):
     job = submit(Sample, {}, None)
     others = {f"{root}{path}" for root in ("", "kbapp-other/") for path in (f"jobs/{job.pk}/a", "uploads/b")}
-    # As 0.1.0 stored them, at the top of the bucket.
+    # As 0.2.0 stored them, at the top of the bucket, where a copy that it restored shares them with the original.
     released = {f"jobs/{job.pk}/released", "uploads/released"}
     for key in (*others, *released, storage.own("uploads/stray")):
         bucket.put_object(Key=key, Body=b"")
@@ -81,7 +81,7 @@ def test_the_purge_removes_only_this_installations_files(bucket, work, monkeypat
 
     purging.purge()
 
-    assert (keys(bucket), JobFile.objects.count(), Upload.objects.count()) == (others, 0, 0)
+    assert (keys(bucket), JobFile.objects.count(), Upload.objects.count()) == (others | released, 0, 0)
 
 
 def test_a_restored_copy_has_files_of_its_own_and_leaves_the_originals(bucket, work, settings, tmp_path):
