@@ -89,5 +89,5 @@ def test_an_admin_manages_users_and_reads_the_audit_trail(api_for, admin):
     assert User.objects.get(role=Role.LIBRARIAN).check_password("analytical engine")
     assert "only admin" in script.patch(f"/api/users/{admin.pk}", {"is_active": False}, JSON).text
     assert [(each["user"], each["subject"]) for each in script.get("/api/audit-trail?q=changed").json()["items"]] == [
-        ("admin", "ada (librarian): role")
+        ("admin", "ada: role “Staff” → “Librarian”")
     ]
