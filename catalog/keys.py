@@ -7,12 +7,12 @@
 import hashlib
 from base64 import b64encode
 from collections.abc import Callable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 from catalog.mapping import subfield_finder
-from catalog.marc.record import DELIMITER, Record, is_control
-from catalog.normalisers import NORMALISERS, exact
+from catalog.marc.record import DELIMITER, Record, is_control, values
+from catalog.normalisers import NORMALISERS, OCLC_AGENCY, exact, oclc
 
 BIB = "bib"
 AUTHORITY = "authority"
@@ -75,7 +75,13 @@ class KeySpec:
     @cached_property
     def indexed_as(self) -> "KeySpec":
         """The spec whose stored keys answer for this one."""
-        return SYSTEM_NUMBER if self == OCLC_NUMBER else self
+        is_among_system_numbers = self.normaliser == "oclc" and self in _OCLC_NUMBERS
+        return replace(self, normaliser="system_number") if is_among_system_numbers else self
+
+    @cached_property
+    def sources(self) -> tuple["KeySpec | OclcField", ...]:
+        """Itself, and any other field that gives its values."""
+        return self, *(each for each in _OCLC_FIELDS if each.spec == self.indexed_as)
 
     @cached_property
     def name(self) -> str:
@@ -86,6 +92,11 @@ class KeySpec:
     @cached_property
     def _is_whole(self) -> bool:
         return is_control(self.tag) and not self.qualifier
+
+    @cached_property
+    def _normalises_agency(self) -> bool:
+        """Whether 003+001 is compared as the 035 that it would make."""
+        return self.tag == AGENCY_AND_NUMBER and self.normaliser in ("oclc", "system_number")
 
     @cached_property
     def _texts(self) -> Callable[[str], list[str]]:
@@ -106,15 +117,20 @@ class KeySpec:
 
     def values(self, record: Record) -> list[str]:
         """The record's distinct normalised values, in its order."""
-        wanted = self.field_tag
         found: list[str] = []
-        for tag, content in record.fields:
-            if tag == wanted:
-                found += self.field_values(content, record)
+        for source in self.sources:
+            wanted = source.field_tag
+            for tag, content in record.fields:
+                if tag == wanted:
+                    found += source.field_values(content, record)
         return found if len(found) < 2 else list(dict.fromkeys(found))
 
     def field_values(self, content: str, record: Record) -> list[str]:
         texts = [content] if self._is_whole else self._texts(content)
+        if self._normalises_agency:
+            agency = (record.first("003") or "").strip()
+            texts = [f"({agency}){text}" for text in texts if agency and text.strip()]
+            return [*filter(None, map(self.normalise, texts))]
         if len(texts) == 1:  # Nearly always, and much the quicker way.
             found = [value] if (value := self.normalise(texts[0])) else []
         else:
@@ -152,16 +168,42 @@ class KeySpec:
         return exact(" ".join([first, *(piece[1:] for piece in others)]))
 
 
+@dataclass(frozen=True)
+class OclcField:
+    """A field other than 035 that holds OCLC numbers. They are filed with those of `spec`, so that each has one key."""
+
+    field_tag: str
+    spec: KeySpec
+    sign: str = ""
+
+    def key(self, record_type: str, value: str) -> str:
+        return self.spec.key(record_type, value)
+
+    def field_values(self, content: str, record: Record) -> list[str]:
+        if self.field_tag != "001":
+            numbers = [oclc(text) or oclc(OCLC_AGENCY + text) for text in values(content, "a")]
+            return [*filter(None, numbers)]
+        agency = record.first("003")
+        if agency and agency.strip().lower() == "ocolc":
+            number = oclc(OCLC_AGENCY + content) or oclc(content)
+        else:  # The test of the first character spares most records a regular expression.
+            number = oclc(content) if content[:1] in "oO( " else ""
+        return [number] if number else []
+
+
 CONTROL_NUMBER = KeySpec("001")
 AGENCY_NUMBER = KeySpec(AGENCY_AND_NUMBER)
 LCCN = KeySpec("010", "a", normaliser="lccn")
 CANCELLED_LCCN = KeySpec("010", "z", normaliser="lccn")
 SYSTEM_NUMBER = KeySpec("035", "a", normaliser="system_number")
 OCLC_NUMBER = KeySpec("035", "a", normaliser="oclc")
+FORMER_NUMBER = KeySpec("035", "z", normaliser="system_number")
 STANDARD_NUMBER = KeySpec("024", "a", normaliser="alphanumerics")
 ISBN = KeySpec("020", "a", normaliser="isbn")
 ISSN = KeySpec("022", "a", normaliser="issn")
 
+_OCLC_NUMBERS = (OCLC_NUMBER, KeySpec("035", "z", normaliser="oclc"))
+_OCLC_FIELDS = (OclcField("001", SYSTEM_NUMBER), OclcField("019", FORMER_NUMBER))
 _SHARED = (
     CONTROL_NUMBER,
     AGENCY_NUMBER,
@@ -169,7 +211,7 @@ _SHARED = (
     CANCELLED_LCCN,
     STANDARD_NUMBER,
     SYSTEM_NUMBER,
-    KeySpec("035", "z", normaliser="system_number"),
+    FORMER_NUMBER,
 )
 # Always indexed. They serve the stock match profiles and the search by identifier.
 STOCK_SPECS = {

@@ -67,6 +67,7 @@ def lccn(value: str) -> str:
     return number
 
 
+OCLC_AGENCY = "(ocolc)"
 _OCLC = re.compile(r"(?:(?:\(ocolc\))?(?:ocm|ocn|on|ocl7)|\(ocolc\)([a-z]*))0*([1-9]\d*[a-z]?)").fullmatch
 
 
@@ -74,7 +75,7 @@ _OCLC = re.compile(r"(?:(?:\(ocolc\))?(?:ocm|ocn|on|ocl7)|\(ocolc\)([a-z]*))0*([
 def oclc(value: str) -> str:
     """`(OCoLC)ocm00064758` gives `(ocolc)64758`. Other series (`oca`, `fst`) keep their prefix."""
     match = _OCLC(value.replace(" ", "").replace(".", "").lower())
-    return f"(ocolc){match[1] or ''}{match[2]}" if match else ""
+    return f"{OCLC_AGENCY}{match[1] or ''}{match[2]}" if match else ""
 
 
 @normaliser("System number, such as (DE-588)118540238")

@@ -3,21 +3,25 @@
 A key is a string: one of the catalogue's match keys, a UUID of ours, or a digest of content.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from operator import itemgetter
 
-from catalog.keys import LCCN, PREFIX_SIZE, STOCK_SPECS, KeySpec
+from catalog.keys import AGENCY_NUMBER, LCCN, PREFIX_SIZE, STOCK_SPECS, SYSTEM_NUMBER, KeySpec
 from catalog.marc.record import Record
-from catalog.normalisers import uuid_in
+from catalog.normalisers import OCLC_AGENCY, oclc, uuid_in
 from catalog.store.preparation import Prepared
+from imports.profiles.matches import BARE_NUMBER
 from imports.profiles.specs import Comparison, Criterion
 
 DIGEST = "="
 SOURCE_UUID = "$"
 ENTITY_UUID = "@"
 UUID_MARKS = SOURCE_UUID + ENTITY_UUID
-_SLOT, _KEY = itemgetter(0), itemgetter(1)
+_SLOT = _TAG = itemgetter(0)
+_KEY = itemgetter(1)
+_AGENCY_AND_NUMBER = re.compile(r"\s*(\([^)]+\))\s*(.*\S)").match
 
 # For each comparison of a criterion, the keys of which a stored record must have one.
 Keys = list[list[str]]
@@ -33,6 +37,10 @@ def uuid_keys(prepared: Prepared) -> list[str]:
     return [mark + uuid for mark, uuid in brought if uuid]
 
 
+def _if_oclc(number: str) -> str:
+    return number if number.startswith(OCLC_AGENCY) and oclc(number) else ""
+
+
 class _Side:
     """The incoming side of one comparison."""
 
@@ -40,23 +48,44 @@ class _Side:
         self.record_type = record_type
         self.incoming = comparison.incoming_key
         self.existing: KeySpec | None = comparison.existing_key
-        self.tag = self.incoming.field_tag
+        self.tags = frozenset(source.field_tag for source in self.incoming.sources)
+        self.is_bare = comparison.incoming.tag == BARE_NUMBER
         self.is_from_uuid = bool(comparison.incoming.uuid_column and comparison.existing.uuid_column)
+        # What one record has in 035 $a, another may have as 003 and 001.
+        self.finds_control_numbers = self.incoming == self.existing == SYSTEM_NUMBER
         self.prefix = comparison.existing_key.key(record_type, "")
-        # How a prepared record's own keys begin, if they hold these values already.
-        is_stock = self.incoming.indexed_as in STOCK_SPECS[record_type]
-        self.own_prefix = self.incoming.key(record_type, "") if is_stock else ""
+        # How a prepared record's own keys begin, if they hold these values already, and what makes one a value.
+        self.own_prefix = ""
+        self.convert: Callable[[str], str] | None = None
+        as_written = replace(self.incoming, normaliser="exact")
+        if self.incoming.indexed_as in STOCK_SPECS[record_type]:
+            self.own_prefix = self.incoming.key(record_type, "")
+            # OCLC numbers are indexed among the other system numbers, and must be picked out.
+            self.convert = _if_oclc if self.incoming.indexed_as != self.incoming else None
+        elif as_written in STOCK_SPECS[record_type] and self.incoming.normaliser == SYSTEM_NUMBER.normaliser:
+            self.own_prefix, self.convert = as_written.key(record_type, ""), self.incoming.normalise
         if column := comparison.existing.uuid_column:
-            self.incoming, self.existing = replace(self.incoming, normaliser="exact"), None
+            self.incoming, self.existing, self.convert = as_written, None, None
             self.prefix, self.own_prefix = SOURCE_UUID if column == "source_uuid" else ENTITY_UUID, ""
-        # OCLC numbers are indexed among the other system numbers, and must be picked out.
-        self.pick = self.incoming.normalise if self.incoming.indexed_as != self.incoming else None
 
     def keys(self, record: Record) -> list[str]:
+        if self.is_bare and _has_agency(record):
+            return []
         values = self.incoming.values(record)
-        if self.existing:
-            return [self.existing.key(self.record_type, value) for value in values]
-        return [self.prefix + uuid for value in values if (uuid := uuid_in(value))]
+        if not self.existing:
+            return [self.prefix + uuid for value in values if (uuid := uuid_in(value))]
+        keys = [self.existing.key(self.record_type, value) for value in values]
+        return keys + self.control_number_keys(record) if self.finds_control_numbers else keys
+
+    def control_number_keys(self, record: Record) -> list[str]:
+        """Each 035 $a as a 003+001. A stored OCLC 001 has the key of an 035 already."""
+        parts = filter(None, map(_AGENCY_AND_NUMBER, record.values("035", "a")))
+        numbers = [each[1] + each[2] for each in parts if each[1].lower() != OCLC_AGENCY]
+        return [AGENCY_NUMBER.key(self.record_type, number) for number in numbers]
+
+
+def _has_agency(record: Record) -> bool:
+    return bool((record.first("003") or "").strip())
 
 
 class Rule:
@@ -69,8 +98,17 @@ class Rule:
         self.is_doubted = criterion.check_title
         self.is_ours = any(each.existing.uuid_column for each in criterion.comparisons)
         self.is_lccn = any(each.existing.tag == LCCN.tag for each in criterion.comparisons)
+        self.is_former = not criterion.deletes and not self.is_lccn
         self.sides = [_Side(comparison, record_type) for comparison in criterion.comparisons]
-        self.is_control_number = all(side.tag == "001" for side in self.sides)
+        self.is_control_number = all(side.incoming.field_tag == "001" for side in self.sides)
+        self.is_number = all(side.incoming.field_tag in ("001", "035") for side in self.sides)
+
+    def lacks_agency(self, value: str) -> bool:
+        """Whether nothing says who gave the number that matched, so that anyone may have used it."""
+        side, *others = self.sides
+        if others or value.startswith("(") or oclc(value):
+            return False
+        return side.is_bare or side.incoming.normaliser == SYSTEM_NUMBER.normaliser
 
     def describe(self, keys: list[str]) -> str:
         """The criterion with the values that matched, one key for each comparison."""
@@ -102,23 +140,40 @@ class Criteria:
 
     def keys(self, record: Record, prepared: Prepared | None) -> tuple[list[str], bytes]:
         """The keys and their slots, in order. For an unprepared record, those of the first rule that gives any."""
-        found = []
-        for own in prepared.keys if prepared else ():
-            for slot, side in self._by_prefix.get(own[:PREFIX_SIZE], ()):
-                if not side.pick or side.pick(own[PREFIX_SIZE:]):
-                    found.append((slot, side.prefix + own[PREFIX_SIZE:]))
+        found = self._from_own_keys(record, prepared.keys) if prepared else []
         if not prepared:
             sides = self._sides
         else:
             sides = self._unprepared if prepared.uuid or prepared.source_uuid else self._unprepared_without_uuids
-        tags = dict(record.fields) if sides else {}
+        tags = {*map(_TAG, record.fields)} if sides else set()
         for slot, side in sides:
             if found and not prepared and not self._side_of[slot]:
                 break
-            if side.tag in tags:
+            if not side.tags.isdisjoint(tags):
                 found += [(slot, key) for key in side.keys(record)]
         found.sort(key=_SLOT)
         return [*map(_KEY, found)], bytes(map(_SLOT, found))
+
+    def _from_own_keys(self, record: Record, own_keys: list[str]) -> list[tuple[int, str]]:
+        found = []
+        others: dict[int, _Side] = {}
+        for own in own_keys:
+            for slot, side in self._by_prefix.get(own[:PREFIX_SIZE], ()):
+                if side.is_bare and _has_agency(record):
+                    continue
+                value = own[PREFIX_SIZE:]
+                if side.convert and not (value := side.convert(value)):
+                    continue
+                found.append((slot, side.prefix + value))
+                if side.finds_control_numbers and value[0] == "(" and not value.startswith(OCLC_AGENCY):
+                    others[slot] = side
+        for slot, side in others.items():
+            found += [(slot, key) for key in side.control_number_keys(record)]
+        return found
+
+    def can_match(self, keys: Sequence[str], slots: bytes) -> bool:
+        """Whether the record has the values for any rule."""
+        return any(self.by_rule(keys, slots)) if self.has_ands else bool(slots)
 
     def by_rule(self, keys: Sequence[str], slots: bytes) -> Iterator[tuple[Rule, Keys]]:
         """The rules for which the record has a value in every comparison, with their keys."""

@@ -50,6 +50,8 @@ class Incoming(Struct, array_like=True, gc=False):
     refusal: tuple[str, str] | None = None
     # Left out, with the keys of all rules but the first, when the catalogue seems to have this very content.
     prepared: Prepared | None = None
+    # The profile has criteria, and the record has the values for none. Once changed, it would be created again.
+    lacks_match_keys: bool = False
 
 
 _Parsed = tuple[Incoming, Record, bytes]
@@ -164,7 +166,9 @@ class Reader:
                 item.prepared = prepared
         for item, record, _ in parsed:
             if not item.refusal:
-                keys, item.slots = self.criteria[item.record_type].keys(record, item.prepared)
+                criteria = self.criteria[item.record_type]
+                keys, item.slots = criteria.keys(record, item.prepared)
+                item.lacks_match_keys = bool(criteria.rules) and not criteria.can_match(keys, item.slots)
                 if self.identical:
                     keys.append(digest_key(item.digest))
                 item.keys = keys

@@ -1,14 +1,17 @@
 """Finding the stored record that an incoming one stands for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
 from catalog.keys import AUTHORITY, CANCELLED_LCCN, LCCN
 from catalog.marc import stored
+from catalog.marc.record import Record
 from catalog.store.preparation import Prepared
-from imports import titles
+from imports import differences, titles
 from imports.criteria import Keys, Rule
+from imports.descriptions import Description, look_alike
+from imports.differences import Trust
 from imports.incoming import Incoming, Reader
 from imports.working_set import Held, NotLookedUpError, WorkingSet
 
@@ -19,6 +22,9 @@ MAX_TO_NARROW = 200
 # Up to this many records of a batch may need a query of their own; then all get one together.
 _FEW_SURPRISES = 20
 IDENTICAL = "Identical content"
+
+# Records, each with the keys that it was found by: one for each comparison.
+Found = dict[Held, list[str]]
 
 
 class Match(NamedTuple):
@@ -43,6 +49,8 @@ class Matcher:
         self.has_ands = any(each.has_ands for each in self.criteria.values())
         self.records = WorkingSet(MAX_TO_NARROW if self.has_ands else MAX_CANDIDATES)
         self.surprises = 0
+        # A record's suppliers' last copies, where they differ from it. The caller sets this.
+        self.copies: Callable[[Held], Iterable[Record]] = lambda held: ()
         if self.has_ands:
             self._load(self.items)
             return
@@ -82,49 +90,52 @@ class Matcher:
         return min(sides, key=lambda side: sum(len(self.records.ids.get(key, ())) for key in side))
 
     def _match(self, item: Incoming) -> Match:
-        doubts: tuple[str, ...] = ()
+        doubts: dict[Held, str] = {}
         has_every_key = item.prepared is not None or not item.slots
         for rule, sides in self.criteria[item.record_type].by_rule(item.keys, item.slots):
             if self._deletes(item) and not rule.takes_deletes:
                 continue
             found = self._any(item, sides[0]) if len(sides) == 1 else self._all(item, sides)
+            too_many = len(sides) > 1 and self._is_too_common(sides)
             if not found:
-                if len(sides) > 1 and self._is_too_common(sides):
-                    return Match([], rule.describe([side[0] for side in sides]), doubts, too_many=True)
+                if too_many:
+                    return Match([], rule.describe([side[0] for side in sides]), (*doubts.values(),), too_many=True)
                 continue
             records = list(found)
-            on = rule.describe(found[records[0]])
-            if not (len(records) == 1 and records[0].digest == item.digest):
-                related, doubt = self._borne_out(item, records, rule, found[records[0]][0])
-                if not related:
-                    doubts += (f"Not matched on {on}. {doubt}",)
-                    continue
-                if related is not records:
-                    records, on = related, rule.describe(found[related[0]])
+            is_unchanged = len(records) == 1 and records[0].digest == item.digest
+            if not (is_unchanged or (records := self._borne_out(item, found, rule, doubts))):
+                continue
+            if rule.is_former and (earlier := self._identical(item)) and earlier.records == records:
+                # Loading the record as it was before the merge must not take the merge back.
+                return earlier
             if len(records) > 1:
                 records = [held for held in records if not held.deleted] or records
-            return Match(records[:MAX_CANDIDATES], on, doubts, len(sides) > 1 and self._is_too_common(sides))
+            warnings = tuple(doubts[held] for held in doubts if held not in records) if doubts else ()
+            return Match(records[:MAX_CANDIDATES], rule.describe(found[records[0]]), warnings, too_many)
         if not has_every_key:
             raise NotLookedUpError
-        if self.identical and (records := self.records.holders(item.keys[-1])):
-            # One that has the content now comes before one that used to.
-            best = min(records, key=lambda held: (held.digest != item.digest, held.deleted, held.label))
-            return Match([best], IDENTICAL)
-        return Match([], "", doubts) if doubts else NO_MATCH
+        return self._identical(item) or (Match([], "", (*doubts.values(),)) if doubts else NO_MATCH)
+
+    def _identical(self, item: Incoming) -> Match | None:
+        if not (self.identical and (records := self.records.holders(item.keys[-1]))):
+            return None
+        # One that has the content now comes before one that used to.
+        best = min(records, key=lambda held: (held.digest != item.digest, held.deleted, held.label))
+        return Match([best], IDENTICAL)
 
     def _deletes(self, item: Incoming) -> bool:
         return item.is_delete or self.deletes_all
 
-    def _any(self, item: Incoming, keys: list[str]) -> dict[Held, list[str]]:
+    def _any(self, item: Incoming, keys: list[str]) -> Found:
         """The records that have one of the keys, each with the first that it has."""
-        found: dict[Held, list[str]] = {}
+        found: Found = {}
         for key in keys:
             for held in self.records.holders(key):
                 if held.record_type == item.record_type and held not in found:
                     found[held] = [key]
         return found
 
-    def _all(self, item: Incoming, sides: Keys) -> dict[Held, list[str]]:
+    def _all(self, item: Incoming, sides: Keys) -> Found:
         """The records that have a key of every comparison, each with those keys."""
         found = {}
         for held in self._any(item, self._rarest(sides)):
@@ -136,25 +147,82 @@ class Matcher:
     def _is_too_common(self, sides: Keys) -> bool:
         return any(len(self.records.ids.get(key, ())) >= MAX_TO_NARROW for key in self._rarest(sides))
 
-    def _borne_out(self, item: Incoming, records: list[Held], rule: Rule, key: str) -> tuple[list[Held], str]:
-        """The records that are not plainly unrelated, whatever their numbers say, and if there are none, why."""
-        is_authority = item.record_type == AUTHORITY
-        checks_lccn = not rule.is_ours and (self._deletes(item) or (rule.is_doubted and not rule.is_lccn))
-        if is_authority and checks_lccn and not (records := self._same_lccn(item, records)):
-            return [], "The record with that number has another LCCN."
-        if not rule.is_doubted or (is_authority and rule.is_lccn):
-            return records, ""
-        label = self.prepared(item).label
-        value = key.removeprefix(rule.sides[0].prefix).rpartition(")")[2]
-        if len(records) >= MAX_CANDIDATES or (rule.is_control_number and not any(map(str.isdigit, value))):
-            related = [held for held in records[:MAX_CANDIDATES] if titles.are_same(label, held.label)]
-        elif is_authority:  # A heading may change beyond recognition.
-            return records, ""
+    def _borne_out(self, item: Incoming, found: Found, rule: Rule, doubts: dict[Held, str]) -> list[Held]:
+        """The records that may be this one, whatever their numbers say. If there are none, `doubts` is told why."""
+        records = list(found)
+        if item.record_type == AUTHORITY:
+            checks_lccn = not rule.is_ours and (self._deletes(item) or (rule.is_doubted and not rule.is_lccn))
+            if checks_lccn and not (records := self._same_lccn(item, records)):
+                reasons = dict.fromkeys(found, differences.OTHER_LCCN)
+            elif rule.is_doubted and not rule.is_lccn:
+                reasons = self._other_headings(item, {held: found[held] for held in records}, rule)
+            else:
+                return records
+        elif not rule.is_doubted or (len(records) == 1 and self._is_plain_revision(item, records[0], rule)):
+            return records
         else:
-            likeness = {held: titles.likeness(label, held.label) for held in records}
-            needed = 0 if all(likeness.values()) else 0.5
-            related = [held for held in records if likeness[held] > needed]
-        return related, "" if related else _reused(records, "heading" if is_authority else "title")
+            reasons = self._other_bibs(item, found, rule)
+        if related := [held for held, reason in reasons.items() if not reason]:
+            return related
+        first = next(iter(reasons))
+        others = f" and {len(reasons) - 1} or more others" if len(reasons) > 1 else ""
+        reason = reasons[first].format(record=f"“{first.label}”{others}")
+        doubts.setdefault(first, f"Not matched on {rule.describe(found[first])}. {reason}")
+        return []
+
+    def _is_plain_revision(self, item: Incoming, held: Held, rule: Rule) -> bool:
+        """The quick answer for nearly every update, for which neither record is decoded."""
+        prepared = self.prepared(item)
+        return (
+            rule.is_control_number
+            and prepared.label == held.label != ""
+            and look_alike(prepared.data, self.records.data(held))
+        )
+
+    def _other_bibs(self, item: Incoming, found: Found, rule: Rule) -> dict[Held, str]:
+        """For each record, why it is another bib, or "" if it may be this one."""
+        if len(same := [held for held in found if held.digest == item.digest and not held.deleted]) == 1:
+            return {same[0]: ""}
+        prepared = self.prepared(item)
+        incoming = Description(stored.decode(prepared.data), is_stub=self._deletes(item))
+        reasons = {}
+        for held in list(found)[:MAX_CANDIDATES]:
+            trust = _trust(rule, found[held][0], len(found))
+            if trust is Trust.NONE and not titles.are_same(prepared.label, held.label):
+                reasons[held] = differences.OTHER_TITLE
+            else:
+                reasons[held] = self._difference(incoming, held, trust)
+        if differences.OTHER_TITLE in reasons.values():
+            # The number is known to have been reused, so it is little evidence.
+            for held, reason in reasons.items():
+                if not reason and titles.likeness(prepared.label, held.label) <= titles.HALF:
+                    reasons[held] = differences.OTHER_TITLE
+        return reasons
+
+    def _difference(self, incoming: Description, held: Held, trust: Trust) -> str:
+        reasons = (differences.between(incoming, Description(record), trust) for record in self._with_copies(held))
+        return first if (first := next(reasons)) and all(reasons) else ""
+
+    def _other_headings(self, item: Incoming, found: Found, rule: Rule) -> dict[Held, str]:
+        """The same for authorities, whose headings may change beyond recognition under a number that is trusted."""
+        prepared = self.prepared(item)
+        reasons = {}
+        for held, keys in found.items():
+            trust = _trust(rule, keys[0], len(found))
+            if trust is Trust.NONE:
+                agrees = titles.are_same(prepared.label, held.label)
+            else:
+                agrees = trust is not Trust.BARE or any(
+                    differences.headings_agree(stored.decode(prepared.data), record)
+                    for record in self._with_copies(held)
+                )
+            reasons[held] = "" if agrees else differences.OTHER_HEADING
+        return reasons
+
+    def _with_copies(self, held: Held) -> Iterator[Record]:
+        """The record, and then as its suppliers sent it: the library may have corrected the very thing that differs."""
+        yield self.records.content(held)
+        yield from self.copies(held)
 
     def _same_lccn(self, item: Incoming, records: list[Held]) -> list[Held]:
         """A deleted authority's other numbers may have passed to its successor, which must stay live."""
@@ -167,9 +235,11 @@ class Matcher:
         return [held for held in records if not numbers[held] or wanted.intersection(numbers[held])]
 
 
-def _reused(records: list[Held], name_of_label: str) -> str:
-    others = f" and {len(records) - 1} or more others" if len(records) > 1 else ""
-    return (
-        f"That number is on a record with a different {name_of_label}, "
-        f"“{records[0].label}”{others}, so its supplier may have reused it."
-    )
+def _trust(rule: Rule, key: str, holders: int) -> Trust:
+    value = key.removeprefix(rule.sides[0].prefix)
+    is_placeholder = rule.is_number and not any(map(str.isdigit, value.rpartition(")")[2]))
+    if holders >= MAX_CANDIDATES or is_placeholder:
+        return Trust.NONE
+    if rule.lacks_agency(value):
+        return Trust.BARE
+    return Trust.OWN if rule.is_control_number else Trust.SHARED

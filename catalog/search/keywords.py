@@ -15,7 +15,7 @@ from catalog import keys, words
 from catalog.folding import folded_words
 from catalog.keys import AUTHORITY, BIB, KeySpec
 from catalog.models import Record, RecordQuerySet, SearchEntry
-from catalog.normalisers import uuid_in
+from catalog.normalisers import OCLC_AGENCY, oclc, uuid_in
 from catalog.sql import NUMBERS, numbers
 from catalog.store.relations import HOLDERS_OF_WANTED, RECORDS, SEARCH_ENTRIES
 from common.bulk import fetch, using_indexes
@@ -212,7 +212,8 @@ class Search:
     def _has_identifier(self, specs: tuple[KeySpec, ...]) -> Condition:
         wanted = [spec.key(self.record_type, value) for spec in specs if (value := spec.normalise(self.text))]
         if keys.SYSTEM_NUMBER in specs and self.text.isdigit():
-            wanted.append(keys.OCLC_NUMBER.key(self.record_type, f"(ocolc){self.text.lstrip('0')}"))
+            number = oclc(OCLC_AGENCY + self.text)
+            wanted += [spec.key(self.record_type, number) for spec in (keys.SYSTEM_NUMBER, keys.FORMER_NUMBER)]
         return Condition(
             f"""record_id IN (
                 SELECT record_id FROM unnest(%s::text[]) AS wanted, LATERAL {HOLDERS_OF_WANTED} AS hits

@@ -12,7 +12,7 @@ from typing import Any
 
 from msgspec import Struct, msgpack
 
-from catalog.keys import AUTHORITY, BIB, STOCK_SPECS, KeySpec, filed_keys
+from catalog.keys import AUTHORITY, BIB, STOCK_SPECS, KeySpec, OclcField, filed_keys
 from catalog.marc import stored
 from catalog.marc.record import Record, first_value
 from catalog.marc.suppression import is_suppressed
@@ -43,13 +43,14 @@ class Plan:
         return sha256(repr([names, [name for name, _ in self.extensions]]).encode()).digest()[:8]
 
     @cached_property
-    def specs_by_tag(self) -> dict[str, dict[str, list[KeySpec]]]:
-        found: dict[str, dict[str, list[KeySpec]]] = {}
+    def specs_by_tag(self) -> dict[str, dict[str, list[KeySpec | OclcField]]]:
+        found: dict[str, dict[str, list[KeySpec | OclcField]]] = {}
         for record_type, stock in STOCK_SPECS.items():
             extra = [spec for its_type, spec in self.extra_specs if its_type == record_type]
             found[record_type] = {}
             for spec in (*stock, *extra):
-                found[record_type].setdefault(spec.field_tag, []).append(spec)
+                for source in spec.sources:
+                    found[record_type].setdefault(source.field_tag, []).append(source)
         return found
 
 

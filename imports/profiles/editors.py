@@ -22,6 +22,7 @@ from imports.profiles.forms import (
     build,
     typed,
 )
+from imports.profiles.matches import usual_normaliser
 from imports.profiles.models import Kind
 
 Values = dict[str, Any]
@@ -112,7 +113,8 @@ class MatchEditor(Editor):
             ComparisonRow,
             "Criteria",
             "Add a comparison",
-            "They are tried from the top until one finds a record. Any field works, and 003+001 stands for that pair. "
+            "They are tried from the top until one finds a record. Any field works. 003+001 stands for that pair, "
+            "and 001-003 for an 001 with no 003. "
             "Leave the stored side empty to use the same field. Type # for a blank indicator.",
             "profiles/comparison.html",
         ),
@@ -126,6 +128,8 @@ class MatchEditor(Editor):
                 sides = SIDES[:1] if comparison["incoming"] == comparison["existing"] else SIDES
                 places = {f"{side}_{name}": value for side in sides for name, value in typed(comparison[side]).items()}
                 rows.append(criterion | comparison | places | {"join": "and" if number else "or"})
+                if comparison["normaliser"] == usual_normaliser(*(comparison[side]["tag"] for side in reversed(SIDES))):
+                    rows[-1]["normaliser"] = ""
         return spec | {"criteria": rows if spec else [{}]}
 
     def lists(self) -> Values:
@@ -157,7 +161,7 @@ class ActionEditor(Editor):
             FieldRow,
             "Update only these fields",
             "Add a field to update",
-            "With none listed, an update replaces the whole record. X in a tag stands for any digit, as in 6XX.",
+            "With none listed, an update may change any field. X in a tag stands for any digit, as in 6XX.",
         ),
         Section(
             "removals",
@@ -178,7 +182,7 @@ class ActionEditor(Editor):
             AdditionRow,
             "Add on the way in",
             "Add a new field",
-            "Type subfields as $aBought in 2026$5XYZ, and blanks in 006 to 008 as #. "
+            "Type subfields as $aBought in 2026$5XYZ, a dollar sign as {dollar}, and blanks in 006 to 008 as #. "
             "A field that the record already has is not added again.",
         ),
     )

@@ -11,7 +11,7 @@ from catalog.normalisers import NORMALISERS
 from imports.profiles import library
 from imports.profiles.actions import Prefix
 from imports.profiles.additions import Addition
-from imports.profiles.matches import QUALIFIER_LABELS, Source
+from imports.profiles.matches import QUALIFIER_LABELS, Comparison, Source, usual_normaliser
 from imports.profiles.models import Kind
 
 RECORD_TYPES = {"any": "Bibs and authorities", "bib": "Bibs", "authority": "Authorities"}
@@ -61,6 +61,9 @@ class NamedForm(forms.Form):
 class JobForm(NamedForm):
     match = forms.ChoiceField(label="Match profile", choices=lambda: library.choices(Kind.MATCH))
     action = forms.ChoiceField(label="Action profile", choices=lambda: library.choices(Kind.ACTION))
+    record_set = forms.CharField(
+        required=False, max_length=MAX_NAME, help_text="Its imports load into this set, unless one names another."
+    )
 
 
 class MatchForm(NamedForm):
@@ -79,6 +82,10 @@ class ActionForm(NamedForm):
     on_no_match = forms.ChoiceField(label="With no match", choices=ON_NO_MATCH)
     skip_older = forms.BooleanField(label="Skip a record that is older than the stored one, by 005", required=False)
     write_identifiers = forms.BooleanField(label="Write $0 into bib headings that link to an authority", required=False)
+    replace_whole = forms.BooleanField(
+        label="Replace the whole record, dropping local edits and other suppliers’ links", required=False
+    )
+    only_used_authorities = forms.BooleanField(label="Create an authority only if some bib uses it", required=False)
 
 
 class RowForm(forms.Form):
@@ -142,11 +149,14 @@ class ComparisonRow(RowForm):
         label="Step", choices={"or": "Otherwise try", "and": "And also require"}, initial="or", required=False
     )
     normaliser = forms.ChoiceField(
-        label="Compare as", choices=lambda: {name: each.label for name, each in NORMALISERS.items()}
+        label="Compare as",
+        choices=lambda: {"": "Follow the tag"} | {name: each.label for name, each in NORMALISERS.items()},
+        required=False,
+        help_text="010 is then an LCCN, 020 an ISBN, 022 an ISSN and 035 a system number. Any other is exact.",
     )
     record_type = forms.ChoiceField(label="Try it for", choices=RECORD_TYPES)
     check_title = forms.BooleanField(
-        label="Do not overlay a bib whose title has nothing in common", required=False, initial=True
+        label="Do not overlay another work, volume, edition or form", required=False, initial=True
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -172,10 +182,20 @@ class ComparisonRow(RowForm):
             for label, side in zip(labels, SIDES, strict=True)
         }
 
+    def clean(self) -> dict[str, Any]:
+        """Unlike other rows, an empty one is refused: a profile that silently lacks it would double every record."""
+        if not self.cleaned_data.get("incoming_tag") and "incoming_tag" not in self.errors:
+            self.add_error("incoming_tag", "Give a tag, such as 035, or remove this comparison.")
+        return super().clean()
+
     def rule(self, data: dict[str, Any]) -> Any:
         incoming, existing = ({name: data[f"{side}_{name}"] for name in Source.model_fields} for side in SIDES)
         source = build(self, Source.model_validate, incoming, "incoming_")
-        stored = source
-        if source and any(existing.values()):
-            stored = build(self, Source.model_validate, existing | {"tag": existing["tag"] or source.tag}, "existing_")
-        return {"incoming": source, "existing": stored, "normaliser": data["normaliser"]}
+        if not source:
+            return None
+        stored = source.as_stored
+        if any(existing.values()):
+            stored = build(self, Source.model_validate, existing | {"tag": existing["tag"] or stored.tag}, "existing_")
+        normaliser = data["normaliser"] or usual_normaliser(stored.tag if stored else "", source.tag)
+        comparison = {"incoming": source, "existing": stored, "normaliser": normaliser}
+        return stored and build(self, Comparison.model_validate, comparison)

@@ -14,6 +14,11 @@ from catalog.normalisers import NORMALISERS
 MAX_CRITERIA = 20
 MAX_COMPARISONS = 5
 
+# Stands for a tag: the 001 of a record that has no 003.
+BARE_NUMBER = "001-003"
+# How a field's numbers are written, unless the profile says otherwise.
+_USUAL_NORMALISERS = {"010": "lccn", "020": "isbn", "022": "issn", "035": "system_number"}
+
 RecordType = Literal["any", "bib", "authority"]
 QUALIFIER_LABELS = {"begins": "begins with", "ends": "ends with", "contains": "contains"}
 
@@ -22,7 +27,7 @@ def _tag(typed: str) -> str:
     tag = typed.replace(" ", "").upper()
     if tag in (AGENCY_AND_NUMBER, "001+003"):
         return AGENCY_AND_NUMBER
-    if not re.fullmatch(r"[0-9A-WYZ]{3}", tag) or tag == "LDR":
+    if tag != BARE_NUMBER and (not re.fullmatch(r"[0-9A-WYZ]{3}", tag) or tag == "LDR"):
         raise ValueError(f"Give one whole tag, such as 035, or {AGENCY_AND_NUMBER} for that pair.")
     return tag
 
@@ -38,7 +43,7 @@ class Source(Spec):
     text: Text = ""
 
     def __str__(self) -> str:
-        place = address(self.tag, self.ind1, self.ind2, self.code)
+        place = "001 with no 003" if self.tag == BARE_NUMBER else address(self.tag, self.ind1, self.ind2, self.code)
         return f"{place} that {QUALIFIER_LABELS[self.qualifier]} {self.text}" if self.text else place
 
     @model_validator(mode="after")
@@ -64,9 +69,19 @@ class Source(Spec):
             return None
         return "source_uuid" if self.code == "s" else "uuid"
 
+    @property
+    def as_stored(self) -> "Source":
+        """The same field of a stored record, whose 001 counts with or without a 003."""
+        return self.model_copy(update={"tag": "001"}) if self.tag == BARE_NUMBER else self
+
     def key_spec(self, normaliser: str) -> KeySpec:
         codes = self.code.replace(ANY, "")
-        return KeySpec(self.tag, codes, self.ind1, self.ind2, self.qualifier, self.text, normaliser)
+        return KeySpec(self.as_stored.tag, codes, self.ind1, self.ind2, self.qualifier, self.text, normaliser)
+
+
+def usual_normaliser(*tags: str) -> str:
+    """For a comparison of these tags."""
+    return next(filter(None, map(_USUAL_NORMALISERS.get, tags)), "exact")
 
 
 class Comparison(Spec):
@@ -77,7 +92,7 @@ class Comparison(Spec):
     normaliser: str = "exact"
 
     def __str__(self) -> str:
-        if self.incoming == self.existing:
+        if self.incoming.as_stored == self.existing:
             return str(self.incoming)
         return f"{self.incoming} against stored {self.existing}"
 
@@ -87,6 +102,12 @@ class Comparison(Spec):
         if name not in NORMALISERS:
             raise ValueError(f"Choose one of these normalisers: {', '.join(NORMALISERS)}.")
         return name
+
+    @model_validator(mode="after")
+    def _has_a_stored_field(self) -> Self:
+        if self.existing.tag == BARE_NUMBER:
+            raise ValueError(f"{BARE_NUMBER} is for the incoming record. Give the stored side a tag, such as 001.")
+        return self
 
     @property
     def incoming_key(self) -> KeySpec:
@@ -102,7 +123,7 @@ class Criterion(Spec):
 
     comparisons: tuple[Comparison, ...] = Field(min_length=1, max_length=MAX_COMPARISONS)
     record_type: RecordType = "any"
-    # Do not overlay a bib whose title has nothing in common with the incoming one.
+    # Do not overlay another work or manifestation; see `imports.differences`.
     check_title: bool = True
 
     @property
@@ -111,9 +132,9 @@ class Criterion(Spec):
 
     @property
     def deletes(self) -> bool:
-        """Whether it may match an incoming delete. 010 $z ties a delete to its live successor."""
+        """Whether it may match an incoming delete. A former number ties a delete to its live successor."""
         sides = [side for each in self.comparisons for side in (each.incoming, each.existing)]
-        return not any(side.tag == "010" and side.code == "z" for side in sides)
+        return not any(side.tag in ("010", "035") and side.code == "z" for side in sides)
 
 
 class MatchSpec(Spec):

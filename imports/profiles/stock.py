@@ -1,7 +1,7 @@
 """The profiles that every library has. They can be copied, but not edited."""
 
 from catalog.keys import AGENCY_AND_NUMBER
-from imports.profiles.matches import RecordType
+from imports.profiles.matches import BARE_NUMBER, RecordType
 from imports.profiles.specs import ActionSpec, Comparison, Criterion, JobSpec, MatchSpec, Source
 
 DEFAULT = "create-or-update"
@@ -20,19 +20,28 @@ def _on(
 
 
 _LCCN = Source(tag="010", code="a")
+_OWN, _BARE = Source(tag=AGENCY_AND_NUMBER), Source(tag=BARE_NUMBER)
+_CURRENT, _FORMER = Source(tag="035", code="a"), Source(tag="035", code="z")
 _SOURCE_UUID = _on(Source(tag="999", ind1="f", ind2="f", code="s"), check_title=False)
 _UUID = _on(Source(tag="999", ind1="f", ind2="f", code="i"), check_title=False)
 
 IDENTIFIERS = MatchSpec(
     name="Standard identifiers",
-    description="Only numbers that name one record: never a bare 001, an ISBN or a heading.",
+    description="Control numbers and system numbers, checked against the record. Never an ISBN or a heading.",
     criteria=(
         _SOURCE_UUID,
         _UUID,
         _on(_LCCN, normaliser="lccn", record_type="authority"),
         _on(Source(tag="010", code="z"), _LCCN, normaliser="lccn", record_type="authority"),
-        _on(Source(tag="035", code="a"), normaliser="oclc"),
-        _on(Source(tag=AGENCY_AND_NUMBER)),
+        # A supplier's own number comes first, since several records may share any other.
+        _on(_OWN),
+        _on(_BARE, Source(tag="001")),
+        _on(_OWN, _CURRENT, "system_number", "bib"),
+        _on(_BARE, _CURRENT, "system_number", "bib"),
+        _on(_CURRENT, normaliser="oclc"),
+        _on(_CURRENT, normaliser="system_number"),
+        _on(_FORMER, _CURRENT, "system_number"),
+        _on(_CURRENT, _FORMER, "oclc", "bib"),
     ),
 )
 NO_MATCHING = MatchSpec(name="No matching", description="Every record is new.", identical=False)
@@ -56,9 +65,12 @@ STOCK_MATCHES = (
     NO_MATCHING,
 )
 
-CREATE_OR_UPDATE = ActionSpec(name="Update, or else create", description="Replaces a matched record whole.")
+CREATE_OR_UPDATE = ActionSpec(
+    name="Update, or else create",
+    description="Applies the supplier’s changes, and keeps local edits and other suppliers’ links.",
+)
 UPDATE_ONLY = ActionSpec(
-    name="Update, or else skip", description="Replaces a matched record whole, and adds none.", on_no_match="skip"
+    name="Update, or else skip", description="Updates in the same way, and adds no record.", on_no_match="skip"
 )
 CREATE_ONLY = ActionSpec(name="Create only new records", description="Leaves matched records alone.", on_match="skip")
 STOCK_ACTIONS = (

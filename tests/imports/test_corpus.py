@@ -49,6 +49,15 @@ def test_a_suppliers_placeholder_number_overlays_nothing(corpus):
     assert run_import(corpus / "formats/chalmers.json").counts == {"created": 62}
 
 
+def test_records_with_no_001_are_updated_by_their_agencys_035(corpus):
+    records = [parse(frame).record for frame in frames(corpus / "bib/nla-edeposit-1138.mrc")]
+    created = run_import(records).counts["created"]
+    for record in records:
+        record.fields = [(tag, "20300101000000.0" if tag == "005" else content) for tag, content in record.fields]
+    assert "created" not in run_import(records).counts
+    assert Record.objects.count() == created
+
+
 def test_one_set_in_three_formats_is_the_same_records(corpus):
     counts = [run_import(corpus / f"formats/same30.{form}").counts for form in ("mrc", "xml", "ndjson")]
     assert counts == [{"created": 29, "skipped": 1}, *[{"unchanged": 29, "skipped": 1}] * 2]  # One is a delete.

@@ -1,11 +1,18 @@
+from importlib import import_module
+from pathlib import Path
+
 import pytest
+from django.apps import apps
+from django.db import connection
 
 from catalog.marc import stored
-from catalog.models import Record
+from catalog.marc.reading import frames, parse
+from catalog.models import MatchKey, Record
 from imports import batches
-from tests.catalog.records import authority, bib, create, lines_of
+from tests.catalog.records import authority, bib, create, lines_of, update
 from tests.imports.support import live_records, log_of, on, outcomes, profile, run_import, run_undo
 
+CASES = Path(__file__).parents[1] / "cases/matching"
 SOURCE = "11111111-1111-4111-8111-111111111111"
 ENTITY = "22222222-2222-4222-8222-222222222222"
 
@@ -46,13 +53,100 @@ def test_the_default_matches_on_each_safe_number_and_logs_which():
     ]
 
 
-def test_the_default_never_matches_on_a_bare_001_an_isbn_or_a_heading():
-    first = [bib("001 1", "020   $a9780141439587", "245 10$aEmma"), name("n1", "Smith, John")]
-    second = [bib("001 1", "020   $a9780141439587", "245 10$aEmma", "250   $a2nd ed."), name("n2", "Smith, John")]
+def test_the_default_never_matches_on_an_isbn_or_a_heading():
+    first = [bib("020   $a9780141439587", "245 10$aEmma"), name("n1", "Smith, John")]
+    second = [bib("020   $a9780141439587", "245 10$aEmma", "250   $a2nd ed."), name("n2", "Smith, John")]
     assert outcomes(run_import(first + second)) == ["created"] * 4
     again = run_import(first + second)
     assert outcomes(again) == ["unchanged"] * 4
     assert log_of(again)[0].matched_on == "Identical content"
+
+
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [
+        ("bare-001", ["created", "updated", "deleted"]),
+        ("oclc-001-and-035", ["created", "updated"]),
+        ("oclc-merge", ["created", "updated"]),
+        ("oclc-prefix", ["created", "updated"]),
+        ("print-and-ebook", ["created", "created, with a warning"]),
+        ("reused-number", ["created", "created, with a warning"]),
+        ("volumes", ["created", "created, with a warning", "created, with a warning"]),
+    ],
+)
+def test_cases(case, expected):
+    paths = sorted((CASES / case).iterdir())
+    log = [entry for path in paths for entry in log_of(run_import(path))]
+    assert [entry.outcome + (", with a warning" if entry.warnings else "") for entry in log] == expected
+    sent = [lines_of(parse(frame).record) for path in paths for frame in frames(path)]
+    if expected[-1] == "updated":
+        [stored_lines] = live_records()
+        assert set(sent[-1]) <= set(stored_lines)
+    else:
+        assert live_records() == ([] if expected[-1] == "deleted" else sent)
+    before = live_records()
+    assert set(outcomes(run_import(paths[-1]))) == {"unchanged"}
+    assert live_records() == before
+
+
+SAME_NUMBER = [
+    (["001 ocm00000007"], ["035   $a(OCoLC)7"]),
+    (["001 6", "003 OCoLC"], ["001 ocn000000006", "003 Local"]),
+    (["035   $a(Au-X) n8"], ["035   $a(AU-X)N8"]),
+    (["001 v9", "003 VendA"], ["001 b9", "003 VendB", "035   $a(VendA)v9"]),
+    (["001 ocm00000011"], ["001 ocm00000012", "019   $a11"]),
+    (["035   $a(OCoLC)13"], ["035   $a(OCoLC)14$z(OCoLC)ocm13"]),
+]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_number_is_one_key_wherever_it_is_written(order):
+    files = [[bib(*pair[side], "245 10$aEmma") for pair in SAME_NUMBER] for side in (0, 1)][::order]
+    assert [outcomes(run_import(each)) for each in files] == [
+        [each] * len(SAME_NUMBER) for each in ("created", "updated")
+    ]
+
+
+def test_a_merged_record_outlives_the_delete_and_the_reload_of_its_former_self():
+    former, merged = sorted((CASES / "oclc-merge").iterdir())
+    run_import(former)
+    run_import(merged)
+    before = live_records()
+    assert outcomes(run_import(former)) == ["unchanged"]
+    assert outcomes(run_import([bib("001 ocm00710004", "003 OCoLC", status="d")])) == ["skipped"]
+    assert live_records() == before
+
+
+def test_a_suppliers_own_number_comes_before_one_that_it_cites():
+    run_import([bib("001 a1", "003 A", "035   $a(OCoLC)1", "245 10$aEmma"), bib("001 b1", "003 B", "245 10$aEmma")])
+    [entry] = log_of(run_import([bib("001 b1", "003 B", "035   $a(OCoLC)1", "245 10$aEmma")]))
+    assert (entry.outcome, entry.matched_on) == ("updated", "003+001: (B)b1")
+
+
+def test_a_bare_001_matches_an_authority_only_if_the_heading_agrees():
+    records = [
+        authority("001 1", "150   $aAged"),
+        authority("001 1", "150   $aOlder people", "450   $aAged"),
+        authority("001 1", "150   $aLighthouses"),
+    ]
+    assert outcomes(run_import(records)) == ["created", "updated", "created"]
+
+
+def test_a_local_correction_does_not_hide_a_record_from_its_supplier():
+    run_import([bib("001 v1", "245 10$aUntitled")])
+    update(Record.objects.get().id, bib("001 v1", "245 10$aLighthouse optics"))
+    assert outcomes(run_import([bib("001 v1", "245 10$aUntitled", "500   $aNew.")])) == ["updated"]
+
+
+def test_records_stored_before_oclc_numbers_shared_a_key_are_given_it():
+    [record_id] = create(bib("001 ocm00000007", "003 OCoLC", "019   $a5", "245 10$aEmma"))
+    keys, digest = set(MatchKey.objects.values_list("key")), Record.objects.get().digest
+    assert MatchKey.objects.filter(key__contains="(ocolc)").delete()[0] == 2
+    with connection.schema_editor() as editor:
+        import_module("catalog.migrations.0008_oclc_keys").add_keys(apps, editor)
+    assert (set(MatchKey.objects.values_list("key")), Record.objects.get().digest) == (keys, digest)
+    update(record_id, bib("245 10$aEmma"))
+    assert not MatchKey.objects.exists()
 
 
 def test_a_bib_and_an_authority_never_match_each_other():

@@ -10,6 +10,9 @@ register = template.Library()
 
 Facts = dict[str, list[str]]
 
+_REPLACES = "The whole record, dropping local edits and other suppliers’ links"
+_MERGES = "Any field, keeping local edits and other suppliers’ links"
+
 
 @register.filter
 def facts(spec: MatchSpec | ActionSpec) -> list[tuple[str, list[str]]]:
@@ -35,12 +38,12 @@ def _criterion(criterion: Criterion, spec: MatchSpec) -> str:
     if criterion.record_type != "any":
         text += f", for {RECORD_TYPES[criterion.record_type].lower()}"
     if criterion.check_title and spec.takes("bib") and criterion.record_type != "authority":
-        text += ", unless a bib's title has nothing in common"
+        text += ", unless the bibs describe different things"
     return text if criterion.deletes else f"{text}, never for a delete"
 
 
 def _action_facts(spec: ActionSpec) -> Facts:
-    updated = [str(place) for place in spec.only_fields] or ["The whole record"]
+    updated = [str(place) for place in spec.only_fields] or [_REPLACES if spec.replace_whole else _MERGES]
     return {
         "On a match": [ON_MATCH[spec.on_match]],
         "With no match": [ON_NO_MATCH[spec.on_no_match]],
@@ -49,6 +52,7 @@ def _action_facts(spec: ActionSpec) -> Facts:
         "Removes": [str(rule) for rule in spec.removals],
         "Prefixes": [str(rule) for rule in spec.prefixes],
         "Adds": [str(rule) for rule in spec.additions],
+        "New authorities": ["Only those that some bib uses"] if spec.only_used_authorities else [],
         "Older records": ["Skipped, by 005"] if spec.skip_older else [],
         "Linked headings": ["Get their authority's $0"] if spec.write_identifiers else [],
     }

@@ -6,7 +6,8 @@ from accounts.models import AuditEntry
 from catalog.normalisers import NORMALISERS, normaliser
 from common.errors import InputError
 from imports.profiles import demo, library, stock
-from imports.profiles.models import Kind
+from imports.profiles.editors import MatchEditor
+from imports.profiles.models import Kind, Profile
 from imports.profiles.specs import MatchSpec
 from tests.catalog.records import bib
 from tests.imports.support import log_of, run_import
@@ -53,6 +54,32 @@ def test_a_new_normaliser_is_offered_shown_and_matched_by_with_no_other_change(c
     assert [(entry.outcome, entry.matched_on) for entry in log_of(job)] == [("updated", "245 $a: NA")]
 
 
+@pytest.mark.parametrize(
+    ("tag", "chosen", "saved"),
+    [
+        ("035", "", "system_number"),
+        ("010", "", "lccn"),
+        ("020", "", "isbn"),
+        ("022", "", "issn"),
+        ("907", "", "exact"),
+        ("020", "exact", "exact"),
+    ],
+)
+def test_compare_as_follows_the_tag_unless_it_is_chosen(tag, chosen, saved):
+    row = {"incoming_tag": tag, "incoming_code": "a", "normaliser": chosen, "record_type": "any"}
+    typed = as_posted(MatchEditor.showing(None)) | {"name": "Test", "record_type": "any"}
+    spec = MatchEditor(typed | {f"criteria-0-{name}": value for name, value in row.items()}).spec()
+    assert spec.criteria[0].comparisons[0].normaliser == saved
+    assert as_posted(MatchEditor.showing(spec))["criteria-0-normaliser"] == chosen
+
+
+def test_a_criterion_with_no_tag_is_refused(client_for, admin):
+    client, url = client_for(admin), "/profiles/match/new/"
+    typed = as_posted(client.get(url).context["editor"]) | {"name": "Empty", "record_type": "any"}
+    assert "Give a tag, such as 035" in client.post(url, typed | {"criteria-0-record_type": "any"}).text
+    assert not Profile.objects.exists()
+
+
 def test_moving_a_criterion_up_reorders_the_form(client_for, admin):
     client, url = client_for(admin), "/profiles/match/our-own-uuids-999-ff/copy/"
     typed = as_posted(client.get(url).context["editor"])
@@ -69,7 +96,8 @@ def test_a_job_profile_follows_a_rename_and_keeps_its_parts_from_deletion(admin)
         library.delete(renamed, admin)
     with pytest.raises(InputError, match="There are: create-or-update, update-only, create-all, e-books"):
         library.job_spec("ebooks")
-    assert AuditEntry.objects.filter(action="Changed action profile", subject="Vendor", user=admin).count() == 1
+    changed = AuditEntry.objects.get(action="Changed action profile", user=admin)
+    assert changed.subject == "Vendor: name “Vendor e-books” → “Vendor”"
 
 
 def test_the_api_adds_replaces_and_deletes(api_for, admin, librarian):
