@@ -143,7 +143,7 @@ def test_records_stored_before_oclc_numbers_shared_a_key_are_given_it():
     keys, digest = set(MatchKey.objects.values_list("key")), Record.objects.get().digest
     assert MatchKey.objects.filter(key__contains="(ocolc)").delete()[0] == 2
     with connection.schema_editor() as editor:
-        import_module("catalog.migrations.0008_oclc_keys").add_keys(apps, editor)
+        import_module("catalog.migrations.0009_oclc_keys").add_keys(apps, editor)
     assert (set(MatchKey.objects.values_list("key")), Record.objects.get().digest) == (keys, digest)
     update(record_id, bib("245 10$aEmma"))
     assert not MatchKey.objects.exists()

@@ -41,6 +41,6 @@ def add_keys(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("catalog", "0007_authority_heading")]
+    dependencies = [("catalog", "0008_suppressed")]
 
     operations = [migrations.RunPython(add_keys, migrations.RunPython.noop)]
