@@ -41,6 +41,11 @@ def _if_oclc(number: str) -> str:
     return number if number.startswith(OCLC_AGENCY) and oclc(number) else ""
 
 
+def _if_number(text: str) -> str:
+    """Some systems fill 035 $a with a mark such as `*`."""
+    return text if text[0] == "(" or any(map(str.isdigit, text)) else ""
+
+
 class _Side:
     """The incoming side of one comparison."""
 
@@ -64,6 +69,8 @@ class _Side:
             self.convert = _if_oclc if self.incoming.indexed_as != self.incoming else None
         elif as_written in STOCK_SPECS[record_type] and self.incoming.normaliser == SYSTEM_NUMBER.normaliser:
             self.own_prefix, self.convert = as_written.key(record_type, ""), self.incoming.normalise
+        if self.finds_control_numbers:
+            self.convert = _if_number
         if column := comparison.existing.uuid_column:
             self.incoming, self.existing, self.convert = as_written, None, None
             self.prefix, self.own_prefix = SOURCE_UUID if column == "source_uuid" else ENTITY_UUID, ""
@@ -74,8 +81,10 @@ class _Side:
         values = self.incoming.values(record)
         if not self.existing:
             return [self.prefix + uuid for value in values if (uuid := uuid_in(value))]
-        keys = [self.existing.key(self.record_type, value) for value in values]
-        return keys + self.control_number_keys(record) if self.finds_control_numbers else keys
+        if self.finds_control_numbers:
+            keys = [self.existing.key(self.record_type, value) for value in values if _if_number(value)]
+            return keys + self.control_number_keys(record)
+        return [self.existing.key(self.record_type, value) for value in values]
 
     def control_number_keys(self, record: Record) -> list[str]:
         """Each 035 $a as a 003+001. A stored OCLC 001 has the key of an 035 already."""

@@ -187,12 +187,13 @@ class Description:
         return found
 
 
-# In a directory: the length and offset of the 008, and of the main entry if there is one.
-_PLACES = re.compile(rb"(?:.{12})*?008(\d{4})(\d{5})(?:(?:.{12})*?1[01][01](\d{4})(\d{5}))?").match
+# In a directory: the length and offset of the 008, and of any main entry and edition.
+_ENTRY = rb"(?:.{12})*?%b(\d{4})(\d{5})"
+_PLACES = re.compile(b"%b(?:%b)?(?:%b)?" % (_ENTRY % b"008", _ENTRY % b"1[01][01]", _ENTRY % b"250")).match
 
 
 def look_alike(first: bytes, second: bytes) -> bool:
-    """Whether two stored forms have the same type, 008 and main entry, and both or neither speak of being online."""
+    """Whether two stored forms have one type, 008, main entry and edition, and both or neither say online."""
     signs = _signs(first)
     return signs is not None and signs == _signs(second)
 
@@ -204,7 +205,7 @@ def _signs(data: bytes) -> list[object] | None:
     if not (places := _PLACES(data, stored.LEADER_SIZE, base)):
         return None
     signs: list[object] = [data[6], b"online resource" in data, b"[electronic" in data]
-    for length, offset in (places.group(1, 2), places.group(3, 4)):
+    for length, offset in (places.group(1, 2), places.group(3, 4), places.group(5, 6)):
         if length:
             start = base + int(offset)
             signs.append(data[start : start + int(length)])

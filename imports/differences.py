@@ -36,8 +36,9 @@ class Trust(Enum):
 
 def between(new: Description, old: Description, trust: Trust) -> str:
     """Why the incoming bib must not overlay the stored one, or "" if it may."""
-    if reason := _other_work(new, old, trust):
-        return reason
+    # Another form or part says more than another edition, so that reason waits.
+    if (other_work := _other_work(new, old, trust)) in (OTHER_TITLE, OTHER_AUTHOR):
+        return other_work
     for ours, theirs in ((new.carrier, old.carrier), (new.material, old.material)):
         # The same link means that a supplier has corrected a record which it had cloned from print.
         if _differ(ours, theirs) and not new.links & old.links:
@@ -49,7 +50,7 @@ def between(new: Description, old: Description, trust: Trust) -> str:
         _differ(new.edition, old.edition) or (trust is not Trust.OWN and _is_contradicted(new, old, trust))
     ):
         return OTHER_EDITION
-    return ""
+    return other_work
 
 
 def headings_agree(new: Record, old: Record) -> bool:
@@ -75,19 +76,17 @@ def _other_work(new: Description, old: Description, trust: Trust) -> str:
         may_be_corrected = not is_bare and titles.are_same(new.title_proper, old.title_proper)
         is_same = _share_a_number(new, old) or (may_be_corrected and not _is_contradicted(new, old, trust))
         return "" if is_same else OTHER_AUTHOR
-    # Their supplier tells them apart, as it does the books of a set that all cite the set's numbers.
-    are_rivals = trust is Trust.SHARED and _are_rivals(new, old)
-    if agree:
-        differ_later = are_rivals and titles.likeness(new.subtitle, old.subtitle) <= titles.HALF
-        return OTHER_TITLE if differ_later and _is_contradicted(new, old, Trust.OWN) else ""
-    if _share_a_number(new, old) and not are_rivals:
+    if trust is not Trust.OWN and _are_rivals(new, old):
+        # Their supplier tells them apart, as it does the books of a set that all cite the set's number.
+        if not agree or titles.likeness(new.subtitle, old.subtitle) <= titles.HALF:
+            return OTHER_TITLE
+        return OTHER_EDITION if trust is Trust.NONE or _is_contradicted(new, old, Trust.OWN) else ""
+    if agree or _share_a_number(new, old):
         return ""
     if is_bare:
         return OTHER_TITLE
     likeness = titles.likeness(new.title, old.title)
-    if likeness == 1 or _cites_title(new, old) or _cites_title(old, new):
-        return ""
-    if likeness > titles.HALF and not are_rivals:
+    if likeness > titles.HALF or _cites_title(new, old) or _cites_title(old, new):
         return ""
     may_be_retitled = likeness >= titles.HALF or _share_an_author(new, old) or bool(new.links & old.links)
     return "" if may_be_retitled and not _is_contradicted(new, old, trust) else OTHER_TITLE
@@ -106,7 +105,7 @@ def _is_other_part(new: Description, old: Description, trust: Trust) -> bool:
         return True
     series = old.series_numbers
     return (
-        _are_disjoint(new.numbers_in_title - old.numbers_in_title, old.numbers_in_title - new.numbers_in_title)
+        _diverge(new.numbers_in_title, old.numbers_in_title)
         or _are_disjoint(new.linked_parts, old.linked_parts)
         or any(_are_disjoint(numbers, series.get(name, set())) for name, numbers in new.series_numbers.items())
     )
@@ -123,9 +122,9 @@ def _is_contradicted(new: Description, old: Description, trust: Trust) -> bool:
 
 
 def _are_rivals(new: Description, old: Description) -> bool:
-    """Whether some agency has given them different numbers."""
+    """Whether some agency has given each a number that the other lacks."""
     theirs = old.system_numbers
-    return any(_are_disjoint(numbers, theirs.get(agency, set())) for agency, numbers in new.system_numbers.items())
+    return any(_diverge(numbers, theirs.get(agency, set())) for agency, numbers in new.system_numbers.items())
 
 
 def _have_other_control_numbers(new: Description, old: Description) -> bool:
@@ -146,6 +145,10 @@ def _cites_title(citing: Description, other: Description) -> bool:
 
 def _differ(first: object, second: object) -> bool:
     return bool(first and second and first != second)
+
+
+def _diverge(first: set[str], second: set[str]) -> bool:
+    return bool(first - second and second - first)
 
 
 def _are_disjoint(first: set[str], second: set[str]) -> bool:

@@ -127,9 +127,10 @@ class Matcher:
         return item.is_delete or self.deletes_all
 
     def _any(self, item: Incoming, keys: list[str]) -> Found:
-        """The records that have one of the keys, each with the first that it has."""
+        """The records that have one of the keys, each with the rarest that it has."""
         found: Found = {}
-        for key in keys:
+        # A number that a whole collection cites must not hide the one that names a record.
+        for key in keys if len(keys) == 1 else sorted(keys, key=lambda key: len(self.records.holders(key))):
             for held in self.records.holders(key):
                 if held.record_type == item.record_type and held not in found:
                     found[held] = [key]
@@ -187,16 +188,16 @@ class Matcher:
         incoming = Description(stored.decode(prepared.data), is_stub=self._deletes(item))
         reasons = {}
         for held in list(found)[:MAX_CANDIDATES]:
-            trust = _trust(rule, found[held][0], len(found))
+            trust = _trust(rule, found, held)
             if trust is Trust.NONE and not titles.are_same(prepared.label, held.label):
                 reasons[held] = differences.OTHER_TITLE
             else:
                 reasons[held] = self._difference(incoming, held, trust)
-        if differences.OTHER_TITLE in reasons.values():
-            # The number is known to have been reused, so it is little evidence.
-            for held, reason in reasons.items():
-                if not reason and titles.likeness(prepared.label, held.label) <= titles.HALF:
-                    reasons[held] = differences.OTHER_TITLE
+        # A number that is known to have been reused is little evidence.
+        reused = [found[held] for held, reason in reasons.items() if reason == differences.OTHER_TITLE]
+        for held, reason in reasons.items():
+            if not reason and found[held] in reused and titles.likeness(prepared.label, held.label) <= titles.HALF:
+                reasons[held] = differences.OTHER_TITLE
         return reasons
 
     def _difference(self, incoming: Description, held: Held, trust: Trust) -> str:
@@ -207,8 +208,8 @@ class Matcher:
         """The same for authorities, whose headings may change beyond recognition under a number that is trusted."""
         prepared = self.prepared(item)
         reasons = {}
-        for held, keys in found.items():
-            trust = _trust(rule, keys[0], len(found))
+        for held in found:
+            trust = _trust(rule, found, held)
             if trust is Trust.NONE:
                 agrees = titles.are_same(prepared.label, held.label)
             else:
@@ -235,10 +236,11 @@ class Matcher:
         return [held for held in records if not numbers[held] or wanted.intersection(numbers[held])]
 
 
-def _trust(rule: Rule, key: str, holders: int) -> Trust:
-    value = key.removeprefix(rule.sides[0].prefix)
+def _trust(rule: Rule, found: Found, held: Held) -> Trust:
+    value = found[held][0].removeprefix(rule.sides[0].prefix)
+    holders = [*found.values()].count(found[held])
     is_placeholder = rule.is_number and not any(map(str.isdigit, value.rpartition(")")[2]))
-    if holders >= MAX_CANDIDATES or is_placeholder:
+    if is_placeholder or holders >= MAX_CANDIDATES:
         return Trust.NONE
     if rule.lacks_agency(value):
         return Trust.BARE

@@ -51,6 +51,13 @@ LOCKS = title("Canal locks.")
         (OWN, [LOCKS, "020   $a0306406152"], [title("Water stairs"), "020   $a9780306406157"], ""),
         (OWN, [AMBER, LOCKS], [BIRCH, LOCKS], ""),
         (SHARED, ["001 1", "003 V", AMBER, LOCKS], ["001 2", "003 V", AMBER, title("Water stairs")], OTHER_TITLE),
+        (
+            SHARED,
+            ["001 1", "003 V", LOCKS, "020   $a0306406152"],
+            ["001 2", "003 V", LOCKS, "020   $a080442957X"],
+            OTHER_EDITION,
+        ),
+        (SHARED, ["001 1", "003 V", AMBER, LOCKS], ["001 2", "003 V", AMBER, LOCKS], ""),
         (BARE, [AMBER, title("Poems")], [BIRCH, title("Poems")], OTHER_AUTHOR),
         (BARE, [AMBER, LOCKS], [AMBER, title("Water stairs")], OTHER_TITLE),
         (BARE, [LOCKS], [AMBER, title("Canal locks :$ba survey")], ""),

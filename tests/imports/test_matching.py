@@ -123,6 +123,16 @@ def test_a_suppliers_own_number_comes_before_one_that_it_cites():
     assert (entry.outcome, entry.matched_on) == ("updated", "003+001: (B)b1")
 
 
+def test_a_number_that_a_whole_collection_cites_neither_merges_its_records_nor_hides_their_own():
+    def books(*more):
+        numbers = ("035   $a*", "035   $a(V)EBA2026")
+        return [bib(*numbers, f"035   $a(V){n}", "100 1 $aAmber, Ann", f"245 10$aBook{n}", *more) for n in range(25)]
+
+    assert run_import(books()).counts == {"created": 25}
+    assert run_import(books("500   $aNew.")).counts == {"updated": 25}
+    assert [entry.warnings for entry in log_of(run_import([bib("035   $a*", "245 10$aEmma")]))] == [""]
+
+
 def test_a_bare_001_matches_an_authority_only_if_the_heading_agrees():
     records = [
         authority("001 1", "150   $aAged"),
@@ -198,7 +208,7 @@ def test_a_reused_number_does_not_overlay_another_authority():
     "records",
     [
         [bib("035   $a(OCoLC)1", f"245 10$a{title}") for title in ("Red fox", "Fox hunt", "Hunt ball")],
-        [bib("035   $a(OCoLC)1"), bib("001 1", "003 X", "035   $a(OCoLC)1"), bib("001 1", "003 X")],
+        [bib("003 X", "035   $a(OCoLC)1"), bib("001 1", "003 X", "035   $a(OCoLC)1"), bib("001 1", "003 X")],
         [name("n1", "Old"), name("n2$zn1", "New")],
     ],
     ids=["titles", "numbers", "LCCNs"],
