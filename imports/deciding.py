@@ -212,8 +212,9 @@ class Decider:
         else:
             if not (result := self.ledger.withdrawal(held, delete := self._record(item))):
                 entry.subject = Stored(held.id) if held.id else entry.subject
-                entry.reason = self.ledger.why_not_withdrawn(held, delete) or ALREADY_WITHDRAWN
-                return UNCHANGED if entry.reason == ALREADY_WITHDRAWN else Outcome.SKIPPED
+                is_repeat = self.ledger.has_withdrawn(held, delete)
+                entry.reason = ALREADY_WITHDRAWN if is_repeat else self.ledger.about_stranger(held, delete)
+                return UNCHANGED if is_repeat else Outcome.SKIPPED
             assert result.record
             self._write(held, self._prepared(result.record, held), entry, result)
         self.withdrawn += 1

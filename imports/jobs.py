@@ -92,7 +92,7 @@ class ImportMarc(EditingJob[ImportParams]):
 
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
         name = job.params.get("record_set")
-        record_set = RecordSet.objects.filter(name__iexact=name).first() if name else None
+        record_set = RecordSet.objects.named(name).first() if name else None
         return super().detail_context(job, request) | {"profile": profile_of(job.params), "record_set": record_set}
 
     def annotate(self, job: Job, rows: Sequence[reading.Row]) -> None:

@@ -10,11 +10,18 @@ from holdings.models import Package
 MAX_NAME = 100
 
 
+class RecordSetQuerySet(models.QuerySet["RecordSet"]):
+    def named(self, name: str) -> "RecordSetQuerySet":
+        return self.filter(name__iexact=name.strip())
+
+
 class RecordSet(models.Model):
     """The records of one collection, such as an e-book package. It is their supplier."""
 
     name = models.CharField(max_length=MAX_NAME)
     package = models.ForeignKey(Package, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    objects = RecordSetQuerySet.as_manager()
 
     class Meta:
         ordering = ["name"]

@@ -46,12 +46,14 @@ def submit(
 
 
 @transaction.atomic
-def run_again(job: Job, user: User | None) -> Job:
+def run_again(job: Job, user: User | None, *, only_resume: bool = False) -> Job:
     """A new job like this one, or this one itself if it can go on from where it stopped."""
     job = lifecycle.lock(job.pk)
     if not job.is_finished:
         raise InputError(f"{job} has not ended yet.")
     if not can_resume(job):
+        if only_resume:
+            raise InputError(f"{job} has been resumed or undone meanwhile, so nothing was started.")
         return submit(job.kind, kinds.of(job).params_again(job), user, schedule=job.schedule)
     # An approval was for the data as it was then.
     afresh = {"ending": "", "error": "", "decision": "", "ended_at": None, "files_expired_at": None, "queued_at": Now()}

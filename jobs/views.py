@@ -64,7 +64,7 @@ def run_again(request: HttpRequest, job_id: int) -> HttpResponse:
     if "confirmed" not in request.POST and (caution := kinds.of(job).caution_before_again(job)):
         page = {"title": f"Run job {job.pk} again?", "button": "Run it anyway", "back": job.get_absolute_url()}
         return render(request, "jobs/again.html", {**page, "intro": job.description, "caution": caution})
-    return redirect(submit.run_again(job, user_of(request)))
+    return redirect(submit.run_again(job, user_of(request), only_resume="resume" in request.POST))
 
 
 @requires(Role.CATALOGUER)

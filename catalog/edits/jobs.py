@@ -217,8 +217,13 @@ def cancel_and_undo(job: Job, user: User | None) -> Job:
     return start_undo(job, user)
 
 
+@transaction.atomic
 def run_for_real(job: Job, user: User | None) -> Job:
-    """Do what a dry run did, with its parameters, against the catalogue as it is now."""
+    """Do what a dry run did, with its parameters, against the catalogue as it is now. Two colleagues do it once."""
     if not job.params.get("dry_run"):
         raise InputError(f"{job} is not a dry run.")
-    return submit(editing_kind(job).name, for_real(job.params), user)
+    lifecycle.lock(job.pk)
+    kind, params = editing_kind(job), for_real(job.params)
+    if done := Job.objects.filter(kind=kind.name, pk__gt=job.pk, params=params).first():
+        raise InputError(f"This has already been run for real, as job {done.pk}. That job has Run again.")
+    return submit(kind.name, params, user)

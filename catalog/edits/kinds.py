@@ -124,7 +124,8 @@ class EditingJob(JobKind[P]):
     def can_resume(self, job: Job) -> bool:
         """Starting again would apply its first part twice, unless that has been undone."""
         has_changed = self.nature == Edit.Nature.CHANGE and job.total > 0 and not job.params.get("dry_run")
-        return has_changed and not self._undo_has_begun(job)
+        repeats = Job.objects.filter(kind=self.name, pk__gt=job.pk, params=job.params)
+        return has_changed and not (self._undo_has_begun(job) or repeats.exists())
 
     def caution_before_again(self, job: Job) -> str:
         undo = self.undos_of(job).last()
@@ -164,7 +165,7 @@ class EditingJob(JobKind[P]):
         undos = list(self.undos_of(job) | undone_by)
         return context | {
             "can_undo": self.can_undo(job),
-            "cancel_page": reverse("edits:cancel", args=[job.pk]),
+            "cancel_page": not job.question and reverse("edits:cancel", args=[job.pk]),
             "latest_undo": undos[-1] if undos else None,
             "restored": sum(each.counts.get(Outcome.RESTORED, 0) for each in undos),
             "spared": spared_by(undos[-1]) if undos else 0,

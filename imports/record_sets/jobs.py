@@ -22,7 +22,7 @@ SMALL_SET = 2_000
 
 
 def named(name: str) -> RecordSet:
-    if found := RecordSet.objects.filter(name__iexact=name.strip()).first():
+    if found := RecordSet.objects.named(name).first():
         return found
     raise InputError(f"There is no record set named “{name}”.")
 
@@ -41,7 +41,7 @@ class WithdrawRecordSet(EditingJob[WithdrawalParams]):
     label = "Withdrawal of a record set"
     outcomes = (Outcome.DELETED, Outcome.UPDATED, Outcome.UNCHANGED)
     error_outcomes = ()
-    noun, undo_kind = "withdrawal", "undo_import"
+    noun = "withdrawal"
 
     def describe(self, params: WithdrawalParams) -> str:
         return f"{'Dry run of withdrawing' if params.get('dry_run') else 'Withdraw'} {named(params['record_set'])}"

@@ -8,7 +8,7 @@ from catalog.edits.models import Outcome
 from imports import loading
 from imports.loading import ImportParams
 from imports.models import RecordSet
-from imports.suppliers.withdrawing import OTHERS_SUPPLY_IT, members, withdraw_the_rest
+from imports.suppliers.withdrawing import members, withdraw_the_rest
 from jobs import holds
 from jobs.run import NeedsDecision
 
@@ -25,9 +25,7 @@ def load(editor: Editor, params: ImportParams) -> None:
     run = editor.run
     if run.checkpoint.get("is_loaded"):
         return
-    record_set, _ = RecordSet.objects.get_or_create(
-        name__iexact=params["record_set"], defaults={"name": params["record_set"]}
-    )
+    record_set, _ = RecordSet.objects.named(params["record_set"]).get_or_create(defaults={"name": params["record_set"]})
     before = members(record_set.pk).count()
     may_wait = before and run.job.decision != holds.APPROVED
     doubt: dict[str, Any] = {}
@@ -39,9 +37,7 @@ def load(editor: Editor, params: ImportParams) -> None:
                 withdraw_the_rest(editor, record_set.pk, NOT_IN_THE_FILE)
             if may_wait and (question := _question(editor, params, before)):
                 if not params.get("dry_run"):
-                    gone = editor.entries.filter(outcome=Outcome.DELETED) | editor.entries.filter(
-                        reason=OTHERS_SUPPLY_IT
-                    )
+                    gone = editor.entries.filter(outcome=Outcome.DELETED)
                     titles = [*gone.order_by("position").values_list("label", flat=True)[:TITLES_NAMED]]
                     doubt = {"withdrawn": run.job.result["withdrawn"], "titles": titles}
                     raise question

@@ -30,6 +30,8 @@ class Result(NamedTuple):
     copies: list[Copy]
     sent: Copy | None = None
     conflicts: Sequence[str] = ()
+    # A deleted record keeps its copies as they are, for when it comes back.
+    deletes: bool = False
 
 
 class Ledger:
@@ -176,16 +178,16 @@ class Ledger:
             return None
         others = [each for each in before if not any(each is leaving for leaving in own)]
         if not any(each.live for each in others):
-            return Result(as_deleted(self.records.content(held)), before)
+            return Result(as_deleted(self.records.content(held)), before, deletes=True)
         merging, live = self._merge(held), [self._content(held, each) for each in others if each.live]
         gone = {field for each in own for field in merging.links_only_of(self._content(held, each), live)}
         record = Record(merging.current.leader, [field for field in merging.current.fields if field not in gone])
         return Result(record, [*others, *(replace(each, live=False) for each in own)])
 
-    def why_not_withdrawn(self, held: Held, delete: Record) -> str:
-        """Empty if its sender has withdrawn it already."""
-        if self._own(held, delete, deletes=True):
-            return ""
+    def has_withdrawn(self, held: Held, delete: Record) -> bool:
+        return bool(self._own(held, delete, deletes=True))
+
+    def about_stranger(self, held: Held, delete: Record) -> str:
         names = ", ".join(dict.fromkeys(self._name(self._supplier(held, each)) for each in self._of(held) if each.live))
         sender = self._name(self.sender_of(delete))
         return f"This delete comes from {sender}, which never supplied the record. It is from {names}."
@@ -203,8 +205,7 @@ class Ledger:
         before, sent = self._of(held), result.sent
         if sent:
             sent.at = change or held.reference
-        is_withdrawn = result.copies is before and result.record and result.record.leader[5] == "d"
-        if not (is_withdrawn or _needs_no_row(before, result, change)):
+        if not (result.deletes or _needs_no_row(before, result, change)):
             # From now on the record's last imported version does not tell who sent what.
             for each in before:
                 if not each.is_saved:

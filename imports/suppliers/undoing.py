@@ -1,12 +1,16 @@
 """Suppliers' copies go back with their records."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
+from catalog.edits.log import Entry, Stored
+from catalog.edits.models import Outcome
 from catalog.sql import NUMBERS, numbers
-from common.bulk import execute, fetch, using_indexes
+from catalog.store import lookups
+from common.bulk import batched, execute, fetch, using_indexes
 from imports.models import Supply
 from imports.suppliers.copies import mark_current
 
+BATCH_SIZE = 4_000
 _HAND_OVER = """
     UPDATE imports_supply AS supply SET job_id = later.job_id FROM (
         SELECT record_id, min(entry.job_id) AS job_id
@@ -42,10 +46,20 @@ def forget_later_copies(versions: Mapping[int, int], **_: object) -> None:
 
 
 @using_indexes()
-def forget_claims(job_id: int, **_: object) -> int:
+def forget_claims(job_id: int, **_: object) -> Iterable[Entry]:
     """Drop the job's rows that came with no version. A later load that found the same keeps one, as its own."""
     if not Supply.objects.filter(job_id=job_id).exists():
-        return 0
+        return ()
     execute(_HAND_OVER, {"job": job_id})
-    mark_current(records := {key for (key,) in fetch(_DROP, {"job": job_id})})
-    return len(records)
+    mark_current(dropped := {key for (key,) in fetch(_DROP, {"job": job_id})})
+    kept = set(Supply.objects.filter(job_id=job_id).values_list("record_id", flat=True)) - dropped
+    parts = batched(sorted(dropped | kept), BATCH_SIZE)
+    return (_entry(each, each.id in kept) for ids in parts for each in lookups.summaries(ids).values())
+
+
+def _entry(record: lookups.Summary, is_kept: bool) -> Entry:
+    outcome, reason = Outcome.RESTORED, "Only who supplies it went back. The job had not changed its content."
+    if is_kept or record.deleted:
+        outcome = Outcome.SKIPPED
+        reason = "It has been deleted since." if record.deleted else "Its other suppliers have withdrawn it since."
+    return Entry(record.record_type, outcome, record.label, reason, subject=Stored(record.id))

@@ -167,13 +167,12 @@ def test_an_undo_leaves_the_claims_of_jobs_that_stand():
     run_import([authority("sh1", "150   $aKings"), book])
     change = run_import([authority("sh1", "150   $aRulers")])
     first, second = (run_import([book], record_set="Springer") for _ in range(2))
-    sizes = [(run_undo(job).result.get("claims"), size()) for job in (change, first, second)]
-    assert sizes == [(None, 1), (None, 1), (1, 0)]
+    sizes = [(run_undo(job).counts.get("restored"), size()) for job in (change, first, second)]
+    assert sizes == [(2, 1), (None, 1), (1, 0)]
 
 
 def test_an_undo_does_not_leave_a_record_with_no_supplier(work):
     run_import(books(1), record_set="Springer")
     job = run_import(books(1), record_set="JSTOR")
     work(submit(WithdrawRecordSet, {"record_set": "Springer"}, None))
-    run_undo(job)
-    assert (size(), size("JSTOR")) == (0, 1)
+    assert (run_undo(job).counts, size(), size("JSTOR")) == ({"skipped": 1}, 0, 1)

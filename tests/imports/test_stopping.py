@@ -102,3 +102,16 @@ def test_an_unknown_type_of_record_is_not_taken_for_a_bib():
     )
     with pytest.raises(ValueError, match="keeps no records of type"):
         prepare(odd, store.current_plan())
+
+
+def test_a_second_colleagues_resume_or_run_for_real_starts_nothing(work, client_for, admin):
+    job, client = submit_import(BOOKS, "create-all"), client_for(admin)
+    with at_the_second_batch(lambda: cancel(job)):
+        work(job)
+    assert 'name="resume"' in client.get(job.get_absolute_url()).text
+    dry = run_import(BOOKS[:1], "create-all", dry_run=True)
+    for _ in range(2):
+        client.post(f"/jobs/{job.pk}/run-again/", {"resume": "true"})
+        client.post(f"/edits/{dry.pk}/run-for-real/")
+        work()
+    assert (Job.objects.count(), len(live_records())) == (3, 8)

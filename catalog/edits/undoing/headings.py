@@ -48,7 +48,7 @@ def take_out_undone(bibs: Sequence[CorrectedBib], jobs: Jobs, plan: Plan) -> dic
         fields = target.fields
         for each in reversed(undone[bib.id]):
             earlier = linking.earlier_fields(version(each.number - 1).fields, version(each.number).fields)
-            if each.job_id not in jobs.own:  # Follow what its own undo did to the bib.
+            if each.job_id not in jobs.own:  # If the bib still has its correction, that was spared, and stays.
                 earlier = {new: old for new, old in earlier.items() if new not in now}
             fields = [old for field in fields if (old := earlier.get(field, field))]
         if fields != target.fields:

@@ -1,7 +1,8 @@
 from collections import defaultdict
+from collections.abc import Iterable
 from concurrent.futures import Executor
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import QuerySet
 
@@ -54,8 +55,9 @@ class Undo:
             linking.forget_changes({*self.undone, *self.attempts}, self._restored_authorities())
             just_undone = Edit.objects.filter(pk__in={self.job_id, *(self.undone & decided.keys())})
             just_undone.update(undone_by=editor.job_id)
-            if claims := sum(int(count or 0) for _, count in signals.job_undone.send(Undo, job_id=self.job_id)):
-                step.result["claims"] = claims
+            for _, entries in signals.job_undone.send(Undo, job_id=self.job_id):
+                for some in batched(cast(Iterable[log.Entry], entries), PART_SIZE):
+                    editor.apply(step, some)
             step.irreversible = True
 
     def _restored_authorities(self) -> QuerySet[LogEntry, Any]:

@@ -101,7 +101,7 @@ def forget_changes(job_ids: Collection[int], authority_ids: QuerySet[Any, Any]) 
         undone = []
         for authority_id, newest_first in groupby(changes, attrgetter("authority_id")):
             theirs = list(takewhile(lambda each: each.job_id in job_ids, newest_first))
-            # A change that was spared lies before the one that started from the present heading.
+            # Only the changes from the present heading onwards were undone. Any before those were spared.
             while (now := authorities.get(authority_id)) and theirs:
                 if (theirs[-1].old_tag, theirs[-1].old_content) == (now.tag, now.content):
                     break
