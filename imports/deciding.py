@@ -85,6 +85,8 @@ class Decider:
         self._control_headings(entries)
         editor.apply(step, entries)
         self.ledger.save()
+        if keyless := sum(item.lacks_match_keys and not item.refusal for item in self.items):
+            editor.count(step, without_match_keys=keyless)
         if self.record_set_id:
             editor.count(step, withdrawn=self.withdrawn)
 

@@ -81,7 +81,8 @@ class ImportMarc(EditingJob[ImportParams]):
         originals.save(run)
 
     def summary(self, job: Job) -> dict[str, int]:
-        return {"withdrawn": job.result.get("withdrawn", 0)} if job.params.get("record_set") else {}
+        names = ["withdrawn"] if job.params.get("record_set") else []
+        return {name: job.result.get(name, 0) for name in (*names, *job.result.keys() & {"without_match_keys"})}
 
     def real_runs_of(self, dry_run: Job) -> QuerySet[Job]:
         """With any profile."""

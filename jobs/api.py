@@ -120,13 +120,13 @@ def run_job_again(request: HttpRequest, job_id: int, confirmed: bool = False) ->
     return submit.run_again(job, user_of(request))
 
 
-class DecisionIn(Schema):
+class JobDecisionIn(Schema):
     decision: holds.Decision
 
 
 @router.post("/jobs/{int:job_id}/decision", response=JobOut)
 @api_requires(Role.CATALOGUER)
-def decide_job(request: HttpRequest, job_id: int, given: DecisionIn) -> Job:
+def decide_job(request: HttpRequest, job_id: int, given: JobDecisionIn) -> Job:
     """Answer a job that is waiting because it would withdraw much."""
     holds.decide(job_to_change(request, job_id), given.decision, user_of(request))
     return Job.objects.get(pk=job_id)

@@ -164,3 +164,9 @@ def test_the_api_dry_runs_runs_reads_the_log_and_undoes(api_for, admin, work):
     assert api.get(f"/api/imports/{real.pk}/log.csv").getvalue().count(b"\r\n") == 3
     assert finished(api.post(f"/api/imports/{real.pk}/undo")).counts == {"restored": 1}
     assert api.post("/api/imports", {"file": upload(book(1)), "profile": "nonesuch"}).status_code == 422
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_records_with_nothing_to_match_on_are_counted(client_for, staff, dry_run):
+    job = run_import([bib("245 10$aEmma"), bib("245 10$aDune"), book(1)], dry_run=dry_run)
+    assert "2 records have nothing that this profile matches on" in client_for(staff).get(job.get_absolute_url()).text
