@@ -9,7 +9,7 @@ from dataclasses import replace
 from operator import itemgetter
 
 from catalog.keys import AGENCY_NUMBER, LCCN, PREFIX_SIZE, STOCK_SPECS, SYSTEM_NUMBER, KeySpec
-from catalog.marc.record import Record
+from catalog.marc.record import DELIMITER, Record
 from catalog.normalisers import OCLC_AGENCY, oclc, uuid_in
 from catalog.store.preparation import Prepared
 from imports.profiles.matches import BARE_NUMBER
@@ -21,7 +21,7 @@ ENTITY_UUID = "@"
 UUID_MARKS = SOURCE_UUID + ENTITY_UUID
 _SLOT = _TAG = itemgetter(0)
 _KEY = itemgetter(1)
-_AGENCY_AND_NUMBER = re.compile(r"\s*(\([^)]+\))\s*(.*\S)").match
+_AGENCY_AND_NUMBER = re.compile(r"\x1fa *(?!\(OCoLC\))(\([^)\x1f]+\)) *([^ \x1f][^\x1f]*)").findall
 
 # For each comparison of a criterion, the keys of which a stored record must have one.
 Keys = list[list[str]]
@@ -38,7 +38,9 @@ def uuid_keys(prepared: Prepared) -> list[str]:
 
 
 def _if_oclc(number: str) -> str:
-    return number if number.startswith(OCLC_AGENCY) and oclc(number) else ""
+    """Takes a normalised system number, which can mostly be told without a regular expression."""
+    rest = number.removeprefix(OCLC_AGENCY)
+    return number if rest != number and ((rest.isdigit() and rest[0] != "0") or oclc(number)) else ""
 
 
 def _if_number(text: str) -> str:
@@ -88,9 +90,8 @@ class _Side:
 
     def control_number_keys(self, record: Record) -> list[str]:
         """Each 035 $a as a 003+001. A stored OCLC 001 has the key of an 035 already."""
-        parts = filter(None, map(_AGENCY_AND_NUMBER, record.values("035", "a")))
-        numbers = [each[1] + each[2] for each in parts if each[1].lower() != OCLC_AGENCY]
-        return [AGENCY_NUMBER.key(self.record_type, number) for number in numbers]
+        numbers = _AGENCY_AND_NUMBER(DELIMITER.join([content for tag, content in record.fields if tag == "035"]))
+        return [AGENCY_NUMBER.key(self.record_type, agency + number.rstrip()) for agency, number in numbers]
 
 
 def _has_agency(record: Record) -> bool:
@@ -142,8 +143,11 @@ class Criteria:
         self._unprepared = [(slot, side) for slot, side in self._sides if not side.own_prefix]
         self._unprepared_without_uuids = [(slot, side) for slot, side in self._unprepared if not side.is_from_uuid]
         self._by_prefix: dict[str, list[tuple[int, _Side]]] = {}
+        self._by_prefix_with_agency: dict[str, list[tuple[int, _Side]]] = {}
         for slot, side in self._sides:
             self._by_prefix.setdefault(side.own_prefix, []).append((slot, side))
+            if not side.is_bare:
+                self._by_prefix_with_agency.setdefault(side.own_prefix, []).append((slot, side))
         self.indexes = [side.existing for _, side in self._sides if side.existing]
         self.has_ands = len(self._sides) > len(self.rules)
 
@@ -166,10 +170,9 @@ class Criteria:
     def _from_own_keys(self, record: Record, own_keys: list[str]) -> list[tuple[int, str]]:
         found = []
         others: dict[int, _Side] = {}
+        by_prefix = self._by_prefix_with_agency if _has_agency(record) else self._by_prefix
         for own in own_keys:
-            for slot, side in self._by_prefix.get(own[:PREFIX_SIZE], ()):
-                if side.is_bare and _has_agency(record):
-                    continue
+            for slot, side in by_prefix.get(own[:PREFIX_SIZE], ()):
                 value = own[PREFIX_SIZE:]
                 if side.convert and not (value := side.convert(value)):
                     continue

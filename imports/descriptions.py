@@ -187,26 +187,23 @@ class Description:
         return found
 
 
-# In a directory: the length and offset of the 008, and of any main entry and edition.
-_ENTRY = rb"(?:.{12})*?%b(\d{4})(\d{5})"
-_PLACES = re.compile(b"%b(?:%b)?(?:%b)?" % (_ENTRY % b"008", _ENTRY % b"1[01][01]", _ENTRY % b"250")).match
+# In a directory of the usual order: the 008's length and offset, the first 1XX to 3XX's offset, and the last's place.
+_PLACES = re.compile(
+    rb"(?:00[0-7].{9})*+008(....)(.....)(?:[09].{11})*+(?=[12].{6}(.....))(?:[123]..(....)(.....))+"
+).match
 
 
 def look_alike(first: bytes, second: bytes) -> bool:
-    """Whether two stored forms have one type, 008, main entry and edition, and both or neither say online."""
-    signs = _signs(first)
-    return signs is not None and signs == _signs(second)
+    """Whether two stored forms have the same type, 008 and 1XX to 3XX."""
+    description = _description(first)
+    return description is not None and description == _description(second)
 
 
-def _signs(data: bytes) -> list[object] | None:
+def _description(data: bytes) -> tuple[int, bytes, bytes] | None:
     if stored.is_oversize(data):
         return None
     base = int(data[12:17])
     if not (places := _PLACES(data, stored.LEADER_SIZE, base)):
         return None
-    signs: list[object] = [data[6], b"online resource" in data, b"[electronic" in data]
-    for length, offset in (places.group(1, 2), places.group(3, 4), places.group(5, 6)):
-        if length:
-            start = base + int(offset)
-            signs.append(data[start : start + int(length)])
-    return signs
+    fixed_length, fixed, first, last_length, last = map(int, places.groups())
+    return data[6], data[base + fixed : base + fixed + fixed_length], data[base + first : base + last + last_length]
