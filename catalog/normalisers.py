@@ -78,8 +78,9 @@ def oclc(value: str) -> str:
     return f"{OCLC_AGENCY}{match[1] or ''}{match[2]}" if match else ""
 
 
-@normaliser("System number, such as (DE-588)118540238")
+@normaliser("System number")
 def system_number(value: str) -> str:
+    """`(DE-588) 118540238` gives `(de-588)118540238`."""
     return oclc(value) or exact(value).replace(" ", "").lower()
 
 

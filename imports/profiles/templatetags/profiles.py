@@ -22,23 +22,27 @@ def facts(spec: MatchSpec | ActionSpec) -> list[tuple[str, list[str]]]:
 
 
 def _match_facts(spec: MatchSpec) -> Facts:
-    steps = [_criterion(criterion, spec) for criterion in spec.criteria]
+    steps = [_criterion(criterion) for criterion in spec.criteria]
     steps += ["Identical content, which counts as unchanged"] if spec.identical else []
+    checked = [
+        str(number)
+        for number, each in enumerate(spec.criteria, 1)
+        if each.check_title and spec.takes("bib") and each.record_type != "authority"
+    ]
     return {
         "Record type": [RECORD_TYPES[spec.record_type]],
         "Tries in order": [f"{number}. {step}" for number, step in enumerate(steps, 1)] or ["Nothing"],
+        "Keeps apart": [f"Another work, volume, edition or form ({', '.join(checked)})"] if checked else [],
     }
 
 
-def _criterion(criterion: Criterion, spec: MatchSpec) -> str:
+def _criterion(criterion: Criterion) -> str:
     text = " and ".join(
         str(each) if each.normaliser == "exact" else f"{each} ({NORMALISERS[each.normaliser].label})"
         for each in criterion.comparisons
     )
     if criterion.record_type != "any":
         text += f", for {RECORD_TYPES[criterion.record_type].lower()}"
-    if criterion.check_title and spec.takes("bib") and criterion.record_type != "authority":
-        text += ", unless the bibs describe different things"
     return text if criterion.deletes else f"{text}, never for a delete"
 
 
