@@ -1,7 +1,10 @@
-"""Checking sources, and one large file against curl and OpenSSH's sftp. The servers are on loopback."""
+"""Checking sources, and one large file against curl and OpenSSH's sftp. The servers are on loopback.
 
+SFTP signs in as the present user, or as BENCH_SSH_USER.
+"""
+
+import getpass
 import os
-import pwd
 import shutil
 import socket
 import subprocess
@@ -66,20 +69,20 @@ def source_large_file(bench: Bench) -> None:
             baseline = _time(bench, copy, "curl", "-sSf", "--noproxy", "*", "-o", copy, f"{url}/{large.name}")
             measured = _fetch(bench, _add(f"{url}/{large.name}", profile="create-or-update"), large)
             bench.report("Fetch a file over HTTP (MB)", API, megabytes, measured, baseline=baseline, time_at_most=1.5)
-        port, user = _free_port(), pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
-        given = {"username": user.pw_name, "make_key": True, "profile": "create-or-update"}
+        port, user = _free_port(), os.environ.get("BENCH_SSH_USER") or getpass.getuser()
+        given = {"username": user, "make_key": True, "profile": "create-or-update"}
         if not (sshd := shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")):
             raise Skip("OpenSSH's sshd is not on the PATH, so SFTP was not timed")
         source = _add(f"sftp://127.0.0.1:{port}{large}", **given)
         (key := folder / "key").write_text(source.server.credentials.private_key)
         key.chmod(0o600)
-        with _ssh_server(sshd, folder, port, user, source.server.public_key):
+        with _ssh_server(sshd, folder, port, source.server.public_key):
             options = [
                 f"-oUserKnownHostsFile={folder}/known",
                 "-oStrictHostKeyChecking=accept-new",
                 "-oIdentitiesOnly=yes",
             ]
-            remote = f"{user.pw_name}@127.0.0.1:{large}"
+            remote = f"{user}@127.0.0.1:{large}"
             baseline = _time(bench, copy, "sftp", "-qF", os.devnull, *options, "-i", key, "-P", port, remote, copy)
             bench.report("Fetch a file over SFTP (MB)", API, megabytes, _fetch(bench, source, large), baseline=baseline)
 
@@ -152,16 +155,14 @@ def _web_server(folder: Path) -> Iterator[str]:
 
 
 @contextmanager
-def _ssh_server(sshd: str, folder: Path, port: int, user: pwd.struct_passwd, public_key: str) -> Iterator[None]:
-    """Never as root, for which sshd needs an account and a folder of the system's."""
+def _ssh_server(sshd: str, folder: Path, port: int, public_key: str) -> Iterator[None]:
     (host_key := folder / "host_key").write_text(keys.new_pair()[0])
     host_key.chmod(0o600)
-    os.chown(host_key, user.pw_uid, -1)
     (folder / "authorized").write_text(public_key)
     (folder / "sshd.conf").write_text(
         f"ListenAddress 127.0.0.1:{port}\nHostKey {host_key}\nAuthorizedKeysFile {folder}/authorized\nPidFile none\n"
         "StrictModes no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\nDisableForwarding yes\n"
         "Subsystem sftp internal-sftp\nForceCommand internal-sftp -R\nLogLevel FATAL\n"
     )
-    with _listening(port, sshd, "-De", "-f", folder / "sshd.conf", user=user.pw_uid):
+    with _listening(port, sshd, "-De", "-f", folder / "sshd.conf"):
         yield

@@ -3,7 +3,7 @@
 import ftplib
 import socket
 import ssl
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,6 +18,15 @@ _UNKNOWN_COMMAND = ("500", "501", "502")
 
 
 class _Client(ftplib.FTP_TLS):
+    """It reads in Latin-1, which keeps every byte, so that one name that is not UTF-8 does not spoil a listing."""
+
+    def putline(self, line: str) -> None:
+        super().putline(line.encode(errors="surrogateescape").decode("latin-1"))
+
+    def retrlines(self, cmd: str, callback: Callable[[str], object] | None = None) -> str:
+        assert callback
+        return super().retrlines(cmd, lambda line: callback(line.encode("latin-1").decode(errors="surrogateescape")))
+
     def ntransfercmd(self, cmd: str, rest: int | str | None = None) -> tuple[socket.socket, int | None]:
         """Many servers require the data connection to resume the TLS session, which ftplib does not do."""
         data, size = ftplib.FTP.ntransfercmd(self, cmd, rest)
@@ -32,7 +41,7 @@ class Ftp(Remote):
 
     def open(self) -> None:
         is_secure, given = self.parts.scheme == "ftps", self.location.credentials
-        self.client = self.ftp = ftp = _Client(context=tls_context(), timeout=self.location.timeout)
+        self.client = self.ftp = ftp = _Client(context=tls_context(), timeout=self.location.timeout, encoding="latin-1")
         # What ftplib's connect() does, but to a checked address. Data connections go to that same address.
         ftp.host, ftp.sock = self.host, addresses.dial(addresses.resolve(self.host), self.port, self.location.timeout)
         if is_secure and self.port == IMPLICIT_TLS_PORT:

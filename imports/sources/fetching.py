@@ -106,12 +106,14 @@ class Fetch:
         return arrival
 
     def _is_repeat(self, download: Download) -> bool:
-        """A vendor who takes back a complete file puts the one before it under the same name. That must load again."""
+        """A complete file that returns to the place of the one that replaced it must load again."""
         taken = self.source.arrivals.filter(state__in=(*OPEN, State.LOADED, State.DISCARDED))
         if not (same := [*taken.filter(digest=download.digest).values_list("state", flat=True)]):
             return False
         latest = taken.exclude(state=State.DISCARDED).order_by("pk").last()
-        is_replaced = latest and latest.name == download.name and latest.digest != download.digest
+        is_replaced = (
+            latest and latest.digest != download.digest and (self.source.is_web or latest.name == download.name)
+        )
         return not (self.source.is_complete and is_replaced and State.DISCARDED not in same)
 
     def _note_change(self) -> None:

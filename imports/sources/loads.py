@@ -1,11 +1,12 @@
 """Loading a source's arrivals, one at a time. A held or failed one keeps those after it waiting."""
 
+import logging
 from datetime import timedelta
 from enum import StrEnum
 from functools import partial
 from typing import Any
 
-from django.db import transaction
+from django.db import Error, transaction
 from django.utils import timezone
 
 from accounts import audit
@@ -22,6 +23,8 @@ from imports.sources.models import BLOCKING, IDS_TO_DELETE, OPEN, Arrival, Sourc
 from jobs import holds
 from jobs import submit as jobs
 from jobs.models import Job, Status, Upload
+
+logger = logging.getLogger(__name__)
 
 AWAITS_APPROVAL = "Its dry run is ready. Nothing changes until it is approved."
 
@@ -48,7 +51,12 @@ def advance_sources() -> None:
         last_used_at=now
     )
     for source_id in waiting.values_list("source", flat=True).distinct():
-        advance(source_id)
+        try:
+            advance(source_id)
+        except Error:
+            raise
+        except Exception:  # One source must not stop the others.
+            logger.exception("Could not go on with source %s", source_id)
 
 
 @transaction.atomic

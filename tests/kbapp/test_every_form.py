@@ -27,16 +27,19 @@ from holdings.models import Agreement, Holding, Package
 from holdings.versions import change_package
 from imports.models import RecordSet
 from imports.profiles import demo as profiles_demo
+from imports.sources.models import Server, Source
 from jobs.models import Job, Schedule
 from jobs.submit import submit
 from tests.catalog.records import bib
 from tests.forms import open_form, values_of
 from tests.holdings.holdingsiq.support import connect, sync
 from tests.holdings.kbart.lists import journal, title_list
+from tests.imports.sources import support as sources
 from tests.imports.support import marc
 from tests.jobs.sample import Sample
 from tests.kbapp.library import Script, fill
 from tests.support import PASSWORD, work_off
+from transfers import keys
 
 # Addresses that no link of a signed-in user leads to, and that take no form of theirs.
 NOT_WALKED = {
@@ -66,9 +69,11 @@ ANSWERS = {
     "holdings:tag_titles": {"tags": "Walked"},
     "holdings:new_proxy_pattern": {"pattern": "https://proxy.example/login?url={targetURL}"},
     "holdingsiq:new": {"customer_id": CUSTOMER_ID, "api_key": API_KEY, "url": "http://127.0.0.1:1"},
+    "sources:add": {"provider": "P", "package": "Walked"},
     "eholdings:save_field_set": {"name": "Walked"},
 }
 FILES = {
+    "sources:add_many": b"name,url,provider,package\nWalked,walked,P,Walked\n",
     "instances:load": b'{"title": "Walked"}',
     "marc_exports:start": b"b1",
     "imports:start": marc([bib("245 00$aWalked")]),
@@ -99,6 +104,7 @@ def library(admin, api_for, settings):
     script.upload("local-data-loads", "local.csv", LOCAL_DATA, package=package, dry_run=True)
     titles = [journal(f"Title {number}", "") for number in range(20)]
     script.upload("kbart-loads", "long.txt", title_list(*titles).encode(), provider="P", package="Long")
+    add_sources(admin, settings)
     short = {
         "file": SimpleUploadedFile("short.txt", title_list(titles[0]).encode()),
         "provider": "P",
@@ -124,8 +130,18 @@ def library(admin, api_for, settings):
             reverse("linking:titles", args=[Record.objects.earliest("pk").pk]),
             *(each.get_absolute_url() for each in Record.objects.filter(label="Études")),
             Holding.objects.earliest("pk").get_absolute_url(),
-            *(each.get_absolute_url() for model in (Job, Package) for each in model.objects.all()),
+            *(each.get_absolute_url() for model in (Job, Package, Source, Server) for each in model.objects.all()),
         ]
+
+
+def add_sources(admin, settings):
+    """One with a held file, and one whose server has a new host key."""
+    User.objects.filter(pk=admin.pk).update(email="admin@example.org")
+    held = sources.add("held", "Held", approve_each=True)
+    sources.deliver(settings.SOURCE_FOLDERS[0] / "held", title_list(journal("Held", "")))
+    sources.fetch(held)
+    sources.add("sftp://127.0.0.1:1/out", "Stopped", username="me", password="pw")
+    Server.objects.exclude(pk=held.server_id).update(offered_host_key=keys.new_pair()[1])
 
 
 def view_of(url):

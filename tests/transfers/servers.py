@@ -73,7 +73,7 @@ def ftp(folder, certificate=None, *, mlsd=True):
                 self.close()
 
     class Handler(TLS_FTPHandler if certificate else FTPHandler):
-        authorizer, auth_failed_timeout = DummyAuthorizer(), 0
+        authorizer, auth_failed_timeout, unicode_errors = DummyAuthorizer(), 0, "surrogateescape"
 
     Handler.authorizer.add_user(USER, PASSWORD, str(folder), perm="elrdfw")
     Handler.proto_cmds = {name: each for name, each in Handler.proto_cmds.items() if mlsd or name != "MLSD"}

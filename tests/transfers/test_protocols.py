@@ -97,6 +97,12 @@ def test_a_file_that_grows_after_it_was_listed_is_not_taken(location, folder):
         fetched(replace(location, url=f"{location.url}/missing"))
 
 
+@pytest.mark.parametrize("location", ["folder", "ftp"], indirect=True)
+def test_a_name_that_is_not_utf8_is_fetched(location, folder):
+    (folder / "B\udcfccher.mrc").write_bytes(b"records")
+    assert fetched(location) == {"B\udcfccher.mrc": b"records"}
+
+
 @pytest.mark.parametrize("location", ["sftp", "ftp"], indirect=True)
 def test_a_wrong_password_is_no_passing_fault(location):
     with pytest.raises(TransferError, match="Check the username") as caught:

@@ -55,8 +55,9 @@ def test_content_loads_once_whatever_its_name_and_new_content_loads_under_an_old
 
 def test_a_list_that_the_vendor_puts_back_loads_again(web):
     source = add(f"{web.url}/kbart")
-    for titles, outcome in ((5, "loaded"), (5, "unchanged"), (4, "loaded"), (5, "loaded")):
-        web.routes["/kbart"] = answer(numbered_titles(titles).encode())
+    for day, (titles, outcome) in enumerate([(5, "loaded"), (5, "unchanged"), (4, "loaded"), (5, "loaded")]):
+        name = f"attachment; filename={day}.txt"
+        web.routes["/kbart"] = answer(numbered_titles(titles).encode(), Content_Disposition=name)
         assert (counts(fetch(source)), len(listed())) == ({outcome: 1}, titles)
 
 

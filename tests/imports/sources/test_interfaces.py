@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from common.bulk import fetch as query
 from holdings.models import Package
+from imports.sources import demo
 from imports.sources.models import Server, Source
 from jobs.models import Job, Schedule
 from tests.holdings.kbart.lists import listed, numbered_titles
@@ -47,6 +48,13 @@ def test_from_adding_a_source_to_approving_a_held_list(site, admin, folder, web)
     assert len(listed()) == 5
     page.goto(Package.objects.get().get_absolute_url())
     expect(page.get_by_role("link", name="Press", exact=True)).to_be_visible()
+
+
+def test_the_demos_source_has_loaded_one_list_and_holds_the_next(folder, admin, monkeypatch):
+    monkeypatch.setattr(demo, "wait", work_off)
+    demo.load(admin)
+    assert fetch(Source.objects.get()).outcomes == {"loaded": 0, "unchanged": 1, "held": 1, "failed": 0}
+    assert listed() == sorted(demo.TITLES)
 
 
 def test_the_commands_add_and_fetch(kbapp, folder, web):
