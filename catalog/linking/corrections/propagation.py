@@ -26,7 +26,7 @@ from catalog.linking.headings.parts import headings_of
 from catalog.linking.links.store_extension import note_originals, usage_of
 from catalog.linking.links.usage import by_index, flush_usage_index, in_use, mark_dormant
 from catalog.linking.models import DueBib, DueHeading, Heading, HeadingChange, Holdback
-from catalog.linking.states import State
+from catalog.linking.states import Link, State
 from catalog.marc import stored
 from catalog.sql import NUMBERS, numbers
 from catalog.store.preparation import Plan, Prepared, content_digest, prepare_all
@@ -247,7 +247,9 @@ def note_results(page: Page, found: list[Correction]) -> None:
     note_originals((each.old_digest, each.bib_id) for each in found if each.prepared)
     _note_holdbacks(found)
     _count(Counter(cause for each in found for cause in {page.causes[key] for key in each.result.done}))
-    _carry_links({old: new for each in found for old, new in each.result.moved.items()}, page.targets)
+    moved = {old: new for each in found for old, new in each.result.moved.items()}
+    _carry_rejections({old: new for old, new in moved.items() if old not in page.targets})
+    _carry_links(moved, page.targets)
 
 
 def _note_holdbacks(found: Iterable[Correction]) -> None:
@@ -281,6 +283,24 @@ def _count(bibs: Counter[int]) -> None:
             """,
             [numbers(bibs), numbers(bibs.values())],
         )
+
+
+def _carry_rejections(moved: dict[int, Identified]) -> None:
+    """Correcting a part of a heading does not link it to an authority that a librarian has turned down."""
+    rejected = dict(Heading.objects.filter(id__in=moved, rejected__isnull=False).values_list("id", "rejected"))
+    if not rejected:
+        return
+    links.register(dict(moved[old] for old in rejected))
+    entries = links.load(moved[old][0] for old in rejected)
+    with by_index():
+        taken = set(in_use(Heading.objects.filter(id__in=entries)).values_list("id", flat=True))
+    carried = {
+        key: entries[key]._replace(link=Link(rejected=ids))
+        for old, ids in rejected.items()
+        if (key := moved[old][0]) not in taken
+    }
+    index = links.index_for(carried)
+    links.save(links.resolved(carried, index), index)
 
 
 def _carry_links(moved: dict[int, Identified], targets: dict[int, Target]) -> None:

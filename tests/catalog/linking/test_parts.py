@@ -243,6 +243,14 @@ def test_a_correction_that_made_two_fields_one_comes_out_from_under_a_later_chan
     assert [*map(sorted, headings_in_bibs())] == [[lines[0], "651  0$aIowa.", lines[2]]]
 
 
+def test_a_rejection_outlasts_the_correction_of_a_subdivision():
+    namesake = authority("n1", "100 1 $aWren, Paul,$d1960-")
+    run_import([namesake, authority("sh1", "180   $xHomes"), bib(1, "600 10$aWren, Paul,$d1960-$xHomes.")])
+    review.apply_decision("reject", {Heading.objects.get(text__startswith="100").pk: None})
+    run_import([authority("sh1", "180   $xHomes and haunts")])
+    assert (headings_in_bibs(), standing()) == ([["600 10$aWren, Paul,$d1960-$xHomes and haunts."]], [("unlinked",)])
+
+
 def test_only_a_part_that_is_the_whole_heading_gains_an_identifier():
     lines = ["650  0$aCats$zOhio.", "710 1 $aOhio.", "710 1 $aOhio.$bMilitia."]
     run_import([authority("n1", "151   $aOhio")])
