@@ -18,7 +18,7 @@ from benchmarks.table import HEADER
 
 # In this order each finds the data that it needs already there. Any other benchmark runs only when it is named.
 DEFAULT = """
-    import_authorities linking heading_change import_bibs marc_export
+    import_authorities linking heading_change import_bibs marc_scan marc_export
     kbart_load kbart_load_large package_export package_export_other_formats package_export_click
     change_streams change_streams_marc overlap_export small_packages holdings_sync sync_interfaces
     sources_unchanged source_large_file

@@ -41,9 +41,9 @@ BLANK_UUID = "0" * 36
 def marc_export(bench: Bench) -> None:
     """Large exports through the page are the median of three runs. The baseline varies much more, and takes seven."""
     bench.settle()
-    with _catalogue_of(bench, SMALL):
+    with catalogue_of(bench, SMALL):
         _each_interface(bench, SMALL)
-    with _catalogue_of(bench, bench.size):
+    with catalogue_of(bench, bench.size):
         baseline = _each_interface(bench, bench.size)
         _other_exports(bench, baseline)
         # Each leaves a dead row and a page that the indexes cannot answer for, and moves out of the table's order.
@@ -89,7 +89,7 @@ def marc_export_full(bench: Bench) -> None:
     size = min(8 * bench.size, shutil.disk_usage(bench.folder).free // DISK_BYTES_A_RECORD)
     if size < bench.size:
         raise Skip("the disk is too full")
-    with _catalogue_of(bench, size):
+    with catalogue_of(bench, size):
         measured = _export(bench, PAGE, _listed(bench), size)
         target = 120 if size >= FULL_SIZE else None
         bench.report("MARC export, shuffled IDs", PAGE, size, measured, seconds_at_most=target)
@@ -126,7 +126,7 @@ def _shuffled_ids(bench: Bench, condition: str = "") -> Path:
 
 
 @contextmanager
-def _catalogue_of(bench: Bench, size: int) -> Iterator[None]:
+def catalogue_of(bench: Bench, size: int) -> Iterator[None]:
     """Hide the table of records behind one of this many bibs."""
     indexes = bulk.fetch(
         "SELECT pg_get_indexdef(indexrelid) FROM pg_index WHERE indrelid = 'catalog_record'::regclass AND indisunique"

@@ -34,7 +34,11 @@ def _one_of(names: Any) -> str:
 class BibSearch(Paging):
     q: str = ""
     scope: str = Field("keyword", description=_one_of(SCOPES[BIB]))
-    status: str = Field("live", description=_one_of(["live", "deleted", "either"]))
+    status: str = Field("live", description=_one_of(["live", "suppressed", "deleted", "either"]))
+    query: str = Field(
+        "", description="Such as `856$u contains ezproxy`. One that needs a scan is refused: see `/scans`."
+    )
+    saved: str = Field("", description="The name or id of a saved search.")
 
 
 class AuthoritySearch(BibSearch):
@@ -58,6 +62,7 @@ class RecordBrief(Schema):
     label: str
     version: int
     deleted: bool
+    suppressed: bool
     generated: bool
     job_id: int | None
     saved_at: datetime

@@ -11,9 +11,9 @@ from catalog.headings import AUTHORISED, HEADING_TYPES, SEE_ALSO, SEE_FROM
 from catalog.keys import AUTHORITY
 from catalog.marc.record import plain_text
 from catalog.search.browse import Browse, Place, Stretch
+from catalog.search.keywords import DELETED, EITHER, LIVE, SCOPES, SUPPRESSED, Search
 from catalog.search.models import NOUNS, SavedSearch
 from catalog.search.results import Results, checked
-from catalog.search.word_search import DELETED, EITHER, LIVE, SCOPES, SUPPRESSED, Search
 from catalog.source_files import SOURCE_FILES
 from common.errors import InputError
 

@@ -10,6 +10,8 @@ from catalog.keys import AUTHORITY, BIB
 from catalog.marc.formats import FORMATS
 from catalog.models import Record
 from catalog.rules import map_record
+from catalog.search import builder
+from catalog.search.results import NeedsScan
 from common.paging import PAGE_SIZE
 
 VERSIONS_ON_A_PAGE = 10
@@ -27,11 +29,19 @@ def authorities(request: HttpRequest) -> HttpResponse:
 
 def _search(request: HttpRequest, record_type: str, template: str) -> HttpResponse:
     form = SearchForm(record_type, request.GET)
-    context: dict[str, object] = {"form": form, "record_type": record_type}
+    context: dict[str, object] = {
+        "form": form,
+        "record_type": record_type,
+        "builder": builder.for_page(record_type, request.GET.get("query", "")),
+        "examples": builder.EXAMPLES[record_type],
+    }
     if form.is_valid():
-        search = form.search()
-        page = search.page(request.GET.get("before") or request.GET.get("after", ""), PAGE_SIZE)
-        context |= {"search": search, "page": page, "hits": [display.Hit(record, search.words.text) for record in page]}
+        context["search"] = search = form.search()
+        try:
+            page = search.page(request.GET.get("before") or request.GET.get("after", ""), PAGE_SIZE)
+            context |= {"page": page, "hits": [display.Hit(record, search.words.text) for record in page]}
+        except NeedsScan as scan:
+            context |= {"to_read": scan.to_read, "could_be_indexed": search.could_be_indexed()}
     return render(request, template, context)
 
 

@@ -27,6 +27,7 @@ MENU = {
     "Catalogue": {
         "Bibs": "catalog:bibs",
         "Authorities": "catalog:authorities",
+        "Saved searches": "search:saved",
         "Browse headings": "catalog:browse",
         "Authority control": "linking:review",
         "Import MARC": "imports:start",

@@ -28,6 +28,7 @@ urlpatterns = [
     path("holdingsiq/", include("holdings.holdingsiq.urls")),
     path("title-changes/", include("holdings.history.urls")),
     path("catalog/", include("catalog.urls")),
+    path("searches/", include("catalog.search.urls")),
     path("instances/", include("catalog.instances.urls")),
     path("authority-control/", include("catalog.linking.urls")),
     path("edits/", include("catalog.edits.urls")),

@@ -20,7 +20,7 @@ from catalog.search.lists import id_lists
 from catalog.search.lists.resolving import ID_KINDS, Refusal, Resolver
 from catalog.search.models import NOUNS
 from catalog.search.results import ID_BATCH, NeedsScan, batches_of
-from catalog.search.terms import KeepsLog, records_of_job
+from catalog.search.terms import NOT_SUPPRESSED, KeepsLog, records_of_job
 from catalog.store.reading import Ids
 from jobs import kinds
 from jobs.models import Job
@@ -137,7 +137,7 @@ def _matching(choice: Choice) -> QuerySet[Record]:
     records = records_of_job(choice["import_job"]) if choice["source"] == "import" else Record.objects.all()
     records = records.filter(undone=False) if choice["include_deleted"] else records.filter(deleted=False)
     if not choice.get("include_suppressed"):
-        records = records.exclude(id__in=Record.objects.filter(suppressed=True).values("id"))
+        records = records.filter(NOT_SUPPRESSED)
     return records.filter(record_type=choice["record_type"]) if choice["record_type"] else records
 
 

@@ -15,14 +15,15 @@ from django.db.models import Max, QuerySet
 from django.db.models.expressions import RawSQL
 from numpy.typing import NDArray
 
+from catalog.keys import KeySpec
 from catalog.marc import stored
 from catalog.models import Record
 from catalog.search import indexed
 from catalog.search.comparing import outline
+from catalog.search.keywords import Condition, joined
 from catalog.search.places import LEADER
 from catalog.search.query import And, CatalogueTerm, FieldTerm, Group, Not, Query
 from catalog.search.terms import records_of
-from catalog.search.word_search import Condition, joined
 from catalog.sql import NUMBERS, numbers
 from catalog.store import scanning
 from catalog.store.reading import Ids
@@ -35,9 +36,9 @@ BATCH_SIZE = 20_000
 FEW = 20_000
 
 
-def listed(ids: Ids) -> RawSQL:
-    """For `id__in`."""
-    return RawSQL(f"SELECT unnest({NUMBERS})", [numbers(ids.tolist())])
+def listed(ids: Ids) -> Condition:
+    """A query for these ids."""
+    return Condition(f"SELECT unnest({NUMBERS})", (numbers(ids.tolist()),))
 
 
 class Bounds(NamedTuple):
@@ -63,7 +64,7 @@ class Evaluation:
         self._answers: dict[CatalogueTerm, bytes] = {}
         sure, possible = self._bounds(query)
         if np.count_nonzero(possible) <= FEW:
-            among = among.filter(id__in=listed(np.flatnonzero(possible)))
+            among = among.filter(id__in=RawSQL(*listed(np.flatnonzero(possible))))
         possible &= self._mask_of(among)
         self._sure, self._undecided = sure & possible, possible & ~sure
 
@@ -109,16 +110,14 @@ class Evaluation:
                 found = self._mask_of(records_of(query, self._record_type))
                 self._answers[query] = np.packbits(found).tobytes()
                 return Bounds(found, found.copy())
-            case FieldTerm() if (spec := indexed.index_for(query)) and spec.name in self._indexes:
+            case FieldTerm() if (spec := indexed.index_for(query)) and spec in self._indexes:
                 sure, doubtful = map(self._mask, indexed.look_up(query, spec, self._record_type))
                 return Bounds(sure, sure | doubtful)
         return Bounds(np.zeros(self._size, bool), np.ones(self._size, bool))
 
     @cached_property
-    def _indexes(self) -> set[str]:
-        return {
-            each.spec.name for each in indexed.field_indexes() if each.ready and each.record_type == self._record_type
-        }
+    def _indexes(self) -> set[KeySpec]:
+        return indexed.ready_specs(self._record_type)
 
     def _mask_of(self, records: QuerySet[Record]) -> Mask:
         try:

@@ -1,6 +1,7 @@
 """The form by which a page, the API or a command says which records a job is to work on."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from accounts.models import User
 from catalog.forms import QueryField, SavedSearchField, search_for, search_summary, search_terms
 from catalog.keys import AUTHORITY, BIB
 from catalog.search.choosing import Choice, has_records
+from catalog.search.keywords import DELETED, EITHER, SUPPRESSED
 from catalog.search.lists.resolving import ID_KINDS
 from catalog.search.lists.uuids import as_uuid
 from catalog.search.models import NOUNS, SavedSearch
@@ -49,10 +51,10 @@ class ChoiceForm(forms.Form):
     include_deleted = forms.BooleanField(label="Include deleted records", required=False)
     include_suppressed = forms.BooleanField(label="Include suppressed records", required=False)
 
-    def __init__(self, *args: Any, id_path: Path | None = None, **options: Any) -> None:
-        """A command gives its ID file as `id_path`."""
+    def __init__(self, *args: Any, id_path: Path | None = None, needs_ids: bool = True, **options: Any) -> None:
+        """A command gives its ID file as `id_path`. A preview does without one."""
         super().__init__(*args, **options)
-        self._id_path = id_path
+        self._id_path, self._needs_ids = id_path, needs_ids
 
     def clean(self) -> None:
         if self.errors:
@@ -61,7 +63,7 @@ class ChoiceForm(forms.Form):
         match given["source"]:
             case "ids" if given["id_file"] and given["ids"]:
                 self.add_error("ids", "Choose a file or paste IDs, not both.")
-            case "ids" if not (given["id_file"] or given["ids"] or self._id_path):
+            case "ids" if self._needs_ids and not (given["id_file"] or given["ids"] or self._id_path):
                 self.add_error("id_file", "Choose a file, or paste some IDs.")
             case "search":
                 self._clean_search()
@@ -71,7 +73,8 @@ class ChoiceForm(forms.Form):
     def _clean_search(self) -> None:
         given = self.cleaned_data
         terms = search_terms(given["search"]) | {name: given[name] for name in ("query", "saved") if given[name]}
-        if not (terms or given["record_type"]):
+        is_from_a_search_page = given["record_type"] and self.data.get("search") is not None
+        if not (terms or is_from_a_search_page):
             self.add_error("query", "Write a query, or choose a saved search.")
             return
         try:
@@ -79,7 +82,9 @@ class ChoiceForm(forms.Form):
                 saved = SavedSearch.named(terms["saved"])
                 terms["saved"], given["record_type"] = str(saved.pk), given["record_type"] or saved.record_type
             given["record_type"] = given["record_type"] or BIB
-            search_for(given["record_type"], terms)
+            search_for(given["record_type"], terms)  # First as typed, so that an error's position is right.
+            if not terms.get("status") and (given["query"] or given["saved"]):
+                terms |= _status(given["include_deleted"], given["include_suppressed"], terms.get("query"))
         except InputError as error:
             self.add_error(None, f"The search is not valid. {error}")
         given["terms"] = terms
@@ -88,6 +93,13 @@ class ChoiceForm(forms.Form):
     def search_in_words(self) -> str:
         """What a search page handed over."""
         return search_summary(search_terms(self["search"].value() or ""))
+
+    @property
+    def given(self) -> Mapping[str, Any]:
+        return self.data if self.is_bound else self.initial
+
+    def pasted_lines(self) -> list[str]:
+        return _lines(self.cleaned_data["ids"])
 
     @property
     def noun(self) -> str:
@@ -105,7 +117,8 @@ class ChoiceForm(forms.Form):
             params["include_suppressed"] = True
         match given["source"]:
             case "ids":
-                upload = uploads.store(self._id_path or given["id_file"] or _pasted(given["ids"]), user)
+                pasted = ContentFile("\n".join(self.pasted_lines()).encode(errors="replace"), name="a pasted list")
+                upload = uploads.store(self._id_path or given["id_file"] or pasted, user)
                 params |= {"upload": upload.pk, "upload_name": upload.name, "upload_size": upload.size}
                 params["id_kind"] = given["id_kind"]
             case "search":
@@ -115,8 +128,16 @@ class ChoiceForm(forms.Form):
         return params
 
 
-def _pasted(text: str) -> ContentFile[bytes]:
-    if "\n" not in text:  # a list typed across one line; an LCCN may hold spaces
-        words = text.split()
-        text = "\n".join(words if all(map(as_uuid, words)) else re.split("[,;\t]", text))
-    return ContentFile(text.encode(errors="replace"), name="a pasted list")
+def _status(deleted: bool, suppressed: bool, query: str | None) -> dict[str, str]:
+    """The terms that widen a search to these records."""
+    if deleted == suppressed:
+        return {"status": EITHER} if deleted else {}
+    condition = f'status != "{SUPPRESSED if deleted else DELETED}"'
+    return {"query": f"({query}) and {condition}" if query else condition}
+
+
+def _lines(text: str) -> list[str]:
+    if "\n" in text:
+        return text.split("\n")
+    words = text.split()  # a list typed across one line; an LCCN may hold spaces
+    return words if all(map(as_uuid, words)) else re.split("[,;\t]", text)

@@ -9,9 +9,8 @@ from catalog.search.comparing import CUT_MARK, FINAL_PUNCTUATION, KEPT_IN_A_KEY,
 from catalog.search.keywords import Condition
 from catalog.search.places import LEADER, Place
 from catalog.search.query import FieldTerm
-from catalog.store.scanning import MATCH_KEYS
+from catalog.store.scanning import LAST_CHARACTER, MATCH_KEYS
 
-_LAST_CHARACTER = "\U0010ffff"
 _VALUE = f"split_part(substr(key, {PREFIX_SIZE + 1}), chr({ord(CUT_MARK)}), 1)"
 _IS_CUT = f"strpos(key, chr({ord(CUT_MARK)})) > 0"
 
@@ -32,6 +31,10 @@ def field_indexes() -> list[KeyIndex]:
     return [index for index in indexes if index.definition == asdict(spec_of(place_of(index.spec)) or KeySpec(""))]
 
 
+def ready_specs(record_type: str) -> set[KeySpec]:
+    return {index.spec for index in field_indexes() if index.ready and index.record_type == record_type}
+
+
 def index_for(term: FieldTerm) -> KeySpec | None:
     """The index that would answer this term."""
     return None if term.operator == "matches" else spec_of(term.place)
@@ -41,7 +44,7 @@ def look_up(term: FieldTerm, spec: KeySpec, record_type: str) -> tuple[Condition
     """Queries for the records that meet the term, and for those whose value is too long for its key to tell."""
     start = spec.key(record_type, term.wanted[:KEPT_IN_A_KEY] if term.operator in ("=", "starts") else "")
     select = f"SELECT record_id FROM {MATCH_KEYS} AS keys WHERE key >= %s AND key < %s AND "
-    keys = (start, start + _LAST_CHARACTER)
+    keys = (start, start + LAST_CHARACTER)
     if term.operator == "exists":
         return Condition(select + "TRUE", keys), Condition(select + "FALSE", keys)
     test = {

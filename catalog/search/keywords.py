@@ -1,7 +1,6 @@
 """Searching bibs and authorities by words, identifiers and filters.
 
-`forms.search_for` makes a `Search` from a query string. Exports and streams take all its `records()`;
-pages take a `page()` at a time.
+`results.Results` combines a `Search` with a query, and is what pages, exports and streams use.
 """
 
 import re
@@ -28,7 +27,9 @@ MOST_SORTED = 1000
 SAMPLE_SIZE = 2000
 # and how many times as far it is then worth reading on, rather than asking the index.
 SAMPLES_WORTH_SCANNING = 15
-LIVE, DELETED, EITHER = "live", "deleted", "either"
+# A live record is neither suppressed nor deleted, and "either" takes every status.
+LIVE, SUPPRESSED, DELETED, EITHER = "live", "suppressed", "deleted", "either"
+_IS_SUPPRESSED = f"EXISTS (SELECT FROM {RECORDS} AS record WHERE id = entry.record_id AND suppressed)"
 _NEWEST = 2**63 - 1
 _CURSOR = re.compile(r"(?P<kind>from|newer|older)-(?P<number>[0-9]{1,18})")
 
@@ -56,7 +57,7 @@ SCOPES = {
 
 
 class Condition(NamedTuple):
-    """SQL about a row of the search entries."""
+    """A piece of SQL and its parameters."""
 
     sql: str
     params: tuple[object, ...] = ()
@@ -83,33 +84,33 @@ class Search:
     def ids_sql(self, limit: str = "") -> Condition:
         """A query for the `record_id` of every record that matches."""
         select = f"SELECT record_id FROM {SEARCH_ENTRIES} AS entry WHERE"
-        return _joined(" UNION ", [Condition(f"{select} {sql} {limit}", params) for sql, params in self._alternatives])
+        return joined(" UNION ", [Condition(f"{select} {sql} {limit}", params) for sql, params in self._alternatives])
 
     def page(self, cursor: str, size: int) -> Page[Record]:
         """The first page, or the one that another's `before` or `after` names."""
-        place = _CURSOR.fullmatch(cursor or "from-0")
-        if not place:
-            raise InputError("That page link is damaged. Start again from the first page.")
-        number = int(place["number"])
-        if place["kind"] == "newer":
+        kind, number = read_cursor(cursor)
+        if kind == "newer":
             ids = self._nearest(number, size + 1, newer=True)
             return self._newest_first(ids[:size][::-1], has_before=len(ids) > size, has_after=True)
-        if place["kind"] == "older":
+        if kind == "older":
             ids = self._nearest(number, size + 1)
             return self._newest_first(ids[:size], has_before=True, has_after=len(ids) > size)
         ids = self._read_through(_NEWEST, MOST_SORTED + 1) or self._any(MOST_SORTED + 1)
         if len(ids) > MOST_SORTED:
             return self._newest_first(self._nearest(_NEWEST, size), has_before=False, has_after=True)
+        return self.sorted_page(ids, number, size)
+
+    def sorted_page(self, ids: list[int], start: int, size: int) -> Page[Record]:
         return Page(
-            _in_order(self._alphabetical(ids)[number : number + size]),
-            before=f"from-{max(number - size, 0)}" if number else None,
-            after=f"from-{number + size}" if number + size < len(ids) else None,
+            in_order(self._alphabetical(ids)[start : start + size]),
+            before=f"from-{max(start - size, 0)}" if start else None,
+            after=f"from-{start + size}" if start + size < len(ids) else None,
             counter=lambda: Total(len(ids)),
         )
 
     def _newest_first(self, ids: list[int], *, has_before: bool, has_after: bool) -> Page[Record]:
         return Page(
-            _in_order(ids),
+            in_order(ids),
             before=f"newer-{ids[0]}" if ids and has_before else None,
             after=f"older-{ids[-1]}" if ids and has_after else None,
             counter=self._many,
@@ -144,15 +145,15 @@ class Search:
 
     def _scan(self, start: int, limit: int, how_far: int, *, newer: bool) -> list[int]:
         beyond, within, order = (">", "<=", "ASC") if newer else ("<", ">=", "DESC")
-        matches = _joined(" OR ", self._alternatives)
+        matches = joined(" OR ", self._alternatives)
         # Put this way, only the index by type gives the order; the primary key would walk the other type too.
-        in_order = f"ORDER BY record_type {order}, record_id {order}"
+        by_type = f"ORDER BY record_type {order}, record_id {order}"
         statement = f"""
             SELECT record_id FROM (
                 SELECT * FROM {SEARCH_ENTRIES} AS entries
-                WHERE (record_type, record_id) {beyond} (%s, %s) AND record_type {within} %s {in_order} LIMIT %s
+                WHERE (record_type, record_id) {beyond} (%s, %s) AND record_type {within} %s {by_type} LIMIT %s
             ) AS entry
-            WHERE {matches.sql} {in_order} LIMIT %s
+            WHERE {matches.sql} {by_type} LIMIT %s
         """
         rows = fetch(
             statement, [self.record_type, start, self.record_type, how_far, *matches.params, limit], indexed=True
@@ -205,9 +206,9 @@ class Search:
         conditions = list(others)
         if terms := " & ".join(filter(None, [query, *self._filters])):
             conditions.append(Condition("words @@ %s::text::tsquery", (terms,)))
-        if self.status == LIVE:
-            conditions.append(Condition("NOT deleted"))
-        return _joined(" AND ", conditions)
+        if self.status in (LIVE, SUPPRESSED):
+            conditions.append(Condition(f"NOT deleted AND {'NOT ' * (self.status == LIVE)}{_IS_SUPPRESSED}"))
+        return joined(" AND ", conditions)
 
     def _has_identifier(self, specs: tuple[KeySpec, ...]) -> Condition:
         wanted = [spec.key(self.record_type, value) for spec in specs if (value := spec.normalise(self.text))]
@@ -224,13 +225,19 @@ class Search:
         )
 
 
-def _joined(operator: str, conditions: list[Condition]) -> Condition:
+def read_cursor(cursor: str) -> tuple[str, int]:
+    if place := _CURSOR.fullmatch(cursor or "from-0"):
+        return place["kind"], int(place["number"])
+    raise InputError("That page link is damaged. Start again from the first page.")
+
+
+def joined(operator: str, conditions: list[Condition]) -> Condition:
     return Condition(
         operator.join(f"({condition.sql})" for condition in conditions),
         tuple(param for condition in conditions for param in condition.params),
     )
 
 
-def _in_order(ids: list[int]) -> list[Record]:
+def in_order(ids: list[int]) -> list[Record]:
     records = Record.objects.in_bulk(ids)
     return [records[record_id] for record_id in ids]

@@ -21,6 +21,11 @@ _WRITTEN = re.compile(
 )
 
 
+def is_a_name(text: str) -> bool:
+    """Such as `title` or `job`, as against a place or a mistyped one."""
+    return bool(re.fullmatch("[A-Za-z_ ]+", text)) and not _WRITTEN.fullmatch(text)
+
+
 @dataclass(frozen=True)
 class Place:
     tag: str

@@ -14,7 +14,7 @@ from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
 from catalog.marc.record import Record, plain_text
 from catalog.search.comparing import FINAL_PUNCTUATION, comparable
-from catalog.search.places import BLANKS, Place
+from catalog.search.places import BLANKS, Place, is_a_name
 from catalog.search.regexes import compile_regex
 from common.errors import InputError
 
@@ -204,7 +204,7 @@ def _term(tree: Tree[Token]) -> Query:
     operator = "=" if written in ("equals", "!=") else written
     subject, position = " ".join(tokens), tokens[0].start_pos or 0
     term: Query
-    if len(subject) > 3 and subject.replace(" ", "").replace("_", "").isalpha():
+    if is_a_name(subject):
         term = CatalogueTerm(subject.lower().replace(" ", "_"), operator, value, position)
     else:
         try:

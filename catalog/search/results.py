@@ -1,6 +1,5 @@
 """What a search page's query string finds: words and filters, a query, a saved search, or all three together."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,11 +8,12 @@ from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 
 from catalog.models import Record
+from catalog.search import indexed
 from catalog.search.engine import Evaluation, listed
+from catalog.search.keywords import EITHER, LIVE, MOST_SORTED, SCOPES, Condition, Search, in_order, read_cursor
 from catalog.search.models import SavedSearch
-from catalog.search.query import And, CatalogueTerm, Query, parse, quoted
+from catalog.search.query import And, CatalogueTerm, FieldTerm, Query, parse, quoted
 from catalog.search.terms import ANY_STATUS, STATUSES, records_of
-from catalog.search.word_search import EITHER, LIVE, MOST_SORTED, SCOPES, Search, in_order
 from catalog.store import reading
 from catalog.store.reading import Ids
 from common.errors import InputError
@@ -56,10 +56,21 @@ class Results:
         return And(parts) if len(parts) > 1 else next(iter(parts), None)
 
     @cached_property
+    def names_a_status(self) -> bool:
+        terms = self.query.terms() if self.query else ()
+        return any(isinstance(term, CatalogueTerm) and term.name == "status" for term in terms)
+
+    @property
     def status(self) -> str:
-        """A query that speaks of the status decides it."""
-        named = {term.name for term in self.query.terms() if isinstance(term, CatalogueTerm)} if self.query else set()
-        return EITHER if self.words.status == LIVE and "status" in named else self.words.status
+        """A query that names a status decides it."""
+        return EITHER if self.words.status == LIVE and self.names_a_status else self.words.status
+
+    def could_be_indexed(self) -> list[str]:
+        """The fields of its query that an index would answer for, and that have none."""
+        terms = [term for term in self.query.terms() if isinstance(term, FieldTerm)] if self.query else []
+        wanted = [spec for term in terms if (spec := indexed.index_for(term))]
+        ready = indexed.ready_specs(self.words.record_type)
+        return list(dict.fromkeys(str(indexed.place_of(spec)) for spec in wanted if spec not in ready))
 
     def as_query(self) -> str:
         """The whole search in the query language."""
@@ -82,7 +93,7 @@ class Results:
             STATUSES[self.status], record_type=words.record_type, undone=False
         )
         if not replace(words, status=LIVE).is_everything:
-            records &= words.records()
+            records = records.filter(id__in=RawSQL(*words.ids_sql()))
         return Evaluation(self.query, words.record_type, records)
 
     def batches(self, after: int = 0) -> Iterator[Ids]:
@@ -91,12 +102,12 @@ class Results:
             return batches_of(self.words.records(), after)
         return (batch.ids for batch in self.evaluation().batches(after))
 
-    def records(self, among: QuerySet[Record] | None = None) -> QuerySet[Record]:
-        """Every match, for use in other SQL. A query is answered at once, however long that takes."""
-        records = Record.objects.all() if among is None else among
-        if self.query is None:
-            return records.filter(id__in=RawSQL(*self.words.ids_sql()))
-        return records.filter(id__in=listed(self.evaluation(among).ids()))
+    def records(self) -> QuerySet[Record]:
+        return Record.objects.filter(id__in=RawSQL(*self.ids_sql()))
+
+    def ids_sql(self, among: QuerySet[Record] | None = None) -> Condition:
+        """SQL for the matches' ids, which may leave out those not `among` these. Any scan is made at once."""
+        return self.words.ids_sql() if self.query is None else listed(self.evaluation(among).ids())
 
     def quick_ids(self) -> Ids:
         """Every match of a search that has a query, unless finding them takes a scan."""
@@ -109,9 +120,7 @@ class Results:
         """The first page, or the one that another's `before` or `after` names."""
         if self.query is None:
             return self.words.page(cursor, size)
-        if not (place := re.fullmatch(r"(from|older|newer)-([0-9]{1,18})", cursor or "from-0")):
-            raise InputError("That page link is damaged. Start again from the first page.")
-        kind, number, ids = place[1], int(place[2]), self.quick_ids()
+        (kind, number), ids = read_cursor(cursor), self.quick_ids()
         if kind == "from" and len(ids) <= MOST_SORTED:
             return self.words.sorted_page(ids.tolist(), number, size)
         if kind == "newer":

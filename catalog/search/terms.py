@@ -11,15 +11,15 @@ from datetime import date, datetime, time, timedelta
 from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
-from django.db.models import BigIntegerField, Func, Q, QuerySet
+from django.db.models import BigIntegerField, Exists, Func, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from catalog.headings import HEADING_TYPES
 from catalog.keys import AUTHORITY, RECORD_TYPES
 from catalog.models import Record
+from catalog.search.keywords import DELETED, EITHER, LIVE, SCOPES, SUPPRESSED, Search
 from catalog.search.models import NOUNS, ScanHits
 from catalog.search.query import CatalogueTerm, QueryError
-from catalog.search.word_search import DELETED, EITHER, LIVE, SCOPES, SUPPRESSED, Search
 from catalog.source_files import SOURCE_FILES
 from common.errors import InputError
 from common.text import is_id
@@ -28,8 +28,10 @@ from jobs.models import Job
 
 ANY_STATUS = "any"
 SCAN_KIND = "scan_records"
+# An anti-join to the partial index, since the covering indexes lack the column.
+NOT_SUPPRESSED = ~Exists(Record.objects.filter(suppressed=True, id=OuterRef("id")))
 STATUSES = {
-    LIVE: Q(deleted=False) & ~Q(id__in=Record.objects.filter(suppressed=True).values("id")),
+    LIVE: Q(deleted=False) & NOT_SUPPRESSED,
     SUPPRESSED: Q(deleted=False, suppressed=True),
     DELETED: Q(deleted=True),
     EITHER: Q(),

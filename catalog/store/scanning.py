@@ -11,6 +11,8 @@ from catalog import sql
 from catalog.store.reading import Ids
 from common import bulk
 
+# After a key's beginning, it sorts after every key that begins so.
+LAST_CHARACTER = "\U0010ffff"
 MATCH_KEYS = "(SELECT key, record_id FROM catalog_matchkey)"
 # OFFSET 0 is an optimisation fence, so that each record is lowered once however many patterns there are.
 _SIFTED = """

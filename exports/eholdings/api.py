@@ -12,7 +12,7 @@ from exports.eholdings.fields import GROUPS
 from exports.eholdings.formats import DEFAULT_FORMAT, FORMATS
 from exports.eholdings.forms import MOST_PACKAGES, Choice, FieldSetForm, picker_data, scripted_form
 from exports.eholdings.jobs import ExportHoldings
-from exports.eholdings.models import FieldSet
+from exports.eholdings.models import AbstractFieldSet, FieldSet
 from exports.eholdings.preview import Preview, preview_of
 from exports.eholdings.selection import Selection
 from jobs.api import JobOut
@@ -89,7 +89,7 @@ def list_field_sets(request: HttpRequest) -> QuerySet[FieldSet]:
 
 @router.post("/exports/eholdings/field-sets", response=FieldSetOut)
 @api_requires(Role.LIBRARIAN)
-def save_field_set(request: HttpRequest, field_set: FieldSetIn) -> FieldSet:
+def save_field_set(request: HttpRequest, field_set: FieldSetIn) -> AbstractFieldSet:
     """Replaces any field set of that name."""
     return valid(FieldSetForm({"name": field_set.name} | picker_data(field_set.dict()))).save(user_of(request))
 

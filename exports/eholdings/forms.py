@@ -1,17 +1,18 @@
 """The export's form, with which the modal, the command and the API all validate."""
 
 from argparse import ArgumentParser
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar, Literal
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
 from django.forms.boundfield import BoundWidget
 
 from accounts.models import User
-from exports.eholdings.fields import GROUPS, PACKAGE_FIELDS, TITLE_FIELDS, Field
+from exports.eholdings.fields import GROUPS, PACKAGE_FIELDS, TITLE_FIELDS, Field, Group
 from exports.eholdings.formats import FORMATS
-from exports.eholdings.models import FieldSet
+from exports.eholdings.models import AbstractFieldSet, FieldSet
 from exports.eholdings.selection import Selection
 from holdings.lookup import find_package
 from holdings.models import CustomLabel, Holding, Package
@@ -24,11 +25,11 @@ SCOPES = {"all": "All", "some": "Selected", "none": "None"}
 Choice = Literal["all"] | list[str]
 
 
-def picker_data(choices: Mapping[str, Choice | None]) -> dict[str, Any]:
+def picker_data(choices: Mapping[str, Choice | None], groups: Sequence[Group] = GROUPS) -> dict[str, Any]:
     """Form data for choices by group. With none given the defaults apply; otherwise a group left out is empty."""
-    given = {group.name: choice for group in GROUPS if (choice := choices.get(group.name)) is not None}
+    given = {group.name: choice for group in groups if (choice := choices.get(group.name)) is not None}
     data: dict[str, Any] = {}
-    for group in GROUPS:
+    for group in groups:
         choice = given.get(group.name, "all" if group.by_default and not given else [])
         data[f"{group.name}_scope"] = "all" if choice == "all" else "some" if choice else "none"
         data[group.name] = [] if choice == "all" else choice
@@ -38,10 +39,22 @@ def picker_data(choices: Mapping[str, Choice | None]) -> dict[str, Any]:
 class PickerForm(forms.Form):
     """For each group of fields: all, some or none."""
 
+    field_groups: ClassVar[Sequence[Group]] = GROUPS
+    field_sets: ClassVar[type[AbstractFieldSet]] = FieldSet
+    # Of the URLs that recall, save and delete field sets.
+    namespace: ClassVar[str] = "eholdings"
+
+    @classmethod
+    def data_for(cls, choices: dict[str, Any]) -> dict[str, Any]:
+        return picker_data(choices)
+
+    def saved_sets(self) -> QuerySet[AbstractFieldSet]:
+        return self.field_sets._default_manager.all()
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         own_names = {f"customValue{label.number}": f" ({label.name})" for label in CustomLabel.objects.exclude(name="")}
-        for group in GROUPS:
+        for group in self.field_groups:
             self.fields[f"{group.name}_scope"] = forms.ChoiceField(
                 label=group.label, choices=SCOPES.items(), widget=forms.RadioSelect
             )
@@ -57,7 +70,7 @@ class PickerForm(forms.Form):
     def groups(self) -> list[tuple[forms.BoundField, forms.BoundField, list[BoundWidget]]]:
         """Each group's scope and its choices, with the ticked ones first and in their order."""
         groups = []
-        for group in GROUPS:
+        for group in self.field_groups:
             ticked = self[group.name].value() or []
             places = {key: place for place, key in enumerate(ticked)}
             boxes = sorted(self[group.name], key=lambda box: places.get(box.data["value"], len(ticked)))
@@ -69,16 +82,20 @@ class PickerForm(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         if self.uses_fields() and not self.errors:
-            for group in GROUPS:
+            for group in self.field_groups:
                 if self.cleaned_data[f"{group.name}_scope"] == "some" and not self.cleaned_data[group.name]:
                     self.add_error(group.name, f"{group.label}: tick at least one, or choose All or None.")
-            if not self.errors and not any(self.field_keys()):
-                raise ValidationError("Choose at least one package field or title field.")
+            if not self.errors:
+                self.check_not_empty()
         return self.cleaned_data
+
+    def check_not_empty(self) -> None:
+        if not any(self.field_keys()):
+            raise ValidationError("Choose at least one package field or title field.")
 
     def choices(self) -> dict[str, Choice]:
         choices: dict[str, Choice] = {}
-        for group in GROUPS:
+        for group in self.field_groups:
             scope = self.cleaned_data[f"{group.name}_scope"]
             ticked = list(dict.fromkeys(self.cleaned_data[group.name])) if scope == "some" else []
             choices[group.name] = "all" if scope == "all" else ticked
@@ -103,16 +120,16 @@ class PickerForm(forms.Form):
 class FieldSetForm(PickerForm):
     name = forms.CharField(max_length=100, error_messages={"required": "Give the field set a name."})
 
-    def replaces(self) -> FieldSet | None:
+    def replaces(self) -> AbstractFieldSet | None:
         """The set of this name, if it has other fields."""
-        stored = FieldSet.objects.filter(name__iexact=self.cleaned_data["name"]).first()
+        stored = self.saved_sets().filter(name__iexact=self.cleaned_data["name"]).first()
         return stored if stored and stored.choices != self.choices() else None
 
-    def save(self, user: User) -> FieldSet:
+    def save(self, user: User) -> AbstractFieldSet:
         """Replaces any field set of that name."""
         name = self.cleaned_data["name"]
         values = {"name": name, "choices": self.choices(), "saved_by": user}
-        return FieldSet.objects.update_or_create(name__iexact=name, defaults=values)[0]
+        return self.saved_sets().update_or_create(name__iexact=name, defaults=values)[0]
 
 
 class SubjectForm(forms.Form):

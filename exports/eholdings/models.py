@@ -7,7 +7,7 @@ from accounts.models import User
 from common.errors import InputError
 
 
-class FieldSet(models.Model):
+class AbstractFieldSet(models.Model):
     """A named choice of fields, shared by the whole library."""
 
     name = models.CharField(max_length=100)
@@ -17,13 +17,20 @@ class FieldSet(models.Model):
 
     class Meta:
         ordering = (Lower("name"),)
-        constraints = (models.UniqueConstraint(Lower("name"), name="field_set_name"),)
+        abstract = True
 
     def __str__(self) -> str:
         return self.name
 
     @classmethod
     def named(cls, name: str) -> Self:
-        if saved := cls.objects.filter(name__iexact=name.replace("\0", "").strip()).first():
+        if saved := cls._default_manager.filter(name__iexact=name.replace("\0", "").strip()).first():
             return saved
         raise InputError(f"No field set is called “{name}”.")
+
+
+class FieldSet(AbstractFieldSet):
+    """Of packages and titles."""
+
+    class Meta(AbstractFieldSet.Meta):
+        constraints = (models.UniqueConstraint(Lower("name"), name="field_set_name"),)

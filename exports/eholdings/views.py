@@ -17,7 +17,7 @@ from common.tags import duration
 from exports.eholdings.formats import DEFAULT_FORMAT, FORMATS
 from exports.eholdings.forms import ExportForm, FieldSetForm, PickerForm, SubjectForm, picker_data
 from exports.eholdings.jobs import ExportHoldings, count_rows, planned_files
-from exports.eholdings.models import FieldSet
+from exports.eholdings.models import AbstractFieldSet
 from exports.eholdings.preview import preview_of
 from holdings.models import ProxyPattern
 from holdings.search import TitleSearch
@@ -35,8 +35,8 @@ def _refuse(form: BaseForm, request: HttpRequest) -> HttpResponse:
     return reswap(retarget(response, "#export-status"), "innerHTML")
 
 
-def _picker_context(form: PickerForm, chosen: FieldSet | None = None) -> dict[str, Any]:
-    return {"form": form, "field_sets": FieldSet.objects.all(), "chosen": chosen}
+def picker_context(form: PickerForm, chosen: AbstractFieldSet | None = None) -> dict[str, Any]:
+    return {"picker": form, "field_sets": form.saved_sets(), "chosen": chosen}
 
 
 @requires(Role.LIBRARIAN)
@@ -55,8 +55,10 @@ def modal(request: HttpRequest) -> HttpResponse:
     subject = SubjectForm(data)
     if not subject.is_valid():
         raise InputError(_problems(subject))
+    form = ExportForm(initial=data | {"format": DEFAULT_FORMAT} | picker_data({}))
     context = {
-        **_picker_context(ExportForm(initial=data | {"format": DEFAULT_FORMAT} | picker_data({}))),
+        **picker_context(form),
+        "form": form,
         "packages": subject.cleaned_data["packages"],
         "holding": subject.cleaned_data["holding"],
         "search": search.describe(),
@@ -95,32 +97,33 @@ def start(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.LIBRARIAN)
 @require_GET
-def recall_field_set(request: HttpRequest) -> HttpResponse:
-    chosen = FieldSet.named(name) if (name := request.GET.get("field_set")) else None
-    form = PickerForm(initial=picker_data(chosen.choices if chosen else {}))
-    return render(request, "eholdings/picker.html", _picker_context(form, chosen))
+def recall_field_set(request: HttpRequest, picker: type[FieldSetForm] = FieldSetForm) -> HttpResponse:
+    chosen = picker.field_sets.named(name) if (name := request.GET.get("field_set")) else None
+    form = picker(initial=picker.data_for(chosen.choices if chosen else {}))
+    return render(request, "eholdings/picker.html", picker_context(form, chosen))
 
 
 @requires(Role.LIBRARIAN)
 @require_POST
-def save_field_set(request: HttpRequest) -> HttpResponse:
-    form = FieldSetForm(request.POST)
+def save_field_set(request: HttpRequest, picker: type[FieldSetForm] = FieldSetForm) -> HttpResponse:
+    form = picker(request.POST)
     if not form.is_valid():
         return _refuse(form, request)
     user = user_of(request)
     stored = form.replaces()
     # The answer names the fields that it was asked about, so a set that changes meanwhile is asked about again.
     if stored and stored.saved_by != user and request.POST.get("replace") != (seen := _digest(stored)):
-        return render(request, "eholdings/picker.html", _picker_context(form) | {"clash": stored, "seen": seen})
-    return render(request, "eholdings/picker.html", _picker_context(form, form.save(user)))
+        return render(request, "eholdings/picker.html", picker_context(form) | {"clash": stored, "seen": seen})
+    return render(request, "eholdings/picker.html", picker_context(form, form.save(user)))
 
 
-def _digest(field_set: FieldSet) -> str:
+def _digest(field_set: AbstractFieldSet) -> str:
     return sha256(repr(field_set.choices).encode()).hexdigest()
 
 
 @requires(Role.LIBRARIAN)
 @require_POST
-def delete_field_set(request: HttpRequest, pk: int) -> HttpResponse:
-    FieldSet.objects.filter(pk=pk).delete()
-    return render(request, "eholdings/picker.html", _picker_context(PickerForm(request.POST)) | {"deleted": True})
+def delete_field_set(request: HttpRequest, pk: int, picker: type[FieldSetForm] = FieldSetForm) -> HttpResponse:
+    form = picker(request.POST)
+    form.saved_sets().filter(pk=pk).delete()
+    return render(request, "eholdings/picker.html", picker_context(form) | {"deleted": True})

@@ -28,6 +28,13 @@ class StreamIn(Schema):
     filter: str = Field("", description="The query string of the items' search, such as `package=3&type=journal`.")
 
 
+class NewStream(StreamIn):
+    query: str = Field(
+        "", description="For bibs or authorities, such as `856$u contains ezproxy`. It joins the filter."
+    )
+    saved: str = Field("", description="The name or id of a saved search. It joins the filter.")
+
+
 class StreamOut(StreamIn):
     id: int
     created_at: datetime
@@ -106,7 +113,7 @@ def list_streams(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
 
 @router.post("/streams", response={201: StreamOut})
 @api_requires(Role.LIBRARIAN)
-def create_stream(request: HttpRequest, body: StreamIn) -> Stream:
+def create_stream(request: HttpRequest, body: NewStream) -> Stream:
     return valid(StreamForm(body.dict())).save(user_of(request))
 
 

@@ -11,5 +11,6 @@ class FeedsConfig(AppConfig):
     def ready(self) -> None:
         import_module("exports.feeds.items")
         import_module("exports.feeds.renames")
+        import_module("exports.feeds.saved_searches")
         slots.fill("job_actions", "feeds/job_actions.html")
         slots.fill("title_changes_actions", "feeds/title_changes_actions.html")

@@ -8,7 +8,9 @@ from django.urls import Resolver404, resolve
 
 from accounts import audit
 from accounts.models import User
-from catalog.search.keywords import DELETED
+from catalog.forms import QueryField, SavedSearchField, search_for
+from catalog.search.keywords import DELETED, LIVE, SUPPRESSED
+from catalog.search.models import SavedSearch
 from changes.kinds import ITEM_KINDS
 from changes.models import Stream
 from common.errors import InputError
@@ -21,6 +23,7 @@ from jobs.forms import WhenForm
 from jobs.models import Job, Schedule
 from jobs.submit import submit
 
+ONLY_LIVE = "A stream follows live records, and tells of their deletion. Search for live ones."
 # In a page's address, but no part of what it searches for.
 PAGING_KEYS = ("after", "before", "cursor", "page")
 # The pages whose address makes a filter, each with the key that takes the number in its path.
@@ -43,6 +46,8 @@ class StreamForm(forms.Form):
         max_length=5000,
         help_text="Optional. Run a search of packages, titles, bibs or authorities, and paste the page's address here.",
     )
+    query = QueryField(required=False, help_text='Optional, for bibs or authorities: 856$u contains "ezproxy".')
+    saved = SavedSearchField(label="Saved search")
 
     def clean_name(self) -> str:
         name: str = self.cleaned_data["name"]
@@ -50,16 +55,23 @@ class StreamForm(forms.Form):
             raise forms.ValidationError("There is already a stream with this name.")
         return name
 
-    def clean_filter(self) -> str:
-        if "items" not in self.cleaned_data:
-            return ""
-        kind = ITEM_KINDS[self.cleaned_data["items"]]
+    def clean(self) -> None:
+        given = self.cleaned_data
+        added = {name: value for name in ("query", "saved") if (value := given.pop(name, ""))}
+        if "items" not in given or "filter" not in given:
+            return
+        kind = ITEM_KINDS[given["items"]]
         try:
-            filter_ = _query_string(self.cleaned_data["filter"], kind.name)
-            kind.current(kind.all_items(), filter_)
+            query = QueryDict(_query_string(given["filter"], kind.name), mutable=True)
+            query.update(added)
+            if "saved" in query:  # By its id, which outlasts a new name.
+                query.setlist("saved", [str(SavedSearch.named(key).pk) for key in query.getlist("saved")])
+            given["filter"] = urlencode(list(query.lists()), doseq=True)
+            kind.current(kind.all_items().none(), given["filter"])
+            if isinstance(kind, items.CatalogueItems) and search_for(kind.record_types[0], query).status != LIVE:
+                raise InputError(ONLY_LIVE)
         except InputError as error:
-            raise forms.ValidationError(str(error)) from error
-        return filter_
+            self.add_error(next(iter(added), "filter"), str(error))
 
     def save(self, user: User | None) -> Stream:
         stream = Stream.objects.create(**self.cleaned_data)
@@ -83,8 +95,8 @@ def _query_of_page(address: str, items_name: str) -> QueryDict:
     if page is None or page.view_name not in PAGES[items_name]:
         raise InputError(f"That is not the address of a search of {ITEM_KINDS[items_name].label.lower()}.")
     query = QueryDict(urlsplit(address).query, mutable=True)
-    if query.pop("status", None) == [DELETED]:
-        raise InputError("A stream follows live records, and tells of their deletion. Search for live ones.")
+    if query.pop("status", None) in ([DELETED], [SUPPRESSED]):
+        raise InputError(ONLY_LIVE)
     for key in PAGING_KEYS:
         query.pop(key, None)
     if key := PAGES[items_name][page.view_name]:

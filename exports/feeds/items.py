@@ -7,7 +7,7 @@ from django.db.models import Case, F, Func, Model, QuerySet, TextField, Value, W
 from django.db.models.expressions import RawSQL
 from django.http import QueryDict
 
-from catalog.forms import SearchForm, search_for
+from catalog.forms import SearchForm, search_for, search_summary
 from catalog.keys import AUTHORITY, BIB
 from catalog.models import Record
 from catalog.search.keywords import LIVE
@@ -136,25 +136,23 @@ class CatalogueItems(ItemKind):
         if not filter_:
             return items
         query = _query(filter_, self._fields())
-        selects = [search_for(record_type, query).words.ids_sql() for record_type in self.record_types]
+        selects = [search_for(record_type, query).ids_sql(items) for record_type in self.record_types]
         sql = " UNION ALL ".join(f"({select.sql})" for select in selects)
         return items.filter(pk__in=RawSQL(sql, [param for select in selects for param in select.params]))
 
     def describe(self, filter_: str) -> str:
         fields = self._fields()
         return "; ".join(
-            f"{fields[key].label}: {dict(getattr(fields[key].field, 'choices', ())).get(value, value)}"
+            search_summary({key: str(value)})
+            if key == "saved"
+            else f"{fields[key].label}: {dict(getattr(fields[key].field, 'choices', ())).get(value, value)}"
             for key, value in _query(filter_, fields).items()
             if value
         )
 
     def _fields(self) -> dict[str, Any]:
         """Not the status, since a stream decides for itself what is deleted."""
-        return {
-            field.name: field
-            for field in SearchForm(self.record_types[0], {})
-            if field.name not in ("status", "query", "saved")
-        }
+        return {field.name: field for field in SearchForm(self.record_types[0], {}) if field.name != "status"}
 
 
 @register

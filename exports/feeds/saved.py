@@ -5,6 +5,7 @@ that it was made from in params["full_export"].
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlencode
 
@@ -14,14 +15,17 @@ from django.shortcuts import get_object_or_404
 
 from accounts import audit
 from accounts.models import User
+from catalog.forms import search_for
 from catalog.keys import AUTHORITY, BIB
-from catalog.search.keywords import DELETED
+from catalog.search.keywords import DELETED, SUPPRESSED
 from changes.models import Stream
+from common.errors import InputError
 from exports.eholdings.jobs import ExportHoldings, has_titles
 from exports.eholdings.selection import Selection
 from exports.feeds import items, streams
 from exports.feeds.jobs import ExportChanges
 from exports.feeds.writing import PACKAGE_COLUMNS, formats_for
+from exports.marc.columns import TABLE_FORMATS
 from exports.marc.jobs import ExportMarc
 from holdings.history.jobs import ExportTitleChanges
 from jobs import kinds
@@ -85,7 +89,7 @@ def own_stream(schedule: Schedule) -> Stream | None:
 
 
 def incremental(export: Export) -> Incremental | None:
-    """None where the export is of a fixed list or of deleted records, or its format cannot mark a change."""
+    """None where the export is of a fixed list or of records that are not live, or its format cannot mark a change."""
     params = export.params
     if export.kind == ExportHoldings.name:
         selection = Selection.from_params(params)
@@ -102,12 +106,19 @@ def incremental(export: Export) -> Incremental | None:
         return Incremental(kind, filter_, {"format": selection.format, "fields": fields, **contents}, drops, splits)
     if export.kind == ExportMarc.name and params["source"] in ("all", "search"):
         query = params.get("search", {})
-        if query.get("status") == DELETED:
+        is_of_live = query.get("status") not in (DELETED, SUPPRESSED) and not params.get("include_suppressed")
+        if not is_of_live or params["format"] in TABLE_FORMATS or _names_a_status(params):
             return None
         filter_ = urlencode({key: value for key, value in query.items() if value and key != "status"})
         options = {name: params[name] for name in ("format", "dropped_tags", "drop_identifiers")}
         return Incremental(RECORD_ITEMS[params["record_type"]], filter_, options)
     return None
+
+
+def _names_a_status(params: Params) -> bool:
+    with suppress(InputError):  # Its next run says what is wrong with it.
+        return "search" in params and search_for(params["record_type"], params["search"]).names_a_status
+    return False
 
 
 @transaction.atomic

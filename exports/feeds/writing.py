@@ -19,9 +19,8 @@ from exports.eholdings.fields import PACKAGE_FIELDS, TITLE_FIELDS
 from exports.eholdings.jobs import snapshot
 from exports.eholdings.tables import Options, Table
 from exports.feeds.items import ONLY_READABLE, Holdings, Packages
-from exports.marc.dropping import dropper
 from exports.marc.fetching import Piece, pieces
-from exports.marc.profiles import with_current_rules
+from exports.marc.profiles import rewriter, with_current_rules
 from exports.marc.writing import RecordWriter
 from holdings.models import Holding, Package
 from jobs.run import Run
@@ -101,7 +100,7 @@ def _write_table(run: Run[ChangesParams], table: Table, stem: str) -> int:
 
 def _write_records(run: Run[ChangesParams], stem: str) -> None:
     rules = with_current_rules(run.params["full_export"][1]) if "full_export" in run.params else run.params
-    drop = dropper(rules.get("dropped_tags", []), identifiers=rules.get("drop_identifiers", False))
+    drop = rewriter(rules)
     written = 0
     with RecordWriter(run.file, stem, marc_formats.FORMATS[run.params["format"]], settings.MARC_FILE_BYTES) as writer:
         for deleted in (False, True):

@@ -19,16 +19,20 @@ router = Router(tags=["MARC export"])
 
 class MarcExportOptions(Schema):
     record_type: str = Field("", description="`bib`, `authority`, or empty for both.")
-    format: str = Field("marc", description="`marc`, `marcxml`, `json` or `mrk`.")
+    format: str = Field("marc", description="`marc`, `marcxml`, `json`, `mrk`, `csv` or `xlsx`.")
+    columns: str = Field("", description="For `csv` and `xlsx`, such as `title, isbn, 856$u`.")
     include_deleted: bool = False
+    include_suppressed: bool = False
     profile: str = Field("", description="The name of an export profile.")
-    id_kind: str = Field("", description="`uuid`, `control_number`, `lccn`, or empty for any.")
+    id_kind: str = Field("", description="`uuid`, `control_number`, `lccn`, `isbn`, `issn`, `oclc`, or empty for any.")
 
 
 class MarcExportIn(MarcExportOptions):
     source: str = Field(description="`ids`, `all`, `search` or `import`.")
     ids: list[str] = Field([], description="For `ids`. Send a long list as a file instead.")
     search: str = Field("", description="For `search`: a search page's query string, such as `q=jazz`.")
+    query: str = Field("", description="For `search`: a query, such as `856$u contains ezproxy`.")
+    saved: str = Field("", description="For `search`: the name or id of a saved search.")
     import_job: int | None = Field(None, description="For `import`.")
 
 

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from django.conf import settings
@@ -7,17 +9,21 @@ from accounts.roles import Role
 from catalog.marc.formats import FORMATS
 from catalog.search import choosing
 from catalog.search.models import NOUNS
-from exports.marc import fetching, reports, selection
-from exports.marc.dropping import dropper
+from catalog.store.reading import Ids
+from common.spreadsheet import write_csv
+from exports.eholdings.formats.xlsx import write_workbook
+from exports.marc import columns, fetching, reports, selection
+from exports.marc.forms import FORMAT_LABELS
 from exports.marc.models import Problem, Slice
 from exports.marc.params import ExportParams
-from exports.marc.profiles import with_current_rules
+from exports.marc.profiles import rewriter, with_current_rules
 from exports.marc.writing import OVERSIZE_SUFFIX, RecordWriter
 from jobs.kinds import JobKind, Params, register
 from jobs.models import Job
 from jobs.run import Run, WaitForParts
 
 SMALL_JOB_RECORDS = 20_000
+SMALL_TABLE_RECORDS = 5_000
 
 
 @register
@@ -39,7 +45,8 @@ class ExportMarc(JobKind[ExportParams]):
     def parameters(self, params: ExportParams) -> dict[str, Any]:
         left_out = params["dropped_tags"] + ["999 ff"] * params["drop_identifiers"]
         shown = {
-            "Format": FORMATS[params["format"]].label,
+            "Format": FORMAT_LABELS[params["format"]],
+            "Columns": ", ".join(columns.headings(params.get("columns", []))),
             "Export profile": params["profile"],
             "Fields left out": ", ".join(left_out),
         }
@@ -49,7 +56,7 @@ class ExportMarc(JobKind[ExportParams]):
         return dict(with_current_rules(job.params))
 
     def is_large(self, params: ExportParams) -> bool:
-        return choosing.is_large(params, SMALL_JOB_RECORDS)
+        return choosing.is_large(params, SMALL_TABLE_RECORDS if "columns" in params else SMALL_JOB_RECORDS)
 
     def run(self, run: Run[ExportParams]) -> None:
         if run.job.schedule_id and not run.checkpoint:
@@ -79,16 +86,36 @@ class ExportMarc(JobKind[ExportParams]):
         stem = f"{NOUNS[params['record_type']]}-{run.job.pk}" + (f"-{part:05}" if numbered else "")
         with run.step():  # A killed attempt may have split the part into more files than this one will.
             run.job.files.filter(name__startswith=stem).delete()
-        drop = dropper(params["dropped_tags"], identifiers=params["drop_identifiers"])
-        written = 0
-        with RecordWriter(run.file, stem, FORMATS[params["format"]], settings.MARC_FILE_BYTES) as writer:
-            for piece in fetching.pieces(selection.of_part(run.job.pk, part)):
-                writer.copy(piece, drop)
-                written += piece.rows
-                run.progress(done=written)
+        write = self._write_table if "columns" in params else self._write_records
+        written = write(run, stem, selection.of_part(run.job.pk, part))
         with run.step() as step:
             step.count(exported=written)
             step.checkpoint["written"] = True
+
+    def _write_records(self, run: Run[ExportParams], stem: str, record_ids: Ids) -> int:
+        written, rewrite = 0, rewriter(run.params)
+        with RecordWriter(run.file, stem, FORMATS[run.params["format"]], settings.MARC_FILE_BYTES) as writer:
+            for piece in fetching.pieces(record_ids):
+                writer.copy(piece, rewrite)
+                written += piece.rows
+                run.progress(done=written)
+        return written
+
+    def _write_table(self, run: Run[ExportParams], stem: str, record_ids: Ids) -> int:
+        params, headings = run.params, columns.headings(run.params["columns"])
+
+        def blocks() -> Iterator[list[list[str]]]:
+            for number, block in enumerate(columns.blocks(map(int, record_ids), params["columns"], rewriter(params))):
+                run.progress(done=number * columns.BLOCK_ROWS)
+                yield block
+
+        with run.file(f"{stem}.{params['format']}") as file:
+            if params["format"] == "xlsx":
+                write_workbook(file.out, run.folder, NOUNS[params["record_type"]].title(), headings, blocks())
+            else:
+                write_csv(file.out, headings, chain.from_iterable(blocks()))
+            file.rows = len(record_ids)
+        return len(record_ids)
 
     def clean_up(self, job: Job) -> None:
         Slice.objects.filter(job_id=job.pk).delete()

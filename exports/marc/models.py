@@ -1,6 +1,8 @@
 from django.db import models
 from django.db.models.functions import Lower
 
+from exports.eholdings.models import AbstractFieldSet
+
 
 class ExportProfile(models.Model):
     """What to leave out of exported records. Each run takes a copy of these rules."""
@@ -34,6 +36,11 @@ class ExportProfile(models.Model):
     @property
     def rules(self) -> str:
         return ", ".join(filter(None, [self.dropped_tags, "999 ff" * self.drop_identifiers]))
+
+
+class RecordFieldSet(AbstractFieldSet):
+    class Meta(AbstractFieldSet.Meta):
+        constraints = (models.UniqueConstraint(Lower("name"), name="record_field_set_name"),)
 
 
 class Slice(models.Model):

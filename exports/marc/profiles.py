@@ -1,6 +1,9 @@
 """An export that runs again follows its profile, so that a field which is now left out does not go on leaking."""
 
-from exports.marc.dropping import parse_tags
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from exports.marc.dropping import dropper, parse_tags
 from exports.marc.models import ExportProfile
 from exports.marc.params import ExportParams, ProfileParams
 from jobs.run import JobError
@@ -23,3 +26,8 @@ def with_current_rules(params: ExportParams) -> ExportParams:
     if (profile := ExportProfile.objects.filter(**wanted).first()) is None:
         raise JobError(f"The export profile “{params['profile']}” is gone. Set this export up again.")
     return {**params, **rules_of(profile)}
+
+
+def rewriter(rules: Mapping[str, Any]) -> Callable[[bytes], bytes] | None:
+    """What a profile's `ProfileParams` do to stored bytes; None if nothing."""
+    return dropper(rules.get("dropped_tags", []), identifiers=rules.get("drop_identifiers", False))

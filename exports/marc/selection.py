@@ -3,6 +3,7 @@
 The checkpoint holds how many records are `selected`, and where to go on reading.
 """
 
+import sys
 from collections import Counter
 
 import numpy as np
@@ -80,7 +81,8 @@ def _select_listed(run: Run[ExportParams]) -> None:
 
 def _deal(run: Run[ExportParams], step: Step, record_ids: Ids) -> None:
     """Fill the open part and then new ones. The last stays open, for the main part to write."""
-    part, room = step.checkpoint.get("part", 1), step.checkpoint.get("room", settings.MARC_PART_RECORDS)
+    first_room = sys.maxsize if "columns" in run.params else settings.MARC_PART_RECORDS  # A table is one file.
+    part, room = step.checkpoint.get("part", 1), step.checkpoint.get("room", first_room)
     start = 0
     while start < len(record_ids):
         if not room:

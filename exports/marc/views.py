@@ -7,11 +7,14 @@ from django.views.decorators.http import require_POST
 from accounts import audit
 from accounts.roles import Role, requires, user_of
 from catalog.models import Record
-from common.forms import posted
+from common.forms import posted, problems
 from common.text import is_id
+from exports.eholdings.views import picker_context
+from exports.marc.columns import TABLE_FORMATS
 from exports.marc.forms import ExportForm, ProfileForm
 from exports.marc.jobs import ExportMarc
 from exports.marc.models import ExportProfile
+from exports.marc.preview import preview_of
 from jobs.submit import submit
 
 
@@ -44,7 +47,17 @@ def ticked(request: HttpRequest) -> HttpResponse:
 
 
 def _start_page(request: HttpRequest, form: ExportForm) -> HttpResponse:
-    return render(request, "marc_exports/start.html", {"form": form})
+    return render(request, "marc_exports/start.html", {"form": form, **picker_context(form.picker)})
+
+
+@requires(ExportMarc.role)
+@require_POST
+def preview(request: HttpRequest) -> HttpResponse:
+    if request.POST.get("format") not in TABLE_FORMATS:
+        return render(request, "marc_exports/preview.html")
+    form = ExportForm(request.POST, needs_ids=False)
+    context = {"preview": preview_of(form)} if form.is_valid() else {"problems": " ".join(problems(form))}
+    return render(request, "marc_exports/preview.html", context)
 
 
 @requires(Role.LIBRARIAN)

@@ -20,7 +20,9 @@ from lxml import html
 from accounts.models import Role, User
 from catalog.linking import demo as linking_demo
 from catalog.models import Record
+from catalog.search import results
 from common.bulk import fetch
+from exports.marc.models import RecordFieldSet
 from holdings import annotating
 from holdings.holdingsiq.simulator import API_KEY, CUSTOMER_ID, Simulator
 from holdings.models import Agreement, Holding, Package
@@ -55,7 +57,7 @@ NOT_WALKED = {
     "imports:original",
 }
 # Buttons that only draw something, by view or by the button's name.
-ONLY_SHOW = {"eholdings:preview", "marc_exports:ticked", "rearrange"}
+ONLY_SHOW = {"eholdings:preview", "marc_exports:preview", "marc_exports:ticked", "rearrange"}
 LONG_PASSWORD = "a walk in the park"
 ANSWERS = {
     "accounts:add_user": {"new_password": LONG_PASSWORD},
@@ -71,6 +73,9 @@ ANSWERS = {
     "holdingsiq:new": {"customer_id": CUSTOMER_ID, "api_key": API_KEY, "url": "http://127.0.0.1:1"},
     "sources:add": {"provider": "P", "package": "Walked"},
     "eholdings:save_field_set": {"name": "Walked"},
+    "marc_exports:save_field_set": {"name": "Walked"},
+    "search:new_saved": {"query": "245 exists"},
+    "search:index": {"field": "856$u"},
 }
 FILES = {
     "sources:add_many": b"name,url,provider,package\nWalked,walked,P,Walked\n",
@@ -84,7 +89,7 @@ BY_TYPE = {"date": "2027-01-01", "email": "walker@example.org", "number": "1"}
 
 
 @pytest.fixture
-def library(admin, api_for, settings):
+def library(admin, api_for, settings, monkeypatch):
     """Something of every kind, in every state that has a form. Gives the pages that only a search leads to."""
     settings.EMAIL_HOST = "127.0.0.1"  # Tests keep mail in memory.
     script = Script(api_for(admin))
@@ -92,6 +97,9 @@ def library(admin, api_for, settings):
     linking_demo.load(admin)
     profiles_demo.load(admin)
     script.send("holdings/tags", ids=[Holding.objects.earliest("pk").pk], add=["Core"])
+    script.send("saved-searches", name="Titled", query="245 exists")
+    RecordFieldSet.objects.create(name="Brief", choices={"bib_fields": ["title"]})
+    monkeypatch.setattr(results, "MOST_READ_FOR_A_PAGE", 0)
     script.send("access-status-types", name="Trial")
     script.send("proxy-patterns", name="ezproxy", pattern="https://proxy.example/?url={targetURL}")
     annotating.link_agreement(Package.objects.get(pk=package), Agreement.objects.get())
@@ -126,6 +134,9 @@ def library(admin, api_for, settings):
             f"/overlap/?package={package}",
             f"/holdingsiq/search/?q={synced.name}&connection={connection.pk}",
             "/exports/eholdings/field-sets/recall/?field_set=Études",
+            "/exports/marc/field-sets/recall/?field_set=Brief",
+            "/catalog/bibs/",
+            "/catalog/bibs/?query=245+exists",
             reverse("catalog:versions", args=[Record.objects.latest("version", "pk").pk]),
             reverse("linking:titles", args=[Record.objects.earliest("pk").pk]),
             *(each.get_absolute_url() for each in Record.objects.filter(label="Études")),

@@ -35,6 +35,11 @@ _HEADINGS = [
         (r"hrids?|control ?(?:numbers?|no)(?: 001)?|001(?: control number)?", "control_number"),
         (r"ids?|identifiers?|numbers?", ""),
         (r"(?:lccn|lc control (?:number|no)|library of congress control number)s?(?: 010.*)?|010 ?a?", "lccn"),
+        (r"oclc(?: ?(?:control )?(?:numbers?|nos?|num|ids?))?|ocns?", "oclc"),
+        (r"(?:e|online|electronic|ebook) ?isbns?(?: ?1[03])?", "isbn"),
+        (r"(?:p ?|print )?isbns?(?: ?1[03])?(?: 020.*)?", "isbn"),
+        (r"(?:e|online|electronic) ?issns?", "issn"),
+        (r"(?:p ?|print )?issns?(?: 022.*)?", "issn"),
         (r"[a-z]+ (?:uu)?ids?|instances|records|bibs|authorities", ""),
     )
 ]
@@ -45,7 +50,7 @@ class Batch(NamedTuple):
     lines: list[int]
     ids: list[str]
     fraction_read: float
-    kind: str  # "control_number" or "lccn", if the column's heading says which
+    kind: str  # a key of `resolving.ID_KINDS`, if the column's heading says which
 
 
 @dataclass

@@ -9,24 +9,27 @@ from typing import NamedTuple
 import numpy as np
 
 from catalog.keys import AUTHORITY, BIB, CONTROL_NUMBER, LCCN, RECORD_TYPES, KeySpec
-from catalog.search.lists import uuids
+from catalog.search.lists import standard_numbers, uuids
 from catalog.store import lookups, reading
 from catalog.store.lookups import Summary
 from catalog.store.reading import Ids
 from common import bulk
 
 ID_KINDS = {
-    "": "UUIDs, control numbers or LCCNs",
+    "": "Any of these",
     "uuid": "UUIDs (999 ff $i or $s)",
     "control_number": "Control numbers (001)",
     "lccn": "LCCNs (010 $a)",
+    "isbn": "ISBNs (020 $a)",
+    "issn": "ISSNs (022 $a)",
+    "oclc": "OCLC numbers",
 }
 CANDIDATES_SHOWN = 3
 NUMBERS_AT_ONCE = 10_000
 # Looking this many up as control numbers takes about as long as seeing whether any could be one.
 MANY_UUIDS = 5_000
 
-_SPECS = {"": (CONTROL_NUMBER, LCCN), "uuid": (), "control_number": (CONTROL_NUMBER,), "lccn": (LCCN,)}
+_SPECS = {"": (CONTROL_NUMBER, LCCN), "control_number": (CONTROL_NUMBER,), "lccn": (LCCN,)}
 _TYPE_NAMES = {BIB: "a bibliographic", AUTHORITY: "an authority"}
 _ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
 _BROKEN_UUID = re.compile(r"\w{6,9}(?:-\w*){3,}")
@@ -53,11 +56,11 @@ class Resolver:
         """
         as_uuids = uuids.as_uuids(ids) if self.id_kind in ("", "uuid") else [""] * len(ids)
         found = uuids.find(as_uuids, self._types, include_deleted=self.include_deleted)
-        specs = _SPECS[self.id_kind or heading_kind]
+        kind = self.id_kind or heading_kind
         refused = {}
         for indexes in bulk.batched(np.flatnonzero(found <= 0).tolist(), NUMBERS_AT_ONCE):
             entries = [(ids[index], as_uuids[index], -found.item(index)) for index in indexes]
-            for index, answer in zip(indexes, self._others(entries, specs), strict=True):
+            for index, answer in zip(indexes, self._others(entries, kind), strict=True):
                 if isinstance(answer, Refusal):
                     found[index], refused[index] = 0, answer
                 else:
@@ -73,8 +76,9 @@ class Resolver:
         keys = (CONTROL_NUMBER.key(each, "%") for each in self._types)
         return any(reading.has_long_key(key, uuids.DIGITS, longer_than=32) for key in keys)
 
-    def _others(self, entries: list[tuple[str, str, int]], specs: tuple[KeySpec, ...]) -> list[int | Refusal]:
-        """Control numbers, LCCNs, and whatever needs an explanation. Entries are (text, UUID, its record)."""
+    def _others(self, entries: list[tuple[str, str, int]], kind: str) -> list[int | Refusal]:
+        """Numbers, and whatever needs an explanation. Entries are (text, UUID, its record)."""
+        specs = _SPECS.get(kind, ())
         named = {text: {record_id} for text, _, record_id in entries if record_id}
         numbers = [text for text, uuid, _ in entries if not uuid]
         unknown_uuids = [text for text, uuid, record_id in entries if uuid and not record_id]
@@ -84,6 +88,11 @@ class Resolver:
         # Spreadsheets and people change case, but a number as typed comes first.
         other_cases = {text: {text.lower(), text.upper()} - {text} for text in numbers if text not in named}
         named |= self._by_number(other_cases, specs)
+        # A catalogue's own number comes before one that others gave, and a current number before a former one.
+        for keys_of in (standard_numbers.current_keys, standard_numbers.former_keys):
+            named |= self._holders(
+                [(text, key) for text in numbers if text not in named for key in keys_of(text, kind)]
+            )
         records = lookups.summaries(set().union(*named.values()))
         return [
             self._choose([records[each] for each in sorted(named[text]) if each in records])
@@ -93,14 +102,18 @@ class Resolver:
         ]
 
     def _by_number(self, spellings: Mapping[str, Collection[str]], specs: tuple[KeySpec, ...]) -> dict[str, set[int]]:
-        keys = [
-            (text, spec.key(record_type, value))
-            for text, forms in spellings.items()
-            for spec in specs
-            for form in forms
-            if (value := spec.normalise(form))
-            for record_type in self._types
-        ]
+        return self._holders(
+            [
+                (text, (spec, value))
+                for text, forms in spellings.items()
+                for spec in specs
+                for form in forms
+                if (value := spec.normalise(form))
+            ]
+        )
+
+    def _holders(self, values: list[tuple[str, tuple[KeySpec, str]]]) -> dict[str, set[int]]:
+        keys = [(text, spec.key(each, value)) for text, (spec, value) in values for each in self._types]
         hits = lookups.find_keys(key for _, key in keys)
         named: dict[str, set[int]] = {}
         for text, key in keys:
@@ -133,5 +146,5 @@ class Resolver:
         if self.id_kind == "uuid" or _BROKEN_UUID.fullmatch(text):
             return Refusal("invalid", "This is not a valid UUID.")
         if not re.search(r"\d", text):
-            return Refusal("invalid", "This is not a UUID, a control number or an LCCN.")
+            return Refusal("invalid", "This is not a UUID or a number.")
         return NOT_FOUND

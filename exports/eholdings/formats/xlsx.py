@@ -1,7 +1,9 @@
 """A workbook of text cells, so that ISBNs and dates stay as they are and nothing runs as a formula."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import IO
 
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_rowcol_to_cell
@@ -24,21 +26,33 @@ class Xlsx(Format):
 
     def write(self, tables: Sequence[Table], sink: Sink) -> None:
         [table] = tables
-        # Rows wait in the scratch folder, not in memory.
-        options = {"constant_memory": True, "tmpdir": str(sink.scratch), "use_zip64": True}
-        path = sink.scratch / "workbook"  # A zip file is not written from start to end.
-        book = Workbook(path, options | {"default_format_properties": {"num_format": _TEXT_FORMAT}})
-        sheets = _Sheets(book, "Titles" if table.has_titles else "Packages", table.headings)
         with table.cells() as blocks:
-            for number, block in enumerate(blocks):
-                if number == 0:
-                    sheets.fit_columns(block)
-                for row in block:
-                    sheets.append(row)
-                sink.wrote(table, len(block))
-        book.close()
-        with path.open("rb") as file:
-            shutil.copyfileobj(file, sink.out)
+            name = "Titles" if table.has_titles else "Packages"
+            write_workbook(sink.out, sink.scratch, name, table.headings, blocks, lambda rows: sink.wrote(table, rows))
+
+
+def write_workbook(
+    out: IO[bytes],
+    scratch: Path,
+    name: str,
+    headings: list[str],
+    blocks: Iterable[list[list[str]]],
+    on_block: Callable[[int], object] = lambda rows: None,
+) -> None:
+    # Rows wait in the scratch folder, not in memory.
+    options = {"constant_memory": True, "tmpdir": str(scratch), "use_zip64": True}
+    path = scratch / "workbook"  # A zip file is not written from start to end.
+    book = Workbook(path, options | {"default_format_properties": {"num_format": _TEXT_FORMAT}})
+    sheets = _Sheets(book, name, headings)
+    for number, block in enumerate(blocks):
+        if number == 0:
+            sheets.fit_columns(block)
+        for row in block:
+            sheets.append(row)
+        on_block(len(block))
+    book.close()
+    with path.open("rb") as file:
+        shutil.copyfileobj(file, out)
 
 
 class _Sheets:

@@ -61,7 +61,7 @@ def test_every_id_is_accounted_for_and_output_follows_the_list(work):
         ("8", str(austen.uuid), "not_found", "This is the ID of an authority record."),
         ("9", unknown, "not_found", "No record has this ID."),
         ("10", unknown[1:], "invalid", "This is not a valid UUID."),
-        ("11", "'=SUM(A:A)", "invalid", "This is not a UUID, a control number or an LCCN."),
+        ("11", "'=SUM(A:A)", "invalid", "This is not a UUID or a number."),
         ("12", "1.2E+11", "invalid", "A spreadsheet has rounded this number. Format the column as text."),
         ("13", "in9", "not_found", "No record has this ID."),
         ("14", str(sense.uuid), "duplicate", "An earlier line names the same record."),

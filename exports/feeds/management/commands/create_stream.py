@@ -16,6 +16,8 @@ class Command(BaseCommand):
         parser.add_argument("name", metavar="NAME")
         parser.add_argument("--items", required=True, choices=list(ITEM_KINDS))
         parser.add_argument("--filter", metavar="QUERY", help="A search, such as 'package=3&type=journal'.")
+        parser.add_argument("--query", help="For bibs or authorities, such as '856$u contains ezproxy'.")
+        parser.add_argument("--saved", metavar="NAME", help="A saved search.")
 
     def handle(self, *args: Any, **options: Any) -> None:
         form = StreamForm(options)
