@@ -30,6 +30,7 @@ MENU = {
         "Saved searches": "search:saved",
         "Browse headings": "catalog:browse",
         "Authority control": "linking:review",
+        "Batch edit": "batch:start",
         "Import MARC": "imports:start",
         "Record sets": "imports:record_sets",
         "Import profiles": "profiles:list",

@@ -35,6 +35,7 @@ PROJECT_APPS = [
     "catalog",
     "catalog.search",
     "catalog.edits",
+    "catalog.edits.batch",
     "imports.profiles",
     "imports",
     "catalog.instances",

@@ -29,6 +29,8 @@ urlpatterns = [
     path("title-changes/", include("holdings.history.urls")),
     path("catalog/", include("catalog.urls")),
     path("searches/", include("catalog.search.urls")),
+    path("catalog/records/", include("catalog.edits.record_editor.urls")),
+    path("batch-edit/", include("catalog.edits.batch.urls")),
     path("instances/", include("catalog.instances.urls")),
     path("authority-control/", include("catalog.linking.urls")),
     path("edits/", include("catalog.edits.urls")),

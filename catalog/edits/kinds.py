@@ -1,33 +1,33 @@
 """The base of every kind of job that changes records."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar, NotRequired, TypedDict, TypeVar
 
+import numpy as np
+from django.db import transaction
 from django.db.models import QuerySet
-from django.db.models.functions import Length
 from django.http import HttpRequest
 from django.urls import reverse
 
+from accounts import audit
 from accounts.roles import Role
 from catalog import linking, store
-from catalog.edits import corrections, downloads, dry_run, log, reading
+from catalog.edits import corrections, downloads, dry_run, reading
 from catalog.edits.editor import Editor
 from catalog.edits.models import Edit, LogEntry, Outcome
+from catalog.edits.one_by_one import Editing, edit_each
 from catalog.edits.patterns import FieldPattern
 from catalog.marc import record as marc
-from catalog.marc import stored
-from catalog.marc.errors import RecordError
 from catalog.models import Record
-from catalog.store import lookups
-from catalog.store.preparation import Plan, prepare
+from catalog.search.results import batches_of
+from catalog.store.reading import Ids
 from common import gin
-from common.bulk import execute, until_full
+from common.bulk import execute
 from jobs.kinds import JobKind
 from jobs.models import Job
 from jobs.run import Run
 
-BATCH_SIZE = 2_000
 LONG_LOG = 100_000
 
 
@@ -55,6 +55,9 @@ class EditingJob(JobKind[P]):
     # Those of its outcomes that count something other than records.
     unlogged_outcomes: ClassVar[tuple[str, ...]] = ()
 
+    # Whether the audit trail notes it. Every job is in the list of jobs, with who started it.
+    is_audited: ClassVar[bool] = False
+
     def records(self, params: P) -> QuerySet[Record]:
         raise NotImplementedError
 
@@ -65,34 +68,23 @@ class EditingJob(JobKind[P]):
     def protections(self, params: P) -> Sequence[FieldPattern]:
         return ()
 
+    def chosen(self, editor: Editor, params: P, after: int) -> Iterator[Ids]:
+        """In place of `records`: the ids above `after`, ascending."""
+        return batches_of(self.records(params), after)
+
+    def editing(self, params: P) -> Editing:
+        """In place of `edit`, for a kind that has something to work out once. It must not use the database."""
+        return partial(self.edit, params=params)
+
     def change(self, editor: Editor, params: P) -> None:
         """Say through the editor what should change. Like `run`, it resumes from the checkpoint."""
-        run, chosen = editor.run, self.records(params).order_by("id")
-        total = chosen.count()
-        while (after := run.checkpoint.get("after", 0)) is not None:
-            run.progress(run.job.total, total, "Editing records")
+        if (after := editor.run.checkpoint.get("after", 0)) is not None:
+            editor.run.progress(stage="Finding the records")
+            ids = np.concatenate([np.zeros(0, np.int64), *self.chosen(editor, params, after)])
+            edit_each(editor, ids, self.editing(params))
             with editor.step() as step:
-                sizes = dict(chosen.filter(id__gt=after).values_list("id", Length("marc"))[:BATCH_SIZE])
-                ids, plan = until_full(list(sizes), sizes.values(), lookups.BATCH_BYTES), store.current_plan()
-                records = Record.objects.filter(id__in=ids).order_by("id")
-                editor.apply(step, [self._edited(record, params, plan) for record in records])
-                step.checkpoint["after"] = max(ids, default=None)
+                step.checkpoint["after"] = None
         corrections.follow_changed_authorities(editor)
-
-    def _edited(self, old: Record, params: P, plan: Plan) -> log.Entry:
-        entry = log.Entry(old.record_type, Outcome.UNCHANGED, old.label, subject=log.Stored(old.id))
-        try:
-            if old.generated:
-                raise RecordError(linking.GENERATED)
-            record = self.edit(stored.decode(stored.remove_identifiers(bytes(old.marc))), params)
-            new = prepare(record, plan, record_type=old.record_type)
-        except RecordError as error:
-            entry.outcome, entry.reason = Outcome.FAILED, str(error)
-            return entry
-        if new.digest != bytes(old.digest):
-            entry.outcome = Outcome.DELETED if new.deleted and not old.deleted else Outcome.UPDATED
-            entry.label, entry.change = new.label, store.Change(new, old.id)
-        return entry
 
     def run(self, run: Run[P]) -> None:
         if run.params.get("dry_run"):
@@ -107,7 +99,11 @@ class EditingJob(JobKind[P]):
 
     def _change(self, run: Run[P]) -> None:
         protections = [each.model_dump() for each in self.protections(run.params)]
-        edit, _ = Edit.objects.get_or_create(job=run.job, defaults={"nature": self.nature, "protections": protections})
+        job, defaults = run.job, {"nature": self.nature, "protections": protections}
+        with transaction.atomic():
+            edit, is_first_attempt = Edit.objects.get_or_create(job=job, defaults=defaults)
+            if is_first_attempt and self.is_audited:
+                audit.record(job.created_by, f"Ran {self.label}", f"{job}: {job.description}")
         with gin.Merger(store.WORD_INDEX, linking.USAGE_INDEX) as merger:
             self.change(Editor(run, edit, merger), run.params)
 

@@ -90,7 +90,7 @@ class Place(Spec):
 
     def covers(self, tag: str, content: str) -> bool:
         """Whether the tag and indicators fit. kbapp's own 999s are beyond every pattern's reach."""
-        if not _tag_fits(self.tag, tag) or is_ours((tag, content)):
+        if not tag_fits(self.tag, tag) or is_ours((tag, content)):
             return False
         if is_control(tag):
             return self.ind1 == self.ind2 == self.code == ANY
@@ -114,9 +114,12 @@ class FieldPattern(Place):
             found = [content]
         else:
             found = [piece[1:] for piece in content.split("\x1f")[1:]] or [""]
-        # Only * is special: URLs hold question marks, and titles hold brackets.
-        wanted = _comparable(self.value or ANY).replace("[", "[[]").replace("?", "[?]")
-        return any(fnmatchcase(_comparable(value), wanted) for value in found)
+        return any(value_fits(self.value, value) for value in found)
+
+
+def value_fits(pattern: str, value: str) -> bool:
+    """Only * is special: URLs hold question marks, and titles hold brackets. An empty pattern fits anything."""
+    return not pattern or fnmatchcase(_comparable(value), _comparable(pattern).replace("[", "[[]").replace("?", "[?]"))
 
 
 def any_of(patterns: Iterable[FieldPattern]) -> FieldTest:
@@ -125,7 +128,7 @@ def any_of(patterns: Iterable[FieldPattern]) -> FieldTest:
 
     @lru_cache(maxsize=1024)
     def for_tag(tag: str) -> list[FieldPattern]:
-        return [pattern for pattern in patterns if _tag_fits(pattern.tag, tag)]
+        return [pattern for pattern in patterns if tag_fits(pattern.tag, tag)]
 
     def test(tag: str, content: str) -> bool:
         fitting = for_tag(tag)
@@ -135,7 +138,7 @@ def any_of(patterns: Iterable[FieldPattern]) -> FieldTest:
 
 
 @lru_cache(maxsize=8192)
-def _tag_fits(pattern: str, tag: str) -> bool:
+def tag_fits(pattern: str, tag: str) -> bool:
     return all(wanted in ("X", got) for wanted, got in zip(pattern, tag.upper(), strict=False))
 
 

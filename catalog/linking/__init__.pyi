@@ -33,3 +33,6 @@ from .review.journal import decisions_of as decisions_of
 from .review.journal import decisions_resting_on as decisions_resting_on
 from .review.journal import jobs_taken_back_with as jobs_taken_back_with
 from .review.journal import take_back as take_back
+from .review.previews import Preview as Preview
+from .review.previews import count_linked_bibs as count_linked_bibs
+from .review.previews import preview_headings as preview_headings

@@ -1,8 +1,7 @@
 from accounts.models import User
 from catalog.edits.patterns import FieldPattern
+from catalog.edits.rules import Rule
 from imports.profiles import library, stock
-from imports.profiles.actions import Prefix
-from imports.profiles.additions import Addition
 from imports.profiles.models import Kind
 from imports.profiles.specs import ActionSpec, Pairing
 
@@ -13,9 +12,11 @@ def load(admin: User) -> None:
         description="Keeps our notes and sends links through the proxy.",
         skip_older=True,
         protections=(FieldPattern(tag="590"), FieldPattern(tag="XXX", code="5", value="XxDemo")),
-        removals=(FieldPattern(tag="938"),),
-        prefixes=(Prefix(tag="856", code="u", text="https://proxy.example.edu/login?url="),),
-        additions=(Addition(tag="506", ind1="1", text="$aFor members of the university only."),),
+        rules=(
+            Rule(action="remove", field="938"),
+            Rule(action="prefix", field="856$u", text="https://proxy.example.edu/login?url="),
+            Rule(action="add", field="506 1#", text="$aFor members of the university only."),
+        ),
     )
     library.save(Kind.ACTION, action, admin)
     job = Pairing(

@@ -11,13 +11,11 @@ from imports.profiles.actions import MAX_RULES
 from imports.profiles.forms import (
     SIDES,
     ActionForm,
-    AdditionRow,
     ComparisonRow,
     FieldRow,
     JobForm,
     MatchForm,
     PatternRow,
-    PrefixRow,
     RowForm,
     build,
     typed,
@@ -78,7 +76,7 @@ class Editor:
         return spec
 
     def rearranged(self, command: str) -> "Editor":
-        """What was typed, unchecked, after a button such as `add protections`, `remove additions 2` or `up rows 1`."""
+        """What was typed, unchecked, after a button such as `add criteria`, `remove criteria 2` or `up rows 1`."""
         values = _as_typed(self.form)
         for section, rows in self.rows.items():
             values[section.name] = typed_rows = [_as_typed(row) for row in rows]
@@ -162,28 +160,6 @@ class ActionEditor(Editor):
             "Update only these fields",
             "Add a field to update",
             "With none listed, an update may change any field. X in a tag stands for any digit, as in 6XX.",
-        ),
-        Section(
-            "removals",
-            PatternRow,
-            "Remove on the way in",
-            "Add a field to remove",
-            "Incoming fields to drop whole, such as 9XX, or 856 with subfield u and the value *amazon*.",
-        ),
-        Section(
-            "prefixes",
-            PrefixRow,
-            "Prefix on the way in",
-            "Add a prefix",
-            "Such as your proxy's address before 856 $u. A subfield that already begins with it is left alone.",
-        ),
-        Section(
-            "additions",
-            AdditionRow,
-            "Add on the way in",
-            "Add a new field",
-            "Type subfields as $aBought in 2026$5XYZ, a dollar sign as {dollar}, and blanks in 006 to 008 as #. "
-            "A field that the record already has is not added again.",
         ),
     )
 

@@ -7,10 +7,9 @@ import pydantic
 from django import forms
 
 from catalog.edits.patterns import ANY, MAX_NAME, MAX_TEXT, FieldPattern, Place, Spec
+from catalog.edits.rules.forms import RulesField
 from catalog.normalisers import NORMALISERS
 from imports.profiles import library
-from imports.profiles.actions import Prefix
-from imports.profiles.additions import Addition
 from imports.profiles.matches import QUALIFIER_LABELS, Comparison, Source, usual_normaliser
 from imports.profiles.models import Kind
 
@@ -86,6 +85,7 @@ class ActionForm(NamedForm):
         label="Replace the whole record, dropping local edits and other suppliers’ links", required=False
     )
     only_used_authorities = forms.BooleanField(label="Create an authority only if some bib uses it", required=False)
+    rules = RulesField(label="Rules on the way in", help_text="They change each incoming record before it is matched.")
 
 
 class RowForm(forms.Form):
@@ -119,27 +119,6 @@ class PatternRow(FieldRow):
     spec = FieldPattern
 
     value = _text("Value", "any")
-
-
-class PrefixRow(FieldRow):
-    spec = Prefix
-
-    code = _short("Subfield", "")
-    text = forms.CharField(label="Put before it", required=False, max_length=MAX_TEXT, strip=False)
-
-
-class AdditionRow(FieldRow):
-    spec = Addition
-
-    ind1 = _short("Ind 1", "#")
-    ind2 = _short("Ind 2", "#")
-    code = None  # type: ignore[assignment]  # This is how a form drops an inherited field.
-    text = _text("Subfields")
-
-    def rule(self, data: dict[str, Any]) -> Any:
-        if (addition := super().rule(data)) and addition.doubt:
-            self.add_error("text", addition.doubt)
-        return addition
 
 
 class ComparisonRow(RowForm):

@@ -9,6 +9,7 @@ from django.utils.text import slugify
 
 from accounts import audit
 from accounts.models import User
+from catalog.edits.rules import refuse_doubtful
 from common.errors import InputError
 from imports.profiles.models import Kind, Profile
 from imports.profiles.specs import ActionSpec, JobSpec, MatchSpec, Pairing
@@ -87,9 +88,8 @@ def save(kind: Kind, spec: Saved, user: User | None, replacing: Entry | None = N
     for other in entries(kind):
         if other.spec.name.casefold() == spec.name.casefold() and (not replacing or other.id != replacing.id):
             raise InputError(f"Another {kind.label.lower()} is named “{other.spec.name}”.")
-    for addition in spec.additions if isinstance(spec, ActionSpec) else ():
-        if addition.doubt:
-            raise InputError(addition.doubt)
+    if isinstance(spec, ActionSpec):
+        refuse_doubtful(spec.rules)
     definition: dict[str, Any] = spec.model_dump(mode="json", exclude={"name"})
     if isinstance(spec, Pairing):
         for part in (Kind.MATCH, Kind.ACTION):

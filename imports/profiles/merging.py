@@ -1,20 +1,16 @@
 """What an action profile makes of an incoming record, alone and over a stored one.
 
-Doing any of these a second time changes nothing more, so a reloaded file counts as unchanged.
+Merging a second time changes nothing more, so a reloaded file counts as unchanged.
 """
 
 from collections.abc import Callable
 from functools import lru_cache
 
 from catalog.edits.patterns import ANY, FieldTest, Place, any_of
+from catalog.edits.rules import compiled
+from catalog.marc.placing import NOT_REPEATABLE, insert, position_for, put, slot_of
 from catalog.marc.record import Field, Record, Subfield, data_content, subfields
-from imports.profiles.actions import ActionSpec, Prefix
-
-_SINGLE_TAGS = """
-    001 002 003 004 005 008 009 010 018 036 038 040 042 044 045 066 073 1XX 240 243 245 254 256
-    263 306 357 378 507 514 663 664 665 666 675 682 788 841 842 844 882
-"""
-NOT_REPEATABLE = frozenset(_SINGLE_TAGS.split())
+from imports.profiles.actions import ActionSpec
 
 _test_for = lru_cache(maxsize=64)(any_of)
 
@@ -26,17 +22,7 @@ def protector(action: ActionSpec) -> FieldTest:
 
 def edit(record: Record, action: ActionSpec) -> Record:
     """The record after the profile's edits: the same object if they change nothing."""
-    if not action.has_edits:
-        return record
-    unwanted = _test_for(action.removals)
-    fields = [field for field in record.fields if not unwanted(*field)]
-    for prefix in action.prefixes:
-        fields = [_prefixed(field, prefix) if prefix.covers(*field) else field for field in fields]
-    for addition in action.additions:
-        field = (addition.tag, addition.content)
-        if field not in fields:
-            _put(fields, field)
-    return record if fields == record.fields else Record(record.leader, fields)
+    return compiled(action.rules)(record)
 
 
 def merge(stored: Record, incoming: Record, action: ActionSpec) -> Record:
@@ -57,7 +43,7 @@ def merge(stored: Record, incoming: Record, action: ActionSpec) -> Record:
     if [field for field in stored.fields if field not in missing] == fields:
         return Record(leader, list(stored.fields))
     for field in missing:
-        _insert(fields, field)
+        insert(fields, field)
     return Record(leader, fields)
 
 
@@ -114,8 +100,7 @@ def _replace_subfield(fields: list[Field], incoming: list[Field], place: Place, 
             if not new:
                 continue
             if number >= len(positions):
-                if (tag, content) not in fields:
-                    _put(fields, (tag, content))
+                put(fields, (tag, content))
             elif not is_protected(*fields[positions[number]]):
                 old = fields[positions[number]][1]
                 fields[positions[number]] = (tag, _with_subfields(old, new))
@@ -127,38 +112,3 @@ def _with_subfields(content: str, new: list[Subfield]) -> str:
         return content
     at = next((n for n, pair in enumerate(pairs) if pair[0] == code), len(pairs))
     return data_content(content[:2], pairs[:at] + new + [p for p in pairs[at:] if p[0] != code])
-
-
-def _prefixed(field: Field, prefix: Prefix) -> Field:
-    tag, content = field
-    pairs = subfields(content)
-    changed = [
-        (code, prefix.text + value.lstrip())
-        if code == prefix.code and value.strip() and not value.lstrip().startswith(prefix.text)
-        else (code, value)
-        for code, value in pairs
-    ]
-    return field if changed == pairs else (tag, data_content(content[:2], changed))
-
-
-def slot_of(tag: str) -> str:
-    """A record has one main entry, whichever 1XX tag it bears."""
-    return "1XX" if tag[0] == "1" else tag
-
-
-def _put(fields: list[Field], field: Field) -> None:
-    """Add a field, in place of the one already there if it cannot be repeated."""
-    slot = slot_of(field[0])
-    if slot in NOT_REPEATABLE:
-        fields[:] = [other for other in fields if slot_of(other[0]) != slot]
-    _insert(fields, field)
-
-
-def _insert(fields: list[Field], field: Field) -> None:
-    fields.insert(position_for(fields, field[0]), field)
-
-
-def position_for(fields: list[Field], tag: str) -> int:
-    """After the nearest tag that is not higher: real records are only roughly in tag order."""
-    lower = [(other, n) for n, (other, _) in enumerate(fields, 1) if other <= tag]
-    return max(lower)[1] if lower else 0

@@ -6,24 +6,13 @@ from functools import cached_property
 
 from catalog.keys import SYSTEM_NUMBER
 from catalog.marc.mrk import field_line
+from catalog.marc.placing import NOT_REPEATABLE, control_number_as_035, is_local_by_tag, position_for, slot_of
 from catalog.marc.record import Field, Record, first_value, is_control, values
-from imports.profiles.merging import NOT_REPEATABLE, position_for, slot_of
 
 LINK, NUMBER, LATEST_TRANSACTION = "856", "035", "005"
 # Two repeatable fields that are this alike are one field, before and after a change.
 LEAST_LIKENESS = 0.6
 _COMPARED_LENGTH = 300
-
-
-def is_local_by_tag(field: Field) -> bool:
-    tag, content = field
-    return tag[0] == "9" or tag[:2] in ("09", "59", "69") or "\x1f5" in content
-
-
-def control_number_as_035(record: Record) -> list[Field]:
-    """How a record keeps the 003 and 001 of a supplier that no longer gives its description."""
-    agency, number = ((record.first(tag) or "").strip() for tag in ("003", "001"))
-    return [(NUMBER, f"  \x1fa({agency}){number}" if agency else f"  \x1fa{number}")] if number else []
 
 
 class Merge:

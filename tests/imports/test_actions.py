@@ -36,7 +36,7 @@ def test_matched_records_can_be_skipped_or_deleted():
 
 def test_protections_and_edits_apply_and_a_reload_is_unchanged():
     run_import([book(1, "500   $aOld.", "590   $aOurs.")])
-    spec = profile(protections=[{"tag": "590"}], prefixes=[{"tag": "856", "code": "u", "text": "proxy/"}])
+    spec = profile(protections=[{"tag": "590"}], rules=[{"action": "prefix", "field": "856$u", "text": "proxy/"}])
     update = [book(1, "856 40$uhttp://e.example")]
     assert outcomes(run_import(update, spec)) == ["updated"]
     assert live_records() == [["035   $a(OCoLC)1", "245 10$aEmma", "590   $aOurs.", "856 40$uproxy/http://e.example"]]

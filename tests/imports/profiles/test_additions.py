@@ -1,8 +1,8 @@
 import pytest
 
+from catalog.edits.rules.additions import Addition
 from common.errors import InputError
 from imports.profiles import library
-from imports.profiles.additions import Addition
 from imports.profiles.models import Kind, Profile
 from imports.profiles.specs import ActionSpec
 
@@ -28,8 +28,8 @@ def test_a_price_stays_text_and_a_subfield_stays_a_subfield(typed, subfields):
 
 @pytest.mark.parametrize("typed", ["$aCost $20", "$a Cost $20.00 $5 XYZ", "Cost $2 each", "$aCost US$25"])
 def test_what_may_be_either_is_not_saved_but_a_stored_profile_still_opens(db, typed):
-    definition = {"additions": [{"tag": "590", "text": typed}]}
+    definition = {"rules": [{"action": "add", "field": "590", "text": typed}]}
     with pytest.raises(InputError, match="may be a price or subfield 2"):
         library.save(Kind.ACTION, ActionSpec(name="Priced", **definition), None)
     Profile.objects.create(kind=Kind.ACTION, name="Priced", definition=definition)
-    assert library.named(Kind.ACTION, "Priced").spec.additions[0].text == typed
+    assert library.named(Kind.ACTION, "Priced").spec.rules[0].text == typed

@@ -79,9 +79,11 @@ def test_a_listed_subfield_is_replaced_where_it_stands():
 
 
 EDITS = action(
-    removals=[{"tag": "9XX"}],
-    prefixes=[{"tag": "856", "code": "u", "text": "https://proxy/?url="}],
-    additions=[{"tag": "590", "text": "Bought for {dollar}5 $5 XYZ"}],
+    rules=[
+        {"action": "remove", "field": "9XX"},
+        {"action": "prefix", "field": "856$u", "text": "https://proxy/?url="},
+        {"action": "add", "field": "590", "text": "Bought for {dollar}5 $5 XYZ"},
+    ],
 )
 
 
@@ -107,9 +109,9 @@ def on(**source):
 @pytest.mark.parametrize(
     ("spec", "data", "message"),
     [
-        (ActionSpec, {"name": "A", "removals": [{"tag": "*"}]}, "would empty every record"),
+        (ActionSpec, {"name": "A", "rules": [{"action": "remove", "field": "XXX"}]}, "would empty every record"),
         (ActionSpec, {"name": "A", "protections": [{"tag": "59"}]}, "three characters"),
-        (ActionSpec, {"name": "A", "additions": [{"tag": "590", "text": "$a$b"}]}, "Each"),
+        (ActionSpec, {"name": "A", "rules": [{"action": "add", "field": "590", "text": "$a$b"}]}, "Each"),
         (ActionSpec, {"name": "A", "protection": []}, "Extra inputs"),
         (MatchSpec, on(tag="001", code="a"), "no indicators or subfields"),
         (MatchSpec, on(tag="1XX"), "one whole tag"),
@@ -125,8 +127,12 @@ def test_a_mistake_is_refused_when_the_profile_is_made(spec, data, message):
 
 def test_edits_as_cataloguers_type_them():
     typed = action(
-        prefixes=[{"tag": "092", "code": "a", "text": "REF "}, {"tag": "856", "code": "u", "text": "https://p/?u= "}],
-        additions=[{"tag": "006", "text": r"m\\###o  d"}, {"tag": "590", "text": "Cost $25 ǂ5 XYZ"}],
+        rules=[
+            {"action": "prefix", "field": "092$a", "text": "REF "},
+            {"action": "prefix", "field": "856$u", "text": "https://p/?u= "},
+            {"action": "add", "field": "006", "text": r"m\\###o  d"},
+            {"action": "add", "field": "590", "text": "Cost $25 ǂ5 XYZ"},
+        ],
     )
     assert edit(record("092   $a823", "856 40$uhttp://a"), typed).fields == [
         ("006", "m     o  d        "),

@@ -6,13 +6,27 @@ from typing import Self
 from pydantic import field_validator, model_validator
 
 from catalog.edits.patterns import ANY, Indicator, Spec, TagPattern, Text, address
+from catalog.edits.validity import LENGTHS
 from catalog.marc.record import data_content, is_control
 from catalog.marc.stored import is_identifiers
 
-_FIXED_LENGTHS = {"006": 18, "007": 0, "008": 40}
+# The length of an 007 depends on its kind of material.
+FIXED_LENGTHS = LENGTHS | {"007": 0}
 _DOLLAR_SIGN = r"(?:(?<=[\s(])|(?<=\bUS))\$"
 _PRICE = re.compile(_DOLLAR_SIGN + r"([1-9](?:[.,]?\d)+|0\.\d+)(?!\w|-\d)")
 _SMALL_PRICE = re.compile(_DOLLAR_SIGN + r"([1-9])(?!\w)")
+
+
+def doubt_about(subfields: str) -> str:
+    """Why typed subfields cannot be read for sure, if so."""
+    # Where every code has a space after it, `$5 XYZ` is plainly a subfield.
+    is_spaced = re.match(r"\$\w\s", subfields)
+    if not (found := _PRICE.search(subfields) or (None if is_spaced else _SMALL_PRICE.search(subfields))):
+        return ""
+    return (
+        f"“{found[0]}” may be a price or subfield {found[1][0]}. Type {{dollar}}{found[1]} for the price. "
+        "For the subfield, put no space before the $."
+    )
 
 
 class Addition(Spec):
@@ -54,20 +68,12 @@ class Addition(Spec):
     @property
     def doubt(self) -> str:
         """Why the rule may not be saved. It is no validator, so that profiles and jobs that have it still open."""
-        # Where every code has a space after it, `$5 XYZ` is plainly a subfield.
-        is_spaced = re.match(r"\$\w\s", self.text)
-        found = _PRICE.search(self.text) or (None if is_spaced else _SMALL_PRICE.search(self.text))
-        if not found or is_control(self.tag):
-            return ""
-        return (
-            f"“{found[0]}” may be a price or subfield {found[1][0]}. Type {{dollar}}{found[1]} for the price. "
-            "For the subfield, put no space before the $."
-        )
+        return "" if is_control(self.tag) else doubt_about(self.text)
 
     @property
     def content(self) -> str:
-        if self.tag in _FIXED_LENGTHS:
-            return re.sub(r"[#\\]", " ", self.text).ljust(_FIXED_LENGTHS[self.tag])
+        if self.tag in FIXED_LENGTHS:
+            return re.sub(r"[#\\]", " ", self.text).ljust(FIXED_LENGTHS[self.tag])
         if is_control(self.tag):
             return self.text.replace("{dollar}", "$")
         text = self.text if self.text.startswith("$") else f"$a{self.text}"

@@ -1,0 +1,1 @@
+"""Batch edit: chosen records, and rules or an operation. Also the rules that the library has saved."""

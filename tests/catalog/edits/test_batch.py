@@ -1,0 +1,134 @@
+import random
+
+import pytest
+
+from accounts.models import AuditEntry
+from catalog.edits import one_by_one
+from catalog.edits.batch.forms import BatchForm
+from catalog.edits.jobs import run_for_real
+from catalog.models import Record
+from jobs.models import Job
+from jobs.waiting import wait
+from tests.catalog.records import authority, bib, create, update
+from tests.imports.support import live_records, log_of, run_import, run_undo, stored_bytes
+from tests.support import work_off
+
+GIFT = {"action": "add", "field": "590", "text": "Gift"}
+
+
+def edit(query="", *rules, user=None, **data):
+    form = BatchForm({"source": "search", "query": query, "rules": rules, **data})
+    assert form.is_valid(), form.errors
+    job = work_off(form.start(user))
+    assert job.is_completed, job.error
+    return job
+
+
+def without_005():
+    return [[line for line in lines if line[:3] != "005"] for lines in live_records()]
+
+
+def test_a_dry_run_then_the_edit_which_sets_005_and_is_audited(cataloguer):
+    create(bib("005 19990101000000.0", "245 10$aEmma"), bib("245 10$aDune", "590   $aGift"), bib("246 10$aOther"))
+    before = stored_bytes()
+    dry = edit("245 exists", GIFT, user=cataloguer, dry_run=True)
+    assert (dry.counts, stored_bytes(), AuditEntry.objects.count()) == ({"updated": 1, "unchanged": 1}, before, 0)
+
+    job = work_off(run_for_real(dry, cataloguer))
+    assert without_005() == [["245 10$aEmma", "590   $aGift"], ["245 10$aDune", "590   $aGift"], ["246 10$aOther"]]
+    assert [(each.parsed().first("005") or "")[:2] for each in Record.objects.order_by("id")] == ["20", "", ""]
+    assert list(AuditEntry.objects.values_list("user", "action", "subject")) == [
+        (cataloguer.pk, "Ran Batch edit", f"{job}: Bibs found by a search. Add 590 Gift")
+    ]
+
+
+def test_a_list_accounts_for_ids_that_name_nothing_and_records_that_fail(db):
+    create(bib("001 a1", "245 10$aEmma", "246 10$aX"), bib("001 a2", "246 10$aY"))
+    job = edit("", {"action": "remove", "field": "24X"}, source="ids", ids="a1\na9\na2\na2")
+    assert [(each.outcome, each.reason) for each in log_of(job)] == [
+        ("failed", "No record has this ID."),
+        ("failed", "The record cannot do without a title (245)."),
+        ("updated", ""),
+    ]
+
+
+def test_an_empty_query_does_not_choose_everything(db):
+    form = BatchForm({"source": "search", "query": " ", "record_type": "bib", "operation": "delete"})
+    assert form.errors == {"query": ["Write a query, or choose a saved search."]}
+
+
+def test_suppressing_and_deleting_and_their_reverses(db):
+    sent = bib("001 1", "003 X", "245 10$aEmma")
+    run_import([sent])
+
+    def state(operation):
+        counts = edit("245 exists", operation=operation).counts
+        return counts, *Record.objects.values_list("suppressed", "deleted").get()
+
+    assert state("suppress") == ({"updated": 1}, True, False)
+    sent.fields.append(("500", "  \x1faNew"))
+    assert (run_import([sent]).counts, Record.objects.get().suppressed) == ({"updated": 1}, True)
+    assert state("unsuppress") == ({"updated": 1}, False, False)
+    assert state("delete") == ({"deleted": 1}, False, True)
+    assert state("restore") == ({"updated": 1}, False, False)
+
+
+def test_a_changed_heading_reaches_its_bibs_and_is_undone_with_them(db):
+    create(authority("001 n1", "100 1 $aKirby, Jack,$d1917-"), bib("100 1 $aKirby, Jack,$d1917-", "245 10$aT"))
+    before = stored_bytes()
+    dates = {"action": "replace", "field": "100$d", "find": "1917-", "text": "1917-1994"}
+    job = edit("100 exists", dates, record_type="authority")
+    assert without_005()[1] == ["100 1 $aKirby, Jack,$d1917-1994.", "245 10$aT"]
+    run_undo(job)
+    assert stored_bytes() == before
+
+
+def test_a_record_that_a_person_saves_while_the_job_reads_ahead_keeps_both_changes(db, monkeypatch):
+    [record_id] = create(bib("245 10$aEmma"))
+    pages = one_by_one._pages
+
+    def with_a_save(*arguments):
+        yield from pages(*arguments)
+        update(record_id, bib("245 10$aEmma, a novel"))
+
+    monkeypatch.setattr(one_by_one, "_pages", with_a_save)
+    edit("245 exists", GIFT)
+    assert without_005() == [["245 10$aEmma, a novel", "590   $aGift"]]
+
+
+RULES = [
+    GIFT,
+    {"action": "remove", "field": "650", "find": "*1"},
+    {"action": "move", "field": "650", "to": "690"},
+    {"action": "replace_regex", "field": "XXX", "find": r"(\d)", "text": "é$1"},
+    {"action": "set", "field": "LDR/05", "text": "d", "when": '245 contains "7"'},
+    {"action": "copy", "field": "001", "to": "035$a"},
+]
+
+
+@pytest.mark.parametrize(("seed", "size"), [(1, 30), (2, 30), (3, 30), (4, 2100)])
+def test_undo_restores_the_bytes_whatever_was_done_and_in_whichever_order(db, seed, size):
+    chance = random.Random(seed)
+    create(*(bib(f"001 {n}", f"245 10$aTitle {n}", f"650  0$aTopic {chance.randrange(4)}") for n in range(size)))
+    before = stored_bytes()
+    jobs = [edit(f'245 contains "{chance.randrange(1, 3)}"', *chance.sample(RULES, 3)) for _ in range(2)]
+    jobs.append(edit("001 exists", operation=chance.choice(["delete", "suppress"])))
+    assert all(job.counts.keys() & {"updated", "deleted"} for job in jobs)
+    for job in chance.sample(jobs, len(jobs)):
+        run_undo(job)
+    assert stored_bytes() == before
+
+
+def test_the_commands_and_the_api(kbapp, workers, api_for, cataloguer):
+    create(bib("245 10$aEmma", "856 40$uhttp://old/1"))
+    before, api = stored_bytes(), api_for(cataloguer)
+    done = kbapp("edit_marc", "--query", "856 exists", "--replace", "856$u", "old", "new", "--json").json
+    assert done["counts"] == {"updated": 1, "unchanged": 0, "deleted": 0, "failed": 0}
+    assert without_005() == [["245 10$aEmma", "856 40$uhttp://new/1"]]
+    assert kbapp("undo_edit", done["job"], "--json").json["counts"] == {"restored": 1, "skipped": 0}
+    assert stored_bytes() == before
+
+    assert api.post("/api/saved-rules", {"name": "Gifts", "rules": [GIFT]}, "application/json").status_code == 201
+    started = api.post("/api/edits", {"query": "856 exists", "rules_name": "gifts"}, "application/json")
+    assert wait(Job.objects.get(pk=started.json()["id"])).counts == {"updated": 1}
+    assert api.post("/api/edits", {"rules": [GIFT], "record_type": "bib"}, "application/json").status_code == 400
