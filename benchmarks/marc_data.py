@@ -9,7 +9,7 @@ import re
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from itertools import islice
@@ -198,8 +198,8 @@ def _progress(jobs: QuerySet[Job]) -> Iterator[Progress]:
 
 
 @cache
-def pymarc_baseline(path: Path) -> float:
-    """The import baseline: the seconds that pymarc takes merely to read the file and write it back.
+def pymarc_baseline(path: Path, edit: Callable[[pymarc.Record], None] | None = None) -> float:
+    """The import baseline: the seconds that pymarc takes merely to read the file, edit it if asked, and write it back.
 
     It is timed in laps over the file's first records, and the median lap is scaled by its share of the bytes.
     The clock is the processor's, so that neither a busy machine nor a slow disk makes the baseline easier.
@@ -210,6 +210,8 @@ def pymarc_baseline(path: Path) -> float:
         while len(laps) < BASELINE_LAPS and (offset := source.tell()) < size:
             start = time.thread_time()
             for record in islice(reader, LAP_RECORDS):
+                if edit:
+                    edit(record)
                 out.write(record.as_marc())
             laps.append((time.thread_time() - start) / (source.tell() - offset))
     return median(laps) * size

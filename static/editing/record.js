@@ -41,9 +41,9 @@
     text.selectionStart = text.selectionEnd;
   });
   text.form.addEventListener("keydown", (event) => {
-    if ((event.ctrlKey || event.metaKey) && ["Enter", "s"].includes(event.key)) {
+    if ((event.ctrlKey || event.metaKey) && event.key === "Enter") {
       event.preventDefault();
-      text.form.requestSubmit();
+      document.getElementById("save-record").focus();
     } else if (event.key === "F8") {
       event.preventDefault();
       const here = text.value.slice(0, text.selectionStart).split("\n").length;

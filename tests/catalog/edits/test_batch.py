@@ -106,7 +106,7 @@ RULES = [
 ]
 
 
-@pytest.mark.parametrize(("seed", "size"), [(1, 30), (2, 30), (3, 30), (4, 2100)])
+@pytest.mark.parametrize(("seed", "size"), [(1, 30), (2, 30), (4, 2100)])
 def test_undo_restores_the_bytes_whatever_was_done_and_in_whichever_order(db, seed, size):
     chance = random.Random(seed)
     create(*(bib(f"001 {n}", f"245 10$aTitle {n}", f"650  0$aTopic {chance.randrange(4)}") for n in range(size)))

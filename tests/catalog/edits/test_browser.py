@@ -29,13 +29,11 @@ def test_changing_the_proxy_of_a_record_set(site, cataloguer):
     page.get_by_role("textbox", name="Replace with").fill(NEW)
     expect(page.locator(".rules tr.added")).to_have_count(2)
     site.check_accessibility()
-    page.screenshot(path="/tmp/change/1.png", full_page=True)
 
     page.get_by_role("button", name="Dry run").click()
     page.get_by_role("link", name="Updated (2)").click()
     expect(page.locator("details[open] table").first).to_contain_text(f"{NEW}https://vendor.example/1")
     assert stored_bytes() == before
-    page.screenshot(path="/tmp/change/2.png", full_page=True)
 
     page.get_by_role("button", name="Run for real").click()
     expect(page.get_by_role("button", name="Undo…")).to_be_visible()
@@ -62,16 +60,13 @@ def test_editing_a_record_by_keyboard(site, cataloguer):
     page.keyboard.insert_text("\n=700  1\\$aKirby\n=590  \\\\$a")
     expect(page.locator(".mirror > div").nth(4)).to_contain_text("$a is empty.")
     site.check_accessibility()
-    page.screenshot(path="/tmp/change/3.png", full_page=True)
 
     page.get_by_role("button", name="Use Kirby, Jack").press("Enter")
     expect(page.locator(".mirror > div").nth(3)).to_contain_text("Linked")
     page.keyboard.press("F8")
     page.keyboard.insert_text("Gift")
     expect(page.locator("#check tr.added")).to_have_count(2)
-    page.screenshot(path="/tmp/change/4.png", full_page=True)
     page.keyboard.press("Control+Enter")
+    page.keyboard.press("Enter")
     expect(page.get_by_text("Saved as version 2")).to_be_visible()
     assert without_005()[1][2:] == ["700 1 $aKirby, Jack,$d1917-1994.", "590   $aGift"]
-    page.get_by_text("More", exact=True).click()
-    page.screenshot(path="/tmp/change/5.png", full_page=True)

@@ -74,14 +74,16 @@ def test_an_edit_is_seen_before_it_is_saved_and_survives_the_next_load(opened):
     run_import([with_suppression(sent, True)])
     editor = opened(f"{Record.objects.get().id}/edit/")
     editor.values["text"] += "\n=500  \\\\$aOurs"
-    assert (editor.save(), "Added 500 ## $a Ours" in editor.says.replace("500##", "500 ## ")) == (False, True)
+    assert (editor.save(), editor.page.xpath("//tr[@class='added']//bdi/text()")) == (False, ["Ours"])
     assert editor.save()
     assert (Record.objects.get().suppressed, len(Record.objects.get().parsed().first("005"))) == (True, 16)
     assert AuditEntry.objects.get().subject == "Emma: version 2 changes 500"
 
     sent.fields.append(("650", " 0\x1faLove"))
     run_import([sent])
-    assert without_005() == [["001 1", "003 X", "245 10$aEmma", "500   $aOurs", "650  0$aLove", "999 fs$aSuppressed from discovery"]]
+    assert without_005() == [
+        ["001 1", "003 X", "245 10$aEmma", "500   $aOurs", "650  0$aLove", "999 fs$aSuppressed from discovery"]
+    ]
 
 
 def test_the_second_to_save_is_stopped_and_loses_nothing(opened):
@@ -128,6 +130,6 @@ def test_a_merged_duplicate_does_not_come_back_with_its_suppliers_next_file(open
     merged = [["001 1", "003 A", "035   $a(B)2", "245 10$aEmma", "856 40$uhttp://a", "856 40$uhttp://b"]]
     assert without_005() == merged
     run_import([ours, theirs])
-    assert [(each.id, each.parsed().values("856", "u")) for each in Record.objects.live()] == [
+    assert [(each.id, sorted(each.parsed().values("856", "u"))) for each in Record.objects.live()] == [
         (kept.id, ["http://a", "http://b"])
     ]

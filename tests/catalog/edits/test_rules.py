@@ -115,7 +115,9 @@ SETTING = {"field": st.sampled_from(POSITIONS), "text": st.sampled_from("dfz#é\
 def rule_lists(draw):
     rules = []
     for action in draw(st.lists(st.sampled_from(list(ACTIONS)), min_size=3, max_size=8)):
-        parts = {name: draw((SETTING if action == "set" else PARTS)[name]) for name in ("field", *ACTIONS[action].parts)}
+        parts = {
+            name: draw((SETTING if action == "set" else PARTS)[name]) for name in ("field", *ACTIONS[action].parts)
+        }
         with suppress(ValidationError):
             rules.append(Rule(action=action, when=draw(st.sampled_from(["", "", "500$a = a"])), **parts))
     return tuple(rules)

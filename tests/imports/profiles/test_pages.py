@@ -10,6 +10,7 @@ from imports.profiles.editors import MatchEditor
 from imports.profiles.models import Kind, Profile
 from imports.profiles.specs import MatchSpec
 from tests.catalog.records import bib
+from tests.forms import open_form
 from tests.imports.support import log_of, run_import
 
 
@@ -30,7 +31,7 @@ def test_copying_any_profile_through_its_form_loses_nothing_but_a_stock_descript
     client = client_for(admin)
     for entry in library.entries(Kind(kind)):
         url = f"{entry.get_absolute_url()}copy/"
-        saved = client.post(url, as_posted(client.get(url).context["editor"]), follow=True).context["entry"]
+        saved = client.get(open_form(client, url).send().url).context["entry"]
         description = "" if entry.is_stock else entry.spec.description
         assert saved.spec == entry.spec.model_copy(
             update={"name": f"Copy of {entry.spec.name}", "description": description}
