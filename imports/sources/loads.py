@@ -27,6 +27,7 @@ from jobs.models import Job, Status, Upload
 logger = logging.getLogger(__name__)
 
 AWAITS_APPROVAL = "Its dry run is ready. Nothing changes until it is approved."
+WOULD_WITHDRAW_MUCH = "Its dry run shows that it would withdraw much. Nothing changes until it is approved."
 
 
 class Decision(StrEnum):
@@ -96,7 +97,8 @@ def _standing(job: Job) -> tuple[State, str]:
     if job.status == Status.WAITING:
         return State.HELD, job.question
     if job.is_completed:
-        return (State.HELD, AWAITS_APPROVAL) if is_dry_run else (State.LOADED, "")
+        question = WOULD_WITHDRAW_MUCH if job.result.get("would_wait") else AWAITS_APPROVAL
+        return (State.HELD, question) if is_dry_run else (State.LOADED, "")
     if job.status == Status.FAILED:
         return State.FAILED, job.error
     if job.status == Status.CANCELLED:

@@ -1,18 +1,19 @@
 """What a source adds to MARC import: matching by OAI identifier, and deleting by a list of IDs.
 
 A list becomes a file of brief records for a profile that deletes its matches. So it has an import's log, hold and
-undo, and withdraws only what its record set supplied.
+undo, and withdraws only the bibs that its record set supplied.
 """
 
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.conf import settings
 
-from catalog.keys import AUTHORITY, BIB
+from catalog.keys import AGENCY_AND_NUMBER, AUTHORITY, BIB
 from catalog.marc import stored
-from catalog.marc.record import BIB_LEADER, Record, data_content, plain_text
+from catalog.marc.record import BIB_LEADER, Field, Record, data_content, plain_text
 from common import tables
 from common.errors import InputError
 from imports.models import RecordSet
@@ -41,7 +42,9 @@ def _deleting(name: str, *criteria: Criterion) -> JobSpec:
 _SYSTEM_NUMBER = Source(tag="035", code="a")
 _OAI_IDENTIFIER = _on(Source(tag="035", code="a", qualifier="begins", text=PREFIX))
 HARVESTED_DELETES = _deleting("the repository's deletes", _OAI_IDENTIFIER)
-LISTED_DELETES = _deleting("IDs to delete", _on(Source(tag="001")), _on(_SYSTEM_NUMBER, "system_number"))
+LISTED_DELETES = _deleting(
+    "IDs to delete", _on(Source(tag=AGENCY_AND_NUMBER)), _on(Source(tag="001")), _on(_SYSTEM_NUMBER, "system_number")
+)
 
 
 def for_harvest(profile: JobSpec) -> JobSpec:
@@ -50,16 +53,22 @@ def for_harvest(profile: JobSpec) -> JobSpec:
 
 
 def brief_records(upload: Upload, record_set: str, *, is_harvested: bool) -> Upload:
-    found = RecordSet.objects.filter(name__iexact=record_set).first()
-    types = [each for each in _LEADERS if found and members(found.pk).filter(record_type=each).exists()] or [BIB]
     with TemporaryDirectory(dir=settings.SCRATCH_FOLDER) as folder:
-        path = storage.backend().local_path(upload.key, Path(folder))
+        path, agencies = storage.backend().local_path(upload.key, Path(folder)), _agencies(record_set)
         ids = [PREFIX + line for line in path.read_text("utf-8").splitlines()] if is_harvested else _ids(path)
         with (brief := Path(folder) / "brief.mrc").open("wb") as out:
-            for each in ids:
-                fields = [("001", each), ("035", data_content("  ", [("a", each)]))]
-                out.writelines(stored.encode(Record(_LEADERS[record_type], fields)) for record_type in types)
+            for each, (record_type, agency) in product(ids, agencies.items()):
+                fields = [("001", each), *agency, ("035", data_content("  ", [("a", each)]))]
+                out.write(stored.encode(Record(_LEADERS[record_type], fields)))
         return uploads.store(brief, upload.user)
+
+
+def _agencies(record_set: str) -> dict[str, list[Field]]:
+    """The 003 of each type of record in the set, which tells its 001s from the same numbers of other suppliers."""
+    found = RecordSet.objects.filter(name__iexact=record_set).first()
+    samples = {each: members(found.pk).filter(record_type=each).first() for each in _LEADERS} if found else {}
+    agencies = {name: [f for f in each.parsed().fields if f[0] == "003"] for name, each in samples.items() if each}
+    return agencies or {BIB: []}
 
 
 def _ids(path: Path) -> Iterator[str]:

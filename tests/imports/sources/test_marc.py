@@ -28,13 +28,13 @@ def test_files_load_by_delivery_then_by_rule_then_oldest_first(folder):
 
 
 def test_a_list_of_ids_withdraws_only_the_sets_own_records(folder):
-    run_import(mrk("x9", agency="Other"))
+    run_import(mrk("x9", "b2", agency="Other"))
     rules = [{"pattern": "*.mrk", "profile": "create-or-update"}, {"pattern": "*.txt", "profile": "ids-to-delete"}]
     deliver(folder / "gone.txt", "\ufeffID\r\nb2\r\nx9\r\n", hours_ago=31)
     deliver(folder / "new.mrk", mrk("b1", "b2"))
     source = add(folder, rules=rules, record_set="E-books")
     assert counts(fetch(source)) == {"loaded": 2}
-    assert titles() == ["Other book x9", "V book b1"]
+    assert titles() == ["Other book b2", "Other book x9", "V book b1"]
 
 
 def test_a_complete_file_that_lacks_much_is_held(folder):
