@@ -10,9 +10,11 @@ TESTS = Path(__file__).parent
 FILES = {
     "accounts": "sign_in token_api",
     "catalog": "keys mapping pages search store",
+    "catalog/edits": "batch rules",
     "catalog/instances": "editing loading",
     "catalog/linking": "correcting resolving rewriting",
     "catalog/marc": "formats iso2709 stored",
+    "catalog/search": "query",
     "changes": "service",
     "common": "paging spreadsheet tables text",
     "exports/eholdings": "api csv kbart marc xlsx",
@@ -25,6 +27,7 @@ FILES = {
     "holdings/kbart": "loading reading values",
     "imports": "actions dry_run_and_undo matching",
     "imports/profiles": "merging pages",
+    "imports/sources": "marc",
     "jobs": "export_manager runner scheduler",
     "kbapp": "access api mail",
 }
