@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from holdings import coverage
-from holdings.columns import VALUE_SEPARATOR
+from holdings.columns import RECORD_SEPARATOR, VALUE_SEPARATOR
 from holdings.coverage import Span
 from holdings.effective import CUSTOM_EMBARGO, EFFECTIVE
 from holdings.identifiers import FIRST_ISBN
@@ -84,9 +84,12 @@ class Entry:
     def access_in_words(self) -> str:
         """The coverage in force, with each embargo and depth after its own dates."""
         whole = "Whole work" + (self.published and f", published {self.published}")
+        groups = [(terms, [each[:2] for each in alike]) for terms, alike in groupby(self.ranges, lambda r: r.terms[:2])]
         parts = []
-        for (embargo, depth), alike in groupby(self.ranges, lambda each: each.terms[:2]):
-            dates = coverage.format_ranges(each[:2] for each in alike) or (whole if self.is_whole_work else NO_DATES)
+        for (embargo, depth), ranges in groups:
+            dates = coverage.format_ranges(ranges) or (whole if self.is_whole_work else NO_DATES)
+            if len(groups) > 1:  # A pipe would seem to part the dates more than the semicolon between groups does.
+                dates = dates.replace(RECORD_SEPARATOR, " and ")
             period = self.custom_embargo if embargo and self.custom_embargo else coverage.format_embargo(embargo)
             limits = (
                 period and f"embargo {coverage.explain_embargo(period)}",

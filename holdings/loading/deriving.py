@@ -46,7 +46,6 @@ _TITLE, _PRINT, _ONLINE, _BEGIN, _END, _EMBARGO, _PUBLISHER, _TYPE, _DEPTH = map
         "coverage_depth",
     ),
 )
-_DEPTH = KBART_COLUMNS.index("coverage_depth")
 _RANGE = itemgetter(*map(KBART_COLUMNS.index, RANGE_COLUMNS))
 SORT_TITLE_LENGTH = 200
 _TYPE_SYNONYMS = {"serial": "journal", "monograph": "book", "ebook": "book", "ejournal": "journal"}

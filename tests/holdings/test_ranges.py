@@ -6,9 +6,12 @@ from random import Random
 
 from django.apps import apps
 
+from holdings.annotating import customise
+from holdings.entries import entries
+from holdings.loading import deriving
 from holdings.models import Holding
 from holdings.ranges import Range, in_force
-from tests.holdings.factories import journal, make_package
+from tests.holdings.factories import journal, make_package, row
 
 YEARS = range(1985, 2015)
 
@@ -55,3 +58,33 @@ def test_holdings_stored_earlier_get_the_terms_of_each_range(db):
         ("1980 - Present (abstracts)", "", 2),
         ("1990 - Present", "", 1),
     ]
+
+
+def test_holdings_stored_earlier_get_the_type_that_their_depth_names(db, monkeypatch):
+    rows = [
+        row("Film", coverage_depth="video"),
+        row("Lecture", coverage_depth="audio", online_identifier="9780306406157"),
+        row("Atlas", coverage_depth="ebook"),
+        row("Stated", coverage_depth="video", extra={"resource_type": "Database"}),
+        journal("Video Journal", coverage_depth="video"),
+    ]
+
+    def stored(package):
+        return list(package.holdings.order_by("key").values_list("resource_type", "terms"))
+
+    expected = stored(make_package("Loaded now", rows))
+    monkeypatch.setattr(deriving, "_TYPES_OF_DEPTHS", {})
+    earlier = make_package("Loaded earlier", rows)
+    assert stored(earlier) != expected
+
+    import_module("holdings.migrations.0005_types_of_depths").type_by_depth(apps, None)
+
+    assert stored(earlier) == expected
+    assert list(earlier.holdings.order_by("key").values_list("own_version", flat=True)) == [2, 2, 2, 1, 1]
+
+
+def test_an_embargo_reads_as_that_of_all_its_ranges(db):
+    package = make_package(rows=[journal("A", "", "1970", "1996"), journal("A", "", "1997", embargo_info="P1Y")])
+    customise(package.holdings.get(), custom_coverage="1990 - 2000 | 2010 - Present")
+    [entry] = entries(package.holdings.all())
+    assert entry.access_in_words == "1990 - 1996; 1997 - 2000 and 2010 - Present · embargo 1 Year (custom)"
