@@ -241,3 +241,14 @@ def test_a_stored_report_says_when_its_data_has_changed(cancelled, client_for, a
     assert outdates(lambda: annotating.customise(holding(archive, "Nature"), custom_coverage="1990 - Present"))
     assert outdates(lambda: change_package(archive, selected=False))
     assert outdates(lambda: make_package("Archive", [nature("1869")], provider="Stacks"))
+
+
+def test_a_report_of_the_earlier_release_claims_no_change(cancelled, client_for, librarian, work, monkeypatch):
+    monkeypatch.setattr(report, "SMALL_PACKAGE", 2)
+    client, query = client_for(librarian), f"?package={cancelled.pk}"
+    client.post(f"/overlap/export/{query}")
+    job = work(Job.objects.latest("pk"))
+    Job.objects.filter(pk=job.pk).update(result={})
+    for url in (f"/overlap/{query}", job.get_absolute_url()):
+        page = client.get(url).text
+        assert ("An earlier release made it" in page, "have changed since" in page) == (True, False)
