@@ -35,6 +35,8 @@ KBART_COLUMNS = tuple(COLUMN_LABELS)
 # Separators inside one exported cell: between records, and between plain values.
 RECORD_SEPARATOR = " | "
 VALUE_SEPARATOR = ", "
+# Stands for a value that has not been asked of the vendor.
+NOT_FETCHED = "[not fetched]"
 
 
 def by_column(rows: list[dict[str, Any]]) -> dict[str, list[str]]:

@@ -12,8 +12,6 @@ from holdings.models import AgreementLine, Note
 # A field's name, or any expression.
 Sql = str | F | Expression | Subquery
 
-NOT_FETCHED = "[not fetched]"
-
 
 def sql(template: str, *arguments: Sql, joiner: str = ", ") -> Func:
     """Text from a template in which `%(expressions)s` stands for the arguments."""

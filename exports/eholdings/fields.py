@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from django.db.models import Expression, Q, Value
 
 from exports.eholdings import expressions as x
-from exports.eholdings.expressions import NOT_FETCHED, OF_HOLDING, Attachments, Sql
-from holdings.columns import KBART_COLUMNS, RECORD_SEPARATOR, VALUE_SEPARATOR
+from exports.eholdings.expressions import OF_HOLDING, Attachments, Sql
+from holdings.columns import KBART_COLUMNS, NOT_FETCHED, RECORD_SEPARATOR, VALUE_SEPARATOR
 from holdings.coverage import LIFTED
 from holdings.effective import CUSTOM_EMBARGO, EFFECTIVE
 from holdings.models import CustomLabel

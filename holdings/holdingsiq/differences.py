@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from django.db.models import BooleanField, Case, Expression, F, Q, QuerySet, TextField, Value, When
 from django.db.models.functions import Coalesce, NullIf
 
+from holdings.columns import NOT_FETCHED
+from holdings.coverage import explain_embargo
 from holdings.holdingsiq.models import FetchedPackage
 from holdings.models import CustomLabel, Holding, Package
 
-NOT_FETCHED = "[not fetched]"
 TITLES_AT_ONCE = 2000
 
 _SHARED = {"selected": "Selected", "hidden": "Hidden", "proxy": "Proxy", "custom_coverage": "Custom coverage"}
@@ -101,12 +102,13 @@ def title_labels() -> dict[str, str]:
 
 
 def of_title(holding: Holding, labels: Mapping[str, str]) -> list[Difference]:
-    pairs = ((label, getattr(holding.local, name), getattr(holding, f"ebsco_{name}")) for name, label in labels.items())
-    return [
-        Difference(label, _shown(here), NOT_FETCHED if theirs is None else _shown(theirs))
-        for label, here, theirs in pairs
-        if here is not None and here != theirs
-    ]
+    found = []
+    for name, label in labels.items():
+        here, theirs = getattr(holding.local, name), getattr(holding, f"ebsco_{name}")
+        if here is not None and here != theirs:
+            texts = _shown(here), NOT_FETCHED if theirs is None else _shown(theirs)
+            found.append(Difference(label, *(map(explain_embargo, texts) if name == "custom_embargo" else texts)))
+    return found
 
 
 REPORT_HEADINGS = ("Provider", "Package", "Package Id", "Title", "Title Id", "Setting", "Here", "At EBSCO")

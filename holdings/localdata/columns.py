@@ -77,12 +77,16 @@ def _read_embargo(text: str) -> str:
     return f"{int(match[1])} {match[2].title()}s" if int(match[1]) else ""
 
 
+def _show_embargo(period: str) -> str:
+    return coverage.explain_embargo(period) or coverage.LIFTED
+
+
 OF_TITLES = (
     _flag("Title Holdings Status", "selected", "Selected", "Not selected"),
     _flag("Title Show To Patrons", "hidden", "No", "Yes"),
     Column("Custom Coverage", "custom_coverage", _read_ranges),
     _text("Coverage Statement", "coverage_statement", 250),
-    Column("Custom Embargo", "custom_embargo", _read_embargo, lambda period: period or coverage.LIFTED),
+    Column("Custom Embargo", "custom_embargo", _read_embargo, _show_embargo),
     *(_text(f"Custom Value {n}", f"custom_value_{n}", 500) for n in CustomLabel.NUMBERS),
     _tags("Title Tags"),
 )

@@ -9,13 +9,12 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from common.errors import InputError
+from holdings.columns import NOT_FETCHED
 from holdings.localdata import notes
 from holdings.localdata.columns import Column
 from holdings.localdata.reading import Row
 from holdings.models import Note
 
-# What an export has for a value that has not been asked of the vendor.
-NOT_FETCHED = "[not fetched]"
 # FOLIO prints this for an embargo that has no unit.
 _NO_UNIT = re.compile(r"\d+ null")
 

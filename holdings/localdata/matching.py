@@ -14,6 +14,7 @@ from holdings.columns import RECORD_SEPARATOR
 from holdings.effective import EFFECTIVE
 from holdings.identifiers import FIRST_ISBN, read_identifiers
 from holdings.kbart import values
+from holdings.kbart.cleaning import TOTAL
 from holdings.loading.deriving import SORT_TITLE_LENGTH
 from holdings.localdata.columns import IDENTIFIERS
 from holdings.localdata.reading import TIE_BREAKERS, Row
@@ -136,6 +137,10 @@ class Titles:
                 if (not among or each.package_id in among) and (fit := _fit(each, title_id, name, numbers, among)):
                     agreeing = sum(1 for ours, its in zip(details, each.details, strict=True) if ours and ours == its)
                     ranked[fit, agreeing, not each.withdrawn].add(each)
+        # The sum of a column that has one ISBN is that ISBN.
+        label = row["Title Name"] or next(filter(None, row.cells.values()), "")
+        if TOTAL.fullmatch(label) and not any(each.name == name for each in ranked.get(max(ranked, default=()), ())):
+            raise NotFoundError("The row is a spreadsheet's total, not a title.")
         if not ranked:
             where = f" in {packages[0]}" if packages else ""
             raise NotFoundError(f"No title{where} has this name, ISSN, ISBN or id.")

@@ -8,10 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from common.api import valid
-from exports.eholdings import expressions
 from holdings import annotating
 from holdings.details import save_details
-from holdings.localdata import edits, notes
+from holdings.localdata import notes
 from holdings.localdata.forms import LocalDataOptionsForm
 from holdings.models import Holding, HoldingDetails, LocalData, Note, Package, Tag
 from holdings.versions import change_package
@@ -93,7 +92,7 @@ def test_bulk_edit_accounts_for_every_row_and_a_dry_run_foresees_it():
     assert report(job, "changes") == [
         ["2", "Package", "Nature", "Title Holdings Status", "Selected", "Not selected"],
         ["2", "Package", "Nature", "Custom Coverage", "", "2005 - 2010"],
-        ["2", "Package", "Nature", "Custom Embargo", "", "1 Years"],
+        ["2", "Package", "Nature", "Custom Embargo", "", "1 Year"],
         ["2", "Package", "Nature", "Title Tags", "Core, Old", "core, New"],
         ["2", "Package", "Nature", "Title Note", "", "General note;Renew in May;"],
     ]
@@ -124,7 +123,6 @@ def test_an_empty_cell_clears_only_on_request():
 def test_a_vendors_values_do_not_become_the_librarys_own():
     package = make_package(rows=[row("Cell", title_id="1"), row("Mind", title_id="2")], folio_id="1-22")
     save_details(package, {"1": HoldingDetails(custom_coverage="2001 - Present", hidden=True, hidden_reason="By EP")})
-    assert edits.NOT_FETCHED == expressions.NOT_FETCHED
     for data in export(package)[1].values():
         assert set(counts(load(data, clear_empty=True))) == {"unchanged"}
     assert (local("selected"), Package.objects.get().edited_fields) == ({}, [])
@@ -162,6 +160,17 @@ def test_a_row_number_or_a_namesake_gets_no_other_titles_data():
     )
     assert counts(job) == {"updated": 1, "not_found": 2, "failed": 1}
     assert list(LocalData.objects.values_list("holding__issn_print", "tags")) == [("0036-8075", ["D"])]
+
+
+@pytest.mark.parametrize("label", ["Total,", ",Grand total:"])
+def test_a_spreadsheets_total_is_not_the_book_whose_isbn_it_sums(label):
+    make_package(rows=[row("Odes", online_identifier="9780306406157"), journal("Total", "0028-0836")])
+    job = load(
+        f"Title Id,Title Name,ISBN Online,Custom Value 1\n,Odes,9780306406157,\n,Total,,12\n{label},9780306406157,12\n",
+        package="Package",
+    )
+    assert local("custom_value_1") == {"Total": "12"}
+    assert [problem[:2] for problem in report(job, "problems")] == [["4", "Not found"]]
 
 
 def test_a_file_that_has_been_through_a_spreadsheet():

@@ -95,3 +95,9 @@ def test_a_fetch_does_not_call_the_librarys_own_proxy_inherited(loaded, package,
     work(FetchDetails.start(loaded, [package.folio_id], None))
     package.refresh_from_db()
     assert (package.proxy, package.proxy_inherited) == ("local", False)
+
+
+def test_embargoes_that_differ_are_in_words(holding):
+    Holding.objects.filter(pk=holding.pk).update(managed_embargo="R2Y")
+    customise(holding, custom_embargo="1 Years")
+    assert settings_that_differ() == [("100008", "Embargo", "1 Year", "on all but the latest 2 Years")]
