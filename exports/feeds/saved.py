@@ -111,6 +111,7 @@ def incremental(export: Export) -> Incremental | None:
             return None
         filter_ = urlencode({key: value for key, value in query.items() if value and key != "status"})
         options = {name: params[name] for name in ("format", "dropped_tags", "drop_identifiers")}
+        options |= {"rules": params["rules"]} if params.get("rules") else {}
         return Incremental(RECORD_ITEMS[params["record_type"]], filter_, options)
     return None
 

@@ -41,6 +41,7 @@ class ChangesParams(TypedDict):
     proxied: NotRequired[bool]
     dropped_tags: NotRequired[list[str]]
     drop_identifiers: NotRequired[bool]
+    rules: NotRequired[list[dict[str, str]]]
     # The kind and the parameters of the saved export whose changes these are.
     full_export: NotRequired[list[Any]]
 

@@ -6,6 +6,7 @@ from ninja import Field, File, Form, Query, Router, Schema, UploadedFile
 
 from accounts import audit
 from accounts.roles import Role, api_requires, user_of
+from catalog.edits.rules import Rules
 from common.api import Listing, Paging, listing, valid
 from exports.marc.forms import ExportForm, ProfileForm
 from exports.marc.jobs import ExportMarc
@@ -40,6 +41,7 @@ class ExportProfileIn(Schema):
     name: str
     dropped_tags: str = Field("", description="Such as `590, 9XX`.")
     drop_identifiers: bool = Field(False, description="Leave out 999 ff.")
+    rules: Rules = ()
 
 
 class ExportProfileOut(ExportProfileIn):

@@ -5,6 +5,7 @@ from functools import cached_property
 from django import forms
 
 from accounts.models import User
+from catalog.edits.rules.forms import RulesField
 from catalog.keys import AUTHORITY, BIB
 from catalog.marc.formats import FORMATS, MARC
 from catalog.search.forms import ChoiceForm
@@ -75,9 +76,11 @@ class ExportForm(ChoiceForm):
 
 
 class ProfileForm(Editing, forms.ModelForm[ExportProfile]):
+    rules = RulesField(label="Rules on the way out", help_text="They apply before any field is left out.")
+
     class Meta:
         model = ExportProfile
-        fields = ["name", "dropped_tags", "drop_identifiers"]
+        fields = ["name", "dropped_tags", "drop_identifiers", "rules"]
 
     def clean_dropped_tags(self) -> str:
         try:

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.http import HttpRequest
 
 from accounts.roles import Role
+from catalog.edits import rules
 from catalog.marc.formats import FORMATS
 from catalog.search import choosing
 from catalog.search.models import NOUNS
@@ -49,6 +50,7 @@ class ExportMarc(JobKind[ExportParams]):
             "Columns": ", ".join(columns.headings(params.get("columns", []))),
             "Export profile": params["profile"],
             "Fields left out": ", ".join(left_out),
+            **rules.numbered(params.get("rules", ())),
         }
         return choosing.parameters(params) | {label: value for label, value in shown.items() if value}
 

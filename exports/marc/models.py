@@ -5,7 +5,7 @@ from exports.eholdings.models import AbstractFieldSet
 
 
 class ExportProfile(models.Model):
-    """What to leave out of exported records. Each run takes a copy of these rules."""
+    """What to change in, and leave out of, exported records. Each run takes a copy of these rules."""
 
     name = models.CharField(max_length=100)
     dropped_tags = models.CharField(
@@ -19,6 +19,8 @@ class ExportProfile(models.Model):
         default=False,
         help_text="This catalogue's own UUIDs. Other 999 fields stay.",
     )
+    # For `catalog.edits.rules`. They apply before any field is left out.
+    rules = models.JSONField(default=list, blank=True)
 
     class Meta:
         ordering = ["name"]
@@ -34,7 +36,7 @@ class ExportProfile(models.Model):
         return self.name
 
     @property
-    def rules(self) -> str:
+    def left_out(self) -> str:
         return ", ".join(filter(None, [self.dropped_tags, "999 ff" * self.drop_identifiers]))
 
 

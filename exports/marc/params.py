@@ -10,6 +10,7 @@ class ProfileParams(TypedDict):
     profile_id: NotRequired[int | None]
     dropped_tags: list[str]
     drop_identifiers: bool
+    rules: NotRequired[list[dict[str, str]]]
 
 
 class ExportParams(Choice, ProfileParams):

@@ -18,6 +18,8 @@ from django.urls import URLResolver, get_resolver, resolve, reverse
 from lxml import html
 
 from accounts.models import Role, User
+from catalog.edits.batch.models import SavedRules
+from catalog.edits.record_editor.drafts import digest_of
 from catalog.linking import demo as linking_demo
 from catalog.models import Record
 from catalog.search import results
@@ -57,9 +59,23 @@ NOT_WALKED = {
     "imports:original",
 }
 # Buttons that only draw something, by view or by the button's name.
-ONLY_SHOW = {"eholdings:preview", "marc_exports:preview", "marc_exports:ticked", "rearrange"}
+ONLY_SHOW = {
+    "eholdings:preview",
+    "marc_exports:preview",
+    "marc_exports:ticked",
+    "batch:ticked",
+    "batch:trial",
+    "rearrange",
+}
 LONG_PASSWORD = "a walk in the park"
+A_RULE = {"rules-action": "remove", "rules-field": "590"}
+A_RECORD = "=LDR  00000nam  2200000   4500\n=245  00$aWalked"
+TYPED = {"text": A_RECORD, "reviewed": digest_of(A_RECORD)}
 ANSWERS = {
+    "batch:start": {"source": "all", **A_RULE},
+    "batch:new_rules": A_RULE,
+    "record_editor:new": TYPED,
+    "record_editor:record": TYPED,
     "accounts:add_user": {"new_password": LONG_PASSWORD},
     "accounts:change_password": {
         "old_password": PASSWORD,
@@ -96,6 +112,7 @@ def library(admin, api_for, settings, monkeypatch):
     package, _ = fill(script)
     linking_demo.load(admin)
     profiles_demo.load(admin)
+    SavedRules.objects.create(name="No notes", rules=[{"action": "remove", "field": "5XX"}])
     script.send("holdings/tags", ids=[Holding.objects.earliest("pk").pk], add=["Core"])
     script.send("saved-searches", name="Titled", query="245 exists")
     RecordFieldSet.objects.create(name="Brief", choices={"bib_fields": ["title"]})

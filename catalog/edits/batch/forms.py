@@ -9,7 +9,7 @@ from catalog.edits.batch.models import SavedRules
 from catalog.edits.local import OPERATIONS
 from catalog.edits.rules.forms import RulesField
 from catalog.search.forms import ChoiceForm
-from catalog.search.word_search import DELETED, SUPPRESSED
+from catalog.search.keywords import DELETED, SUPPRESSED
 from common.editing import Editing
 from common.errors import InputError
 from jobs.models import Job
@@ -38,10 +38,7 @@ class BatchForm(ChoiceForm):
         super().clean()
         if self.errors:
             return
-        # An empty variable in a script must not choose every record.
-        if given["source"] == "search" and not given["terms"]:
-            self.add_error("query", "Write a query, or choose a saved search.")
-        elif given["operation"] == RULES:
+        if given["operation"] == RULES:
             self._clean_rules()
         elif status := _STATUS_CHANGED_BY.get(given["operation"]):
             given["include_suppressed"] = True

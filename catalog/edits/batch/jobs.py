@@ -10,7 +10,7 @@ from catalog.edits.kinds import EditingJob, EditParams
 from catalog.edits.local import OPERATIONS, stamped
 from catalog.edits.models import Outcome
 from catalog.edits.one_by_one import Editing
-from catalog.edits.rules import compiled, rules_from
+from catalog.edits.rules import compiled, numbered, rules_from
 from catalog.keys import AUTHORITY
 from catalog.marc.record import Record, plain_text
 from catalog.search import choosing
@@ -45,8 +45,7 @@ class BatchEdit(EditingJob[BatchParams]):
         return f"{'Dry run: ' if params.get('dry_run') else ''}{choosing.describe(params)}. {what}"
 
     def parameters(self, params: BatchParams) -> dict[str, Any]:
-        rules = {f"Rule {number}": str(rule) for number, rule in enumerate(rules_from(params["rules"]), 1)}
-        return choosing.parameters(params) | rules
+        return choosing.parameters(params) | numbered(params["rules"])
 
     def is_large(self, params: BatchParams) -> bool:
         # One authority may have any number of bibs to correct.

@@ -54,7 +54,7 @@ def sample_for(data: QueryDict) -> Iterable[Record]:
         return records.live().order_by("-id")[:MOST_TRIED]
     given, ids = form.cleaned_data, list[int]()
     if given["source"] == "ids":
-        lines = [line.strip() for line in given["ids"].splitlines()[:MOST_TRIED]]
+        lines = [line.strip() for line in form.pasted_lines()[:MOST_TRIED]]
         ids = Resolver(given["record_type"], given["id_kind"], given["include_deleted"]).resolve(lines, "")[0].tolist()
     else:
         deadline = time.monotonic() + SECONDS

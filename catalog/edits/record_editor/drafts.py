@@ -16,6 +16,10 @@ from catalog.models import Record
 from catalog.store.preparation import is_deleted, record_type_of
 
 
+def digest_of(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:16]
+
+
 class Heading(NamedTuple):
     line: int
     preview: "linking.Preview"
@@ -38,7 +42,7 @@ class Draft:
     @property
     def digest(self) -> str:
         """The page sends it back, to show that this very text is the one whose changes were on display."""
-        return sha256(self.text.encode()).hexdigest()[:16]
+        return digest_of(self.text)
 
     @property
     def content(self) -> marc.Record:

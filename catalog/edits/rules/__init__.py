@@ -8,6 +8,6 @@ r"""The rules that change records: on the way in, in a batch edit and on the way
 """
 
 from catalog.edits.rules.applying import compiled
-from catalog.edits.rules.spec import MAX_RULES, Rule, Rules, refuse_doubtful, rules_from
+from catalog.edits.rules.spec import MAX_RULES, Rule, Rules, numbered, refuse_doubtful, rules_from
 
-__all__ = ["MAX_RULES", "Rule", "Rules", "compiled", "refuse_doubtful", "rules_from"]
+__all__ = ["MAX_RULES", "Rule", "Rules", "compiled", "numbered", "refuse_doubtful", "rules_from"]

@@ -118,6 +118,11 @@ def rules_from(stored: Iterable[object]) -> tuple[Rule, ...]:
     return tuple(rules)
 
 
+def numbered(stored: Iterable[object]) -> dict[str, str]:
+    """For the parameters on a job's page."""
+    return {f"Rule {number}": str(rule) for number, rule in enumerate(rules_from(stored), 1)}
+
+
 def reason_of(refusal: pydantic.ValidationError) -> str:
     return refusal.errors()[0]["msg"].removeprefix("Value error, ")
 
