@@ -95,7 +95,7 @@ def test_a_cataloguer_protects_local_fields_tries_an_update_reloads_its_failures
     site.check_accessibility()
     incoming.get_by_label("Tag").fill("010")
     page.keyboard.press("Enter")
-    expect(main).to_contain_text("1. 010 $a that begins with n and 010 (LCCN)")
+    expect(main).to_contain_text("1. 010 $a that begins with n (LCCN) and 010 (LCCN)")
 
     page.goto("/profiles/action/update-or-else-skip/copy/")
     page.get_by_label("Name").fill("Keep ours")
