@@ -18,7 +18,7 @@ from exports.marc.fetching import pieces
 # pymarc reads this many, spread over the catalogue, and its time is scaled to the whole.
 SAMPLE = 30_000
 # The tag, the subfield, the text and the target. Few records have the first two texts, and nearly all the last.
-SEARCHES = [("856", "u", "loc.gov", 10), ("650", "a", "history", 10), ("300", "c", "cm", None)]
+SEARCHES = [("856", "u", "http", 10), ("650", "a", "history", 10), ("245", "a", "e", None)]
 
 
 @benchmark

@@ -75,7 +75,8 @@ class ScanRecords(JobKind[ScanParams]):
 def start_scan(record_type: str, search: dict[str, str], user: User | None) -> Job:
     if record_type not in NOUNS or not record_type or search_for(record_type, search).query is None:
         raise InputError("A scan needs a query or a saved search, of bibs or of authorities.")
-    return submit(ScanRecords, {"record_type": record_type, "search": search}, user)
+    params: ScanParams = {"record_type": record_type, "search": search}
+    return submit(ScanRecords, params, user)
 
 
 class IndexParams(TypedDict):

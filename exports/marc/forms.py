@@ -1,6 +1,7 @@
 """The forms that the pages, the API and the command all validate with."""
 
 from functools import cached_property
+from typing import cast
 
 from django import forms
 
@@ -69,7 +70,7 @@ class ExportForm(ChoiceForm):
     def params(self, user: User | None) -> ExportParams:
         """The job's parameters. An ID list is stored as an upload on the way."""
         given = self.cleaned_data
-        params: ExportParams = {**self.choice(user), **self.rules(), "format": given["format"] or MARC.name}
+        params = cast(ExportParams, {**self.choice(user), **self.rules(), "format": given["format"] or MARC.name})
         if given["columns"]:
             params["columns"] = given["columns"]
         return params
