@@ -52,7 +52,7 @@ class CorrectHeadings(DecisionJob[CorrectionParams]):
     def describe(self, params: CorrectionParams) -> str:
         count = len(params["headings"])
         if not count:
-            return "Correct the bibs of a restored authority"
+            return "Correct the bibs of a changed authority"
         return f"Correct {count:,} {'heading in its' if count == 1 else 'headings in their'} bibs"
 
     def parameters(self, params: CorrectionParams) -> dict[str, Any]:
@@ -146,6 +146,7 @@ class UndoEdit(EditingJob[UndoParams]):
     error_outcomes = ()
     nature = Edit.Nature.UNDO
     noun = "undo"
+    is_audited = True
     detail_template = "edits/undo_job.html"
 
     def describe(self, params: UndoParams) -> str:

@@ -127,7 +127,7 @@ def list_linked_titles(request: HttpRequest, record_id: int, paging: Query[Pagin
 def run_authority_report(request: HttpRequest, name: str, period: Query[PeriodIn]) -> Job:
     if not (kind := REPORTS.get(name)):
         raise Http404
-    return submit(kind, valid(PeriodForm(period.dict())).cleaned_data if kind.has_period else {}, user_of(request))
+    return submit(kind.name, valid(PeriodForm(period.dict())).cleaned_data if kind.has_period else {}, user_of(request))
 
 
 @router.post("/authority-control/relink", response={202: JobOut})

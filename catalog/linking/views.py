@@ -109,7 +109,7 @@ def reports(request: HttpRequest) -> HttpResponse:
             raise Http404
         form = PeriodForm(request.POST)
         if form.is_valid():
-            return redirect(submit(kind, form.cleaned_data if kind.has_period else {}, user_of(request)))
+            return redirect(submit(kind.name, form.cleaned_data if kind.has_period else {}, user_of(request)))
     kinds = [kind() for kind in REPORTS.values()]
     return render(request, "linking/reports.html", {"reports": kinds, "form": form, **_may(request)})
 

@@ -97,7 +97,7 @@ def has_records(job_id: int) -> bool:
 class Listed(NamedTuple):
     """A batch of an ID list, with the record that each ID names or else 0."""
 
-    lines: id_lists.Batch
+    lines: id_lists.Lines
     position: int  # of its first ID in the list
     record_ids: Ids
     # Whether the ID is the first to name a record. The reasons of the others are under their indexes.

@@ -46,7 +46,7 @@ class Bounds(NamedTuple):
     possible: Mask
 
 
-class Batch(NamedTuple):
+class Found(NamedTuple):
     ids: Ids
     # The next batch begins after this id.
     last_id: int
@@ -71,14 +71,14 @@ class Evaluation:
     def to_read(self, after: int = 0) -> int:
         return int(np.count_nonzero(self._undecided[after + 1 :]))
 
-    def batches(self, after: int = 0) -> Iterator[Batch]:
+    def batches(self, after: int = 0) -> Iterator[Found]:
         """The matches in ascending order. A batch may have none."""
         for start in range(after + 1, self._size, BATCH_SIZE):
             ids = slice(start, start + BATCH_SIZE)
             found, undecided = self._sure[ids].copy(), np.flatnonzero(self._undecided[ids]) + start
             if len(undecided):
                 found[np.array(self._read(undecided), np.int64) - start] = True
-            yield Batch(np.flatnonzero(found) + start, start + len(found) - 1, len(undecided))
+            yield Found(np.flatnonzero(found) + start, start + len(found) - 1, len(undecided))
 
     def ids(self) -> Ids:
         return np.concatenate([np.zeros(0, np.int64), *(batch.ids for batch in self.batches())])

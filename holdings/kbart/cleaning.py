@@ -57,7 +57,7 @@ CleanRow = tuple[int, str, tuple[str, ...], dict[str, str] | None]
 
 
 @dataclass
-class Batch:
+class CleanRows:
     rows: list[CleanRow] = field(default_factory=list)  # line, title key, KBART cells, other cells
     failed: list[str] = field(default_factory=list)  # the cells of each, separated by tabs
     problems: list[Problem] = field(default_factory=list)
@@ -71,7 +71,7 @@ class Cleaner:
         dates = {column: partial(read_date, order=date_order, is_end="last" in column) for column in DATE_COLUMNS}
         self._readers = {column: lru_cache(REMEMBERED_VALUES)(read) for column, read in (READERS | dates).items()}
 
-    def clean(self, rows: list[Row]) -> Batch:
+    def clean(self, rows: list[Row]) -> CleanRows:
         header = self._header
         table = [values.tidy_column(column) for column in zip_longest(*(cells for _, cells in rows), fillvalue="")]
         blank = [""] * len(rows)
@@ -86,7 +86,7 @@ class Cleaner:
                 stray = kept(typed, "This cell is past the last heading. The cells before it may be shifted.")
                 remarks[index].append((header.other_name(position), typed, stray))
 
-        batch = Batch()
+        batch = CleanRows()
         left_out = self._report(batch, rows, columns, remarks)
         if (action := header.action_position) is not None:
             for (line, _), title, typed in zip(rows, columns["publication_title"], table[action], strict=True):
@@ -123,7 +123,7 @@ class Cleaner:
         changed = {typed: reading.value for typed, reading in readings.items() if reading.value != typed}
         return list(map(changed.get, cells, cells)) if changed else cells
 
-    def _report(self, batch: Batch, rows: list[Row], columns: dict[str, list[str]], remarks: Remarks) -> set[int]:
+    def _report(self, batch: CleanRows, rows: list[Row], columns: dict[str, list[str]], remarks: Remarks) -> set[int]:
         """Look closely at the rows that show any sign of trouble, and return the lines to leave out."""
         header, titles = self._header, columns["publication_title"]
         suspects = {*remarks, *_where_blank(titles)}

@@ -13,7 +13,7 @@ from common.encodings import AccentedNames
 from common.errors import InputError
 from common.tables import Row, Table, tables
 from holdings.kbart import values
-from holdings.kbart.cleaning import DATE_COLUMNS, MAX_ROW_CHARACTERS, Batch, Cleaner
+from holdings.kbart.cleaning import DATE_COLUMNS, MAX_ROW_CHARACTERS, Cleaner, CleanRows
 from holdings.kbart.dates import DateOrder, evident_order
 from holdings.kbart.header import CHANGE_COLUMN, MAX_COLUMNS, Header, find_header
 
@@ -31,7 +31,7 @@ class TitleList:
         self.accented_names = AccentedNames()
         self._date_order = cache(lambda: date_order or evident_order(self._date_cells()))
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[CleanRows]:
         """Raises InputError, even after the last batch, if the file cannot be trusted as a whole."""
         for table, header in self._list(self.remarks):
             self.remarks += header.remarks()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import IO, Any, ClassVar
+from typing import IO, Any, ClassVar, TypedDict
 
 from django.db import connection, transaction
 from django.utils import timezone
@@ -16,7 +16,7 @@ from catalog.linking.states import LINKED_STATES, State
 from catalog.sql import numbers
 from catalog.store.relations import RECORDS, SEARCH_ENTRIES
 from common.spreadsheet import write_csv, write_query
-from jobs.kinds import JobKind, Params
+from jobs.kinds import JobKind
 from jobs.run import Run
 
 BATCH_SIZE = 2000
@@ -27,7 +27,15 @@ _FREQUENCIES = "SELECT id, count(*) AS bibs FROM (SELECT unnest(headings) AS id 
 Cells = tuple[Any, ...]
 
 
-class Report(JobKind):
+class Period(TypedDict, total=False):
+    """A number of days, or else ISO dates. A report that has no period gets none of them."""
+
+    days: int
+    since: str
+    until: str
+
+
+class Report(JobKind[Period]):
     role = Role.LIBRARIAN
     is_export = True
     outcomes = ("exported",)
@@ -36,16 +44,16 @@ class Report(JobKind):
     query: ClassVar[str]
     has_period: ClassVar[bool] = False
 
-    def describe(self, params: Params) -> str:
+    def describe(self, params: Period) -> str:
         return self.label
 
-    def arguments(self, run: Run) -> dict[str, Any] | None:
+    def arguments(self, run: Run[Period]) -> dict[str, Any] | None:
         return None
 
     def cells(self, *row: Any) -> Cells:
         raise NotImplementedError
 
-    def run(self, run: Run) -> None:
+    def run(self, run: Run[Period]) -> None:
         if run.checkpoint:
             return
         flush_usage_index()
@@ -55,10 +63,10 @@ class Report(JobKind):
             step.count(exported=file.rows)
             step.checkpoint["done"] = True
 
-    def write(self, out: IO[bytes], run: Run) -> int:
+    def write(self, out: IO[bytes], run: Run[Period]) -> int:
         return write_csv(out, self.columns, self._rows(run))
 
-    def _rows(self, run: Run) -> Iterator[Cells]:
+    def _rows(self, run: Run[Period]) -> Iterator[Cells]:
         with connection.chunked_cursor() as cursor:
             cursor.execute(self.query, self.arguments(run))
             done = 0
@@ -89,13 +97,13 @@ class ChangedHeadings(Report):
         ORDER BY c.id
     """
 
-    def describe(self, params: Params) -> str:
+    def describe(self, params: Period) -> str:
         if days := params.get("days"):
             return f"{self.label} in the last {'day' if days == 1 else f'{days:,} days'}"
-        ends = [f"{word} {params[name]}" for word, name in (("from", "since"), ("to", "until")) if name in params]
+        ends = [f"{word} {day}" for word, day in (("from", params.get("since")), ("to", params.get("until"))) if day]
         return " ".join([self.label, *ends])
 
-    def arguments(self, run: Run) -> dict[str, Any]:
+    def arguments(self, run: Run[Period]) -> dict[str, Any]:
         days = run.params.get("days")
         return {
             "start": run.job.created_at - timedelta(days=days) if days else "-infinity",
@@ -188,7 +196,7 @@ class UnusedAuthorities(Report):
         ORDER BY label, r.id
     """
 
-    def write(self, out: IO[bytes], run: Run) -> int:
+    def write(self, out: IO[bytes], run: Run[Period]) -> int:
         """It may list nearly every authority, so PostgreSQL writes the rows."""
         types = [[*HEADING_TYPES.values()], [*HEADING_TYPES]]
         return write_query(out, self.columns, self.query, types, run.progress)

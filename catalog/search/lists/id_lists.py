@@ -45,7 +45,7 @@ _HEADINGS = [
 ]
 
 
-class Batch(NamedTuple):
+class Lines(NamedTuple):
     sheet: str  # or the name of the file in a zip file
     lines: list[int]
     ids: list[str]
@@ -76,7 +76,7 @@ class _Layout(NamedTuple):
     has_named_columns: bool = False  # besides that of the IDs
 
 
-def read(path: Path, passed_over: PassedOver, skip: int = 0) -> Iterator[Batch]:
+def read(path: Path, passed_over: PassedOver, skip: int = 0) -> Iterator[Lines]:
     """Yield the IDs that follow the first `skip`."""
     for table in tables(path):
         sample = list(islice(table.rows, SAMPLE_ROWS))
@@ -91,10 +91,10 @@ def read(path: Path, passed_over: PassedOver, skip: int = 0) -> Iterator[Batch]:
             ids += more_ids[skip:]
             skip = max(skip - len(more_ids), 0)
             while len(ids) >= BATCH_SIZE:
-                yield Batch(table.name, lines[:BATCH_SIZE], ids[:BATCH_SIZE], table.fraction_read, layout.kind)
+                yield Lines(table.name, lines[:BATCH_SIZE], ids[:BATCH_SIZE], table.fraction_read, layout.kind)
                 del lines[:BATCH_SIZE], ids[:BATCH_SIZE]
         if ids:
-            yield Batch(table.name, lines, ids, table.fraction_read, layout.kind)
+            yield Lines(table.name, lines, ids, table.fraction_read, layout.kind)
 
 
 def _lines_and_ids(rows: list[Row], layout: _Layout, passed_over: PassedOver) -> tuple[list[int], list[str]]:

@@ -125,13 +125,13 @@ def test_neighbouring_records_go_out_as_listed_and_no_others_with_them(work, sev
 def test_an_imports_records_include_those_that_it_left_unchanged(work):
     run_import([bib("1", "Emma"), bib("2", "Not in the second file")])
     second = run_import([bib("1", "Emma"), bib("3", "Sense")])
-    rehearsal = run_import([bib("1", "Emma")], dry_run=True)
+    dry_run = run_import([bib("1", "Emma")], dry_run=True)
 
     job = work(submitted(source="import", import_job=second.pk))
 
     assert counts_of(second) == {"created": 1, "unchanged": 1}
     assert record_files(job) == {".mrc": marc_of(*Record.objects.filter(label__in=["Emma", "Sense"]).order_by("id"))}
-    assert not choosing.has_records(rehearsal.pk)
+    assert not choosing.has_records(dry_run.pk)
 
 
 def test_each_source_takes_its_own_records(work):
