@@ -96,7 +96,7 @@ class Http(Remote):
     def _body(self, response: urllib3.BaseHTTPResponse) -> Generator[bytes, None, None]:
         try:
             # read1 returns what has come, so a trickle cannot outlast the time limit.
-            while chunk := response.read1(CHUNK, decode_content=True):
+            while chunk := response.read1(CHUNK, decode_content="Content-Encoding" in response.headers):
                 yield chunk
         except (exceptions.ProtocolError, exceptions.DecodeError, exceptions.SSLError):
             raise PassingError(f"The transfer from {self.host} was cut short.") from None

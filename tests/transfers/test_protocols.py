@@ -1,3 +1,4 @@
+import gzip
 import random
 from contextlib import ExitStack
 from dataclasses import replace
@@ -183,6 +184,12 @@ def test_a_web_fault_is_named_without_the_address(route, kind, message, folder):
         with pytest.raises(TransferError, match=message) as caught:
             fetched(Location(f"{server.url}/TOKEN?key=TOKEN"))
     assert (type(caught.value), "TOKEN" in str(caught.value), caught.value.__cause__) == (kind, False, None)
+
+
+def test_an_answer_that_was_compressed_on_the_way_is_unpacked(folder):
+    with servers.web(folder) as server:
+        server.routes["/a.txt"] = answer(gzip.compress(CONTENT * 20, 1), Content_Encoding="gzip")
+        assert fetched(Location(f"{server.url}/a.txt")) == {"a.txt": CONTENT * 20}
 
 
 def test_a_transfer_has_a_time_limit(folder):
