@@ -137,7 +137,7 @@ class _ReplaceRegex(_Replace):
         self.pieces = GROUP.split(self.text.replace("\\$", "{dollar}"))
 
     def replaced(self, text: str) -> str:
-        result, end = [], 0
+        result, end = list[str](), 0
         for match in self.regex.finditer(text):
             # Otherwise `.*` would match once more, at the end of what it had just replaced.
             if not (result and match.end() == end):

@@ -57,10 +57,10 @@ class Rule(Spec):
         "replace", "replace_regex", "prefix", "add", "add_subfield", "remove", "remove_subfield", "copy", "move", "set"
     ]
     field: Text = Field(description="Such as `9XX`, `856$u`, `856 40$u`, `856 ind2` or `008/35-37`.")
-    find: _Exact = Field("", description="What to replace, or the value of what to remove.")
-    text: _Exact = Field("", description="What to write.")
-    to: Text = Field("", description="Where to copy or move it.")
-    when: Text = Field("", description="A condition, in the query language.")
+    find: _Exact = Field(default="", description="What to replace, or the value of what to remove.")
+    text: _Exact = Field(default="", description="What to write.")
+    to: Text = Field(default="", description="Where to copy or move it.")
+    when: Text = Field(default="", description="A condition, in the query language.")
 
     def __str__(self) -> str:
         valued = f" = {self.find}" if self.find else ""

@@ -1,23 +1,27 @@
 """An action profile's removals, prefixes and additions become one list of rules, also in the jobs that copied it."""
 
+from typing import Any
+
 from django.db import migrations
 
+Json = dict[str, Any]
 
-def field_of(old):
+
+def field_of(old: Json) -> str:
     indicators = (old.get("ind1", "*") + old.get("ind2", "*")).replace(" ", "#")
     code = old.get("code", "*")
-    return old["tag"] + f" {indicators}".removesuffix(" **") + ("" if code == "*" else f"${code}")
+    return str(old["tag"]) + f" {indicators}".removesuffix(" **") + ("" if code == "*" else f"${code}")
 
 
-def rule(action, field, find="", text=""):
+def rule(action: str, field: str, find: str = "", text: str = "") -> Json:
     return {"action": action, "field": field, "find": find, "text": text, "to": "", "when": ""}
 
 
-def is_control(old):
-    return old["tag"].startswith("00")
+def is_control(old: Json) -> bool:
+    return str(old["tag"]).startswith("00")
 
 
-def with_rules(action):
+def with_rules(action: Json) -> None:
     removals, prefixes, additions = (action.pop(name, ()) for name in ("removals", "prefixes", "additions"))
     # One that names an indicator or a subfield of a control field never applied.
     removals = [each for each in removals if not is_control(each) or field_of(each) == each["tag"]]
@@ -28,7 +32,7 @@ def with_rules(action):
     ]
 
 
-def convert(apps, schema_editor):
+def convert(apps: Any, schema_editor: object) -> None:
     for profile in apps.get_model("profiles", "Profile").objects.filter(kind="action"):
         with_rules(profile.definition)
         profile.save()

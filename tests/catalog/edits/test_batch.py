@@ -1,4 +1,5 @@
 import random
+from itertools import islice
 
 import pytest
 
@@ -8,11 +9,13 @@ from catalog.edits.batch.forms import BatchForm
 from catalog.edits.jobs import run_for_real
 from catalog.models import Record
 from jobs.models import Job
+from jobs.submit import cancel, run_again
 from jobs.waiting import wait
 from tests.catalog.records import authority, bib, create, update
 from tests.imports.support import live_records, log_of, run_import, run_undo, stored_bytes
 from tests.support import work_off
 
+DOUBLING = {"action": "replace", "field": "245", "find": "A", "text": "AA"}
 GIFT = {"action": "add", "field": "590", "text": "Gift"}
 
 
@@ -94,6 +97,25 @@ def test_a_record_that_a_person_saves_while_the_job_reads_ahead_keeps_both_chang
     monkeypatch.setattr(one_by_one, "_pages", with_a_save)
     edit("245 exists", GIFT)
     assert without_005() == [["245 10$aEmma, a novel", "590   $aGift"]]
+
+
+def test_a_cancelled_edit_resumes_and_changes_and_logs_nothing_twice(db, monkeypatch):
+    create(*(bib(f"001 a{number}", "245 10$aA") for number in range(3)))
+    form = BatchForm({"source": "ids", "ids": "a0\na9\na1\na2", "rules": [DOUBLING]})
+    assert form.is_valid()
+    job, pages = form.start(None), one_by_one._pages
+
+    def cancelled_after_one(*arguments):
+        yield from islice(pages(*arguments), 2)
+        cancel(job)
+
+    monkeypatch.setattr(one_by_one, "PAGE_SIZE", 1)
+    with monkeypatch.context() as first_run:
+        first_run.setattr(one_by_one, "_pages", cancelled_after_one)
+        job = work_off(job)
+    assert (job.status, job.counts["updated"] < 3) == ("cancelled", True)
+    assert work_off(run_again(job, None)).counts == {"failed": 1, "updated": 3}
+    assert [lines[-1] for lines in live_records()] == ["245 10$aAA"] * 3
 
 
 RULES = [

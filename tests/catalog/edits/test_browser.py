@@ -1,6 +1,9 @@
 from playwright.sync_api import expect
 
+from catalog.edits.batch.models import SavedRules
 from catalog.models import Record
+from imports.profiles import library
+from imports.profiles.models import Kind
 from jobs.waiting import wait
 from tests.catalog.edits.test_batch import without_005
 from tests.catalog.records import authority, bib, create
@@ -47,6 +50,34 @@ def test_changing_the_proxy_of_a_record_set(site, cataloguer):
     expect(page.get_by_role("button", name="Undo for real")).to_be_hidden()
     expect(page.get_by_role("link", name="Restored (2)")).to_be_visible()
     assert stored_bytes() == before
+
+
+def test_rules_are_added_reordered_and_kept_while_a_profile_is_drawn_again(site, cataloguer):
+    create(book(1))
+    SavedRules.objects.create(name="No links", rules=[{"action": "remove", "field": "856"}])
+    page = site.sign_in(cataloguer)
+    page.goto("/profiles/action/new/")
+    page.get_by_label("Name").fill("Mine")
+    page.get_by_text("Add saved rules").click()
+    page.get_by_role("button", name="No links").click()
+    expect(page.locator(".rules tr.removed")).to_contain_text("856")
+    page.get_by_role("button", name="Add a protection").click()
+    page.get_by_label("Tag").fill("590")
+
+    page.get_by_role("button", name="Add a rule").click()
+    row = page.locator(".rule-rows > li").nth(1)
+    row.get_by_role("combobox").select_option("copy")
+    row.get_by_role("textbox", name="Field").fill("856$u")
+    row.get_by_role("textbox", name="To").fill("956$u")
+    row.get_by_role("button", name="Up").click()
+    expect(page.locator(".rules tr.added")).to_contain_text("956")
+    page.screenshot(path="/tmp/change/6.png", full_page=True)
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("Saved “Mine”")).to_be_visible()
+    assert [*map(str, library.named(Kind.ACTION, "Mine").spec.rules)] == [
+        "Copy 856$u to 956$u",
+        "Remove each field 856",
+    ]
 
 
 def test_editing_a_record_by_keyboard(site, cataloguer):

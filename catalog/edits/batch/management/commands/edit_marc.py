@@ -17,7 +17,7 @@ class Command(JobCommand):
         super().add_arguments(parser)
         which = parser.add_mutually_exclusive_group(required=True)
         which.add_argument("--query", help="Such as '856$u contains \"ezproxy\"'.")
-        which.add_argument("--saved-search", metavar="NAME")
+        which.add_argument("--saved", metavar="NAME", help="A saved search.")
         which.add_argument("--ids", type=existing_file, metavar="FILE", help="As an export takes them.")
         parser.add_argument("--type", choices=RECORD_TYPES, help="By default, bib with --query and either with --ids.")
         what = parser.add_mutually_exclusive_group(required=True)
@@ -35,7 +35,7 @@ class Command(JobCommand):
         data = {
             "source": "ids" if options["ids"] else "search",
             "query": options["query"],
-            "saved": options["saved_search"],
+            "saved": options["saved"],
             "record_type": options["type"],
             "operation": options["operation"] or RULES,
             "rules_name": options["rules"],
