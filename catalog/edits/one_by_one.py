@@ -17,7 +17,6 @@ from catalog.marc import record as marc
 from catalog.marc import stored
 from catalog.marc.errors import RecordError
 from catalog.models import Record
-from catalog.search.engine import listed
 from catalog.store import lookups
 from catalog.store.preparation import CHUNK_SIZE, Plan, bare_digest, prepare_all
 from catalog.store.reading import Ids
@@ -66,7 +65,7 @@ def edit_each(editor: Editor, ids: Ids, editing: Editing) -> None:
 def _pages(ids: Ids, editing: Editing, plan: Plan, pool: Executor) -> Iterator[_Page]:
     while len(ids):
         with using_indexes():
-            some = Record.objects.filter(id__in=listed(ids[:PAGE_SIZE])).order_by("id")
+            some = Record.objects.filter(id__in=ids[:PAGE_SIZE].tolist()).order_by("id")
             sizes = dict(some.values_list("id", Length("marc")))
         taken = until_full(list(sizes), sizes.values(), lookups.BATCH_BYTES)
         ids, olds = ids[len(taken) :], _read(taken)

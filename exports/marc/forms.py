@@ -77,7 +77,7 @@ class ExportForm(ChoiceForm):
 
 
 class ProfileForm(Editing, forms.ModelForm[ExportProfile]):
-    rules = RulesField(label="Rules on the way out", help_text="They apply before any field is left out.")
+    rules = RulesField(label="Rules on the way out, before any field is left out")
 
     class Meta:
         model = ExportProfile

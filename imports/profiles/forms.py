@@ -85,7 +85,7 @@ class ActionForm(NamedForm):
         label="Replace the whole record, dropping local edits and other suppliers’ links", required=False
     )
     only_used_authorities = forms.BooleanField(label="Create an authority only if some bib uses it", required=False)
-    rules = RulesField(label="Rules on the way in", help_text="They change each incoming record before it is matched.")
+    rules = RulesField(label="Rules on the way in, before matching")
 
 
 class RowForm(forms.Form):

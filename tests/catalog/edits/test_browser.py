@@ -71,7 +71,6 @@ def test_rules_are_added_reordered_and_kept_while_a_profile_is_drawn_again(site,
     row.get_by_role("textbox", name="To").fill("956$u")
     row.get_by_role("button", name="Up").click()
     expect(page.locator(".rules tr.added")).to_contain_text("956")
-    page.screenshot(path="/tmp/change/6.png", full_page=True)
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.get_by_text("Saved “Mine”")).to_be_visible()
     assert [*map(str, library.named(Kind.ACTION, "Mine").spec.rules)] == [
