@@ -44,13 +44,13 @@ def run_edit_for_real(request: HttpRequest, job_id: int) -> Job:
     return jobs.run_for_real(job_to_change(request, job_id), user_of(request))
 
 
-class UndoOptions(Schema):
+class EditUndoOptions(Schema):
     dry_run: bool = Field(False, description="Only log what would be restored and spared, and why.")
 
 
 @router.post("/edits/{int:job_id}/undo", response={202: JobOut})
 @api_requires(Role.CATALOGUER)
-def undo_edit(request: HttpRequest, job_id: int, options: Query[UndoOptions]) -> Job:
+def undo_edit(request: HttpRequest, job_id: int, options: Query[EditUndoOptions]) -> Job:
     return jobs.start_undo(job_to_change(request, job_id), user_of(request), dry_run=options.dry_run)
 
 
