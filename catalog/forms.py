@@ -116,7 +116,8 @@ def search_terms(query_string: str) -> dict[str, str]:
 
 
 def search_summary(terms: Mapping[str, str]) -> str:
-    shown = {name: f"{name.replace('_', ' ')}: {value}" for name, value in terms.items()}
+    given = [each for each in terms.items() if each not in (("scope", "keyword"), ("status", LIVE))]
+    shown = {name: f"{name.replace('_', ' ')}: {value}" for name, value in given}
     shown |= {name: form.format(terms[name]) for name, form in (("q", "“{}”"), ("query", "{}")) if name in terms}
     if "saved" in terms:
         with suppress(InputError):

@@ -73,7 +73,10 @@ class ChoiceForm(forms.Form):
     def _clean_search(self) -> None:
         given = self.cleaned_data
         terms = search_terms(given["search"]) | {name: given[name] for name in ("query", "saved") if given[name]}
-        is_from_a_search_page = given["record_type"] and self.data.get("search") is not None
+        is_from_a_search_page = self.data.get("search") is not None and not (given["query"] or given["saved"])
+        if is_from_a_search_page and not given["record_type"]:
+            self.add_error("record_type", "A search is of bibs or of authorities.")
+            return
         if not (terms or is_from_a_search_page):
             self.add_error("query", "Write a query, or choose a saved search.")
             return

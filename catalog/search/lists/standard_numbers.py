@@ -21,11 +21,10 @@ def current_keys(text: str, kind: str) -> list[Key]:
     number, kind = _unlabelled(text, kind)
     compact = re.sub(r"[- ]|\(.*", "", number)
     found = []
-    # A spreadsheet drops the zeros in front.
     if kind == "isbn" or (not kind and isbn.is_valid(compact) and len(compact) >= 10):
-        found.append((keys.ISBN, keys.ISBN.normalise(compact.zfill(10))))
+        found.append((keys.ISBN, keys.ISBN.normalise(_padded(compact, 10))))
     if kind == "issn" or (not kind and issn.is_valid(compact)):
-        found.append((keys.ISSN, keys.ISSN.normalise(compact.zfill(8))))
+        found.append((keys.ISSN, keys.ISSN.normalise(_padded(compact, 8))))
     found.append((keys.SYSTEM_NUMBER, _oclc_number(number, kind)))
     return [(spec, value) for spec, value in found if value]
 
@@ -33,6 +32,11 @@ def current_keys(text: str, kind: str) -> list[Key]:
 def former_keys(text: str, kind: str) -> list[Key]:
     """OCLC's number for a record that it has since merged into another."""
     return [(keys.FORMER_NUMBER, value)] if (value := _oclc_number(*_unlabelled(text, kind))) else []
+
+
+def _padded(number: str, length: int) -> str:
+    """With the zeros that a spreadsheet drops. An empty cell must not become the placeholder that has only zeros."""
+    return number.zfill(length) if number.isdecimal() and number.strip("0") else number
 
 
 def _unlabelled(text: str, kind: str) -> tuple[str, str]:

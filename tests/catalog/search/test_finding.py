@@ -179,7 +179,8 @@ def test_a_list_takes_isbns_issns_and_oclc_numbers(library, work):
     job = work(submitted([*same, "0028-0836", "ISSN 00280836", "9780141439518"]))
     assert counts_of(job) == {"exported": 2, "duplicate": 7, "not_found": 1}
     assert report_of(job)[-1][1] == "9780141439518"
-    assert exported(work, ["Title,ISBN", "Emma,141439580"]) == ["e1"]
+    create(bib("001 p1", "020   $a0000000000", "245 10$aPlaceholder"))
+    assert exported(work, ["Title,ISBN", "Emma,141439580", "Total,"]) == ["e1"]
     assert exported(work, ["ISSN", "280836"]) == ["n1"]
     create(bib("001 64758", "245 10$aOur own number"))
     assert exported(work, ["64758"]) == ["64758"]

@@ -59,9 +59,9 @@ def test_the_api_manages_profiles(api_for, librarian):
     ("url", "data", "message"),
     [
         (START, {"source": "ids"}, "Choose a file, or paste some IDs."),
-        (START, {"source": "search"}, "A search is of bibs or of authorities."),
+        (START, {"source": "search", "search": "q=emma"}, "A search is of bibs or of authorities."),
         (START, {"source": "search", "record_type": "bib", "search": "scope=x"}, "The search is not valid."),
-        (START, {"source": "import", "import_job": 5}, "That job has no records to export."),
+        (START, {"source": "import", "import_job": 5}, "That job has no records."),
         (START, {"source": "all", "profile": "Gone"}, "There is no export profile of this name."),
         (f"{START}profiles/new/", {"name": "A", "dropped_tags": "5900"}, "“5900” is not a tag."),
         (f"{START}profiles/new/", {"name": "A", "dropped_tags": "*"}, "A record cannot do without"),
@@ -122,7 +122,7 @@ def test_from_upload_search_or_ticks_to_download_in_a_browser(site, librarian, r
 
     page.goto("/catalog/bibs/?q=emma")
     page.get_by_role("link", name="Export all results").click()
-    page.get_by_label("Format").select_option("mrk")
+    page.get_by_label("Format", exact=True).select_option("mrk")
     page.get_by_label("Export profile").select_option("No UUIDs")
     export.click()
     assert download(page, ".mrk").decode().splitlines()[1:] == ["=001  in1", "=245  10$aEmma", ""]
