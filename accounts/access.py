@@ -1,4 +1,4 @@
-"""Ending what a user's old password or standing let in."""
+"""Revoking a user's sessions and API tokens."""
 
 from django.db import transaction
 from django.db.models import F
@@ -10,7 +10,7 @@ from accounts.models import User
 
 @transaction.atomic
 def end(user: User) -> str:
-    """Sign them out everywhere and revoke their tokens, for good. Returns that in words."""
+    """Sign the user out everywhere and delete their tokens. Returns a summary for the audit trail."""
     # The update locks the row, which `tokens.make` also locks, so no token is made meanwhile.
     User.objects.filter(pk=user.pk).update(session_epoch=F("session_epoch") + 1)
     user.refresh_from_db(fields=["session_epoch"])
@@ -20,6 +20,6 @@ def end(user: User) -> str:
 
 
 def reset(user: User) -> str:
-    """For when someone else has set their password."""
+    """After an admin has set the user's password: lift any lock-out too."""
     throttle.unlock(user)
     return end(user)

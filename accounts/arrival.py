@@ -1,4 +1,4 @@
-"""Signing in from a file's link. A browser that is sent straight on to a download leaves the sign-in form on screen."""
+"""Signing in from a download link. A redirect straight to the file would leave the sign-in form on screen."""
 
 from collections.abc import Callable
 from urllib.parse import quote, unquote, urlsplit
@@ -11,14 +11,14 @@ DESTINATION = "destination_after_sign_in"
 
 
 def expect(redirect: HttpResponse) -> HttpResponse:
-    """Note where a user who has just signed in is being sent."""
+    """Remember in a cookie where the sign-in redirects to."""
     if (path := urlsplit(redirect["Location"]).path) != "/":
         redirect.set_cookie(DESTINATION, quote(unquote(path)), max_age=60, httponly=True, samesite="Lax")
     return redirect
 
 
 def answer(request: HttpRequest, get_response: Callable[[HttpRequest], HttpResponse]) -> HttpResponse:
-    """The usual answer, unless it is that destination's and a file: then a page, which asks for the file again."""
+    """Middleware: if that redirect leads to a file, answer with a page that starts the download."""
     if request.method != "GET" or request.COOKIES.get(DESTINATION) != quote(request.path):
         return get_response(request)
     with transaction.atomic():

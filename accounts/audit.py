@@ -33,7 +33,7 @@ def changes_in(form: forms.BaseForm, *, is_new: bool = False) -> list[str]:
 
 
 def changes_between(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    """The same for what is not edited by one form."""
+    """As `changes_in`, from the old and new values themselves."""
     return [f"{words(key).lower()} “{old.get(key, '')}” → “{new[key]}”" for key in new if old.get(key) != new[key]]
 
 

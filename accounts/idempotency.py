@@ -50,10 +50,10 @@ class IdempotencyMiddleware:
                 return refusal(request, "That Idempotency-Key was used for a different request.", 409)
             return _replay(request, answer)
         if not from_script and SEEN in request.POST:
-            # Or two saves at one moment would both read the old values, and both pass the check of `common.editing`.
+            # Serialises saves of one page. Two at once would both pass the stale check of `common.editing`.
             _lock(f"edit {request.path}")
         response = self.get_response(request)
-        # A page's refusal may have writes to keep, such as the count of requests to a vendor.
+        # A page's 4xx is not rolled back: it may have counted requests to a vendor, for example.
         if response.status_code >= (400 if from_script else 500):
             transaction.set_rollback(True)
         elif response.status_code < 400 and (from_script or _has_written()):
@@ -67,7 +67,7 @@ def _lock(name: str) -> None:
 
 
 def _has_written() -> bool:
-    """A form that only came back with its errors may be sent again."""
+    """Whether the transaction has written. If not, as when a form has errors, no answer is stored for replay."""
     return bool(fetch("SELECT pg_current_xact_id_if_assigned() IS NOT NULL")[0][0])
 
 

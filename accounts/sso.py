@@ -42,7 +42,7 @@ def finish(request: HttpRequest) -> HttpResponse:
         provider = _provider()
         token = provider.authorize_access_token(request)
         identity = token["userinfo"]  # authlib's name for the ID token's claims.
-        # Never by name or email, which at many providers a person can choose.
+        # Users are matched by issuer and subject, since many providers let a person choose a name or email.
         subject = f"{identity['iss']} {identity['sub']}"
         user = User.objects.filter(sso_subject=subject).first()
         claims = {**identity, **_user_info(provider, token, is_needed=not (user or _wished_name(identity)))}

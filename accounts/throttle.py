@@ -14,13 +14,13 @@ from common.middleware import refusal
 
 
 def client_address(request: HttpRequest) -> str:
-    # Only the last entry is our own proxy's word. The caller can write the others.
+    # Our own proxy appends the last entry. The client can forge the others.
     forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()
     return (settings.BEHIND_PROXY and forwarded) or str(request.META.get("REMOTE_ADDR", ""))
 
 
 def client_username(request: HttpRequest, credentials: dict[str, Any] | None) -> str:
-    """Or each way of capitalising a name would get its own five guesses."""
+    """Case-folded, so that each capitalisation of a name does not get its own five guesses."""
     return caseless((credentials or request.POST).get("username") or "")
 
 

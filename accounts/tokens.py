@@ -11,7 +11,7 @@ from accounts.roles import user_of
 
 
 def _token_of(request: HttpRequest) -> Token | None:
-    """The one that the request came with, as `accounts.middleware` found it."""
+    """The token that authenticated the request, set by `accounts.middleware`."""
     return getattr(request, "token", None)
 
 
@@ -32,7 +32,7 @@ def make(request: HttpRequest, name: str) -> str:
 
 @transaction.atomic
 def revoke(request: HttpRequest, token_id: int) -> Token:
-    """Those that it made go with it, unless a script is retiring its own old token. An admin may revoke anyone's."""
+    """Also revokes the tokens made with it, unless the request uses it or one of those (key rotation)."""
     user = user_of(request)
     token = get_object_or_404(Token.objects.all() if user.is_admin else user.tokens.all(), pk=token_id)
     _lock(token.user_id)

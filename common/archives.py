@@ -79,7 +79,7 @@ def open_zip(packed: BinaryIO) -> zipfile.ZipFile:
 
 
 def _documents(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
-    """The entries that someone meant to pack: not folders, nor what macOS and Windows add, nor a read-me."""
+    """The data files: not folders, macOS and Windows metadata, or a read-me."""
     entries = [
         entry
         for entry in archive.infolist()
@@ -114,7 +114,7 @@ def _checked(unpacked: Any, packed: BinaryIO) -> io.BufferedReader:
 
 
 class _CheckedStream(io.RawIOBase):
-    """Watches an unpacking stream, since gzip declares no size that could be checked first."""
+    """Checks for a decompression bomb while reading, since gzip declares no size in advance."""
 
     def __init__(self, unpacked: BinaryIO, packed: BinaryIO) -> None:
         self._unpacked = unpacked

@@ -28,7 +28,7 @@ def _digest(value: object) -> str:
 
 
 class Seen:
-    """Guards one thing as a whole. `stored` is its present value, as JSON. Draw it inside the form, as {{ seen }}."""
+    """An optimistic lock on one whole value, `stored`, given as JSON. Render it in the form as {{ seen }}."""
 
     def __init__(self, data: Mapping[str, Any] | None, stored: object, name: str = SEEN) -> None:
         self.name, self.stored = name, _digest(stored)
@@ -39,7 +39,7 @@ class Seen:
         return self.shown != self.stored
 
     def check(self) -> None:
-        """Call it just before saving. It refuses once, and the form that is drawn next may overwrite."""
+        """Call it just before saving. It refuses a stale save once. Sending the redrawn form then overwrites."""
         if self.is_stale:
             self.shown = self.stored
             raise InputError(
@@ -59,7 +59,7 @@ class _MergedField(forms.BoundField):
         return self.field.prepare_value(self.initial) if self.name in self.form.theirs else super().data
 
     def digest(self, value: Any) -> str:
-        """The same for a stored value as for what a browser sends back for it."""
+        """Normalised, so that a stored value and its unedited form input have the same digest."""
         with suppress(forms.ValidationError):
             value = self.field.prepare_value(self.field.to_python(self.field.prepare_value(value)))
         return _digest(" ".join(value.split()) if isinstance(value, str) else value)

@@ -97,7 +97,7 @@ def _is_accented(name: str) -> bool:
 
 
 class EncodingForm(forms.Form):
-    """How to read a file, and whether only to try it."""
+    """A file's encoding, and whether to make a dry run."""
 
     encoding = EncodingField()
     dry_run = forms.BooleanField(required=False)

@@ -43,5 +43,5 @@ def problems(form: forms.BaseForm) -> list[str]:
 
 
 def named_problems(form: forms.BaseForm) -> list[str]:
-    """The same for a command or a query string, each after the name of its field."""
+    """A form's errors as `field: message`, for a command or a query string."""
     return [f"{name}: {message}".removeprefix("__all__: ") for name in form.errors for message in form.errors[name]]

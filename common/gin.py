@@ -20,8 +20,8 @@ def merge(*indexes: str) -> None:
 class Merger:
     """Merges on a second connection while a load writes, and merges the rest when the block ends.
 
-    Left to itself, PostgreSQL would hold up the load for each merge. An index knows nothing of transactions, so another
-    session can merge entries before they are committed.
+    Left to itself, PostgreSQL would hold up the load for each merge. Index entries carry no transaction visibility, so
+    another session can merge them before they are committed.
     """
 
     def __init__(self, *indexes: str) -> None:

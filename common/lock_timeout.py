@@ -16,7 +16,7 @@ BUSY = "A running job is changing this, so nothing was saved. Try again when it 
 
 
 class TimedOut(HttpResponse):
-    """Stands in for the refusal, whose page cannot be drawn until the failed transaction is rolled back."""
+    """A marker response. The error page cannot be rendered until the aborted transaction is rolled back."""
 
     status_code = 400
 

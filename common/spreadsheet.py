@@ -100,7 +100,7 @@ def write_csv(out: IO[bytes], headings: Row, rows: Iterable[Row]) -> int:
 def write_query(
     out: IO[bytes], headings: Row, select: str, params: Sequence[Any], progress: Callable[[int], object]
 ) -> int:
-    """The same for the rows of a query. See `csv_blocks`."""
+    """As `write_csv`, for the rows of a query. See `csv_blocks`."""
     writer = CsvWriter(out)
     writer.write_row(headings)
     count = 0

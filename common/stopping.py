@@ -9,22 +9,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-# Signals this close together are one, or a held key could cut in between two steps of the clean-up.
+# Debounce: a held Ctrl-C would otherwise interrupt the clean-up too.
 BURST_SECONDS = 0.1
 
 _signalled_at = -math.inf
 
 
 def by_interrupt() -> None:
-    # SIGINT is named because a script's background commands start deaf to it.
+    # SIGINT is set too, because a shell starts background commands with it ignored.
     for stop in SIGNALS:
-        if not (stop == signal.SIGHUP and signal.getsignal(stop) == signal.SIG_IGN):  # As nohup has it.
+        if not (stop == signal.SIGHUP and signal.getsignal(stop) == signal.SIG_IGN):  # Respect nohup.
             signal.signal(stop, _interrupt)
     sys.unraisablehook = _repeat_if_dropped
 
 
 def at_once() -> None:
-    """For a forked child, whose parent cleans up. A signal that was put off at the fork ends it here."""
+    """For a forked child, whose parent cleans up. A signal that was blocked at the fork kills it here."""
     for stop in SIGNALS:
         signal.signal(stop, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
@@ -32,7 +32,7 @@ def at_once() -> None:
 
 @contextmanager
 def put_off() -> Iterator[None]:
-    """Start threads inside this too. One that took a signal would leave the main thread asleep."""
+    """Block the signals for a while. Start threads in here: they inherit the mask, so the main thread gets signals."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
     try:
         yield
@@ -43,7 +43,7 @@ def put_off() -> Iterator[None]:
 def _interrupt(number: int, _: object) -> None:
     global _signalled_at
     if number in signal.pthread_sigmask(signal.SIG_BLOCK, ()):
-        signal.raise_signal(number)  # It was put off, but another thread took it. Now it waits for this one.
+        signal.raise_signal(number)  # Blocked here but delivered to another thread: make it pending again.
         return
     earlier, _signalled_at = _signalled_at, time.monotonic()
     if _signalled_at - earlier > BURST_SECONDS:

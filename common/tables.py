@@ -60,7 +60,7 @@ def rows(path: Path) -> Iterator[Row]:
 def tables(path: Path, encoding: str = "", heading: re.Pattern[str] | None = None) -> Iterator[Table]:
     """Without an encoding, text is taken for UTF-8, UTF-16 or Windows-1252, whichever fits.
 
-    The first line that has `heading`, if any, alone shows the delimiter, so that semicolons in cells cannot mislead.
+    If a line matches `heading`, the delimiter is detected from that line alone, since cells may hold semicolons.
     """
     if workbooks.is_workbook(path):
         for name, sheet_rows in workbooks.sheets(path):

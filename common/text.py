@@ -36,7 +36,7 @@ def file_name_part(name: str, fallback: str = "untitled") -> str:
 
 
 def storable(text: str) -> str:
-    """Without what PostgreSQL cannot hold: NUL, and the stand-ins for a file name's undecodable bytes."""
+    """Without what PostgreSQL cannot hold: NUL, and lone surrogates from a file name's undecodable bytes."""
     return text.replace("\0", "").encode(errors="replace").decode()
 
 

@@ -18,7 +18,7 @@ class Token(NamedTuple):
 
 
 def fill(address: str, tokens: Sequence[Token]) -> str:
-    """The first token of a placeholder's name fills it. One without a name serves where only one is left."""
+    """Fill each placeholder from the first token of its name. An unnamed token fills a sole remaining one."""
     if "[[" not in address:
         return address
     values = {_bare(name): quote(value, safe=":/@%") for name, value in reversed(tokens) if value}

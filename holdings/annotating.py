@@ -31,7 +31,7 @@ def customise(holding: Holding, **values: Any) -> None:
 
 @transaction.atomic
 def customise_many(values_by_holding: Mapping[int, Mapping[str, Any]]) -> None:
-    """As `customise`, tags included, for holdings of which the caller knows that each changes."""
+    """A bulk `customise`, tags included. It raises every version, so pass only holdings that change."""
     ids = list(values_by_holding)
     tags = _spellings(dict.fromkeys(name for values in values_by_holding.values() for name in values.get("tags") or ()))
     _lock(ids)

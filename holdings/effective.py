@@ -1,6 +1,6 @@
-"""The value in force for each thing that a librarian, a vendor and a package may all speak to.
+"""The value in force for each setting that a librarian, the vendor or the package can give.
 
-A librarian's word comes first, then the details fetched from the vendor, then the source rows
+A librarian's value comes first, then the details fetched from the vendor, then the source rows
 or the package. Pages, searches and exports all use these expressions on Holding.
 """
 

@@ -88,7 +88,7 @@ class Entry:
         parts = []
         for (embargo, depth), ranges in groups:
             dates = coverage.format_ranges(ranges) or (whole if self.is_whole_work else NO_DATES)
-            if len(groups) > 1:  # A pipe would seem to part the dates more than the semicolon between groups does.
+            if len(groups) > 1:  # A pipe would look like a stronger break than the semicolon between groups.
                 dates = dates.replace(RECORD_SEPARATOR, " and ")
             period = self.custom_embargo if embargo and self.custom_embargo else coverage.format_embargo(embargo)
             limits = (
@@ -118,7 +118,7 @@ class Entry:
             if read_depth(each.depth) not in depths:
                 continue
             window = coverage.open_window(each.embargo, today)
-            # A package's coverage can give dates to a row that has none, which says no more of what it holds.
+            # Dates that come only from the package's custom coverage say nothing of what the title has.
             stated = each if self.custom_coverage else self.supplied[each.row]
             # A list may give no start where a moving wall sets it.
             if not coverage.read_range(stated.begin or ("0001" if window.first > date.min else ""), stated.end, today):

@@ -9,7 +9,7 @@ from holdings.search import Search
 
 
 def check_names(search: Search) -> None:
-    """On a page such a name just finds nothing. Unwatched, that would empty a file or delete a stream's items."""
+    """Refuse an unknown tag or access status. It matches nothing, which would empty a scheduled file or a stream."""
     for key, model, noun in (("tag", Tag, "tag"), ("access_status", AccessStatusType, "access status")):
         for name in search.criteria().get(key, ()):
             if not model.objects.alias(lower=Lower("name")).filter(lower=Lower(Value(name))).exists():

@@ -163,7 +163,7 @@ def text_condition(field: str, text: str) -> Q:
     return condition
 
 
-# The planner has no statistics for these indexes. OFFSET 0 keeps each key a look-up of its own.
+# The planner has no statistics for these indexes. OFFSET 0 is an optimisation fence: one look-up for each key.
 _WITH_IDENTIFIERS = """
     SELECT DISTINCT id FROM unnest(%s::int8[]) wanted, LATERAL (
         SELECT id FROM holdings_holding WHERE identifier_keys[1] = wanted

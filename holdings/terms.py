@@ -35,7 +35,7 @@ def folded_words(folded: str) -> list[str]:
 
 
 def indexed_words(folded: str) -> list[str]:
-    """The words, and again as one word each that apostrophes or full stops divide."""
+    """The words, plus the joined forms of those like "children's" and "a.a.v."."""
     if "'" not in folded and "." not in folded:
         return folded_words(folded)
     return folded_words(folded) + folded_words(" ".join(map(_as_one, _JOINED.findall(folded, 0, _LONGEST_TEXT))))

@@ -12,14 +12,14 @@ from holdings.search import with_identifiers
 
 
 def _marks(entry: Entry) -> set[object]:
-    """Holdings that share a mark are the same title: an identifier, or one vendor's title id."""
+    """Its identity keys: its identifiers, and its vendor's title id. Holdings that share one are the same title."""
     return {*entry.match_keys, (entry.source_id, entry.key) if entry.source_id else ("holding", entry.pk)}
 
 
 def same_titles(titles: Sequence[Entry], within: QuerySet[Holding]) -> dict[int, list[Entry]]:
     """For each title's id, the other holdings of `within` that are the same title.
 
-    One step is followed, so a print ISSN finds an online one if some holding has both.
+    Matching is transitive for one step, so a print ISSN finds an online one if some holding has both.
     """
     by_mark: dict[object, dict[int, Entry]] = defaultdict(dict)
     within = within.filter(withdrawn=False)

@@ -13,7 +13,7 @@ from jobs.models import COMPLETED, Job, Status
 
 FAILURES_SHOWN_FOR = timedelta(days=14)
 MOST = 10
-# Runs that change nothing, and so mend nothing but a failure of their own like.
+# Dry runs and peeks change nothing, so their success does not make up for a real run's failure.
 ONLY_LOOKED = Q(params__contains={"dry_run": True}) | Q(params__contains={"peek": True})
 
 

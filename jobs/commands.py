@@ -110,7 +110,7 @@ class JobCommand(BaseCommand):
             sys.exit(status)
 
     def _see_through(self, options: dict[str, Any]) -> Job:
-        # Ctrl-C may come when the job is saved but not yet returned, and it must not be left to run later.
+        # Ctrl-C may come after the job is saved but before submit() returns. post_save gives the id to cancel.
         ids: list[int] = []
         post_save.connect(note := lambda instance, **_: ids.append(instance.pk), Job)
         with _watching() as watch:

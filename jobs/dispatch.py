@@ -23,7 +23,7 @@ _PLACE = ("pk", "exclusive_key", "write_queue", "queued_at")
 
 @cache
 def queue(name: str) -> Queue:
-    """Kept, with its connections, since every page and every submission uses it."""
+    """Cached, with its connection pool, since every page and every submission uses it."""
     found: Queue = django_rq.get_queue(name)
     return found
 
@@ -31,8 +31,8 @@ def queue(name: str) -> Queue:
 def ahead_of(pk: Any, exclusive_key: Any, write_queue: Any, queued_at: Any) -> QuerySet[Job]:
     """The jobs that a scheduled one with these values waits for. They may be references to an outer query.
 
-    A job that is held for a decision blocks the later ones with its exclusive key. In its write queue, it and those
-    step aside.
+    A job that is held for a decision blocks the later ones with its exclusive key. Neither it nor those
+    block the rest of its write queue.
     """
     with_key = Q(exclusive_key=exclusive_key) & ~Q(exclusive_key="")
     held = Job.objects.filter(status=Status.WAITING).exclude(exclusive_key="").values("exclusive_key")
@@ -77,7 +77,7 @@ def send_due() -> None:
 
 
 def withdraw(part: Part) -> None:
-    """Spare the workers the delivery of a part that has been claimed without it."""
+    """Remove a part from the RQ queue, after a worker has claimed it directly."""
     with suppress(RedisError):
         waiting = queue(LARGE if part.job.is_large else SMALL)
         for delivery in waiting.get_job_ids():

@@ -15,9 +15,9 @@ from jobs.models import Job, Part, Status
 
 logger = logging.getLogger(__name__)
 
-# A part whose worker dies this often without saving any progress would go on killing workers.
+# Poison-message limit: a part whose worker dies this often without saving progress fails its job.
 MOST_LAPSES = 5
-# Notified whenever a job ends, so that whoever waits for one need not look often.
+# Notified whenever a job ends, so that waiters need not poll often.
 ENDED_CHANNEL = "kbapp_job_ended"
 
 
@@ -62,7 +62,7 @@ def stop(job: Job, ending: Status, error: str = "") -> None:
 
 
 def settle(job: Job) -> None:
-    """Wake the main part when the others are out of its way."""
+    """Make the main part due once all other parts are done, and park it until then."""
     others = job.parts.exclude(number=0)
     asleep = [Part.State.PARKED]
     if job.ending:

@@ -204,7 +204,7 @@ class Job(models.Model):
 
     @property
     def poll_milliseconds(self) -> int:
-        """How soon a page looks again: most jobs end within a second, and the rest are in no hurry."""
+        """A page's polling interval, which grows with the job's age, since most jobs end within a second."""
         age = (timezone.now() - self.created_at).total_seconds()
         return round(1000 * min(max(age / 4, 0.15), 1))
 
@@ -239,7 +239,7 @@ class Part(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     # Pending: when it may start. Running: when its lease lapses. Always by the database's clock.
     due_at = models.DateTimeField(db_default=Now())
-    # Rises at each claim, so that an earlier holder's writes are refused.
+    # A fencing token: it rises at each claim, so that an earlier holder's writes are refused.
     attempt = models.PositiveIntegerField(default=0)
     delivery = models.TextField(blank=True)
     lapses = models.PositiveIntegerField(default=0)

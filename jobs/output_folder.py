@@ -39,7 +39,7 @@ def _targets(job: Job, folder: Path, drafts: dict[JobFile, Path]) -> list[Path]:
 
 
 def _is_taken(target: Path, file: JobFile, draft: Path) -> bool:
-    """A command that is run again renews the files whose names never change. Any other file is another export's."""
+    """Whether the target must not be overwritten: it is newer than this command, or dated and different."""
     if not target.exists():
         return False
     if target.stat().st_mtime >= STARTED_AT:

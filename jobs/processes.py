@@ -56,7 +56,7 @@ class Supervisor:
                 logger.warning("The %s stopped, and is being restarted", name)
             connections.close_all()
             child = multiprocessing.get_context("fork").Process(target=_run, args=(program, os.getpid()), name=name)
-            with stopping.put_off():  # Or a child could start that nobody stops.
+            with stopping.put_off():  # A signal between these two lines would orphan the child.
                 child.start()
                 self.children[name] = child
 
@@ -69,7 +69,7 @@ class Supervisor:
 
 def _run(program: Program, parent: int) -> None:
     os.setpgid(0, 0)  # Ctrl-C reaches the parent alone, which stops things in order.
-    threading.Thread(target=_stop_with, args=(parent,), daemon=True).start()  # While signals are still put off.
+    threading.Thread(target=_stop_with, args=(parent,), daemon=True).start()  # It inherits the blocked signals.
     stopping.at_once()
     program()
 

@@ -127,7 +127,7 @@ def _release(job: Job, part: Part, outcome: Interruption | InputError | None) ->
 
 def _finish(job: Job, part: Part) -> None:
     job.status = job.ending
-    # Before the end is recorded, so that a kill here has the clean-up done again. Skipped if it is the killer.
+    # Before the end is recorded, so that a kill here repeats the clean-up. Skipped once it has killed a worker itself.
     if part.lapses <= lifecycle.MOST_LAPSES:
         try:
             kinds.of(job).clean_up(job)
@@ -180,7 +180,7 @@ def _is_disk_full(error: BaseException) -> bool:
 
 
 def _is_passing(error: Exception) -> bool:
-    """Whether another attempt will get through: a child was killed, or the database restarted or broke a deadlock."""
+    """Whether a retry should succeed: a child was killed, or the database restarted or broke a deadlock."""
     if isinstance(error, BrokenExecutor):
         return True
     if not isinstance(error, db.Error | psycopg.Error) or _is_disk_full(error):

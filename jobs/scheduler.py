@@ -1,4 +1,4 @@
-"""The clockwork: recovers lapsed jobs, refills the queues, fires schedules and purges old files.
+"""Recovers lapsed jobs, refills the queues, fires schedules and purges old files.
 
 Any number of schedulers may run at once.
 """
@@ -26,7 +26,7 @@ CHORES: dict[Callable[[], None], float] = {}
 
 
 def run() -> None:
-    # Apart, so that a slow bucket or mail server never delays recovery.
+    # In threads of their own, so that a slow bucket or mail server never delays recovery.
     for task, seconds in ((fire_schedules, 5), (follow_time_zone, 600), (purge, 600), *CHORES.items()):
         threading.Thread(target=repeat, args=(task, seconds), daemon=True).start()
     keep_recovering()

@@ -11,7 +11,7 @@ from jobs.models import Job
 
 logger = logging.getLogger(__name__)
 
-# The end is announced, so looks only show progress, and they take time from the job.
+# NOTIFY announces the end, so polling only shows progress.
 LOOK_SECONDS = 0.5
 
 # Sent each second. A command that runs without `serve` answers by restarting any private server that has died.

@@ -1,4 +1,4 @@
-"""The RQ worker, taught to hand back its part whenever the process doing the work is lost."""
+"""An RQ worker that requeues its part when the work-horse (the forked child) dies."""
 
 import gc
 import logging
@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 
 def _end_if_out_of_memory(failure: Any) -> None:
-    """Whoever waits for a thread that has died of it, even in Thread.start(), would wait for ever."""
+    """Exit on a MemoryError in any thread. Whoever waits for that thread, even in Thread.start(), would hang."""
     if issubclass(failure.exc_type, MemoryError):
         os._exit(1)
     logger.error("A job's thread or finaliser failed", exc_info=failure.exc_value)

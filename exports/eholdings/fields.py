@@ -20,7 +20,7 @@ class Field:
     about: str = ""
     # The value in FOLIO's own layout, where that differs.
     folio_value: Sql | None = None
-    # The choice among the additional fields that brings it along.
+    # The picker's additional field (tags, agreements or notes) that selects it.
     additional: str = ""
 
 

@@ -54,7 +54,7 @@ def describe_contents(format_name: str, *, as_supplied: bool, proxied: bool) -> 
 
 
 def _check_nothing_is_gone(selection: Selection) -> None:
-    """Or a saved export would go on succeeding, with nothing in its file."""
+    """Fail a saved export whose package, title or tag is gone. It would otherwise succeed with an empty file."""
     check_names(TitleSearch(selection.search))
     if gone := Package.objects.filter(pk__in=selection.packages, withdrawn=True).first():
         raise JobError(f"The package “{gone}” has been withdrawn. Choose the packages again.")

@@ -35,7 +35,7 @@ class Offer:
     ranges: list[Range]
     # The library's coverage statement.
     statement: str = ""
-    # The value and the trouble with it, for each that will not work as it goes out.
+    # Each exported value that will not work, with the reason.
     problems: list[tuple[str, str]] = field(default_factory=list)
 
 

@@ -17,7 +17,7 @@ _USUAL_IDENTIFIER = re.compile(r"(?!0000-0000)[0-9]{4}-[0-9]{3}[0-9X]|97[89](?:-
 _YEAR = re.compile(r"(?<![0-9])[12][0-9]{3}(?![0-9])")
 _FULL_TEXT = re.compile(r"full.?text|ebook|video|audio", re.IGNORECASE)
 
-# The value for a cell, and whether that says all that the cell did.
+# A cell's valid KBART value, and whether the conversion was lossless.
 Reading = tuple[str, bool]
 
 

@@ -10,7 +10,7 @@ from django.db.models import Max, QuerySet
 from holdings.identifiers import FIRST_ISBN
 from holdings.models import WHOLE_WORKS, Holding
 
-# The holdings that share a mark, as holdings.titles defines one: an identifier, or one vendor's title id.
+# The holdings that share an identifier or one vendor's title id. holdings.titles has the same rule in Python.
 _SHARING = f"""
     WITH chosen (id, own, fetched, type, source, key) AS ({{chosen}})
     SELECT array_agg(id) FROM chosen, unnest(own || fetched) identifier

@@ -1,4 +1,4 @@
-"""What one export is of. It is a job's parameters, as an object."""
+"""What an export covers: its job's parameters, as an object."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -24,7 +24,7 @@ class SelectionParams(TypedDict):
     as_supplied: NotRequired[bool]
     proxied: NotRequired[bool]
     one_file: NotRequired[bool]
-    # In place of the usual one.
+    # Overrides the job's generated description.
     description: NotRequired[str | None]
 
 
@@ -35,7 +35,7 @@ def _plain_name(package: Package, subject: str) -> str:
 @dataclass(frozen=True)
 class Selection:
     format: str
-    # None at all stands for every package, those loaded later too.
+    # Empty means every package, including those loaded later.
     packages: list[int]
     # One title of the only package, in place of a search.
     holding: int | None = None

@@ -111,7 +111,7 @@ def save_field_set(request: HttpRequest, picker: type[FieldSetForm] = FieldSetFo
         return _refuse(form, request)
     user = user_of(request)
     stored = form.replaces()
-    # The answer names the fields that it was asked about, so a set that changes meanwhile is asked about again.
+    # The confirmation carries a digest of the set, so it is asked for again if the set has changed meanwhile.
     if stored and stored.saved_by != user and request.POST.get("replace") != (seen := _digest(stored)):
         return render(request, "eholdings/picker.html", picker_context(form) | {"clash": stored, "seen": seen})
     return render(request, "eholdings/picker.html", picker_context(form, form.save(user)))

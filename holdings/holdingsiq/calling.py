@@ -20,7 +20,7 @@ LONGEST_OUTAGE_SECONDS = 120
 
 @dataclass(frozen=True)
 class Backoff:
-    """Pauses that grow, and that free the worker. Saving any other checkpoint starts them afresh."""
+    """Exponential backoff that frees the worker while it waits. Saving any other checkpoint resets it."""
 
     name: str
     first: float

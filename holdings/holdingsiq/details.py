@@ -44,11 +44,11 @@ def identifiers(title: Title, kinds: tuple[int, ...], forms: tuple[int, ...]) ->
 
 
 def package_fields(package: Package, *, has_holdings: bool, edited: list[str]) -> dict[str, Any]:
-    """What qualifies a field that a librarian has `edited` belongs to the vendor's value, and is blanked."""
+    """Fields of Package. The vendor's hidden reason and proxy inheritance are dropped where a librarian `edited`."""
     return {
         "package_type": package.package_type,
         "content_type": content_type(package),
-        # Only a sync unselects held titles: if they were selected again first, it would see nothing to put right.
+        # Only a sync may unselect a package with held titles. It would not notice the vendor reselecting them.
         "selected": package.is_selected or has_holdings,
         "hidden": package.visibility_data.is_hidden,
         "hidden_reason": "" if "hidden" in edited else package.visibility_data.reason,

@@ -16,8 +16,8 @@ from holdings.loading import Load, PackageName
 from holdings.loading.staging import staged_cell
 from holdings.models import Holding, Package
 
-# Which clues propose pairs, strongest first. Former titles share a title_id, so it starts with a
-# companion. Alone it comes last, because some lists number their rows with it.
+# The blocking keys that propose pairs, strongest first. Former titles share a title_id, so it is first
+# tried with an identifier. Alone it comes last, because some lists number their rows with it.
 PASSES = (
     ("title_id", "print_identifier"),
     ("title_id", "online_identifier"),
@@ -30,7 +30,7 @@ PASSES = (
 # A title_id such as 17 or T0017 may be no more than the number of its row.
 ROW_NUMBER = "[^0-9]*[0-9]{1,6}"
 # Whether a proposed pair is one title. A missing clue is null, so it neither agrees nor differs.
-# An own_ clue is one that no other title of the package has had, unlike the address of a whole platform.
+# An own_ column is set only if its value is unique in the package, which a platform's home page is not.
 IS_SAME_TITLE = """CASE
     WHEN old.print_identifier IN (new.print_identifier, new.online_identifier)
         OR old.online_identifier IN (new.print_identifier, new.online_identifier)
@@ -141,7 +141,7 @@ def _clues(cell: Callable[[str], str]) -> str:
 
 
 def _pairing(clues: tuple[str, ...]) -> str:
-    """Pair titles that alone have these clues."""
+    """SQL that pairs old and new titles for which these columns are equal, and unique on both sides."""
     names = ", ".join(clues)
     known = " AND ".join(f"{clue} IS NOT NULL" for clue in clues)
     return f"""

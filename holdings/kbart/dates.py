@@ -46,7 +46,7 @@ def read_date(typed: str, order: Callable[[], DateOrder | None], *, is_end: bool
 
 
 def _year_shown_as_date(iso: str) -> int | None:
-    """In a column of dates, the number 2005 shows as 27 June 1905. Real coverage tends to turn with the month."""
+    """In a column of dates, the number 2005 shows as 27 June 1905. A month's first or last day is taken as real."""
     if len(iso) < len("YYYY-MM-DD"):
         return None
     date = datetime.date.fromisoformat(iso)

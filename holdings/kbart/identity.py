@@ -14,7 +14,7 @@ from holdings.kbart.values import ROUNDED
 
 IDENTIFIERS = ("title_id", "print_identifier", "online_identifier")
 DESCRIPTION = ("first_author", "monograph_volume", "monograph_edition")
-# What many unrelated titles share. PostgreSQL reads this pattern too.
+# Filler that unrelated titles share: zeros, or a number that a spreadsheet rounded. SQL uses this pattern too.
 NO_IDENTITY = re.compile(f"[0-]+|{ROUNDED.pattern}", re.IGNORECASE)
 ISBN = re.compile(r"[0-9]{9}")
 

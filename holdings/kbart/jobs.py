@@ -113,5 +113,5 @@ class LoadKbart(JobKind[LoadParams]):
 
 
 def _has_findings(job: Job) -> bool:
-    """A discarded load keeps the result that it was held with, none of which came about."""
+    """False for a discarded load, whose stored result describes changes that were never made."""
     return job.is_completed or job.status == Status.WAITING

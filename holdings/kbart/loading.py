@@ -37,7 +37,7 @@ class Loading:
         self.staged = 0
         self.failed: list[str] = []
         self.last_row = ""
-        # Each with its number of rows. They are stored after any rollback, which would take their records along.
+        # Report files and their row counts. They are stored after any rollback, which would remove their JobFiles.
         self.reports: dict[Path, int] = {}
 
     def carry_out(self, step: Step) -> holds.Held | None:

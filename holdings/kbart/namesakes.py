@@ -1,4 +1,4 @@
-"""Part the rows that share a key, and so a name and a title_id, but whose ISSNs differ.
+"""Separate the rows that share a key, and so a name and a title_id, but whose ISSNs differ.
 
 The ISSNs are not simply part of the key, since one title's rows often give more or fewer of them.
 """

@@ -48,5 +48,5 @@ def pin_unfinished(params: LoadParams, package: Package) -> None:
 
 
 def _lock_name(params: LoadParams) -> None:
-    """So that a load submitted just as its package is created is pinned by one function or the other."""
+    """Serialises `pinned` and `pin_unfinished`, so that a load submitted as its package is created gets the id."""
     execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [_name_key(params)])

@@ -32,7 +32,7 @@ class Load:
         self.stage_packages(staging.stage_rows(self.table, rows))
 
     def stage_packages(self, packages: Iterable[PackageName]) -> None:
-        """Name packages, which only one without any rows needs."""
+        """Record the packages' names. `stage` does this, so call it only for a package with no rows."""
         names = {package_ref(name): name for name in map(staging.clean_name, packages)}
         if names:
             execute(

@@ -110,5 +110,5 @@ def create_packages(
 
 
 def _number(model: type[Provider | Package], new: Iterable[Provider | Package], offset: int) -> None:
-    """What comes from a file has no vendor's id, and is numbered after its own."""
+    """Number new providers or packages by their primary keys, since a file gives no vendor's ids."""
     model.objects.filter(pk__in=[each.pk for each in new]).update(number=Cast(F("id") + offset, CharField()))

@@ -79,7 +79,7 @@ class Packages:
         return self._found[file_name,]
 
     def _named(self, folio_id: str, name: str, provider: str) -> list[Package]:
-        """A vendor's id is the same everywhere. One that was assigned here may be another package's elsewhere."""
+        """A vendor's id is trusted alone. A local id needs the name too, since another installation may reuse it."""
         packages = self.by_id.values()
         numbered = [each for each in packages if each.folio_id == folio_id]
         named = [each for each in packages if each.name.casefold() == name.casefold()]
@@ -137,7 +137,7 @@ class Titles:
                 if (not among or each.package_id in among) and (fit := _fit(each, title_id, name, numbers, among)):
                     agreeing = sum(1 for ours, its in zip(details, each.details, strict=True) if ours and ours == its)
                     ranked[fit, agreeing, not each.withdrawn].add(each)
-        # The sum of a column that has one ISBN is that ISBN.
+        # A totals row can match a title: the sum of a column with one ISBN is that ISBN.
         label = row["Title Name"] or next(filter(None, row.cells.values()), "")
         if TOTAL.fullmatch(label) and not any(each.name == name for each in ranked.get(max(ranked, default=()), ())):
             raise NotFoundError("The row is a spreadsheet's total, not a title.")

@@ -33,7 +33,7 @@ def notes_to_save(cell: str, stored: list[Note], *, is_folios: bool) -> list[tup
     for text, note in given.items():
         if forms[text].isdisjoint(known):
             _check_lengths(note)
-            # Its time stands for a note, and no longer fits once anyone has edited the note here.
+            # The timestamp identifies the note. One edited here since the export has another, so it is not replaced.
             same = [each for each in editable if _milliseconds(each) == _milliseconds(note)]
             if len(same) > 1:
                 same = [each for each in same if each.title == note.title]

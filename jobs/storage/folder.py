@@ -51,7 +51,7 @@ class FolderStorage(FileSystemStorage):
     def remove(self, key: str) -> None:
         with _reported():
             self.delete(key)
-        if not key.startswith(UPLOADS):  # Which a put() may be about to move a file into.
+        if not key.startswith(UPLOADS):  # Uploads share one folder, which a put() may be about to use.
             with suppress(OSError):
                 Path(self.path(key)).parent.rmdir()
 

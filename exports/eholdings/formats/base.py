@@ -92,7 +92,7 @@ class Format:
         return False
 
     def titles_read(self, selection: Selection) -> int:
-        """About how many, with no counting where it would be quick anyway."""
+        """An upper bound on the titles to read. They are counted only if the export could be large."""
         most = selection.most_titles()
         return selection.count_titles() if most > self.quick_titles else most
 

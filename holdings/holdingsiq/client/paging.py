@@ -51,9 +51,9 @@ class Pager:
         return rows
 
     def _is_cut_short(self, start: int, rows: list[Row]) -> bool:
-        """The count cannot settle this: it may be missing, or be of resources and match by chance.
+        """Whether a short page is truncated, and not the last. The vendor's total may be missing or count resources.
 
-        Getting no next row proves nothing unless the same request gets the last one.
+        So ask for the row after it, and as a control for its last row: only the second should come.
         """
         if len(rows) >= self.size:
             return False

@@ -102,7 +102,7 @@ def _is_worth_following(status: Status, sync: Sync) -> bool:
         return not _is_stuck(status)
     if status.state != State.COMPLETED or not status.created:
         return False
-    # There is nothing to learn from one that a sync has already used.
+    # Reuse only a recent snapshot that no sync has loaded.
     is_new = not last or status.created > last
     return is_new and abs(timezone.now() - status.created) < timedelta(minutes=settings.HOLDINGSIQ_REUSE_MINUTES)
 
@@ -127,7 +127,7 @@ def await_snapshot(sync: Sync) -> None:
 
 
 def _is_the_one_replaced(status: Status, sync: Sync) -> bool:
-    """The old status may linger. An unchanged time is believed only if both snapshots could be of the same second."""
+    """Whether the status is still the old snapshot's. Two made in the same second have the same timestamp."""
     if not status.created or status.stamp != sync.state.replaces:
         return False
     is_earlier = status.created < sync.run.job.created_at.replace(microsecond=0)

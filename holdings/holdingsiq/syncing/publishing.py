@@ -72,7 +72,7 @@ class OverlapError(BadDownloadError):
 
 
 def _check_overlap(sync: Sync, comparison: Comparison) -> None:
-    """A row on two pages is a fault, unless a download with other pages repeats the very same rows."""
+    """A row on two pages means a paging fault, unless a retry with another page size has the same duplicates."""
     if not comparison.duplicates:
         return
     size, digest, across_pages = sync.state.page_size, sha256(), False

@@ -26,7 +26,7 @@ class State:
     created: str = ""
     total: int | None = None
     replaces: str = ""  # `created` of the classic snapshot that our request destroys
-    previous: str = ""  # the loaded transaction, for as long as a delta from it is the plan
+    previous: str = ""  # the transaction that the delta starts from; blank for a full load
     delta: str = ""
     delta_total: int | None = None
     rows: int = 0
