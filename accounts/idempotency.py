@@ -14,7 +14,7 @@ from django.middleware.csrf import CSRF_TOKEN_LENGTH
 
 from accounts.models import AnsweredRequest
 from accounts.roles import user_of
-from common.bulk import execute, fetch
+from common.bulk import advisory_lock, fetch
 from common.editing import SEEN
 from common.middleware import is_api, refusal
 
@@ -44,14 +44,14 @@ class IdempotencyMiddleware:
     def _once(self, request: HttpRequest, key: str, fingerprint: str) -> HttpResponse:
         """The answer commits together with what the request did. A simultaneous repeat waits for both."""
         user, from_script = user_of(request), is_api(request)
-        _lock(f"request {user.pk} {key}")
+        advisory_lock(f"request {user.pk} {key}")
         if answer := AnsweredRequest.objects.filter(user=user, key=key).first():
             if answer.fingerprint != fingerprint:
                 return refusal(request, "That Idempotency-Key was used for a different request.", 409)
             return _replay(request, answer)
         if not from_script and SEEN in request.POST:
             # Serialises saves of one page. Two at once would both pass the stale check of `common.editing`.
-            _lock(f"edit {request.path}")
+            advisory_lock(f"edit {request.path}")
         response = self.get_response(request)
         # A page's 4xx is not rolled back: it may have counted requests to a vendor, for example.
         if response.status_code >= (400 if from_script else 500):
@@ -60,10 +60,6 @@ class IdempotencyMiddleware:
             answer = AnsweredRequest(user=user, key=key, fingerprint=fingerprint)
             _keep(answer, request, response)
         return response
-
-
-def _lock(name: str) -> None:
-    execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
 
 
 def _has_written() -> bool:

@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRefresh
 
-from accounts import arrival
+from accounts import after_sign_in
 from accounts.models import Role, Token
 from accounts.roles import refuse_below
 from common.middleware import is_api, refusal
@@ -39,7 +39,7 @@ class AccessMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        return self.get_response(request) if is_api(request) else arrival.answer(request, self.get_response)
+        return self.get_response(request) if is_api(request) else after_sign_in.answer(request, self.get_response)
 
     def process_view(self, request: HttpRequest, view: Callable[..., Any], *_: Any) -> HttpResponse | None:
         if getattr(view, "is_public", False):

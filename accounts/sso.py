@@ -15,7 +15,7 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from joserfc.errors import JoseError
 
-from accounts import arrival, audit
+from accounts import after_sign_in, audit
 from accounts.models import User
 from accounts.roles import public
 from common.middleware import refusal
@@ -45,17 +45,17 @@ def finish(request: HttpRequest) -> HttpResponse:
         # Users are matched by issuer and subject, since many providers let a person choose a name or email.
         subject = f"{identity['iss']} {identity['sub']}"
         user = User.objects.filter(sso_subject=subject).first()
-        claims = {**identity, **_user_info(provider, token, is_needed=not (user or _wished_name(identity)))}
+        claims = {**identity, **_user_info(provider, token, is_needed=not (user or _preferred_username(identity)))}
     except (AuthlibBaseError, JoseError, OSError, KeyError, ValueError) as error:
         return _failed(request, error)
-    user = user or _newcomer(subject, claims)
+    user = user or _create_user(subject, claims)
     if not user.is_active:
         return refusal(request, "Your account may not sign in. Ask an admin.", 403)
     user.name, user.email = user.name or _text(claims, "name"), user.email or _text(claims, "email")
     user.save(update_fields=["name", "email"])
     destination = request.session.pop("after_sso", "")
     login(request, user, "django.contrib.auth.backends.ModelBackend")
-    return arrival.expect(redirect(destination if destination.startswith("/") else "home"))
+    return after_sign_in.remember(redirect(destination if destination.startswith("/") else "home"))
 
 
 def _provider() -> Any:
@@ -90,14 +90,14 @@ def _text(claims: dict[str, Any], name: str) -> str:
     return storable(str(claims.get(name) or ""))[:200]
 
 
-def _wished_name(claims: dict[str, Any]) -> str:
-    wishes = (User.normalize_username(_text(claims, name)) for name in ("preferred_username", "email", "name"))
-    return next(filter(None, (re.sub(r"[^\w.@+-]", "", wish)[:140] for wish in wishes)), "")
+def _preferred_username(claims: dict[str, Any]) -> str:
+    candidates = (User.normalize_username(_text(claims, name)) for name in ("preferred_username", "email", "name"))
+    return next(filter(None, (re.sub(r"[^\w.@+-]", "", wanted)[:140] for wanted in candidates)), "")
 
 
-def _newcomer(subject: str, claims: dict[str, Any]) -> User:
-    wish = _wished_name(claims) or "user"
-    names = (wish if number == 1 else f"{wish}-{number}" for number in count(1))
+def _create_user(subject: str, claims: dict[str, Any]) -> User:
+    wanted = _preferred_username(claims) or "user"
+    names = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
     username = next(name for name in names if not User.objects.named(name).exists())
     user = User(username=username, sso_subject=subject)
     user.set_unusable_password()

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from accounts import arrival, audit, throttle, tokens
+from accounts import after_sign_in, audit, throttle, tokens
 from accounts.forms import TokenForm, UserForm
 from accounts.models import User, caseless
 from accounts.roles import Role, public, requires, user_of
@@ -24,7 +24,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
         template_name="accounts/sign_in.html", extra_context=context, redirect_authenticated_user=True
     )
     response: HttpResponse = view(request)  # type: ignore[assignment]
-    return arrival.expect(response) if request.method == "POST" and "Location" in response else response
+    return after_sign_in.remember(response) if request.method == "POST" and "Location" in response else response
 
 
 sign_out = public(LogoutView.as_view())

@@ -58,6 +58,11 @@ def execute(sql: str, params: Any = None) -> int:
         return int(cursor.rowcount)
 
 
+def advisory_lock(name: str) -> None:
+    """Wait for the lock of this name, and hold it until the transaction ends."""
+    execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
+
+
 @contextmanager
 def using_indexes() -> Iterator[None]:
     """Statements in this block use an index if they can.

@@ -99,7 +99,7 @@ class JobCommand(BaseCommand):
         try:
             if folder:
                 folder.mkdir(parents=True, exist_ok=True)
-            job = self._see_through(options)
+            job = self._submit_and_wait(options)
             files = self.hand_over(job, folder)
         except (InputError, OSError) as error:
             raise CommandError(error) from error
@@ -109,7 +109,7 @@ class JobCommand(BaseCommand):
         if status := EXIT_STATUS.get(job.status, 1):
             sys.exit(status)
 
-    def _see_through(self, options: dict[str, Any]) -> Job:
+    def _submit_and_wait(self, options: dict[str, Any]) -> Job:
         # Ctrl-C may come after the job is saved but before submit() returns. post_save gives the id to cancel.
         ids: list[int] = []
         post_save.connect(note := lambda instance, **_: ids.append(instance.pk), Job)

@@ -76,7 +76,7 @@ def send_due() -> None:
         logger.warning("Redis cannot be reached, so jobs wait until it can: %s", error)
 
 
-def withdraw(part: Part) -> None:
+def dequeue(part: Part) -> None:
     """Remove a part from the RQ queue, after a worker has claimed it directly."""
     with suppress(RedisError):
         waiting = queue(LARGE if part.job.is_large else SMALL)

@@ -4,7 +4,7 @@ from contextvars import ContextVar
 current_job: ContextVar[int | None] = ContextVar("current_job", default=None)
 
 
-class JobFilter(logging.Filter):
+class AddJobId(logging.Filter):
     """Puts the running job's id on every log line, whichever module writes it."""
 
     def filter(self, record: logging.LogRecord) -> bool:

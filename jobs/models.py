@@ -140,6 +140,10 @@ class Job(models.Model):
     def type(self) -> declarations.Declaration:
         return declarations.get(self.kind)
 
+    def dated_name(self, ending: str) -> str:
+        """A file name that opens with the time of submission; see TIME_IN_NAME."""
+        return f"{timezone.localtime(self.created_at):%Y_%m_%d_%H_%M_%S}_{ending}"
+
     @property
     def total(self) -> int:
         return sum(self.counts.values())

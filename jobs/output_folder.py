@@ -19,7 +19,7 @@ def copy(job: Job, folder: Path) -> list[Path]:
             with draft.open("wb") as out:
                 out.writelines(storage.backend().chunks(file.key))
         with transaction.atomic():
-            bulk.execute("SELECT pg_advisory_xact_lock(hashtext('kbapp output folders'))")
+            bulk.advisory_lock("output folders")
             targets = _targets(job, folder, drafts)
             return [draft.replace(target) for draft, target in zip(drafts.values(), targets, strict=True)]
     finally:

@@ -47,7 +47,7 @@ def _claim_following(job: Job, delivery: str) -> Part | None:
         # Workers often finish together, and the other may get the first.
         for part_id in dispatch.due().filter(job=job).values_list("pk", flat=True):
             if part := lifecycle.claim(part_id, delivery):
-                dispatch.withdraw(part)
+                dispatch.dequeue(part)
                 return part
     return None
 
@@ -82,7 +82,7 @@ def _attempt(part: Part, heartbeat: lease.Heartbeat) -> Interruption | InputErro
     except (Interruption, InputError) as interruption:
         return interruption
     except Exception as error:
-        if _is_passing(error):
+        if _is_transient(error):
             raise
         logger.exception("%s failed", part)
         if _is_disk_full(error):
@@ -132,7 +132,7 @@ def _finish(job: Job, part: Part) -> None:
         try:
             kinds.of(job).clean_up(job)
         except Exception as error:
-            if _is_passing(error):
+            if _is_transient(error):
                 raise
             logger.exception("%s could not clean up", job)
     with transaction.atomic():
@@ -179,7 +179,7 @@ def _is_disk_full(error: BaseException) -> bool:
     )
 
 
-def _is_passing(error: Exception) -> bool:
+def _is_transient(error: Exception) -> bool:
     """Whether a retry should succeed: a child was killed, or the database restarted or broke a deadlock."""
     if isinstance(error, BrokenExecutor):
         return True

@@ -12,7 +12,7 @@ from jobs.models import Job
 logger = logging.getLogger(__name__)
 
 # NOTIFY announces the end, so polling only shows progress.
-LOOK_SECONDS = 0.5
+POLL_SECONDS = 0.5
 
 # Sent each second. A command that runs without `serve` answers by restarting any private server that has died.
 still_waiting = Signal()
@@ -32,13 +32,13 @@ def wait(job: Job, watch: Callable[[Job], object] = id) -> Job:
             watch(job)
             connection.ensure_connection()
             with connection.wrap_database_errors:
-                list(connection.connection.notifies(timeout=LOOK_SECONDS, stop_after=1))
+                list(connection.connection.notifies(timeout=POLL_SECONDS, stop_after=1))
         except (InterfaceError, OperationalError):
             if reachable:
                 logger.warning("The database cannot be reached. %s will go on when it can.", job)
             reachable = False
             connection.close()
-            time.sleep(LOOK_SECONDS)
+            time.sleep(POLL_SECONDS)
         if time.monotonic() - signalled > 1:
             still_waiting.send(Job)
             signalled = time.monotonic()

@@ -94,8 +94,8 @@ class ExportOverlap(JobKind[OverlapParams]):
 
     def run(self, run: Run[OverlapParams]) -> None:
         package = Package.objects.get(pk=run.params["package"])
-        submitted = timezone.localtime(run.job.created_at)
-        overlap = Overlap(package, list(Package.objects.filter(pk__in=run.params["kept"])), submitted.date())
+        today = timezone.localdate(run.job.created_at)
+        overlap = Overlap(package, list(Package.objects.filter(pk__in=run.params["kept"])), today)
         ids = {verdict: array("q") for verdict in Verdict}
 
         def rows() -> Iterator[tuple[str, ...]]:
@@ -111,7 +111,7 @@ class ExportOverlap(JobKind[OverlapParams]):
             raise JobError(f"The package “{gone}” has been withdrawn. Choose the packages again.")
         compared = fingerprint(run.params)  # first, so that a change during the run outdates the report
         run.progress(done=0, total=package.title_count)
-        with run.file(f"{submitted:%Y_%m_%d_%H_%M_%S}_{file_name_part(package.name)}_overlap.csv") as file:
+        with run.file(run.job.dated_name(f"{file_name_part(package.name)}_overlap.csv")) as file:
             file.rows = write_csv(file.out, HEADINGS, rows())
         with run.step() as step:
             StoredVerdict.objects.filter(job__params=run.params, job__lt=run.job.pk).delete()

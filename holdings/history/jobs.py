@@ -1,8 +1,6 @@
 from dataclasses import asdict
 from typing import Any, TypedDict
 
-from django.utils import timezone
-
 from accounts.models import Role, User
 from common.text import words
 from holdings.change_report import write_changes
@@ -60,7 +58,7 @@ class ExportTitleChanges(JobKind[HistoryParams]):
         count = history.count()
         run.progress(total=count)
         ending = "syncchanges" if history.by == "syncs" else "titlechanges"
-        with run.file(f"{timezone.localtime(run.job.created_at):%Y_%m_%d_%H_%M_%S}_{ending}.csv") as file:
+        with run.file(run.job.dated_name(f"{ending}.csv")) as file:
             file.rows = write_changes(file.out, history.changes(), run.progress)
             file.rows += (renamed := renaming.write_rows(file.out, history.renamings()))
         with run.step() as step:

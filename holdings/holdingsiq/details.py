@@ -10,12 +10,12 @@ from holdings.forms.customising import CONTENT_TYPES
 from holdings.holdingsiq.client.catalogue import Embargo, Package, Range, Title
 from holdings.holdingsiq.client.rows import OPEN_END
 from holdings.loading import PackageName, SourceRow
-from holdings.models import HoldingDetails
+from holdings.models import WHOLE_WORKS, HoldingDetails, ResourceType
 
 ISSN, ISBN = 0, 1
 PRINT, ONLINE = 1, 2
 
-_MONOGRAPHS = {"book", "audiobook", "streamingaudio", "streamingvideo", "thesisdissertation"}
+_MONOGRAPHS = {kind.value for kind in ResourceType if kind.label in WHOLE_WORKS}
 _CONTENT_TYPES = {re.sub("[ -]", "", name).lower(): name for name in CONTENT_TYPES}
 
 

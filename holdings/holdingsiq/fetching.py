@@ -50,7 +50,7 @@ class _Fetch:
     package_id: int
 
     def carry_out(self) -> None:
-        self._mind_quota()
+        self._check_quota()
         described = catalogue.package(self.http, self.provider_id, self.package_id)
         if "after" not in self.run.checkpoint:
             name = str(self.provider_id), described.vendor_name, str(self.package_id), described.package_name
@@ -96,7 +96,7 @@ class _Fetch:
             step.checkpoint = {"place": self.place, "after": "", "done": 0}
 
     def _list_page(self, load: Load, name: PackageName) -> None:
-        self._mind_quota()
+        self._check_quota()
         page = self.run.checkpoint.get("page", 1)
         try:
             total, titles = catalogue.package_titles(self.http, self.provider_id, self.package_id, page)
@@ -114,7 +114,7 @@ class _Fetch:
     def _fetch_details(self, package: Package, held_by_key: dict[str, bool]) -> None:
         done, keys = self.run.checkpoint["done"], list(held_by_key)
         self.run.progress(done, package.title_count, f"Fetching details of {package}")
-        self._mind_quota()
+        self._check_quota()
         with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
             titles = zip(keys, pool.map(self._title, keys), strict=True)
             fetched = {key: details.holding_details(title, held=held_by_key[key]) for key, title in titles if title}
@@ -132,7 +132,7 @@ class _Fetch:
             return None
         return title if title.customer_resources_list else None
 
-    def _mind_quota(self) -> None:
+    def _check_quota(self) -> None:
         self.connection.count_requests(self.http.take_request_count())
         if self.connection.requests_today >= self.connection.daily_quota * SHARE_OF_QUOTA:
             raise QuotaSpentError("The last tenth of today's requests is kept for syncs and searches.")

@@ -1,7 +1,6 @@
 from typing import Any, TypedDict
 
 from django.http import HttpRequest
-from django.utils import timezone
 
 from accounts.models import Role, User
 from common.paging import paginate
@@ -134,7 +133,7 @@ class ExportDifferences(JobKind[DifferencesParams]):
         if run.job.counts:
             return
         count = 0
-        with run.file(f"{timezone.localtime(run.job.created_at):%Y_%m_%d_%H_%M_%S}_differences.csv") as file:
+        with run.file(run.job.dated_name("differences.csv")) as file:
             writer = CsvWriter(file.out)
             writer.write_row(differences.REPORT_HEADINGS)
             for count, row in enumerate(differences.report_rows(run.params["package"]), 1):

@@ -20,12 +20,12 @@ ISBN = re.compile(r"[0-9]{9}")
 
 
 def title_keys(columns: Mapping[str, Sequence[str]]) -> Iterator[str]:
-    identifiers = (_telling(columns[name]) for name in IDENTIFIERS)
+    identifiers = (_without_filler(columns[name]) for name in IDENTIFIERS)
     others = (columns[name] for name in ("title_url", *DESCRIPTION))
     return map(_title_key, columns["publication_title"], *identifiers, *others)
 
 
-def _telling(cells: Sequence[str]) -> Sequence[str]:
+def _without_filler(cells: Sequence[str]) -> Sequence[str]:
     useless = set(filter(NO_IDENTITY.fullmatch, set(cells)))
     return ["" if cell in useless else cell for cell in cells] if useless else cells
 

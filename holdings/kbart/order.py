@@ -3,7 +3,7 @@
 A load names its package by id. Only while the package does not exist yet do its loads go by its name.
 """
 
-from common.bulk import execute
+from common.bulk import advisory_lock
 from holdings.jobs import package_key
 from holdings.kbart.params import LoadParams
 from holdings.loading import package_named
@@ -49,4 +49,4 @@ def pin_unfinished(params: LoadParams, package: Package) -> None:
 
 def _lock_name(params: LoadParams) -> None:
     """Serialises `pinned` and `pin_unfinished`, so that a load submitted as its package is created gets the id."""
-    execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [_name_key(params)])
+    advisory_lock(_name_key(params))

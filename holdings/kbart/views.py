@@ -20,7 +20,7 @@ def load(request: HttpRequest) -> HttpResponse:
     form = LoadForm(request.POST, request.FILES) if request.method == "POST" else LoadForm()
     package = None
     if is_id(package_id := request.GET.get("package", "")):
-        package = get_object_or_404(Package, pk=package_id[:20], provider__source=None)
+        package = get_object_or_404(Package, pk=package_id, provider__source=None)
         for name, value in (("provider", package.provider.name), ("package", package.name)):
             form.fields[name] = forms.CharField(initial=value, disabled=True, strip=False)
     if form.is_valid():

@@ -155,7 +155,7 @@ class Titles:
 def _fit(holding: Candidate, title_id: str, name: str, numbers: frozenset[int], packages: set[int]) -> int:
     """How many of the id, the name and the ISSN or ISBN agree, or 0 if it is another title."""
     same_id, same_name = bool(title_id) and title_id == holding.title_id, bool(name) and name == holding.name
-    ours, its = _telling(numbers), _telling(holding.numbers)
+    ours, its = _without_series_issns(numbers), _without_series_issns(holding.numbers)
     same_number = bool(ours & its)
     if same_id and holding.is_vendors and packages:
         is_same = True
@@ -169,7 +169,7 @@ def _fit(holding: Candidate, title_id: str, name: str, numbers: frozenset[int], 
     return is_same * (same_id + same_name + same_number)
 
 
-def _telling(numbers: frozenset[int]) -> frozenset[int]:
+def _without_series_issns(numbers: frozenset[int]) -> frozenset[int]:
     """An ISSN on a book is that of its series."""
     return frozenset(number for number in numbers if number >= FIRST_ISBN) or numbers
 

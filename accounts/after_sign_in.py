@@ -10,7 +10,7 @@ from django.shortcuts import render
 DESTINATION = "destination_after_sign_in"
 
 
-def expect(redirect: HttpResponse) -> HttpResponse:
+def remember(redirect: HttpResponse) -> HttpResponse:
     """Remember in a cookie where the sign-in redirects to."""
     if (path := urlsplit(redirect["Location"]).path) != "/":
         redirect.set_cookie(DESTINATION, quote(unquote(path)), max_age=60, httponly=True, samesite="Lax")
