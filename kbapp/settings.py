@@ -90,7 +90,7 @@ TEMPLATES = [
         "DIRS": [_top / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["common.tags", "django.contrib.humanize.templatetags.humanize"],
+            "builtins": ["common.lists", "common.tags", "django.contrib.humanize.templatetags.humanize"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
