@@ -16,9 +16,9 @@ import psutil
 
 from benchmarks.table import HEADER
 
-# In this order each finds the data that it needs already there. Any other benchmark runs only when it is named.
+# In this order each finds the data that it needs already there.
 DEFAULT = """
-    import_authorities linking heading_change import_bibs marc_scan marc_export
+    import_authorities linking heading_change import_bibs marc_scan edit_bibs edit_against_catmandu marc_export
     kbart_load kbart_load_large package_export package_export_other_formats package_export_click
     change_streams change_streams_marc overlap_export small_packages holdings_sync sync_interfaces
     sources_unchanged source_large_file
@@ -27,6 +27,14 @@ DEFAULT = """
     authority_reports import_interfaces instance_load import_untuned import_against_catmandu
     match_on_local_field undo_large
 """.split()  # noqa: SIM905 (a line for each stage reads better than a line for each name)
+# These run only when they are named.
+LONG = [
+    "edit_all_bibs",
+    "linking_full",
+    "marc_export_full",
+    "marc_scan_full",
+    "writing_beside_streams",
+]
 
 
 def main() -> int:

@@ -205,7 +205,7 @@ class Bench:
         return measured.seconds
 
     def report(self, work: str, interface: str, size: int, measured: Measured | float, **against: float | None) -> None:
-        """Add a row. `against` is its baseline, target and floor, named as in `Row`."""
+        """Add a row. `against` is its baseline and target, named as in `Row`."""
         measured = measured if isinstance(measured, Measured) else Measured(measured)
         self.rows.append(Row(work, interface, size, measured.seconds, measured.peak_mb, **against))
         print(self.rows[-1], file=sys.stderr, flush=True)

@@ -78,7 +78,7 @@ def holdings_sync(bench: Bench) -> None:
     with simulator:
         loaded = reports.prepare_transaction()
         first = bench.run(COMMAND, ways, method="Full transaction", added=size)
-        bench.report("First holdings load", COMMAND, size, first, baseline=baseline, time_at_most=5, floor=8)
+        bench.report("First holdings load", COMMAND, size, first, baseline=baseline, time_at_most=5)
         listed = "/title-changes/?new_packages=on"
         changes = [listed, f"{listed}&connection={connection.pk}", "/api/sync-changes"]
         searches = [f"{listed}&q={word}" for word in ("journal", "of", "xylophone", "0028-0836")]

@@ -66,7 +66,7 @@ def package_export(bench: Bench) -> None:
     bulk.execute("VACUUM ANALYZE holdings_holding")  # So that autovacuum slows neither side.
     for size, interface in each_interface(bench.size):
         against = {"baseline": _baseline(bench, packages[size])}
-        against |= {} if size == SMALL else {"time_at_most": 3, "floor": 4}
+        against |= {} if size == SMALL else {"time_at_most": 3}
         measured = bench.run(interface, _exporting(bench, packages[size]), exported=size)
         bench.report("Export all fields as CSV", interface, size, measured, **against)
         discard_files(measured.job)

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 HEADER = """\
-| Work | Through | Size | Seconds | Baseline | Ratio | Target | Floor | Peak MB |
-| --- | --- | ---: | ---: | ---: | ---: | --- | --- | ---: |"""
+| Work | Through | Size | Seconds | Baseline | Ratio | Target | Peak MB |
+| --- | --- | ---: | ---: | ---: | ---: | --- | ---: |"""
 MOST_MB = 250
 
 
 @dataclass
 class Row:
-    """`baseline` is its seconds for the same size. There is at most one target, and `floor` is in the same unit."""
+    """`baseline` is its seconds for the same size. There is at most one target."""
 
     work: str
     interface: str
@@ -21,7 +21,6 @@ class Row:
     time_at_most: float | None = None
     rate_at_least: float | None = None
     seconds_at_most: float | None = None
-    floor: float | None = None
 
     def __str__(self) -> str:
         cells = [
@@ -31,8 +30,7 @@ class Row:
             _seconds(self.seconds),
             _seconds(self.baseline) if self.baseline else "",
             self._ratio(),
-            self._verdict(self.time_at_most or self.rate_at_least or self.seconds_at_most),
-            self._verdict(self.floor),
+            self._verdict(),
             _marked(f"{self.peak_mb:.0f}", self.peak_mb <= MOST_MB) if self.peak_mb else "",
         ]
         return f"| {' | '.join(cells)} |"
@@ -43,8 +41,8 @@ class Row:
         times = self.seconds / self.baseline
         return f"{1 / times:.2f}× rate" if self.rate_at_least else f"{times:.2f}× time"
 
-    def _verdict(self, limit: float | None) -> str:
-        if not limit:
+    def _verdict(self) -> str:
+        if not (limit := self.time_at_most or self.rate_at_least or self.seconds_at_most):
             return ""
         if self.seconds_at_most:
             return _marked(f"≤ {limit} s", self.seconds <= limit)
