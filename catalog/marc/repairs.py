@@ -28,6 +28,9 @@ def repair(record: Record, repairs: list[str], *, undo_double_encoding: bool) ->
     if not record.fields:
         raise MalformedRecordError("The record has no fields.")
     leader = _leader(record.leader, repairs)
+    if leader[6] == " " and record.first("245"):
+        leader = f"{leader[:6]}a{leader[7:]}"
+        repairs.append("Leader/06 was blank. Only a bib has a 245, so it was set to “a”.")
     fields = record.fields
     if undone := encodings.decoded_again(fields):
         if undo_double_encoding:

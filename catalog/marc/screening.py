@@ -86,6 +86,7 @@ class _Run:
         sound &= self._reads(self.starts, 5, self.sizes) & self._reads(self.starts + 12, 5, self.bases)
         for place in _LEADER_CODES:
             sound &= _INDICATOR[self._at(self.starts + place)]
+        sound &= self._at(self.starts + 6) != ord(" ")
         for place, character in _LEADER_CONSTANTS.items():
             sound &= self._at(self.starts + place) == ord(character)
         return sound

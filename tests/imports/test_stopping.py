@@ -92,6 +92,16 @@ def test_a_file_of_broken_records_stops_at_the_limit(work, monkeypatch):
     assert job.error.startswith("More than 3 records could not be read, so the import stopped after record 6 of 1,002.")
 
 
+def test_a_blank_type_of_record_is_a_bib_only_with_a_title():
+    records = [bib("245 10$aEmma"), bib("100 1 $aAusten, Jane")]
+    for record in records:
+        record.leader = f"{record.leader[:6]} {record.leader[7:]}"
+    assert [(entry.outcome, entry.record_type) for entry in log_of(run_import(records))] == [
+        ("created", "bib"),
+        ("failed", ""),
+    ]
+
+
 def test_an_unknown_type_of_record_is_not_taken_for_a_bib():
     odd = bib("245 10$aEmma")
     odd.leader = f"{odd.leader[:6]}9{odd.leader[7:]}"
