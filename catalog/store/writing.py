@@ -19,7 +19,7 @@ from catalog.store.preparation import (
     CHUNK_SIZE,
     Plan,
     Prepared,
-    content_digest,
+    bare_digest,
     prepare,
     prepare_all,
     prepare_for_removal,
@@ -82,12 +82,12 @@ def _prepare_again(change: Change, plan: Plan) -> None:
 
 
 def prepare_stored(sources: Sequence[tuple[str, bytes]], plan: Plan) -> list[Prepared]:
-    """Takes each record's type and stored form."""
+    """Takes the type and stored form of records that are in the catalogue, and so keep their UUIDs."""
     prepared = []
     for record_type, group in groupby(sources, itemgetter(0)):
-        for some in batched((data for _, data in group), CHUNK_SIZE):
+        for some in batched((stored.remove_identifiers(data) for _, data in group), CHUNK_SIZE):
             prepared += prepare_all(
-                [(stored.decode(each), each, content_digest(each)) for each in some], plan, record_type
+                [(stored.decode(each), each, bare_digest(each)) for each in some], plan, record_type
             )
     return prepared
 

@@ -18,7 +18,7 @@ from catalog.store import lookups
 from common.bulk import batched
 from jobs.run import Step
 
-PART_SIZE = 1_000
+PART_SIZE = 2_000
 DECISIONS_NAMED = 20
 REMOVED = "The {} created it, so it was removed."
 ALREADY = "It is already as it was before the {}."
