@@ -84,7 +84,7 @@ def test_a_failure_is_dismissed_for_one_person_until_it_happens_again(work, clie
 
 def test_the_demos_tour_sends_each_role_only_where_it_may_go(client_for, staff, librarian, admin, monkeypatch):
     monkeypatch.setitem(slots.templates, "home_tour", ["kbapp/tour.html"])
-    for user, count in ((staff, 5), (librarian, 8), (admin, 12)):
+    for user, count in ((staff, 5), (librarian, 8), (admin, 13)):
         client = client_for(user)
         links = html.fromstring(client.get("/").text).xpath("//details//a/@href")
         assert [client.get(link).status_code for link in links] == [200] * count

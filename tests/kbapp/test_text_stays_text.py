@@ -28,7 +28,8 @@ def crawl(browser):
         seen.add(key)
         response = browser.get(url, follow=True)
         assert response.status_code in (200, 400), url  # Some buttons need what a form beside them holds.
-        page = lxml.html.fromstring(response.text) if "html" in response["Content-Type"] and response.text else None
+        has_markup = "html" in response["Content-Type"] and response.text.strip()
+        page = lxml.html.fromstring(response.text) if has_markup else None
         if page is not None:
             waiting += [urljoin(url, link) for link in page.xpath("//a/@href | //@hx-get")]
         yield url, response, page

@@ -145,10 +145,12 @@ def test_edits_as_cataloguers_type_them():
 
 def test_the_default_profile_uses_only_safe_numbers():
     match = STOCK[DEFAULT].match
-    ours, theirs = ["999 ff $s", "999 ff $i"], ["035 $a", "003+001"]
-    assert [each.label for each in match.criteria_for("bib")] == ours + theirs
+    ours, own, shared = ["999 ff $s", "999 ff $i"], ["003+001", "001 with no 003"], ["035 $a", "035 $a"]
+    as_035 = [f"{label} against stored 035 $a" for label in own]
+    former = ["035 $z against stored 035 $a", "035 $a against stored 035 $z"]
+    assert [each.label for each in match.criteria_for("bib")] == ours + own + as_035 + shared + former
     for_deletes = [each.label for each in match.criteria_for("authority") if each.deletes]
-    assert for_deletes == [*ours, "010 $a", *theirs]
+    assert for_deletes == [*ours, "010 $a", *own, *shared]
 
 
 def test_a_profile_survives_json_and_pickle():
