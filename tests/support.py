@@ -55,6 +55,8 @@ def empty_database():
     deletes = "".join(f'DELETE FROM "{name}";' for name in tables)
     with connection.cursor() as cursor:
         cursor.execute(f"SET session_replication_role = replica; {deletes} RESET ALL")
+        # Scans walk ranges of ids, so a test with tiny batches would crawl through every earlier test's.
+        cursor.execute("SELECT setval(pg_get_serial_sequence('catalog_record', 'id'), 1, false)")
     shutil.rmtree(home.FILES)
     home.create()
 
