@@ -30,7 +30,7 @@ class Heading(models.Model):
     # The whole heading's filing key, and the length of the shortest start of it that a new authority could claim.
     key = models.TextField(db_collation="C")
     stem = models.SmallIntegerField()
-    # It would need review, but no bib has it.
+    # The heading needs review, but is hidden because no bib has it.
     dormant = models.BooleanField(db_default=False)
     # The rest are explained in `states.Link`.
     state = models.SmallIntegerField(choices=State)

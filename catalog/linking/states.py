@@ -48,7 +48,7 @@ class Link(Struct, frozen=True, gc=False):
 
     @property
     def only_candidate(self) -> int | None:
-        """The one successor known so far may be the wrong half of a split."""
+        """The single candidate, except after a split, whose other successors may not be loaded yet."""
         return None if self.others or self.state == State.SPLIT else self.authority_id
 
     @property

@@ -30,7 +30,7 @@ _SUPERSEDED = (State.OUT_OF_DATE, State.FORMER, State.SEE_FROM, State.TYPE_CHANG
 
 
 def correct_incoming(bibs: Bibs, plan: Plan, write_identifiers: bool, is_protected: FieldTest) -> dict[int, Prepared]:
-    """Replacements, by position, for bibs given with the id of the record that each would update. Writes nothing."""
+    """Corrected bibs by position, unwritten. Each bib is given with the id of the record that it would update."""
     if not bibs:
         return {}
     records: dict[int, Record] = {}
@@ -43,7 +43,7 @@ def correct_incoming(bibs: Bibs, plan: Plan, write_identifiers: bool, is_protect
     def is_stored_and_protected(number: int, tag: str, content: str) -> bool:
         return is_protected(tag, content) and is_stored(number, tag, content)
 
-    # A field that the stored bib has already was held back from its correction, and still is.
+    # If the stored bib has the same field, a correction spared it earlier. Spare it again.
     corrections, with_authority = _old_headings(bibs)
     for number, targets in corrections.items():
         arriving = stored.decode(bibs[number][1].data)
@@ -71,7 +71,7 @@ def correct_incoming(bibs: Bibs, plan: Plan, write_identifiers: bool, is_protect
 
 @transaction.atomic
 def make_identifiers_due(job_id: int) -> None:
-    """A job's bibs could not gain a $0 on the way in for the authorities that came with them, or after them."""
+    """Queue the $0s that a job's bibs missed because their authorities came later in the same file."""
     store.lock_catalog()
     statement = f"""
         WITH written (id) AS (SELECT record_id FROM {JOB_WRITES} AS writes WHERE job_id = %s)
@@ -120,7 +120,7 @@ def _old_headings(bibs: Bibs) -> tuple[dict[int, dict[int, Target]], dict[int, i
     wanted = {}
     for number, keys in suspects.items():
         had, has = swaps[number]
-        # A heading that is itself out of date, and stays, is no reason to correct another.
+        # Ignore stored headings that are out of date and that the new copy has too.
         known = [before[key] for key in before.keys() & had if key not in has or before[key].state != State.OUT_OF_DATE]
         for key in keys:
             _, heading, link = entries[key]
@@ -142,7 +142,7 @@ def _suspects(had: list[int], has: list[int], before: dict[int, Link]) -> set[in
 
 
 def _superseded_by(link: Link, known: list[Link]) -> int | None:
-    """The one authority that both an arriving heading and the stored bib point to, if either does so surely."""
+    """The only authority that both an arriving heading and the stored bib point to, with a firm link on one side."""
     if link.state not in _SUPERSEDED or (link.state == State.SEVERAL and not link.anchor_id):
         return None
     theirs = {each for other in known if link.linked_to or other.linked_to for each in other.candidates}

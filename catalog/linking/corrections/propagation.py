@@ -35,11 +35,11 @@ from common.bulk import batched, execute, fetch, until_full, using_indexes
 
 PAGE_SIZE = 3000
 PAGE_BYTES = 5 * 2**20
-# Up to so many due headings, reading them all costs less than finding out which ones a page has.
+# Up to this many due headings, it is cheaper to read them all than to look up those of each page.
 FEW_HEADINGS = 500
 GENERATED = "The record is generated from an instance. Edit the instance."
 
-# Gives, for those of some bibs that have protected fields, tests that can be pickled and compared.
+# Takes bibs, and returns a picklable "is this field protected?" test for each that has protections.
 Protections = Callable[[Collection[int]], dict[int, list[FieldTest]]]
 
 
@@ -69,7 +69,7 @@ class Page(NamedTuple):
     spared: dict[int, set[int]]
     # The `after` of the next page, or None if this is the last, which is empty.
     last_id: int | None
-    # How many of the gathered bibs it covers, those that need nothing included.
+    # How many gathered bibs the page covers, including those that need no correction.
     seen: int
 
 
@@ -193,12 +193,12 @@ def _due(job_id: int, heading_ids: Iterable[int]) -> tuple[dict[int, Target], di
 
 
 def changes_parts(targets: dict[int, Target]) -> bool:
-    """Whether any could be for a part of a longer heading, which a topic or a genre never is."""
+    """Whether a due heading could be part of a longer one. Topics and genres cannot."""
     return any(target.tag not in ("", "150", "155") for target in targets.values())
 
 
 def having_authority(heading_ids: Iterable[int]) -> dict[int, int]:
-    """The depth of each that has one."""
+    """The depth of each heading that has an authority."""
     statement = f"SELECT id, depth FROM linking_heading WHERE id = ANY({NUMBERS}) AND anchor_id IS NOT NULL"
     return dict(fetch(statement, [numbers(heading_ids)], indexed=True))
 
@@ -211,7 +211,7 @@ def _protected_before(bib_ids: list[int]) -> dict[int, set[int]]:
 
 
 def correct_page(page: Page) -> list[Correction]:
-    """For the bibs that need any. This reads nothing from the database, so another process can do it."""
+    """The corrections of a page's bibs. It runs no query, so the process pool can call it."""
     # A $0 alone is written only into the job's own bibs.
     for_others = {key: target for key, target in page.targets.items() if target.tag}
     results = {
@@ -224,7 +224,7 @@ def correct_page(page: Page) -> list[Correction]:
         if result.record or result.held:
             new = next(prepared) if result.record else None
             found.append(Correction(bib.id, bib.label, bib.digest, new, result.reason, result))
-            result.record = None  # It would be most of the cost of sending this back.
+            result.record = None  # Dropped, since it would be most of the cost of pickling the result.
     return found
 
 

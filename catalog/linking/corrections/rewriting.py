@@ -35,7 +35,7 @@ class Rewrite:
     record: Record | None = None
     # The ids of the headings that were corrected.
     done: set[int] = field(default_factory=set)
-    # What each heading became, by its old id, where its link should go with it.
+    # The new heading for each old id whose link is to be carried over.
     moved: dict[int, Identified] = field(default_factory=dict)
     # Why a heading was left as it was.
     held: dict[Identified, str] = field(default_factory=dict)
@@ -77,7 +77,7 @@ def rewrite(
         if not any(part.id in targets and (targets[part.id].tag or old[0] != SERIES_STATEMENT) for part in parts):
             continue
         new, done = as_series_entry(old[1]) if old[0] == SERIES_STATEMENT else old, []
-        # From the end, so that each leaves the others where they were.
+        # Last first, so that earlier positions do not shift.
         for part, refusal in reversed([*_chosen(parts, targets, with_authority)]):
             target = targets[part.id]
             try:
@@ -110,7 +110,7 @@ def rewrite(
 def _chosen(
     parts: list[Part], targets: Mapping[int, Target], with_authority: Mapping[int, int]
 ) -> Iterator[tuple[Part, str]]:
-    """Those of a field's headings that are to be corrected, no two of which overlap. A reason forbids one after all."""
+    """The headings to correct in a field, without overlaps. One that comes with a reason is left alone."""
     # Counting the main heading as 0: the last subdivision that is being corrected, and that an authority stands for.
     taken = owned = -1
     is_due = [part.id in targets and bool(targets[part.id].tag) for part in parts]
@@ -170,7 +170,7 @@ def earlier_fields(before: list[Field], after: list[Field]) -> dict[Field, Field
     new = [each for each in new if each not in added]
     if len(new) == len(old):
         return earlier | dict(zip(new, old, strict=True))
-    # It made two fields into one, so their order no longer tells.
+    # The correction merged two fields, so they cannot be paired by position.
     for each in new[: len(old)]:
         _, earlier[each] = max((SequenceMatcher(None, each[1], was[1]).ratio(), was) for was in old)
         old = [was for was in old if was != earlier[each]] or old

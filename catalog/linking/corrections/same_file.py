@@ -70,7 +70,7 @@ def make_same_file_due(job_id: int, write_identifiers: bool) -> None:
 
 
 def _is_open(link: Link) -> bool:
-    """Not so if a librarian has decided on it, or it has already followed its authority to the review list."""
+    """Whether the heading may be linked anew: nobody has decided on it, and it is not awaiting review."""
     return not (link.decided_kind or link.rejected or (link.anchor_id and not link.linked_to))
 
 
@@ -91,7 +91,7 @@ def _rewind(index: Index, job_id: int) -> None:
 
 
 def _earlier_versions(index: Index, job_id: int) -> dict[int, list[Record]]:
-    """Each one's live version from before the job, and those with a heading that it gave and took away again."""
+    """Each authority's last live version before the job, and versions with a heading that the job later replaced."""
     found: dict[int, list[Record]] = {}
     ids = numbers(index.authorities)
     for authority_id, data in fetch(_REPLACED, [ids, job_id], indexed=True):
@@ -110,7 +110,7 @@ def _as_it_was(authority_id: int, records: list[Record]) -> Authority:
 
 
 def _add_identifiers(heading_ids: Collection[int], job_id: int) -> None:
-    """These were not linked when their bibs came in, and so gained no $0 then."""
+    """Add the $0s of headings that were still unlinked when their bibs were stored."""
     due = DueHeading.objects.filter(job_id=job_id, heading_id__in=heading_ids)
     causes = dict(due.values_list("heading_id", "cause_id"))
     entries = links.load(causes)

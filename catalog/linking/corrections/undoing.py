@@ -73,7 +73,7 @@ def correct_again(bibs: Sequence[Restored], plan: Plan) -> dict[int, Prepared]:
 
 
 def _roles(entry: links.Entry, index: Index) -> set[str]:
-    """How the heading's own authority has its text: the first digits of the tags."""
+    """Whether the heading's text is its authority's 1XX, 4XX or former heading, as the tags' first digits."""
     _, heading, link = entry
     return {each.tag[0] for each in index.matching(heading, link.depth) if each.id == link.anchor_id}
 
@@ -115,7 +115,7 @@ def forget_changes(job_ids: Collection[int], authority_ids: QuerySet[Any, Any]) 
 
 
 def _link_afresh(entries: links.Entries, authority_ids: set[int]) -> None:
-    """A heading that only the undone change gave to its authority lets go of it, unless a librarian chose that."""
+    """Drop links that rested only on the undone change, unless a librarian chose them."""
     index = links.index_for(entries)
     decided = set(
         Decision.objects.filter(taken_back_with=None, heading_id__in=entries).values_list("heading_id", flat=True)

@@ -61,7 +61,7 @@ def identify(tag: str, content: str) -> Identified | None:
     heading = _WITHOUT_OTHERS[tag]("", content)[2:].rstrip(END_PUNCTUATION)
     if len(heading) < 3:
         return None
-    if "\x1f2" in content:  # It outweighs the second indicator, which is often left at 0.
+    if "\x1f2" in content:  # $2 overrides the second indicator, which is often left at 0.
         source = (first_value(content, "2") or "").partition("/")[0].strip(END_PUNCTUATION).lower()
         vocabulary = _BY_SOURCE.get(source, source or UNKNOWN)
     else:
@@ -97,7 +97,7 @@ def located_headings(record: Record) -> dict[int, Identified]:
 
 
 def without_article(title: str, nonfiling: str) -> str:
-    """Nothing if the indicator counts no characters, or ends inside a word. It counts an accent as one."""
+    """The title less its nonfiling characters, or "" if there are none or they end inside a word."""
     if nonfiling not in "123456789":
         return ""
     letters, count = normalize("NFD", title), int(nonfiling)
@@ -168,7 +168,7 @@ class BibHeading(Struct, gc=False):
 
 
 def taken_apart(texts: Iterable[str]) -> list[BibHeading]:
-    """Their words are all folded in one call."""
+    """Parse heading texts. All their words are folded in one call, for speed."""
     headings, letters = [], []
     all_parts: list[str] = []
     for text in texts:

@@ -43,7 +43,7 @@ def keys_for(identifier: str) -> list[str]:
     if agency.upper() == "DLC":
         return [_key(LCCN, number)]
     keys = [_key(SYSTEM_NUMBER, identifier), _key(AGENCY_NUMBER, f"({agency}){number}")] if agency else []
-    # Letters say whose number it is. Without them, another agency's number could be anybody's.
+    # A letter prefix identifies the agency. A bare number could be from any agency.
     if number[0].isalpha():
         keys.append(_key(LCCN, number))
     if number[0].isalpha() or not agency:
@@ -77,7 +77,7 @@ def file_of(identifier: str) -> str:
 
 
 def files_of(authority: Record) -> set[str]:
-    """The files that it is a record of, named as by `file_of`."""
+    """The authority files that a record belongs to, named as by `file_of`."""
     agency = (authority.first("003") or "").strip().upper()
     return {file_of(identifier_of(authority)), agency} - {""}
 

@@ -143,7 +143,7 @@ def _name_cuts(codes: str, subordinate: str) -> Iterator[int]:
 
 @lru_cache(maxsize=16384)
 def _subdivisions(vocabulary: str, subdivisions: str) -> tuple[Part, ...]:
-    """Each with those after it, since a record may be for several together. A run of $z is one place."""
+    """Each subdivision with those after it, since one authority may cover several. A run of $z is one place."""
     if vocabulary in _WITHOUT_SUBDIVISION_RECORDS:
         return ()
     pieces = [piece for piece in subdivisions.split(DELIMITER) if piece and piece[0] in SUBDIVISIONS]

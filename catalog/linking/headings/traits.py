@@ -18,7 +18,7 @@ def is_obsolete(authority: Record) -> bool:
 
 
 def traits_of(authority: Record, heading: Field) -> str:
-    """Of the uses that 008/14-16 forbid, only those that a bib could make of such a heading."""
+    """The traits of an authority. Uses that 008/14-16 forbid count only if they apply to its type of heading."""
     if is_obsolete(authority):
         return OBSOLETE
     tag, traits = heading[0], ""
@@ -49,7 +49,7 @@ def other_forms(authority: Record, heading: Field) -> list[Field]:
 
 
 def _places(authority: Record, heading: str) -> list[list[str]]:
-    """By its 781, or else by its 151 both as it stands and as a place within its qualifier."""
+    """A place's forms as a subdivision: its 781, or else its 151, both whole and under its qualifier."""
     if levels := [*filter(None, values(authority.first("781") or "", "z"))]:
         return [levels]
     if not (name := first_value(heading, "a")) or len(subdivided(heading)) > 1:

@@ -93,7 +93,7 @@ def refresh(ids: Iterable[int], job_id: Callable[[], int] | None = None, changed
 
 
 def _is_due(before: Link, after: Link, changed: Collection[int], index: Index) -> bool:
-    """A link that has only just formed alters no bib."""
+    """Whether the heading's bibs need correcting. A new link alone changes no bib."""
     anchor = index.authorities.get(before.anchor_id or 0)
     if not anchor or not after.linked_to:
         return False
@@ -138,12 +138,12 @@ def insert(entries: Iterable[tuple[int, str, BibHeading, Link]], index: Index) -
 
 
 def _add_cues(entries: Entries, index: Index) -> None:
-    """Note what could change each link, beyond the heading's own key and its `authority_id`."""
+    """Store each heading's cues: the other keys under which a written authority could change its link."""
     cues: list[tuple[str, int]] = []
     for heading_id, (_, heading, link) in entries.items():
         keys = [key for value in heading.identifiers for key in index.identifier_keys[value]]
         keys += cancelled(keys) if keys else ()
-        # One whose creation is undone has no keys left to be known by.
+        # Watched by id, since an authority whose creation is undone loses its keys.
         watched = {link.anchor_id, *(link.others or ()), *(each.id for each in index.identified_by(heading))}
         if link.state in _MAY_SHOW_SUCCESSORS:
             depths = [link.depth] if link.state in GONE else range(len(heading.keys))
@@ -164,7 +164,7 @@ def _add_cues(entries: Entries, index: Index) -> None:
 
 
 def cancel_due(ids: Collection[int]) -> None:
-    """No job may go on to write what these headings were once to become."""
+    """Drop these headings' queued corrections, which are now out of date."""
     if ids:
         with using_indexes():
             statement = f"DELETE FROM linking_dueheading WHERE heading_id = ANY({NUMBERS})"
@@ -196,7 +196,7 @@ def make_due(
 def register(texts: Mapping[int, str]) -> None:
     """Some bibs have gained these headings, given by id. Add and link those that no bib has had before."""
     wake(texts.keys())
-    # The inner SELECT spares the planner an estimate for each id.
+    # The inner SELECT is an optimisation fence, which stops the planner estimating for each id.
     statement = f"SELECT array_agg(id) FROM linking_heading WHERE id = ANY((SELECT {NUMBERS})::bigint[])"
     [(known,)] = fetch(statement, [numbers(sorted(texts))], indexed=True)
     # By text, which is nearly the order of the indexes by key.

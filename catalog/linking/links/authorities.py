@@ -121,7 +121,7 @@ class Index:
         return [self.authorities[each] for each in dict.fromkeys(n for key in keys for n in self.by_key.get(key, ()))]
 
     def identified_by(self, heading: BibHeading) -> list[Authority]:
-        """Those that its $0 names: live ones, or else those that absorbed the number, or else deleted ones."""
+        """The authorities that a heading's $0 names: live ones, else those with it in 010 $z, else deleted ones."""
         keys = [key for value in heading.identifiers for key in self.identifier_keys[value]]
         named = self.holding(keys)
         return _live(named) or _live(self.holding(cancelled(keys))) or named

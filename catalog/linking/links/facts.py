@@ -19,7 +19,7 @@ _FORM_COLUMNS = {"authority_id": "int8", "change_id": "int8", "key": "text", "ta
 
 
 class Facts(NamedTuple):
-    """All that a link to an authority can rest on, but for its references."""
+    """Everything about an authority that affects links, except its references."""
 
     # Its 1XX, which is empty if it is deleted or obsolete.
     heading: Field
@@ -44,7 +44,7 @@ def authority_facts(authority: Record) -> Facts:
 
 
 def note_facts(facts: Mapping[int, Facts], known: Collection[int]) -> None:
-    """Only the `known` authorities can have rows already."""
+    """Store authorities' traits and forms. Only the `known` ones can have old rows to replace."""
     if known:
         with using_indexes():
             execute(f"DELETE FROM linking_traits WHERE authority_id = ANY({NUMBERS})", [numbers(known)])

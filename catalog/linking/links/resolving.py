@@ -75,7 +75,7 @@ def _by_text(heading: BibHeading, rejected: list[int], index: Index) -> Link:
             if authority_id not in rejected:
                 found.setdefault(tag[0], []).append(authority_id)
             elif tag[0] == AUTHORISED:
-                has_namesake = True  # Rejecting one of two does not vouch for the other.
+                has_namesake = True  # Rejecting one namesake does not confirm the other.
         if holders := found.get(AUTHORISED):
             holders = _fittest(heading, holders, index) if len(holders) > 1 else holders
             if len(holders) > 1 or has_namesake:
@@ -94,7 +94,7 @@ def _by_text(heading: BibHeading, rejected: list[int], index: Index) -> Link:
 
 
 def _fittest(heading: BibHeading, ids: list[int], index: Index) -> list[int]:
-    """Those meant for this use, then those of its own thesaurus over the name file, then a place over an 18X."""
+    """The best candidates: allowed for this use first, then from the heading's own thesaurus, then 151 over 18X."""
 
     def rank(each: Authority) -> tuple[bool, ...]:
         is_borrowed = heading.thesaurus not in ("", "lcsh", each.thesaurus) and GND not in each.traits

@@ -63,13 +63,13 @@ def headings_in(bib: Prepared) -> dict[int, str]:
 
 
 def facts_of(authority: Prepared) -> Facts:
-    """From another process, its tuples come as lists."""
+    """Rebuilds the tuples, which MessagePack turns into lists between processes."""
     (tag, content), coded, traits, forms = authority.extras[NAME]
     return Facts((tag, content), coded, traits, [(form[0], form[1]) for form in forms])
 
 
 def heading_by_heading(changes: Sequence[Change]) -> Iterator[Sequence[Change]]:
-    """Runs in which no authority has two headings. Links see only a write's last, and bibs may have either."""
+    """Split a batch wherever an authority's heading changes twice, so that linking sees each change."""
     start = 0
     if repeats := [number for number, change in enumerate(changes) if isinstance(change.target, Change)]:
         places = {change: number for number, change in enumerate(changes)}
@@ -175,7 +175,7 @@ def _compare_with_earlier(updates: list[Change], job_id: int | None) -> tuple[se
 
 
 def _headings_affected_by(changes: list[Change], steady: set[int]) -> Iterator[list[int]]:
-    """A steady authority cannot upset the sure links to itself, though another in the same batch can."""
+    """The headings to resolve again. Firm links to an authority whose facts are unchanged are skipped."""
     if found := _headings_near([each for each in changes if each.record_id in steady]):
         found -= _ids(f"{_OF_AUTHORITIES} AND state + 0 = {State.LINKED}", numbers(steady))
     found |= _headings_near([each for each in changes if each.record_id not in steady])

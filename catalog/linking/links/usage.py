@@ -71,7 +71,7 @@ def in_use(headings: QuerySet[Heading]) -> QuerySet[Heading]:
 
 def mark_dormant(heading_ids: Collection[int]) -> None:
     """Take off the review list those of these headings that no bib has."""
-    # The sum keeps the plan on ids. A heading that a job is correcting is looked at once, when that job ends.
+    # `+ 0` keeps the planner on the primary key. A heading being corrected is checked when its job ends.
     listed = f"""
         id = ANY({NUMBERS}) AND state + 0 > {State.LINKED} AND NOT dormant
         AND NOT EXISTS (SELECT FROM linking_dueheading WHERE heading_id = id OFFSET 0)
@@ -100,7 +100,7 @@ def linked_to(authority_id: int) -> QuerySet[Heading]:
 
 
 def bibs_with(headings: QuerySet[Heading], limit: int | None = None) -> QuerySet[Record]:
-    """With a limit, any that many of them, found without looking for the rest."""
+    """The bibs that have a heading. With a limit, an arbitrary subset, found without reading the rest."""
     selected, params = headings.values("id").query.sql_with_params()
     bib_ids = f"""ARRAY(
         SELECT bib_id FROM ({selected}) AS wanted, LATERAL (

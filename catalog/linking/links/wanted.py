@@ -34,7 +34,7 @@ _HAVING_BIBS = f"""
 
 
 def used_by_bibs(authorities: Sequence[Prepared]) -> set[int]:
-    """The positions of those that a stored bib would link to or be offered. Writes nothing.
+    """The positions of the authorities that a stored bib would link to or be offered. Writes nothing.
 
     One that takes over the number or the heading of an authority in use counts too, since that one's delete may follow.
     """

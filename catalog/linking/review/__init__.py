@@ -118,7 +118,7 @@ def page_of(show: str, q: str, cursors: Mapping[str, Any], size: int = paging.PA
     listed = headings if show == DECIDED else usage.in_use(headings)
     with usage.by_index():
         page: paging.Page[Any] = paging.paginate(listed, order, cursors, size)
-    # Looking for every heading's bibs just to count would be slow, and few that are not dormant have none.
+    # The count trusts `dormant`, which is nearly always right. Checking each heading's bibs would be slow.
     page.rows, page.counter = rows_of(page.rows), lambda: paging.count(headings)
     return page
 
@@ -182,7 +182,7 @@ def decide(asked: Mapping[str, Any], user: User) -> Outcome:
             bibs = sum(count for count, _ in usage.bib_counts(outdated).values())
             params = {"headings": [str(key) for key in outdated], "is_small": bibs <= usage.COUNT_UP_TO}
             correcting = submit("correct_headings", params, user)
-            make_due(outdated, correcting.pk)  # The job does so too, but the page that comes next must know.
+            make_due(outdated, correcting.pk)  # The job does this too, but the next page must show it at once.
     if done:
         shown = "; ".join(str(entry.heading) for entry in list(done.values())[:10])
         audit.record(user, action, shown if len(done) <= 10 else f"{shown}; and {len(done) - 10:,} more")
@@ -192,7 +192,7 @@ def decide(asked: Mapping[str, Any], user: User) -> Outcome:
 def decide_page(asked: Filtered, after: str | None, job_id: int) -> tuple[Outcome, str | None]:
     """For a job: decide on some of the headings that a filter picks. Also returns the `after` of the next page."""
     headings = usage.in_use(selected(asked["show"], asked["q"])[0]).values("id")
-    # By id, since a decision moves a heading in the list's own order and it would come round again.
+    # Page by id. A decision changes a heading's place in the list's order, so it could be met twice.
     with usage.by_index():
         page = paging.paginate(headings, ["id"], {"after": after}, DECIDED_AT_ONCE)
     with journal.carried_out_by(lambda: job_id):

@@ -92,7 +92,7 @@ def take_back(decision_ids: Collection[int], undone_job_id: int) -> list[str]:
 
 
 def jobs_taken_back_with(undone_job_id: int) -> dict[int, bool]:
-    """The jobs that carried out the decisions which went with it, and whether each has none left standing."""
+    """The jobs whose decisions this job's undo took back, and whether each lost all of its decisions."""
     taken = Decision.objects.filter(taken_back_with=undone_job_id, job_id__isnull=False).values("job_id")
     in_part = set(standing().filter(job_id__in=taken).values_list("job_id", flat=True).distinct())
     return {each: each not in in_part for each in taken.values_list("job_id", flat=True).distinct() if each}
