@@ -54,7 +54,7 @@ def _compared_fields(record: Record) -> list[Field]:
 
 
 def _sorted_out(fields: list[Field], others: list[Field]) -> tuple[list[Field], dict[tuple[str, int], list[Field]]]:
-    """The fields that are among the others, and the rest by their place.
+    """Split fields into those that `others` has too, and the rest by position.
 
     A place is a tag and how many of the shared fields with that tag come first. A field that gives way
     to another in the same place has changed. Every 1XX has the same place, since a record has only one.

@@ -49,7 +49,7 @@ class KeySpec:
             raise ValueError(f"There is no qualifier named {self.qualifier!r}.")
 
     def __reduce__(self) -> tuple[type, tuple[str, ...]]:
-        """Without what is cached, which makes attributes slower to read once it is unpickled."""
+        """Pickle without the cached properties, which would slow attribute access after unpickling."""
         return KeySpec, astuple(self)
 
     def __str__(self) -> str:
@@ -74,7 +74,7 @@ class KeySpec:
 
     @cached_property
     def indexed_as(self) -> "KeySpec":
-        """The spec whose stored keys answer for this one."""
+        """The spec whose index is searched for this one's values."""
         is_among_system_numbers = self.normaliser == "oclc" and self in _OCLC_NUMBERS
         return replace(self, normaliser="system_number") if is_among_system_numbers else self
 

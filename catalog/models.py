@@ -69,7 +69,7 @@ class Record(Content):
     source_uuid = models.UUIDField("source record UUID (999 ff $s)")
     # The title or the heading.
     label = models.TextField()
-    # Of the record's rows in the three index tables, and of its extras; see `Prepared`.
+    # Checksums of the record's rows in the three index tables, and of its extras; see `Prepared`.
     checksums = models.BinaryField()
 
     objects = RecordQuerySet.as_manager()
@@ -183,7 +183,7 @@ class SearchEntry(models.Model):
     heading_type = models.TextField(choices=HEADING_TYPES, blank=True)
     source_file = models.TextField(blank=True)
     thesaurus = models.TextField(blank=True)
-    # Its heading alone is no ground for a link; see `headings.is_doubtful`.
+    # A matching heading alone does not make a link; see `headings.is_doubtful`.
     doubtful = models.BooleanField()
     # From `catalog.words`, with a word for each filter, so that one index serves every search.
     words = SearchVectorField()

@@ -61,7 +61,7 @@ class _Side:
         # What one record has in 035 $a, another may have as 003 and 001.
         self.finds_control_numbers = self.incoming == self.existing == SYSTEM_NUMBER
         self.prefix = comparison.existing_key.key(record_type, "")
-        # How a prepared record's own keys begin, if they hold these values already, and what makes one a value.
+        # If a prepared record's stored keys already hold these values: their prefix, and how to convert them.
         self.own_prefix = ""
         self.convert: Callable[[str], str] | None = None
         as_written = replace(self.incoming, normaliser="exact")
@@ -104,7 +104,7 @@ class Rule:
     def __init__(self, criterion: Criterion, record_type: str) -> None:
         self.label = criterion.label
         self.takes_deletes = criterion.deletes
-        # Whether its numbers may have been reused, so that a match needs bearing out.
+        # Whether its numbers may have been reused, so that a match must be checked against the record.
         self.is_doubted = criterion.check_title
         self.is_ours = any(each.existing.uuid_column for each in criterion.comparisons)
         self.is_lccn = any(each.existing.tag == LCCN.tag for each in criterion.comparisons)

@@ -76,7 +76,7 @@ class Decider:
         for item in self.items:
             entry = Entry(item.record_type, warnings=item.warnings)
             entry.outcome = self._decide(item, entry)
-            # Most of a national file is unused, and keeping that would cost what the option is there to save.
+            # Unused authorities are most of a national file. Logging their bytes would undo the saving in space.
             if item.warnings or (entry.outcome in NOT_LOADED and entry.reason != UNUSED):
                 entry.original = pack([self.source.frame(item)])
             if not entry.label and item.record_type:
@@ -145,7 +145,7 @@ class Decider:
         return Outcome.SKIPPED
 
     def _is_used(self, item: Incoming) -> bool:
-        """The first to ask does so for the whole batch."""
+        """Whether a bib uses this authority. The first call looks up the whole batch."""
         if item.position not in self._used:
             asked = {
                 each.position: each.prepared for each in self.items if each.record_type == AUTHORITY and each.prepared
@@ -229,7 +229,7 @@ class Decider:
         return True
 
     def _prepared(self, record: Record, held: Held) -> Prepared | None:
-        """None when that is what is stored, which is learnt before any indexing is done."""
+        """The record prepared for the store, or None if its digest shows that it is already stored."""
         data = stored.encode(record)
         return None if content_digest(data) == held.digest else prepare(record, self.plan, data, held.record_type)
 

@@ -57,7 +57,7 @@ class Description:
 
     @cached_property
     def carrier(self) -> str:
-        """Empty if the record does not say. The surest signs come first, since records are often cloned from print."""
+        """Print, online and so on, or "". The surest signs come first, since records are often cloned from print."""
         form = self.fixed[29 if self.record.leader[6] in "efgkor" else 23]
         if form in _FORMS:
             return _FORMS[form]
@@ -164,7 +164,7 @@ class Description:
 
     @cached_property
     def links(self) -> set[str]:
-        """To the thing itself, not to its table of contents or to another version."""
+        """The links to the resource itself, not to its table of contents or to another version."""
         fields = [content for content in self.record.contents("856") if content[1:2] not in "12"]
         return {address for content in fields for address in values(content, "u")}
 
@@ -178,7 +178,7 @@ class Description:
 
     @cached_property
     def system_numbers(self) -> dict[str, set[str]]:
-        """Present and former ones, by agency."""
+        """Present and former system numbers, by agency."""
         found: dict[str, set[str]] = {}
         for spec in (_OWN_NUMBER, SYSTEM_NUMBER, FORMER_NUMBER):
             for number in spec.values(self.record):

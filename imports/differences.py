@@ -36,7 +36,7 @@ class Trust(Enum):
 
 def between(new: Description, old: Description, trust: Trust) -> str:
     """Why the incoming bib must not overlay the stored one, or "" if it may."""
-    # Another form or part says more than another edition, so that reason waits.
+    # A difference of form or part is the better reason to report, so one of edition is held until last.
     if (other_work := _other_work(new, old, trust)) in (OTHER_TITLE, OTHER_AUTHOR):
         return other_work
     for ours, theirs in ((new.carrier, old.carrier), (new.material, old.material)):

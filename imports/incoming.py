@@ -126,7 +126,7 @@ class Reader:
         return bare_digest(data) if is_plain and self.takes_bytes_as_they_are else b""
 
     def _held(self, digests: list[bytes]) -> set[bytes]:
-        """Missing some costs only time, so a sample decides whether it is worth asking about them all."""
+        """The digests that are stored. A miss costs only time, so a sample decides whether to look all up."""
         if not (digests and self.spares_work):
             return set()
         sample = digests[:: len(digests) // SAMPLE_SIZE + 1]
@@ -180,6 +180,6 @@ def _place(frame: Frame) -> str:
 
 
 def _give_up(item: Incoming) -> None:
-    """One record must not cost the rest, even when the fault is ours."""
+    """Log an unexpected exception and fail this record alone."""
     logger.exception("Record %s could not be read", item.position)
     item.record_type, item.refusal = "", (Outcome.FAILED, _UNFORESEEN)

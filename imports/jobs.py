@@ -85,7 +85,7 @@ class ImportMarc(EditingJob[ImportParams]):
         return {name: job.result.get(name, 0) for name in (*names, *job.result.keys() & {"without_match_keys"})}
 
     def real_runs_of(self, dry_run: Job) -> QuerySet[Job]:
-        """With any profile."""
+        """The real imports of a dry run's file, with any profile."""
         return Job.objects.filter(params__upload=dry_run.params["upload"], params__dry_run=False)
 
     def undo_params(self, job: Job) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from imports.differences import Trust
 from imports.incoming import Incoming, Reader
 from imports.working_set import Held, NotLookedUpError, WorkingSet
 
-# A key that this many records share names none of them.
+# A key that this many records share is a placeholder, and identifies none of them.
 MAX_CANDIDATES = 20
 # The same for the rarest of several comparisons, which the others may still narrow down.
 MAX_TO_NARROW = 200
@@ -66,7 +66,7 @@ class Matcher:
         try:
             return self._match(item)
         except NotLookedUpError:
-            # Its first rule did not settle the matter after all.
+            # The first rule gave no match after all, so look up the other keys.
             self.surprises += 1
             items = [item] if self.surprises < _FEW_SURPRISES else self.items
             for each in items:
@@ -106,7 +106,7 @@ class Matcher:
             if not (is_unchanged or (records := self._borne_out(item, found, rule, doubts))):
                 continue
             if rule.is_former and (earlier := self._identical(item)) and earlier.records == records:
-                # Loading the record as it was before the merge must not take the merge back.
+                # Reloading a record from before an OCLC merge must not reverse the merge.
                 return earlier
             if len(records) > 1:
                 records = [held for held in records if not held.deleted] or records
@@ -149,7 +149,7 @@ class Matcher:
         return any(len(self.records.ids.get(key, ())) >= MAX_TO_NARROW for key in self._rarest(sides))
 
     def _borne_out(self, item: Incoming, found: Found, rule: Rule, doubts: dict[Held, str]) -> list[Held]:
-        """The records that may be this one, whatever their numbers say. If there are none, `doubts` is told why."""
+        """The found records whose content fits the incoming one. If none does, the reason goes in `doubts`."""
         records = list(found)
         if item.record_type == AUTHORITY:
             checks_lccn = not rule.is_ours and (self._deletes(item) or (rule.is_doubted and not rule.is_lccn))
@@ -205,7 +205,7 @@ class Matcher:
         return first if (first := next(reasons)) and all(reasons) else ""
 
     def _other_headings(self, item: Incoming, found: Found, rule: Rule) -> dict[Held, str]:
-        """The same for authorities, whose headings may change beyond recognition under a number that is trusted."""
+        """`_other_bibs` for authorities. Under a trusted number, a heading may change entirely."""
         prepared = self.prepared(item)
         reasons = {}
         for held in found:

@@ -51,11 +51,11 @@ class Supply(models.Model):
     agency = models.TextField()
     # False once the supplier has withdrawn a record that others still supply.
     live = models.BooleanField()
-    # The supplier with the highest gave the record its description.
+    # The supplier with the highest rank gave the record its description.
     rank = models.IntegerField()
     # Of the copy as it was sent, after the profile's rules.
     digest = models.BinaryField(null=True)
-    # The copy, unless it is the record's `version`.
+    # The copy's bytes, or null if they equal the record's `version`.
     marc = models.BinaryField(null=True)
     version = models.IntegerField()
     # The job, if it wrote no version. Such a row goes when the job is undone, and any other when its version is.

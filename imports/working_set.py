@@ -84,7 +84,7 @@ class WorkingSet:
             # A record keeps its UUIDs through every change, and nobody else can take them.
             return [self._held[ids[0]]] if ids else list(self._changed.get(key, ())[:1])
         if key[0] == DIGEST:
-            # It is still known by the content that this batch has replaced.
+            # A record still matches the digest that it had before this batch.
             return [*map(self._held.__getitem__, ids), *self._changed.get(key, ())]
         found = [held for record_id in ids if not (held := self._held[record_id]).change]
         if key in self._changed:
@@ -133,7 +133,7 @@ class WorkingSet:
         return stored.decode(stored.remove_identifiers(self._stored_bytes(held)))
 
     def _stored_bytes(self, held: Held) -> bytes:
-        """The first request reads for the whole batch."""
+        """The first call reads the bytes of every record that the batch has loaded."""
         if held.id not in self._contents:
             self._contents |= lookups.contents(self._held.keys() - self._contents.keys())
         return self._contents[held.id]

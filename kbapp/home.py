@@ -34,7 +34,7 @@ def create() -> None:
 
 
 def refuse_other_users() -> None:
-    """Even root, whose files the owner could not read or purge."""
+    """Only the data folder's owner may run commands. Root's files could not be read or purged by the owner."""
     for path in (SECRET_KEY, HOME, *HOME.parents):
         try:
             owner = path.stat().st_uid
@@ -64,7 +64,7 @@ def has_files() -> bool:
 
 
 def refuse_if_database_is_lost() -> None:
-    """A new one would pass for the library's, and the purge would remove the files that it does not know."""
+    """Never create a second database: it would look like the library's, and the purge would remove all files."""
     if not has_database() and (HAD_DATABASE.exists() or os.path.lexists(POSTGRES) or has_files()):
         raise CommandError(
             f"The database is missing from {POSTGRES}. Nothing was changed. Mount its volume, or set DATABASE_URL "
@@ -73,7 +73,7 @@ def refuse_if_database_is_lost() -> None:
 
 
 def write_secret_key(key: str) -> None:
-    """Whole or not at all, and never over another."""
+    """Write the key atomically, and never replace an existing one."""
     with tempfile.NamedTemporaryFile("w", dir=HOME) as draft:
         draft.write(key)
         draft.flush()

@@ -17,7 +17,7 @@ def place() -> str:
 
 
 def refuse_if_absent() -> None:
-    """Before anything is made or started. Only a connection can tell the same of an outside database."""
+    """Refuse a missing private installation before anything starts. An outside database is checked on connecting."""
     if settings.PRIVATE_POSTGRES and not home.has_database():
         home.refuse_if_database_is_lost()
         raise _absent()

@@ -25,7 +25,7 @@ _BLOCK_BYTES = 2**20
 
 
 def _shown(record_id: str) -> str:
-    """A record that would be created gets a negative id. It is past the last, or takes an undone creation's row."""
+    """The id for the log, negative if the record would be created, whether in a new row or an undone one."""
     is_new = f"{record_id} > %(last)s OR {record_id} = ANY(%(revived)s::int8[])"
     return f"CASE WHEN {is_new} THEN -{record_id} ELSE {record_id} END"
 

@@ -54,7 +54,7 @@ class Editor:
         )
 
     def count(self, step: Step, **numbers: int) -> None:
-        """What is not among the kind's outcomes, and so no part of the job's total, is added up in its result."""
+        """Add to the job's counts. A name that is not one of its outcomes goes in its result, outside the total."""
         for name, number in numbers.items():
             if name in self.run.job.type.outcomes:
                 step.count(**({name: number} if number else {}))

@@ -36,7 +36,7 @@ class DecisionJob(EditingJob[P]):
 
 
 class CorrectionParams(EditParams):
-    # Ids, as text. With none, they were made due as the job was submitted.
+    # Heading ids, as text. Empty if the corrections were queued when the job was submitted.
     headings: list[str]
     is_small: NotRequired[bool]
 
@@ -211,7 +211,7 @@ def start_undo(
 
 @transaction.atomic
 def cancel_and_undo(job: Job, user: User | None) -> Job:
-    """Returns the undo, which waits its turn behind the stopping job. That may also have ended just now."""
+    """Cancel a job, unless it has just ended, and return an undo that is queued behind it."""
     if (job := lifecycle.lock(job.pk)).can_cancel:
         cancel(job)
         job.refresh_from_db()
@@ -220,7 +220,7 @@ def cancel_and_undo(job: Job, user: User | None) -> Job:
 
 @transaction.atomic
 def run_for_real(job: Job, user: User | None) -> Job:
-    """Do what a dry run did, with its parameters, against the catalogue as it is now. Two colleagues do it once."""
+    """Do what a dry run did, with its parameters, against the catalogue as it is now. It is idempotent."""
     if not job.params.get("dry_run"):
         raise InputError(f"{job} is not a dry run.")
     lifecycle.lock(job.pk)

@@ -52,7 +52,7 @@ class EditingJob(JobKind[P]):
     # What its pages call it, and the kind of job that undoes it.
     noun: ClassVar[str] = "edit"
     undo_kind: ClassVar[str] = "undo_edit"
-    # Those of its outcomes that count something other than records.
+    # The outcomes that count something other than records.
     unlogged_outcomes: ClassVar[tuple[str, ...]] = ()
 
     # Whether the audit trail notes it. Every job is in the list of jobs, with who started it.
@@ -73,7 +73,7 @@ class EditingJob(JobKind[P]):
         return batches_of(self.records(params), after)
 
     def editing(self, params: P) -> Editing:
-        """In place of `edit`, for a kind that has something to work out once. It must not use the database."""
+        """Override this instead of `edit` to do set-up once. The function returned must not use the database."""
         return partial(self.edit, params=params)
 
     def change(self, editor: Editor, params: P) -> None:
@@ -118,7 +118,7 @@ class EditingJob(JobKind[P]):
             dry_run.forget_expired()
 
     def can_resume(self, job: Job) -> bool:
-        """Starting again would apply its first part twice, unless that has been undone."""
+        """A stopped job resumes unless it was undone, since starting again would apply its first part twice."""
         has_changed = self.nature == Edit.Nature.CHANGE and job.total > 0 and not job.params.get("dry_run")
         repeats = Job.objects.filter(kind=self.name, pk__gt=job.pk, params=job.params)
         return has_changed and not (self._undo_has_begun(job) or repeats.exists())
@@ -186,5 +186,5 @@ def for_real(params: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def spared_by(undo: Job) -> int:
-    """The records that an undo left as they were, but for those that were already back."""
+    """The records that an undo spared, not counting those that needed no restoring."""
     return int(undo.counts.get(Outcome.SKIPPED, 0) - undo.result.get("already", 0))

@@ -56,7 +56,7 @@ def _start(parent: int, shared: object) -> None:
     global _shared
     _shared = shared
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    os.nice(14)  # Everything waits for the process that writes, so it goes first.
+    os.nice(14)  # The writing process is the bottleneck, so it gets priority.
     # The inherited connection is the parent's, and must be neither used nor closed.
     connections[DEFAULT_DB_ALIAS] = connections.create_connection(DEFAULT_DB_ALIAS)
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()

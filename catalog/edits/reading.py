@@ -67,7 +67,7 @@ def entries_of(job: Job, show: str = "") -> QuerySet[LogEntry]:
 
 
 def entry_at(job: Job, position: int) -> LogEntry | None:
-    """Asked for as the start of a range, which only the primary key can give in order."""
+    """Queried as an ordered range, which forces the planner to use the primary key."""
     with _planned_by_index():
         entry = LogEntry.objects.filter(job=job, position__gte=position).order_by("position").first()
     return entry if entry and entry.position == position else None

@@ -34,7 +34,7 @@ def _has(record: Record, start: str) -> bool:
 
 
 def field_problem(old: Record, field: Field) -> str:
-    """Of a field that is new to the record."""
+    """What is wrong with a field that is new to the record."""
     tag, content = field
     if is_ours(field):
         return "This 999 is kbapp's own, and cannot be written by hand."

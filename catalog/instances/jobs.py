@@ -74,7 +74,7 @@ def start_load(upload: Upload, user: User | None) -> Job:
 
 
 def _survey(run: Run[LoadParams], path: Path) -> tuple[int, dict[str, str]]:
-    """Read it all first, so that a file which is refused changes nothing."""
+    """Read the whole file first, so that a refused file changes nothing."""
     total, type_names = 0, dict[str, str]()
     for entry in entries(path):
         run.progress(stage="Reading the file")

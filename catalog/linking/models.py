@@ -82,7 +82,7 @@ class Usage(models.Model):
     headings = ArrayField(models.BigIntegerField())
 
     class Meta:
-        # A long pending list lets a large import add to each heading's entry seldom. See `usage.flush_usage_index`.
+        # A long GIN pending list lets a large import update each entry less often. See `usage.flush_usage_index`.
         indexes = [GinIndex(fields=["headings"], name=USAGE_INDEX, gin_pending_list_limit=16384)]
 
     def __str__(self) -> str:

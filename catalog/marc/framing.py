@@ -141,7 +141,7 @@ def _recognise(head: bytes) -> str | None:
 def _cut(
     chunks: Iterator[bytes], format_name: str, spans: Spans, member: str, position: int
 ) -> Generator[Frame, None, int]:
-    """Returns the position of the last frame."""
+    """Cut one file into frames. Returns the position of the last."""
     buffer = b""
     offset = 0
     line = 0 if format_name == "marc" else 1

@@ -8,7 +8,7 @@ NONE_MATCH = "is a server's answer that no records match."
 OFFICE = "is an Excel or Word file, which holds no MARC records. If it is a title list, use Load KBART."
 
 _ASK_FOR_MARCXML = "records, not MARC. Ask for MARCXML, which OAI-PMH usually calls marc21 or marcxml."
-# By the first that the file's beginning matches. A group's text fills the {}.
+# The first pattern that matches the file's beginning names it. A group's text fills the {}.
 _KINDS = {
     rb"\A\s*\Z": EMPTY,
     rb"\A%PDF": "is a PDF, which holds no MARC records.",
@@ -28,7 +28,7 @@ _OF_RECORDS = re.compile(r"\.(?:mrc|marc|mrk|marcxml|dat|jsonl|zip|t?gz|tar|7z|r
 
 
 def was_meant_as_records(name: str, head: bytes) -> bool:
-    """For a file in a zip file. XML and JSON may as well be a report, unless they are known to be something else."""
+    """Whether a zip file's member should have held records. Unrecognised XML or JSON is taken for a report."""
     if name.lower().endswith((".xml", ".json")):
         return explain(head) not in (NOT_MARC, EMPTY, NONE_MATCH)
     return bool(head.strip() and _OF_RECORDS.search(name))

@@ -48,7 +48,7 @@ def parse(frame: Frame, encoding: str = "", repair_double_encoding: bool = False
 
 
 def _is_unimarc(record: Record) -> bool:
-    """It has its title in 200, and in 100 the coded data that MARC 21 has in 008, beginning with a date."""
+    """UNIMARC has its title in 200, and in 100 the coded data that MARC 21 has in 008, starting with a date."""
     if record.first("008") is not None or record.first("245") is not None:
         return False
     return bool(record.values("200", "a")) or any(

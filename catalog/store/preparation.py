@@ -38,7 +38,7 @@ class Plan:
 
     @cached_property
     def signature(self) -> bytes:
-        """Equal for plans that prepare alike."""
+        """A hash that is equal for plans which give the same prepared records."""
         names = [record_type + spec.name for record_type, spec in self.extra_specs]
         return sha256(repr([names, [name for name, _ in self.extensions]]).encode()).digest()[:8]
 

@@ -73,7 +73,7 @@ class Chunk(NamedTuple):
 
 
 def chunks(record_ids: Ids) -> Iterator[Chunk]:
-    """Those of these records that are short, live or not, in whatever order is quickest to read."""
+    """The short records among these ids, deleted ones included, in whatever order is quickest to read."""
     ids = np.sort(record_ids)
     are_neighbours = ids[-1] - ids[0] < 2 * len(ids) and np.diff(ids).all()
     reads_ahead = not are_neighbours and bulk.fetch(_IS_LARGE)[0][0]
@@ -86,7 +86,7 @@ def chunks(record_ids: Ids) -> Iterator[Chunk]:
 
 
 def ids_and_sizes(directories: list[bytes]) -> tuple[Ids, Ids]:
-    """Of the records in these chunks."""
+    """The ids and sizes of the records in these chunks."""
     return np.divmod(_numbers(b"".join(directories)), 1 << _SIZE_BITS)
 
 

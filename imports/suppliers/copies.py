@@ -58,7 +58,7 @@ class Copy(Struct, gc=False):
     # None until it is needed, for a record that has no row: see `agency_of`.
     supplier: Supplier | None
     digest: bytes
-    # The version that it last wrote or found, which is the copy itself unless there is `marc`.
+    # The version that the supplier last wrote or confirmed. Without `marc`, that version is the copy.
     at: Stored | Change
     marc: bytes | None = None
     live: bool = True
@@ -103,12 +103,12 @@ def plain_ones(heads: Collection[lookups.Summary]) -> set[int]:
 
 
 def _plain_jobs(job_ids: set[int | None]) -> set[int | None]:
-    """The imports among them whose every version came from their file."""
+    """The imports, among these jobs, that wrote only records from their file and corrected no bibs."""
     return _imports(job_ids).keys() - history.correcting_jobs(job_ids)
 
 
 def _last_imported(heads: list[lookups.Summary]) -> dict[int, tuple[int, bytes]]:
-    """The number and digest of each one's last version from a file. Failing that, of its first."""
+    """The number and digest of each record's last imported version, or else of its first version."""
     plain = _plain_jobs({each.job_id for each in heads})
     found = {each.id: (each.version, each.digest) for each in heads if each.job_id in plain and not each.deleted}
     if not (others := [each.id for each in heads if each.id not in found]):

@@ -10,7 +10,7 @@ from imports.suppliers.copies import Supplier
 def own_copy(
     sender: Supplier, new: Record, stored: Sequence[tuple[Supplier, bool, Record]], *, deletes: bool
 ) -> int | None:
-    """Its place among `stored`, which gives each copy's supplier, whether it is live, and its content."""
+    """The index of the sender's copy in `stored`, a list of each copy's supplier, liveness and content."""
     same_supplier = [n for n, (supplier, _, _) in enumerate(stored) if supplier.is_same(sender)]
     live = [n for n, (_, is_live, _) in enumerate(stored) if is_live]
     # A file may be loaded with its set's name one week and without it the next, and agencies in 035 come and go.

@@ -53,7 +53,7 @@ class Ledger:
         return self.record_set or Supplier(None, agency_of(record))
 
     def sent_before(self, held: Held, digest: bytes) -> Copy | None:
-        """This very content, if it is the sender's last copy. The same content names the same agency."""
+        """The sender's last copy, if it has this digest. Equal content implies the same agency."""
         for each in self._of(held):
             if each.live and each.digest == digest and self.record_set_id in (None, _set_of(each)):
                 return each
@@ -141,7 +141,7 @@ class Ledger:
     def _update_listed(
         self, held: Held, new: Record, action: ActionSpec, own: Copy | None, others: list[Copy]
     ) -> Result:
-        """Only some fields are taken. From a stranger, that is an edit by the library."""
+        """Update only the profile's listed fields. From a new supplier, that counts as a local edit."""
         record = merge(self.records.content(held), new, action)
         if not own:
             return Result(record, others)
@@ -154,7 +154,7 @@ class Ledger:
         return Result(self._keeping_suppression(held, record, new), self._of(held))
 
     def _keeping_suppression(self, held: Held, record: Record | None, new: Record) -> Record | None:
-        """No file puts a suppressed record back on show."""
+        """An import never lifts a record's suppression."""
         if is_suppressed(self.records.content(held)) and not is_suppressed(record or new):
             return with_suppression(record or new, True)
         return record
@@ -168,7 +168,7 @@ class Ledger:
         return self._content(held, own) if own else self.records.content(held)
 
     def withdrawal(self, held: Held, delete: Record | None = None) -> Result | None:
-        """For a delete, or else for the whole set. None if the sender has no live copy. The bib goes with the last."""
+        """Withdraw the sender's copy, or return None if it has none. The bib is deleted with its last copy."""
         before = self._of(held)
         if delete:
             own = [each for each in [self._own(held, delete, deletes=True)] if each and each.live]
@@ -193,7 +193,7 @@ class Ledger:
         return f"This delete comes from {sender}, which never supplied the record. It is from {names}."
 
     def is_plain(self, held: Held) -> bool:
-        """Whether the record is just what its one supplier last sent, so that the same content is no news."""
+        """Whether the record is exactly its only supplier's last copy, so that equal content needs no write."""
         if held.id not in self._asked:
             heads = [self.records.summary(each) for each in self.records.stored() if each.id not in self._asked]
             self._asked.update(each.id for each in heads)
@@ -229,7 +229,7 @@ class Ledger:
         rows = []
         for row, merged in self._unsaved:
             if isinstance(change := row.copy.at, Change) and merged:
-                if not change.changed:  # The version that it found may be undone without it.
+                if not change.changed:  # The version that this job found can be undone on its own, so keep the copy.
                     row.copy.marc = row.copy.marc or merged.data
                     row = row._replace(job_id=self.job_id)
                 if row.copy.marc and change.changed and change.prepared is not merged:
@@ -299,7 +299,7 @@ class Ledger:
 
 
 def _needs_no_row(before: list[Copy], result: Result, change: Change | None) -> bool:
-    """Whether the record's last imported version will still tell all there is to know."""
+    """Whether the supplier and its copy can be derived from the last imported version, with no `Supply` row."""
     old, sent = before[0], result.sent
     if not sent or len(result.copies) > 1 or sent.marc or old.is_saved or _set_of(sent) != _set_of(old):
         return False

@@ -27,7 +27,7 @@ class Merge:
 
     @cached_property
     def local_fields(self) -> list[Field]:
-        """Those that no supplier sent."""
+        """The fields that no supplier sent."""
         supplied = {self._as_stored(field) for copy in self.copies for field in copy.fields}
         supplied.update(field for copy in self.copies for field in control_number_as_035(copy))
         return [field for field in self.current.fields if field not in supplied and field[0] != LATEST_TRANSACTION]
@@ -139,7 +139,7 @@ def _changes(old: Record, new: Record) -> Iterator[tuple[Field | None, Field | N
 
 
 def _counterpart(field: Field, fields: Iterable[Field]) -> Field | None:
-    """The one among them that is another form of this field."""
+    """The candidate that is another form of this field, if any."""
     slot = slot_of(field[0])
     alike = [each for each in fields if slot_of(each[0]) == slot]
     if slot in NOT_REPEATABLE or not alike:

@@ -41,7 +41,7 @@ def members(record_set_id: int) -> QuerySet[Record]:
 
 
 def withdrawal_outcome(held: Held, entry: Entry) -> str:
-    """Once the working set has the entry's change, if it has one."""
+    """The outcome to log for a withdrawal. Call it after the working set has been given the change."""
     if held.deleted:
         return Outcome.DELETED
     entry.reason = OTHERS_SUPPLY_IT

@@ -23,7 +23,7 @@ def kill_horse(ground: Ground) -> None:
 
 
 def kill_worker(ground: Ground) -> None:
-    ground.processes()  # Notes the horses, which are about to be orphaned.
+    ground.processes()  # Records the RQ work horses, which are about to be orphaned.
     system.end([worker for _, worker in ground.horses()], signal.SIGKILL)
 
 

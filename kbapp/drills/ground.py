@@ -105,5 +105,5 @@ class Ground:
         with postgres.connect() as server:
             server.execute(f"DROP DATABASE IF EXISTS {target} WITH (FORCE)")
             server.execute(f"CREATE DATABASE {target} TEMPLATE {source}")
-            server.execute("CHECKPOINT")  # Or a crash would take the copied sequences back to their copied values.
+            server.execute("CHECKPOINT")  # Without it, crash recovery would reset the new database's sequences.
         self.start_workers()

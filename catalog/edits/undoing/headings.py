@@ -30,7 +30,7 @@ class CorrectedBib(NamedTuple):
 
 
 def take_out_undone(bibs: Sequence[CorrectedBib], jobs: Jobs, plan: Plan) -> dict[int, store.Change]:
-    """Changes for those whose target came after an undone correction, and still has a field as that left it."""
+    """Changes that reverse undone corrections whose fields are still in a bib's target version."""
     undone = {
         bib.id: [each for each in bib.corrections if each.number <= bib.target and each.job_id in jobs.undone]
         for bib in bibs
@@ -63,7 +63,7 @@ def put_back_standing(
     decisions: Container[int | None],
     plan: Plan,
 ) -> set[int]:
-    """Alters the changes, and returns the bibs that it did so for."""
+    """Apply again, in `changes`, the corrections that are not undone. Returns the ids of the bibs affected."""
     restored = []
     for bib in bibs:
         corrections = {

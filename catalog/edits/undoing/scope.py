@@ -18,7 +18,7 @@ from common.bulk import execute, fetch, until_full
 BATCH_SIZE = 8_000
 
 _CLAIMS = f"outcome IN ('{Outcome.UNCHANGED}', '{Outcome.SKIPPED}') AND old_version IS NOT NULL"
-# What the jobs wrote, and what an earlier undo spared only for the sake of the main one.
+# The records that the jobs wrote, and those that an earlier undo spared because this job had confirmed them.
 _RECORDS = f"""
     CREATE TEMPORARY TABLE undo_records AS
     SELECT record_id, bool_or(is_own) AS is_own FROM (
