@@ -12,6 +12,7 @@ from catalog.models import Record
 from catalog.rules import map_record
 from catalog.search import builder
 from catalog.search.results import NeedsScan
+from common.bulk import using_indexes
 from common.paging import PAGE_SIZE
 
 VERSIONS_ON_A_PAGE = 10
@@ -53,6 +54,7 @@ def browse(request: HttpRequest) -> HttpResponse:
 
 
 @requires(Role.STAFF)
+@using_indexes()  # Once, or each of its panels' look-ups would begin a transaction of its own.
 def record(request: HttpRequest, record_id: int) -> HttpResponse:
     shown = get_object_or_404(Record, id=record_id)
     parsed = shown.parsed()

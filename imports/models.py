@@ -20,6 +20,8 @@ class RecordSet(models.Model):
 
     name = models.CharField(max_length=MAX_NAME)
     package = models.ForeignKey(Package, models.SET_NULL, null=True, blank=True, related_name="+")
+    # How many live records it has. Only `imports.suppliers.sizes` writes it.
+    size = models.IntegerField(db_default=0, default=0, editable=False)
 
     objects = RecordSetQuerySet.as_manager()
 

@@ -24,6 +24,8 @@ def corrections_in(histories: dict[int, list[lookups.Stamp]]) -> dict[int, set[i
     """By bib, the versions that only corrected its headings."""
     ids = correcting_jobs(each.job_id for versions in histories.values() for each in versions)
     pairs = {(each.job_id, key) for key, versions in histories.items() for each in versions if each.job_id in ids}
+    if not pairs:
+        return {}
     statement = f"""
         SELECT wanted.record_id, new_version FROM unnest({NUMBERS}, {NUMBERS}) AS wanted (job_id, record_id), LATERAL (
             SELECT new_version, outcome FROM imports_logentry
@@ -42,10 +44,12 @@ def corrections_in(histories: dict[int, list[lookups.Stamp]]) -> dict[int, set[i
 def corrected_fields(bib_ids: Iterable[int]) -> dict[int, dict[Field, Field]]:
     """By bib, what corrections have made of each field. A division is a librarian's own edit, and is left out."""
     histories = lookups.histories(bib_ids)
-    divisions = set(Edit.objects.filter(nature=Edit.Nature.DIVISION).values_list("pk", flat=True))
+    corrections = corrections_in(histories)
+    jobs = {each.job_id for bib_id in corrections for each in histories[bib_id]}
+    divisions = set(Edit.objects.filter(pk__in=jobs, nature=Edit.Nature.DIVISION).values_list("pk", flat=True))
     steps = sorted(
         (bib_id, number)
-        for bib_id, its_own in corrections_in(histories).items()
+        for bib_id, its_own in corrections.items()
         for number in its_own
         if histories[bib_id][number - 1].job_id not in divisions
     )

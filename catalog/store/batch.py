@@ -58,6 +58,8 @@ class Change(Struct, eq=False, gc=False):
     changed: bool = False
     # The record's version before this call; 0 when it had no row.
     previous_version: int = 0
+    # Whether that version was deleted.
+    was_deleted: bool = False
     # Whether this call brought the record into being, perhaps in the row of an undone creation.
     created: bool = False
     # Whether `prepared.extras` is known to be what it was for the previous version.
@@ -78,6 +80,7 @@ class _Head(Struct, gc=False):
     stored_version: int = 0
     stored_checksums: bytes = b""
     is_new: bool = True
+    stored_deleted: bool = False
 
 
 def ordered_uuids() -> Iterator[str]:
@@ -126,6 +129,7 @@ class BatchWriter:
                 head.digest, head.undone = prepared.digest, change.undone
             change.record_id, change.uuid, change.version = head.id, head.uuid, head.version
             change.previous_version, change.created = head.stored_version, head.is_new
+            change.was_deleted = head.stored_deleted
             if not head.is_new and not change.undone:
                 change.same_extras = prepared.checksums[_EXTRAS] == head.stored_checksums[_EXTRAS]
         written = list(latest.values())
@@ -142,7 +146,7 @@ class BatchWriter:
         found = fetch(
             f"""
             SELECT id, record_type, uuid::text, source_uuid::text, version, digest, undone,
-                   version, checksums, undone
+                   version, checksums, undone, deleted
             FROM catalog_record
             WHERE id = ANY({NUMBERS})
                OR uuid = ANY({TEXTS}::uuid[]) OR source_uuid = ANY({TEXTS}::uuid[])

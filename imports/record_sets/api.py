@@ -8,7 +8,7 @@ from accounts.roles import Role, api_requires, user_of
 from common.api import Listing, Paging, listing, valid
 from imports.models import RecordSet
 from imports.record_sets.jobs import CompareRecordSet, SetParams, WithdrawalParams, WithdrawRecordSet
-from imports.record_sets.listing import with_sizes
+from imports.record_sets.listing import record_sets
 from imports.record_sets.views import PackageForm
 from jobs.api import JobOut
 from jobs.models import Job
@@ -31,13 +31,13 @@ class RecordSetOut(Schema):
 @router.get("/record-sets", response=Listing[RecordSetOut])
 @api_requires(Role.STAFF)
 def list_record_sets(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
-    return listing(with_sizes(), ["name", "id"], paging)
+    return listing(record_sets(), ["name", "id"], paging)
 
 
 @router.put("/record-sets/{int:record_set_id}", response=RecordSetOut)
 @api_requires(Role.CATALOGUER)
 def tie_record_set(request: HttpRequest, record_set_id: int, body: RecordSetIn) -> RecordSet:
-    form = PackageForm(body.dict(), instance=get_object_or_404(with_sizes(), pk=record_set_id))
+    form = PackageForm(body.dict(), instance=get_object_or_404(record_sets(), pk=record_set_id))
     valid(form)
     return form.tie(user_of(request))
 

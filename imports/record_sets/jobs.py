@@ -47,7 +47,7 @@ class WithdrawRecordSet(EditingJob[WithdrawalParams]):
         return f"{'Dry run of withdrawing' if params.get('dry_run') else 'Withdraw'} {named(params['record_set'])}"
 
     def is_large(self, params: WithdrawalParams) -> bool:
-        return members(named(params["record_set"]).pk)[SMALL_SET:].exists()
+        return named(params["record_set"]).size > SMALL_SET
 
     def exclusive_key(self, params: WithdrawalParams) -> str:
         return "" if params.get("dry_run") else exclusive_key(params["record_set"])

@@ -8,7 +8,7 @@ from catalog.edits.models import Outcome
 from imports import loading
 from imports.loading import ImportParams
 from imports.models import RecordSet
-from imports.suppliers.withdrawing import members, withdraw_the_rest
+from imports.suppliers.withdrawing import withdraw_the_rest
 from jobs import holds
 from jobs.run import NeedsDecision
 
@@ -26,7 +26,7 @@ def load(editor: Editor, params: ImportParams) -> None:
     if run.checkpoint.get("is_loaded"):
         return
     record_set, _ = RecordSet.objects.named(params["record_set"]).get_or_create(defaults={"name": params["record_set"]})
-    before = members(record_set.pk).count()
+    before = record_set.size
     may_wait = before and run.job.decision != holds.APPROVED
     doubt: dict[str, Any] = {}
     try:

@@ -14,7 +14,6 @@ from holdings.models import Package
 from imports.models import RecordSet
 from imports.record_sets import listing
 from imports.record_sets.jobs import CompareRecordSet, SetParams, WithdrawalParams, WithdrawRecordSet
-from imports.suppliers.withdrawing import members
 from jobs.submit import submit
 
 LOADS_SHOWN = 10
@@ -38,7 +37,8 @@ class PackageForm(Editing, forms.ModelForm[RecordSet]):
         fields = ["package"]
 
     def tie(self, user: User) -> RecordSet:
-        record_set = self.save()
+        record_set = self.instance
+        record_set.save(update_fields=["package"])
         audit.record(user, "Tied record set", f"{record_set}: {record_set.package or 'no package'}")
         return record_set
 
@@ -46,17 +46,17 @@ class PackageForm(Editing, forms.ModelForm[RecordSet]):
 @requires(Role.STAFF)
 @require_safe
 def record_sets(request: HttpRequest) -> HttpResponse:
-    page = paginate(listing.with_sizes(), ["name", "id"], request.GET)
+    page = paginate(listing.record_sets(), ["name", "id"], request.GET)
     return render(request, "imports/record_sets.html", {"page": page})
 
 
 @requires(Role.STAFF)
 @require_safe
 def record_set(request: HttpRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(listing.with_sizes(), pk=pk)
+    found = get_object_or_404(listing.record_sets(), pk=pk)
     context = {
         "record_set": found,
-        "page": paginate(members(pk).only("label", "record_type", "saved_at"), ["id"], request.GET),
+        "page": listing.page_of_members(found, request.GET),
         "jobs": listing.loads_of(found)[:LOADS_SHOWN],
         "last_change": listing.last_change_of(found),
     }

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -14,6 +14,7 @@ from catalog.marc.record import Record
 from catalog.sql import NUMBERS, numbers
 from catalog.store import Change, lookups
 from common.bulk import copy_rows, execute, fetch
+from imports.suppliers.sizes import changing_supplies
 
 UNNAMED = "unnamed"
 _OCLC = "ocolc"
@@ -143,7 +144,7 @@ class Row(NamedTuple):
     job_id: int | None = None
 
 
-def save(rows: Iterable[Row], superseding: Collection[int]) -> None:
+def save(rows: Collection[Row], superseding: Collection[int]) -> None:
     """Call this once the changes are written. `superseding` are the records that may now have outdated rows."""
 
     def cells(copy: Copy, has_digest: bool, job_id: int | None) -> tuple[object, ...]:
@@ -152,8 +153,9 @@ def save(rows: Iterable[Row], superseding: Collection[int]) -> None:
         facts = copy.live, copy.rank, digest, copy.marc, copy.at.version
         return copy.at.record_id, copy.slot, *copy.supplier, *facts, job_id, True
 
-    copy_rows("imports_supply", _COLUMNS, (cells(*row) for row in rows))
-    mark_current(superseding)
+    with changing_supplies({*superseding, *(row.copy.at.record_id for row in rows)}):
+        copy_rows("imports_supply", _COLUMNS, (cells(*row) for row in rows))
+        mark_current(superseding)
 
 
 def mark_current(record_ids: Collection[int]) -> None:

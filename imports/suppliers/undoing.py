@@ -9,6 +9,7 @@ from catalog.store import lookups
 from common.bulk import batched, execute, fetch, using_indexes
 from imports.models import Supply
 from imports.suppliers.copies import mark_current
+from imports.suppliers.sizes import changing_supplies
 
 BATCH_SIZE = 4_000
 _HAND_OVER = """
@@ -42,17 +43,21 @@ def forget_later_copies(versions: Mapping[int, int], **_: object) -> None:
             ) AS later
         )) RETURNING record_id
     """
-    mark_current({key for (key,) in fetch(statement, [numbers(versions), numbers(versions.values())]) if versions[key]})
+    with changing_supplies(versions):
+        dropped = fetch(statement, [numbers(versions), numbers(versions.values())])
+        mark_current({key for (key,) in dropped if versions[key]})
 
 
 @using_indexes()
 def forget_claims(job_id: int, **_: object) -> Iterable[Entry]:
     """Drop the job's rows that came with no version. A later load that found the same keeps one, as its own."""
-    if not Supply.objects.filter(job_id=job_id).exists():
+    claimed = Supply.objects.filter(job_id=job_id).values_list("record_id", flat=True)
+    if not claimed.exists():
         return ()
     execute(_HAND_OVER, {"job": job_id})
-    mark_current(dropped := {key for (key,) in fetch(_DROP, {"job": job_id})})
-    kept = set(Supply.objects.filter(job_id=job_id).values_list("record_id", flat=True)) - dropped
+    with changing_supplies(set(claimed.all())):
+        mark_current(dropped := {key for (key,) in fetch(_DROP, {"job": job_id})})
+    kept = set(claimed.all()) - dropped
     parts = batched(sorted(dropped | kept), BATCH_SIZE)
     return (_entry(each, each.id in kept) for ids in parts for each in lookups.summaries(ids).values())
 

@@ -9,8 +9,10 @@ from catalog.edits.jobs import start_undo
 from catalog.marc import stored
 from catalog.models import Record
 from imports.forms import OptionsForm
+from imports.models import RecordSet
 from imports.profiles.specs import ActionSpec, Comparison, Criterion, JobSpec, MatchSpec, Source
 from imports.profiles.stock import IDENTIFIERS
+from imports.suppliers.withdrawing import members
 from tests.catalog.records import lines_of
 from tests.support import work_off
 
@@ -33,13 +35,20 @@ def submit_import(source, profile="", **options):
 def run_import(source, profile="", **options):
     job = work_off(submit_import(source, profile, **options))
     assert job.is_completed, job.error
+    check_set_sizes()
     return job
 
 
 def run_undo(job):
     undo = work_off(start_undo(job, None))
     assert undo.is_completed, undo.error
+    check_set_sizes()
     return undo
+
+
+def check_set_sizes():
+    sets = RecordSet.objects.all()
+    assert {each.name: each.size for each in sets} == {each.name: members(each.pk).count() for each in sets}
 
 
 def profile(*criteria, **action):

@@ -1,7 +1,9 @@
 import pytest
 
+from catalog import history
 from catalog.edits import log
 from catalog.edits.jobs import run_for_real
+from catalog.edits.record_editor import saving
 from catalog.models import Record
 from imports import batches
 from imports.forms import OptionsForm
@@ -18,7 +20,16 @@ from jobs.submit import cancel, run_again, submit
 from tests.catalog.linking.support import authority
 from tests.catalog.records import bib
 from tests.holdings.factories import make_package, row
-from tests.imports.support import live_records, marc, run_import, run_undo, stored_bytes, story_of, submit_import
+from tests.imports.support import (
+    check_set_sizes,
+    live_records,
+    marc,
+    run_import,
+    run_undo,
+    stored_bytes,
+    story_of,
+    submit_import,
+)
 from tests.support import files_of
 
 pytestmark = pytest.mark.usefixtures("db")
@@ -30,7 +41,8 @@ def books(*numbers, site="a", status="n"):
 
 
 def size(name="Springer"):
-    return withdrawing.members(RecordSet.objects.get(name=name).pk).count()
+    check_set_sizes()
+    return RecordSet.objects.get(name=name).size
 
 
 def test_a_complete_file_withdraws_what_the_set_no_longer_has_as_its_dry_run_said_and_can_be_undone(work):
@@ -176,3 +188,22 @@ def test_an_undo_does_not_leave_a_record_with_no_supplier(work):
     job = run_import(books(1), record_set="JSTOR")
     work(submit(WithdrawRecordSet, {"record_set": "Springer"}, None))
     assert (run_undo(job).counts, size(), size("JSTOR")) == ({"skipped": 1}, 0, 1)
+
+
+def test_a_sets_size_and_pages_follow_records_that_a_person_deletes_and_restores(client_for, api_for, admin):
+    run_import(books(*range(1, 54)), record_set="Springer")
+    run_import(books(53, 54, site="b"), record_set="Wiley")
+    client, springer = client_for(admin), RecordSet.objects.get(name="Springer")
+
+    def sizes():
+        return [each["records"] for each in api_for(admin).get("/api/record-sets").json()["items"]]
+
+    for label in ("Book 2", "Book 53"):
+        saving.operate(Record.objects.get(label=label), "delete", admin)
+    first = client.get(springer.get_absolute_url()).context["page"]
+    last = client.get(springer.get_absolute_url(), {"after": first.after}).context["page"]
+    assert [each.label for each in [*first, *last]] == [f"Book {n}" for n in range(1, 53) if n != 2]
+    assert (sizes(), str(first.total)) == ([51, 1], "51")
+
+    history.restore(shared := Record.objects.get(label="Book 53"), shared.version - 1, admin)
+    assert sizes() == [52, 2]
