@@ -77,12 +77,25 @@ def package_export_other_formats(bench: Bench) -> None:
     size = bench.part(10)
     package = annotated_package(bench, size)
     choices = {
+        "CSV": [],
         "CSV with the 25 KBART columns too": [f"--{group.name.replace('_', '-')}=all" for group in GROUPS],
         **{each.label: ["--format", name] for name, each in FORMATS.items() if name != "csv"},
     }
+    times = {}
     for label, options in choices.items():
-        measured = bench.command(*_exporting(bench, package).command, *options, exported=size)
+        measured = times[label] = bench.command(*_exporting(bench, package).command, *options, exported=size)
         bench.report(f"Export a package: {label}", COMMAND, size, measured, baseline=_baseline(bench, package))
+    excel, as_csv = times[FORMATS["xlsx"].label], times["CSV"].seconds
+    bench.report("Export a package: Excel, against its CSV", COMMAND, size, excel, baseline=as_csv, time_at_most=5)
+
+
+@benchmark
+def package_export_excel_full(bench: Bench) -> None:
+    """Ten times as many, to show that memory stays flat."""
+    command = _exporting(bench, annotated_package(bench, bench.size)).command
+    as_csv, excel = (bench.command(*command, "--format", name, exported=bench.size) for name in ("csv", "xlsx"))
+    against = {"baseline": as_csv.seconds, "time_at_most": 5}
+    bench.report("Export a package: Excel, against its CSV", COMMAND, bench.size, excel, **against)
 
 
 @benchmark

@@ -12,7 +12,7 @@ from catalog.search import choosing
 from catalog.search.models import NOUNS
 from catalog.store.reading import Ids
 from common.spreadsheet import write_csv
-from exports.eholdings.formats.xlsx import write_workbook
+from common.xlsx import write_workbook
 from exports.marc import columns, fetching, reports, selection
 from exports.marc.forms import FORMAT_LABELS
 from exports.marc.models import Problem, Slice
@@ -113,7 +113,8 @@ class ExportMarc(JobKind[ExportParams]):
 
         with run.file(f"{stem}.{params['format']}") as file:
             if params["format"] == "xlsx":
-                write_workbook(file.out, run.folder, NOUNS[params["record_type"]].title(), headings, blocks())
+                name = NOUNS[params["record_type"]].title()
+                write_workbook(file.out, run.folder, name, headings, blocks(), lambda _: run.progress())
             else:
                 write_csv(file.out, headings, chain.from_iterable(blocks()))
             file.rows = len(record_ids)
