@@ -62,14 +62,8 @@ def paginate(
 
     `order` must be unique and run one way: ("sort_title", "id"), or ("-id",).
     """
-    names = [name.removeprefix("-") for name in order]
-    backwards = bool(query.get("before"))
-    cursor = query.get("before") or query.get("after")
-    descending = order[0].startswith("-") != backwards
-    found = rows.order_by(*(f"-{name}" if descending else name for name in names))
-    if cursor:
-        beyond = LessThan if descending else GreaterThan
-        found = found.filter(beyond(_row(map(F, names)), _row(_decode(cursor, found, names))))
+    names, cursor, backwards = _names(order), _cursor(query), bool(query.get("before"))
+    found = _onward(rows, order, query)
     page = list(found[: size + 1])
     more = len(page) > size
     page = page[:size][::-1] if backwards else page[:size]
@@ -80,6 +74,48 @@ def paginate(
         after=_encode(page[-1], names) if page and has_after else None,
         counter=lambda: count(rows),
     )
+
+
+def paginate_nearby(
+    rows: QuerySet[Any, Row],
+    among: QuerySet[Any],
+    order: Sequence[str],
+    query: Mapping[str, Any],
+    size: int,
+    reach: int,
+) -> Page[Row] | None:
+    """As `paginate`, or None unless the page lies within the next `reach` of `among`, a superset of the rows.
+
+    It bounds an index scan in search of rows that may be far apart. The caller must replace the page's counter.
+    """
+    names = _names(order)
+    if not (end := _onward(among, order, query).values_list(*names)[reach:].first()):
+        return paginate(rows, order, query, size)
+    short_of = GreaterThan if _is_descending(order, query) else LessThan
+    page = paginate(rows.filter(short_of(_row(map(F, names)), _row(map(Value, end)))), order, query, size)
+    return page if (page.before if query.get("before") else page.after) else None
+
+
+def _onward(rows: QuerySet[Any, Row], order: Sequence[str], query: Mapping[str, Any]) -> QuerySet[Any, Row]:
+    """The rows beyond the cursor, nearest first."""
+    names, descending = _names(order), _is_descending(order, query)
+    found = rows.order_by(*(f"-{name}" if descending else name for name in names))
+    if not (cursor := _cursor(query)):
+        return found
+    beyond = LessThan if descending else GreaterThan
+    return found.filter(beyond(_row(map(F, names)), _row(_decode(cursor, found, names))))
+
+
+def _names(order: Sequence[str]) -> list[str]:
+    return [name.removeprefix("-") for name in order]
+
+
+def _cursor(query: Mapping[str, Any]) -> str | None:
+    return query.get("before") or query.get("after")
+
+
+def _is_descending(order: Sequence[str], query: Mapping[str, Any]) -> bool:
+    return order[0].startswith("-") != bool(query.get("before"))
 
 
 def count(rows: QuerySet[Any, Any]) -> Total:

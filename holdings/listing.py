@@ -11,10 +11,10 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, QuerySet, Subquery
+from django.db.models import BooleanField, F, Func, Q, QuerySet, Subquery
 
 from common.bulk import execute
-from common.paging import PAGE_SIZE, MoreThan, Page, Total, paginate
+from common.paging import PAGE_SIZE, MoreThan, Page, Total, paginate, paginate_nearby
 from holdings.models import Holding, HoldingChange, Package, PackageLoad
 from holdings.search import TitleSearch, text_condition
 
@@ -23,6 +23,7 @@ MANY = 5000
 # Listing the ids of a package with more titles than this costs more than it saves a search.
 HUGE = 250_000
 
+NEWEST_FIRST = ("-job_id", "-holding_id")
 _ORDER = ("sort_title", "id")
 _COLLECT = "SET LOCAL enable_indexscan = off; SET LOCAL enable_bitmapscan = on"
 _WALK = "SET LOCAL enable_indexscan = on; SET LOCAL enable_bitmapscan = off"
@@ -76,13 +77,7 @@ def _plentiful(found: QuerySet[Holding, Any], holdings: QuerySet[Holding]) -> bo
 def _walk(found: QuerySet[Holding, Any], cursors: Mapping[str, Any], size: int) -> Page[Any] | None:
     """The page, if it lies within the next MANY titles of all packages."""
     with _planned(_WALK):
-        stretch = paginate(Holding.objects.values(*_ORDER), _ORDER, cursors, MANY)
-        if not stretch:
-            return None
-        ends = (stretch.rows[0]["sort_title"], stretch.rows[-1]["sort_title"])
-        page = paginate(found.filter(sort_title__range=ends), _ORDER, cursors, size)
-    onward = "before" if cursors.get("before") else "after"
-    return page if getattr(page, onward) or not getattr(stretch, onward) else None
+        return paginate_nearby(found, Holding.objects.all(), _ORDER, cursors, size, MANY)
 
 
 def titles_matching(text: str) -> list[int] | QuerySet[Holding, int]:
@@ -91,6 +86,20 @@ def titles_matching(text: str) -> list[int] | QuerySet[Holding, int]:
     with _planned(_COLLECT):
         ids = list(found[: MANY + 1])
     return found if len(ids) > MANY else ids
+
+
+def newest_changes_of(
+    titles: QuerySet[Holding, int], changes: QuerySet[HoldingChange], cursors: Mapping[str, Any], size: int
+) -> Page[HoldingChange]:
+    """A page of the changes to MANY titles. A load logs its titles in order, so the first match may be far down."""
+    with _planned(_WALK):
+        page = paginate_nearby(changes.filter(holding__in=titles), changes, NEWEST_FIRST, cursors, size, MANY)
+    if page is not None:
+        return page
+    # IS TRUE keeps the subquery from becoming a join. It is hashed once, and each change then costs only a probe.
+    is_match = Func(Q(holding__in=titles), template="(%(expressions)s) IS TRUE", output_field=BooleanField())
+    with _planned("SET LOCAL enable_sort = off; SET LOCAL work_mem = '256MB'"):
+        return paginate(changes.filter(is_match), NEWEST_FIRST, cursors, size)
 
 
 def changes_page(

@@ -1,13 +1,13 @@
 """What loads and syncs added, changed and withdrew."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, Sum
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, Sum, prefetch_related_objects
 from django.utils import timezone
 
 from common.errors import InputError
@@ -16,7 +16,7 @@ from holdings.holdingsiq import renaming
 from holdings.holdingsiq.models import SYNC_KIND, Connection, Renaming
 from holdings.jobs import WithdrawPackage
 from holdings.kbart.jobs import LoadKbart
-from holdings.listing import titles_matching
+from holdings.listing import NEWEST_FIRST, newest_changes_of, titles_matching
 from holdings.models import Holding, HoldingChange, Package, PackageLoad
 from holdings.search import name_condition
 from jobs.models import Job
@@ -139,6 +139,9 @@ class History:
         return Q(is_back | Exists(again), kind=HoldingChange.Kind.WITHDRAWN, package__in=list(grown))
 
     def changes(self) -> QuerySet[HoldingChange]:
+        return self._of_any_title().filter(holding__in=self._titles) if self.q else self._of_any_title()
+
+    def _of_any_title(self) -> QuerySet[HoldingChange]:
         return self._changes().exclude(self._returned) if self._omits_returned else self._changes()
 
     def _changes(self) -> QuerySet[HoldingChange]:
@@ -148,15 +151,16 @@ class History:
             changes = changes.exclude(
                 Exists(first_loads.filter(job_id=OuterRef("job_id"), package=OuterRef("package")))
             )
-        changes = changes.filter(holding__in=self._titles) if self.q else changes
         return changes if self._packages is None else changes.filter(package__in=self._packages)
 
     def page(self, query: Mapping[str, Any], size: int = PAGE_SIZE) -> Page[HoldingChange]:
         """Newest first."""
-        packages = Prefetch("package", Package.objects.select_related("provider"))
+        if self.q and not isinstance(self._titles, list):
+            page = newest_changes_of(self._titles, self._of_any_title(), query, size)
+            page.counter = lambda: MoreThan(size, exact=False)  # Counting them would look at every change.
+        else:
+            page = paginate(self.changes(), NEWEST_FIRST, query, size)
+            page.counter = lambda: Total(self.count())
         # A join would let the planner fetch the title of every change before choosing the page.
-        changes = self.changes().prefetch_related("holding", packages)
-        page = paginate(changes, ["-job_id", "-holding_id"], query, size)
-        if self.q and not isinstance(self._titles, list):  # Counting them would look at every change.
-            return replace(page, counter=lambda: MoreThan(size, exact=False))
-        return replace(page, counter=lambda: Total(self.count()))
+        prefetch_related_objects(page.rows, "holding", Prefetch("package", Package.objects.select_related("provider")))
+        return page

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from holdings import listing
 from holdings.history.forms import HistoryForm
 from holdings.history.jobs import ExportTitleChanges
+from holdings.history.selection import History
 from holdings.holdingsiq.models import Connection
 from holdings.holdingsiq.simulator import Simulator
 from holdings.kbart.forms import LoadOptionsForm
@@ -51,6 +52,23 @@ def test_the_page_has_both_and_can_be_narrowed(lost_by_sync, client_for, staff):
 
     assert (lost(), lost(by="loads"), lost(by="syncs")) == (["Cell", lost_by_sync], ["Cell"], [lost_by_sync])
     assert lost(package=Package.objects.get(name="Journals").pk) == ["Cell"]
+
+
+@pytest.mark.parametrize("many", [3, 8, 5000])
+def test_a_search_pages_through_every_change_once_in_both_directions(db, monkeypatch, many):
+    monkeypatch.setattr(listing, "MANY", many)
+    titles = [f"{word} {n}" for word in ("Annals", "Journal", "Zeitschrift") for n in range(6)]
+    for package in "AB":
+        load(*(journal(title, "") for title in titles), package=package)
+    history = History(by="", q="journal")
+
+    pages = [history.page({}, 2)]
+    while pages[-1].after:
+        pages.append(history.page({"after": pages[-1].after}, 2))
+
+    found = [(change.package.name, change.holding.publication_title) for page in pages for change in page]
+    assert found == [(package, f"Journal {n}") for package in "BA" for n in range(5, -1, -1)]
+    assert [history.page({"before": page.before}, 2).rows for page in pages[1:]] == [page.rows for page in pages[:-1]]
 
 
 @pytest.mark.parametrize("many", [0, 5000])
