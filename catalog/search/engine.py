@@ -29,6 +29,8 @@ from catalog.store import scanning
 from catalog.store.reading import Ids
 
 Mask = NDArray[np.bool_]
+# The first and last of the only ids to look at.
+Span = tuple[int, int]
 
 # How many ids a batch spans.
 BATCH_SIZE = 20_000
@@ -57,14 +59,16 @@ class Found(NamedTuple):
 class Evaluation:
     """A query's answer among some records of one type. Records created after it began are no part of it."""
 
-    def __init__(self, query: Query, record_type: str, among: QuerySet[Record]) -> None:
-        self._query, self._record_type = query, record_type
+    def __init__(self, query: Query, record_type: str, among: QuerySet[Record], span: Span | None = None) -> None:
+        self._query, self._record_type, self._span = query, record_type, span
         self._size = Record.objects.aggregate(last=Max("id", default=0))["last"] + 1
         # Packed, at one bit for each id.
         self._answers: dict[CatalogueTerm, bytes] = {}
         sure, possible = self._bounds(query)
         if np.count_nonzero(possible) <= FEW:
             among = among.filter(id__in=RawSQL(*listed(np.flatnonzero(possible))))
+        else:
+            among = among.filter(id__range=(int(possible.argmax()), self._size - 1 - int(possible[::-1].argmax())))
         possible &= self._mask_of(among)
         self._sure, self._undecided = sure & possible, possible & ~sure
 
@@ -127,6 +131,9 @@ class Evaluation:
 
     def _mask(self, select: Condition) -> Mask:
         mask = np.zeros(self._size, bool)
+        if self._span:
+            within = f"SELECT id FROM ({select.sql}) AS found (id) WHERE id BETWEEN %s AND %s"
+            select = Condition(within, (*select.params, *self._span))
         for ids in scanning.id_blocks(*select):
             mask[ids[ids < self._size]] = True
         return mask

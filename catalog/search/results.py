@@ -7,26 +7,29 @@ from functools import cached_property
 from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 
-from catalog.models import Record
+from catalog.models import Record, SearchEntry
 from catalog.search import indexed
-from catalog.search.engine import Evaluation, listed
+from catalog.search.engine import Evaluation, Span, listed
 from catalog.search.keywords import EITHER, LIVE, MOST_SORTED, SCOPES, Condition, Search, in_order, read_cursor
 from catalog.search.models import SavedSearch
 from catalog.search.query import And, CatalogueTerm, FieldTerm, Query, parse, quoted
 from catalog.search.terms import ANY_STATUS, STATUSES, records_of
 from catalog.store import reading
 from catalog.store.reading import Ids
+from common.bulk import using_indexes
 from common.errors import InputError
-from common.paging import Page, Total
+from common.paging import MoreThan, Page, Total
 
 # A page reads this many records at most. More need a scan.
 MOST_READ_FOR_A_PAGE = 5_000
+# In a larger catalogue, a page first looks at only this many records next to its cursor.
+SAMPLE_SIZE = 20_000
 ID_BATCH = 100_000
 
 
 class NeedsScan(InputError):
-    def __init__(self, to_read: int) -> None:
-        super().__init__(f"No index answers this query, so {to_read:,} records must be read. Run it as a scan.")
+    def __init__(self, to_read: Total) -> None:
+        super().__init__(f"No index answers this query, so {to_read} records must be read. Run it as a scan.")
         self.to_read = to_read
 
 
@@ -85,7 +88,7 @@ class Results:
         texts = [text for text in (self.saved and self.saved.query, self.query_text) if text]
         return " and ".join(parts + (texts if len(parts + texts) == 1 else [f"({text})" for text in texts]))
 
-    def evaluation(self, among: QuerySet[Record] | None = None) -> Evaluation:
+    def evaluation(self, among: QuerySet[Record] | None = None, span: Span | None = None) -> Evaluation:
         """Only for a search that has a query."""
         assert self.query
         words = replace(self.words, status=EITHER)
@@ -94,7 +97,7 @@ class Results:
         )
         if not replace(words, status=LIVE).is_everything:
             records = records.filter(id__in=RawSQL(*words.ids_sql()))
-        return Evaluation(self.query, words.record_type, records)
+        return Evaluation(self.query, words.record_type, records, span)
 
     def batches(self, after: int = 0) -> Iterator[Ids]:
         """The ids of every match in ascending order. A batch may be empty, so that a long scan can be cancelled."""
@@ -113,14 +116,17 @@ class Results:
         """Every match of a search that has a query, unless finding them takes a scan."""
         evaluation = self.evaluation()
         if (to_read := evaluation.to_read()) > MOST_READ_FOR_A_PAGE:
-            raise NeedsScan(to_read)
+            raise NeedsScan(Total(to_read))
         return evaluation.ids()
 
     def page(self, cursor: str, size: int) -> Page[Record]:
         """The first page, or the one that another's `before` or `after` names."""
         if self.query is None:
             return self.words.page(cursor, size)
-        (kind, number), ids = read_cursor(cursor), self.quick_ids()
+        kind, number = read_cursor(cursor)
+        if page := self._page_from_sample(kind, number, size):
+            return page
+        ids = self.quick_ids()
         if kind == "from" and len(ids) <= MOST_SORTED:
             return self.words.sorted_page(ids.tolist(), number, size)
         if kind == "newer":
@@ -134,6 +140,26 @@ class Results:
             after=f"older-{shown[-1]}" if end > size else None,
             counter=lambda: Total(len(ids)),
         )
+
+    def _page_from_sample(self, kind: str, number: int, size: int) -> Page[Record] | None:
+        """The page of a query that has too many matches to sort among the nearest records alone."""
+        entries = SearchEntry.objects.filter(record_type=self.words.record_type).values_list("record_id", flat=True)
+        if kind == "newer":
+            ahead = entries.filter(record_id__gt=number).order_by("record_id")
+        else:
+            ahead = (entries.filter(record_id__lt=number) if kind == "older" else entries).order_by("-record_id")
+        with using_indexes():
+            if not (far := ahead[SAMPLE_SIZE:].first()):
+                return None
+            near = ahead[0]
+            sample = self.evaluation(span=(min(near, far), max(near, far)))
+        if sample.to_read() > MOST_READ_FOR_A_PAGE:
+            raise NeedsScan(MoreThan(MOST_READ_FOR_A_PAGE, exact=False))
+        if sample.to_read() or len(ids := sample.ids()) <= max(MOST_SORTED, size):
+            return None
+        shown = (ids[:size] if kind == "newer" else ids[-size:])[::-1].tolist()
+        before = None if kind == "from" else f"newer-{shown[0]}"
+        return Page(in_order(shown), before, f"older-{shown[-1]}", lambda: MoreThan(MOST_SORTED, exact=False))
 
 
 def batches_of(records: QuerySet[Record], after: int = 0) -> Iterator[Ids]:

@@ -91,6 +91,28 @@ def test_many_results_are_paged_newest_first(db, monkeypatch):
     assert (pages[0].before, pages[0].total.number) == (None, 5)
 
 
+@pytest.mark.parametrize("query", ["title contains common", "not title contains rare", 'changed >= "today"'])
+def test_a_large_catalogues_pages_come_from_the_nearest_records_and_are_the_same(db, monkeypatch, query):
+    monkeypatch.setattr(results, "MOST_SORTED", 2)
+    create(*(bib(f"245 10$a{'Rare' if 8 < number < 14 else 'Common'} {number}") for number in range(24)))
+    search = search_for("bib", {"query": query})
+
+    def pages():
+        found = [search.page("", 2)]
+        while found[-1].after:
+            found.append(search.page(found[-1].after, 2))
+        found += [search.page(page.before, 2) for page in found[1:]]
+        return [(page.rows, page.before, page.after) for page in found], str(found[0].total)
+
+    whole, total = pages()
+    monkeypatch.setattr(results, "SAMPLE_SIZE", 4)
+    assert (pages(), total.isdigit()) == ((whole, "more than 2"), True)
+
+    monkeypatch.setattr(results, "MOST_READ_FOR_A_PAGE", 3)
+    with pytest.raises(results.NeedsScan, match="more than 3 records must be read"):
+        found(query="245 exists")
+
+
 def test_a_query_needs_a_scan_until_its_field_is_indexed(library, work, monkeypatch, client_for, api_for, cataloguer):
     monkeypatch.setattr(results, "MOST_READ_FOR_A_PAGE", 1)
     client, api, keys = client_for(cataloguer), api_for(cataloguer), MatchKey.objects.count()
