@@ -1,6 +1,7 @@
 """Change streams: a first delivery, a few changes among many, and what streams cost the writers."""
 
 import time
+from statistics import median
 
 from benchmarks.harness import API, COMMAND, Bench, Measured, Post, Ways, benchmark, discard_files, each_interface
 from benchmarks.holdings_data import package_of
@@ -15,9 +16,11 @@ from changes.models import Stream
 from common import bulk
 from holdings.annotating import tag_holdings
 from holdings.holdingsiq.simulator import Simulator
+from holdings.models import Package
 
 CHANGED = 1000
 STREAMS = 10
+ROUNDS = 5
 
 
 def _stream(items: str, filter_: str = "") -> Stream:
@@ -50,15 +53,41 @@ def _deliver_package(bench: Bench, interface: str, size: int, target: float | No
     )
 
 
+def _catch_up(stream: Stream) -> None:
+    with Delivery(stream.pk) as delivery:
+        delivery.consume()
+
+
+def _find_changes(bench: Bench, stream: Stream, package: Package) -> tuple[float, int]:
+    """The median seconds to find changes that nothing has yet looked at, and their number. The last stay pending."""
+    ids, rounds = list(package.holdings.order_by("pk").values_list("pk", flat=True)), []
+    for turn in range(ROUNDS):
+        if turn:
+            _catch_up(stream)
+        changed = tag_holdings(ids[turn :: max(len(ids) // CHANGED, 1)][:CHANGED], add=[f"{stream.name} {turn}"])
+        start = time.perf_counter()
+        service.collect_changes(stream.pk, found := MemoryCollector())
+        rounds.append(time.perf_counter() - start)
+        assert [change.type for change in found.changes] == ["MODIFIED"] * changed
+    return median(rounds), changed
+
+
 @benchmark
 def change_streams(bench: Bench) -> None:
     for size, interface in each_interface(bench.part(100)):
         _deliver_package(bench, interface, size)[0].delete()
+    # First, so that when this runs alone the table too is a tenth of the size.
+    tenth = package_of(bench, bench.part(10))
+    stream = _stream("holdings", f"package={tenth.pk}")
+    _catch_up(stream)
+    in_a_tenth, changed = _find_changes(bench, stream, tenth)
+    bench.report(f"Find {changed:,} changes", "Python", bench.part(10), in_a_tenth)
+    stream.delete()
+
     size, package = bench.size, package_of(bench, bench.size)
     stream, full = _deliver_package(bench, COMMAND, size, target=3)
 
-    ids = list(package.holdings.order_by("pk").values_list("pk", flat=True))
-    changed = tag_holdings(ids[:: max(size // CHANGED, 1)][:CHANGED], add=[stream.name])
+    seconds, changed = _find_changes(bench, stream, package)
     bulk.execute("VACUUM ANALYZE changes_marker")
     baseline = bench.psql(f"""
         SELECT item.id FROM holdings_holding item
@@ -66,10 +95,9 @@ def change_streams(bench: Bench) -> None:
         WHERE item.package_id = {package.pk}
           AND marker.version IS DISTINCT FROM item.own_version + {package.titles_version}
     """)
-    with bench.measure() as finding:
-        service.collect_changes(stream.pk, found := MemoryCollector())
-    assert [change.type for change in found.changes] == ["MODIFIED"] * changed
-    bench.report(f"Find {changed:,} changes", "Python", size, finding.seconds, baseline=baseline, time_at_most=2)
+    work = f"Find {changed:,} changes"
+    bench.report(work, "Python", size, seconds, baseline=baseline, time_at_most=0.1)
+    bench.report(f"{work}, against a tenth of the items", "Python", size, seconds, baseline=in_a_tenth, time_at_most=2)
     here = f"/feeds/streams/{stream.pk}/"
     pages = {
         "Streams and saved exports": ["/feeds/streams/", here, "/feeds/saved/", "/api/streams"],
@@ -99,7 +127,10 @@ def change_streams_marc(bench: Bench) -> None:
 
 @benchmark
 def writing_beside_streams(bench: Bench) -> None:
-    """An import and a sync that change every item, without streams and then with ten that have consumed them."""
+    """An import and a sync that change every item, without streams and then with ten that have consumed them.
+
+    The first sync is also without the journal's triggers. The store's one statement for each batch cannot be left out.
+    """
     size, start = bench.part(50), unseen()
     with Simulator(size) as simulator:
         connection = connect(simulator)
@@ -116,13 +147,17 @@ def writing_beside_streams(bench: Bench) -> None:
             }
 
         write(0)
-        alone = write(1)
+        bulk.execute("ALTER TABLE holdings_holding DISABLE TRIGGER USER")
+        try:
+            alone = write(1)
+        finally:
+            bulk.execute("ALTER TABLE holdings_holding ENABLE TRIGGER USER; DELETE FROM changes_bookmark")
         synced = "&".join(f"package={package.pk}" for package in connection.packages)
         streams = [_stream(*each) for each in [("holdings", synced), ("authorities", "")] * (STREAMS // 2)]
         for stream in streams:
-            with Delivery(stream.pk) as delivery:
-                delivery.consume()
+            _catch_up(stream)
         for work, measured in write(2).items():
-            bench.report(f"{work} with {STREAMS} streams", COMMAND, size, measured, baseline=alone[work].seconds)
+            against = {"baseline": alone[work].seconds, "time_at_most": 1.1}
+            bench.report(f"{work} with {STREAMS} streams", COMMAND, size, measured, **against)
     for stream in streams:
         stream.delete()

@@ -8,6 +8,7 @@ with Delivery(stream.pk) as delivery:
 from typing import Self
 
 from changes import sql
+from changes.collection import MOST_LISTED, collecting
 from changes.types import ChangeType, StreamConfig
 from common.bulk import execute, fetch
 
@@ -18,19 +19,22 @@ class Delivery:
     table = "changes_delivery"  # item_id, version, type
 
     def __init__(self, stream: int | StreamConfig) -> None:
-        self._search = sql.search(stream)
+        self._stream = stream
         self.counts = dict.fromkeys(ChangeType, 0)
 
     def __enter__(self) -> Self:
-        execute(
-            f"""DROP TABLE IF EXISTS pg_temp.{self.table};
-                CREATE TEMPORARY TABLE {self.table} AS
-                SELECT item_id, version, type FROM ({self._search.sql}) AS change ORDER BY item_id;
-                ALTER TABLE {self.table} ADD PRIMARY KEY (item_id);
-                ANALYZE {self.table}""",
-            self._search.params,
-        )
-        self.counts.update(fetch(f"SELECT type, count(*) FROM {self.table} GROUP BY 1"))
+        with collecting(self._stream) as collection:
+            self.stream_id, self.collection = collection.stream.pk, collection.number
+            execute(
+                f"""DROP TABLE IF EXISTS pg_temp.{self.table};
+                    CREATE TEMPORARY TABLE {self.table} AS
+                    SELECT item_id, version, type FROM ({collection.changes()}) AS change ORDER BY item_id;
+                    ALTER TABLE {self.table} ADD PRIMARY KEY (item_id);
+                    ANALYZE {self.table}"""
+            )
+            self.counts.update(fetch(f"SELECT type, count(*) FROM {self.table} GROUP BY 1"))
+            [(ids,)] = fetch(f"SELECT ARRAY(SELECT item_id FROM {self.table} LIMIT {MOST_LISTED})")
+            collection.leave_bookmark(sum(self.counts.values()), ids)
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
@@ -39,8 +43,4 @@ class Delivery:
             execute(f"DROP TABLE {self.table}")
 
     def consume(self) -> None:
-        sql.mark(
-            self._search.stream_id,
-            f"SELECT *, %s::bigint AS collection FROM {self.table}",
-            (self._search.collection,),
-        )
+        sql.mark(self.stream_id, f"SELECT *, %s::bigint AS collection FROM {self.table}", (self.collection,))

@@ -1,9 +1,17 @@
 """The kinds of item that a stream can follow. Higher apps register theirs."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from django.db.models import QuerySet
+
+
+class Dependencies(NamedTuple):
+    """Everything that can change an item's version, or whether it passes a filter."""
+
+    topics: tuple[str, ...]  # of the journal
+    # What the filter's text stands for just now, such as a saved search's query or the date of "today".
+    meaning: str = ""
 
 
 class ItemKind(ABC):
@@ -24,6 +32,14 @@ class ItemKind(ABC):
     @abstractmethod
     def describe(self, filter_: str) -> str:
         """The filter in a librarian's words."""
+
+    def dependencies(self, filter_: str) -> Dependencies | None:
+        """None if the journal cannot tell, so that every item must be compared."""
+        return None
+
+    def items_affected(self, topic: str, ids: list[int], limit: int) -> list[int]:
+        """The items that a write to these ids may have changed. Those beyond the limit may be left out."""
+        return ids
 
 
 Kind = TypeVar("Kind", bound=type[ItemKind])

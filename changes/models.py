@@ -1,13 +1,17 @@
-"""Streams and their markers.
+"""Streams, their markers, and the journal and bookmarks that spare comparing them all.
 
 Every collection of changes takes a number from one sequence, and so does every reset. Comparing
 those numbers tells a stale change from a fresh one, and lets a reset leave the markers unwritten.
 """
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from django.db.models.functions import Lower
+from django.db.models.functions import Lower, Now
 
 from changes.kinds import ItemKind, item_kind
+
+# Above every change number, so that a write counts as recent until it has one.
+UNNUMBERED = 2**63 - 1
 
 
 class Stream(models.Model):
@@ -56,3 +60,45 @@ class Marker(models.Model):
 
     def __str__(self) -> str:
         return f"Item {self.item_id} at version {self.version}"
+
+
+class JournalEntry(models.Model):
+    """The rows that one statement wrote. See changes.journal."""
+
+    # What the ids are of, such as `holdings`.
+    topic = models.TextField()
+    number = models.BigIntegerField(db_default=UNNUMBERED, db_index=True)
+    noted_at = models.DateTimeField(db_default=Now(), db_index=True)
+    size = models.IntegerField()
+    item_ids = ArrayField(models.BigIntegerField())
+    # Where the writer tells: the version that each item had before, or 0.
+    earlier_versions = ArrayField(models.IntegerField(), null=True)
+    # Of markers: the collection whose changes were consumed.
+    collection = models.BigIntegerField(null=True)
+
+    class Meta:
+        verbose_name_plural = "journal entries"
+
+    def __str__(self) -> str:
+        return f"{self.size} {self.topic}"
+
+
+class Bookmark(models.Model):
+    """What a collection found. Any other item is in step with its marker, unless a later journal entry names it.
+
+    That stays true whatever happens next, so bookmarks are never updated, and deleting one only costs time.
+    """
+
+    collection = models.BigIntegerField(primary_key=True)
+    # No foreign-key trigger, which would make a preview wait for a delivery's lock on the stream.
+    stream = models.ForeignKey(Stream, models.CASCADE, db_constraint=False, related_name="+")
+    # A digest of the filter and all else that decides what is pending.
+    scope = models.TextField()
+    change_number = models.BigIntegerField()
+    found = models.IntegerField()
+    # Null if they were too many to list. It is then of use only once they have all been consumed.
+    item_ids = ArrayField(models.BigIntegerField(), null=True)
+    made_at = models.DateTimeField(db_default=Now())
+
+    def __str__(self) -> str:
+        return f"{self.found} pending at change {self.change_number}"

@@ -11,14 +11,15 @@ Wherever a stream's id is taken, a StreamConfig may stand in to give another fil
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
-from django.db import connection, transaction
-from django.db.models import Max
+from django.db import Error, transaction
 
 from changes import sql
+from changes.collection import MOST_LISTED, Collection, collecting
 from changes.models import Stream
 from changes.types import Change, ChangeType, Collector, StreamConfig
-from common.bulk import batched
+from common.bulk import batched, execute, fetch
 
 BATCH_SIZE = 10_000
 TYPES = {change_type.value: change_type for change_type in ChangeType}
@@ -35,33 +36,37 @@ def collect_changes(
 
     `items` narrows a stream to one of its subtypes, such as `bibs` in a stream of `records`.
     """
-    for batch in _batches(sql.search(stream, items), "", batch_size):
+    for batch in _batches(stream, items, batch_size):
         collector(batch)
 
 
 def change_for_item(stream: int | StreamConfig, item_id: int) -> Change | None:
     """NEW or MODIFIED, or None if the item is up to date or is not in the stream."""
-    return next(_changes(sql.search(stream, ids=range(item_id, item_id + 1)), "WHERE type <> 'DELETED'"), None)
+    return _change_to(stream, item_id, "WHERE type <> 'DELETED'")
 
 
 def change_for_removed_item(stream: int | StreamConfig, item_id: int) -> Change | None:
     """DELETED, or None if the item is still there or the stream never had it."""
-    return next(_changes(sql.search(stream, ids=range(item_id, item_id + 1)), "WHERE type = 'DELETED'"), None)
+    return _change_to(stream, item_id, "WHERE type = 'DELETED'")
 
 
 def changes_for_removed_items(stream: int | StreamConfig) -> Iterator[Change]:
-    return _changes(sql.search(stream), "WHERE type = 'DELETED'")
+    for batch in _batches(stream, None, BATCH_SIZE, only_deleted=True):
+        yield from batch
 
 
 def page_of_changes(stream_id: int, limit: int, after: int = 0) -> list[Change]:
     """The first pending changes to items whose id is above `after`, in the order of the ids."""
-    last = Stream.objects.get(pk=stream_id).kind.all_items().model.objects.aggregate(id=Max("pk", default=0))["id"]
     page: list[Change] = []
-    # Ever wider ranges of ids, so that paging through many changes does not read every item for each page.
-    ids = range(after + 1, after + 1 + 2 * limit)
-    while len(page) < limit and ids.start <= last:
-        page += _changes(sql.search(stream_id, ids=ids), f"ORDER BY item_id LIMIT {limit - len(page)}")
-        ids = range(ids.stop, ids.stop + 10 * len(ids))
+    with collecting(stream_id) as collection:
+        for ids in collection.stretches(after, 2 * limit):
+            page += _changes_among(collection, ids, f"ORDER BY item_id LIMIT {limit - len(page)}")
+            if len(page) == limit:
+                return page
+        if after:  # Or a consumer that always needs several pages would never leave a bookmark.
+            collection.survey()
+        else:
+            collection.leave_bookmark(len(page), [change.item_id for change in page])
     return page
 
 
@@ -70,15 +75,10 @@ def count_changes(stream: int | StreamConfig) -> dict[ChangeType, int]:
 
 
 def preview_changes(stream: int | StreamConfig, limit: int) -> tuple[dict[ChangeType, int], list[Change]]:
-    """The number of each type, and the first few changes, for one pass over the items."""
-    search = sql.search(stream)
-    first = f"ARRAY(SELECT item_id FROM change ORDER BY 1 LIMIT {limit})" if limit else "NULL"
-    with connection.cursor() as cursor:
-        changes = f"WITH change AS (SELECT item_id, type FROM ({search.sql}) AS found)"
-        cursor.execute(f"{changes} SELECT type, count(*), {first} FROM change GROUP BY 1", search.params)
-        rows = cursor.fetchall()
-    counts = dict.fromkeys(ChangeType, 0) | {TYPES[name]: count for name, count, _ in rows}
-    return counts, [*_changes(sql.search(stream, ids=rows[0][2]), "ORDER BY item_id")] if rows and limit else []
+    """The number of each type, and the first few changes."""
+    with collecting(stream) as collection:
+        counts, ids = collection.survey(limit)
+        return counts, _changes_among(collection, ids, "ORDER BY item_id") if ids else []
 
 
 @transaction.atomic
@@ -119,17 +119,39 @@ def delete_markers(stream_id: int) -> None:
         stream.save(update_fields=["cleared_collection", "consumed_at"])
 
 
-def _changes(search: sql.Search, clause: str) -> Iterator[Change]:
-    for batch in _batches(search, clause, BATCH_SIZE):
-        yield from batch
+def _change_to(stream: int | StreamConfig, item_id: int, clause: str) -> Change | None:
+    with collecting(stream) as collection:
+        return next(iter(_changes_among(collection, range(item_id, item_id + 1), clause)), None)
 
 
-def _batches(search: sql.Search, clause: str, size: int) -> Iterator[list[Change]]:
-    stream_id, collection = search.stream_id, search.collection
-    with connection.chunked_cursor() as cursor:
-        cursor.execute(f"SELECT * FROM ({search.sql}) AS change {clause}", search.params)
-        while rows := cursor.fetchmany(size):
-            yield [
-                Change(stream_id, item_id, kind, version, TYPES[change_type], label, collection)
-                for item_id, kind, version, change_type, label in rows
-            ]
+def _changes_among(collection: Collection, ids: range | list[int], clause: str) -> list[Change]:
+    return _fetched(collection, f"SELECT * FROM ({collection.changes_among(ids)}) AS change {clause}")
+
+
+def _batches(
+    stream: int | StreamConfig, items: str | None, size: int, *, only_deleted: bool = False
+) -> Iterator[list[Change]]:
+    # WITH HOLD, so that the collector runs outside the snapshot and can commit.
+    with collecting(stream, items) as collection:
+        cursor, clause = f"changes_{collection.number}", "WHERE type = 'DELETED'" * only_deleted
+        execute(f"DECLARE {cursor} NO SCROLL CURSOR WITH HOLD FOR SELECT * FROM ({collection.changes()}) AS c {clause}")
+    found = 0
+    ids: list[int] = []
+    try:
+        while batch := _fetched(collection, f"FETCH {size} FROM {cursor}"):
+            found += len(batch)
+            ids += [change.item_id for change in batch[: MOST_LISTED - len(ids)]]
+            yield batch
+    finally:
+        with suppress(Error):  # It has gone with a failed transaction or a lost connection.
+            execute(f"CLOSE {cursor}")
+    if not only_deleted:
+        collection.leave_bookmark(found, ids)
+
+
+def _fetched(collection: Collection, statement: str) -> list[Change]:
+    stream_id, number = collection.stream.pk, collection.number
+    return [
+        Change(stream_id, item_id, kind, version, TYPES[change_type], label, number)
+        for item_id, kind, version, change_type, label in fetch(statement)
+    ]

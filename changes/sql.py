@@ -1,16 +1,16 @@
 """The two statements behind the service: one finds changes, the other moves markers."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import Any
 
 from django.core.exceptions import EmptyResultSet
-from django.db import transaction
-from django.db.models import QuerySet
+from django.db import connection, transaction
+from django.db.models import BooleanField, F, Func, QuerySet, Value
 from django.utils import timezone
 
-from changes.kinds import item_kind
+from changes import journal
+from changes.kinds import ItemKind
 from changes.models import Stream
-from changes.types import StreamConfig
 from common.bulk import execute, fetch
 
 # One pass over both sides finds all three types. It compares versions and never clocks, so it
@@ -25,9 +25,9 @@ FIND = """
            coalesce(item.label, gone.label) AS label
     FROM ({current}) AS item (id, kind, version, label)
     FULL JOIN (
-        SELECT item_id, CASE WHEN collection < %s THEN 0 ELSE version END AS version
+        SELECT item_id, CASE WHEN collection < {reset} THEN 0 ELSE version END AS version
         FROM changes_marker
-        WHERE stream_id = %s AND (NOT retired OR collection < %s) {only_ids}
+        WHERE stream_id = {stream_id} AND (NOT retired OR collection < {reset}) {only_ids}
     ) AS marker ON marker.item_id = item.id
     LEFT JOIN LATERAL (
         SELECT * FROM ({all_items}) AS known (id, kind, version, label)
@@ -48,44 +48,44 @@ UNLESS_STALE = """
     SET collection = excluded.collection, version = excluded.version, retired = excluded.retired
     WHERE marker.collection < excluded.collection
 """
+# Under another filter, an item may be out of step now that its marker has moved.
+NOTED = """
+    WITH marked AS ({mark} RETURNING item_id, collection)
+    INSERT INTO changes_journalentry (topic, collection, size, item_ids)
+    SELECT %s, collection, count(*), array_agg(item_id) FROM marked GROUP BY collection
+"""
 
 
-@dataclass(frozen=True)
-class Search:
-    """A query for a stream's pending changes: item_id, kind, version, type and label."""
-
-    stream_id: int
-    collection: int
-    sql: str
-    params: tuple[Any, ...]
-
-
-def search(source: int | StreamConfig, items: str | None = None, ids: range | list[int] | None = None) -> Search:
-    collection = next_collection()  # first, so that a reset from here on outdates it
-    stream = Stream.objects.get(pk=source.stream_id if isinstance(source, StreamConfig) else source)
-    if items not in (None, stream.items, *stream.kind.subtypes):
-        raise ValueError(f"A stream of {stream.items} holds no {items}.")
-    all_items = item_kind(items or stream.items).all_items()
-    some_items, only_ids = all_items, ""
+def find(stream: Stream, kind: ItemKind, filter_: str, ids: range | list[int] | None) -> str:
+    """A query, with no parameters, for the pending changes to these items or to all."""
+    some_items = all_items = kind.all_items()
+    only_ids = ""
     if isinstance(ids, range):
         some_items = all_items.filter(pk__gte=ids.start, pk__lt=ids.stop)
         only_ids = f"AND item_id >= {ids.start} AND item_id < {ids.stop}"
     elif ids is not None:
-        some_items, only_ids = all_items.filter(pk__in=ids), f"AND item_id = ANY(ARRAY{ids}::bigint[])"
-    filter_ = source.filter if isinstance(source, StreamConfig) else stream.filter
-    current_sql, current_params = _select(stream.kind.current(some_items, filter_))
-    all_sql, all_params = _select(all_items)
-    sql = FIND.format(current=current_sql, all_items=all_sql, only_ids=only_ids)
-    reset = stream.reset_collection
-    return Search(stream.pk, collection, sql, (*current_params, reset, stream.pk, reset, *all_params))
+        some_items, only_ids = among(all_items, ids), f"AND item_id = ANY('{journal.array_literal(ids)}'::bigint[])"
+    return FIND.format(
+        current=_select(stream.kind.current(some_items, filter_)),
+        all_items=_select(all_items),
+        only_ids=only_ids,
+        stream_id=stream.pk,
+        reset=stream.reset_collection,
+    )
 
 
-def _select(items: QuerySet[Any]) -> tuple[str, tuple[Any, ...]]:
+def among(items: QuerySet[Any], ids: Iterable[int]) -> QuerySet[Any]:
+    """As `pk__in`, which takes longer to build than to run."""
+    any_id = Func(Value(journal.array_literal(ids)), template="ANY(%(expressions)s::bigint[])")
+    return items.filter(Func(F("pk"), any_id, function="", arg_joiner=" = ", output_field=BooleanField()))
+
+
+def _select(items: QuerySet[Any]) -> str:
     columns = items.order_by().values_list("pk", "item_kind", "item_version", "item_label")
     try:
-        return columns.query.sql_with_params()
+        return str(connection.ops.compose_sql(*columns.query.sql_with_params()))  # type: ignore[attr-defined]
     except EmptyResultSet:
-        return "SELECT 0::bigint, ''::text, 0, ''::text WHERE false", ()
+        return "SELECT 0::bigint, ''::text, 0, ''::text WHERE false"
 
 
 def next_collection() -> int:
@@ -101,6 +101,7 @@ def mark(stream_id: int, changes: str, params: tuple[Any, ...]) -> None:
             return
         # A first delivery is the largest, and takes half the time with no conflicts to look for.
         sql = MARK.format(changes=changes) + (UNLESS_STALE if stream.markers.exists() else "")
-        execute(sql, (stream_id, *params, stream.cleared_collection))
+        topic = journal.markers_topic(stream_id)
+        execute(NOTED.format(mark=sql), (stream_id, *params, stream.cleared_collection, topic))
         stream.consumed_at = timezone.now()
         stream.save(update_fields=["consumed_at"])

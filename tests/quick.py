@@ -15,7 +15,7 @@ FILES = {
     "catalog/linking": "correcting resolving rewriting",
     "catalog/marc": "formats iso2709 stored",
     "catalog/search": "query",
-    "changes": "service",
+    "changes": "journal service",
     "common": "paging spreadsheet tables text",
     "exports/eholdings": "api csv kbart marc xlsx",
     "exports/feeds": "exporting saved",

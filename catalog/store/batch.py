@@ -11,8 +11,9 @@ from msgspec import Struct
 from catalog.keys import filed_keys
 from catalog.marc.stored import add_identifiers
 from catalog.sql import NUMBERS, TEXTS, numbers, texts
-from catalog.store import lookups, rows
+from catalog.store import lookups, moments, rows
 from catalog.store.preparation import Plan, Prepared
+from changes import journal
 from common.bulk import batched, copy_rows, copy_text, copying, execute, fetch
 
 _CONTENT = {
@@ -224,6 +225,7 @@ class BatchWriter:
             between = (self._row(each)[: len(_VERSION_TYPES)] for each in superseded)
             copy_rows("catalog_recordversion", _VERSION_TYPES, between)
         copy_rows("catalog_record", _RECORD_TYPES, map(self._row, written))
+        journal.note(moments.TOPIC, [each.record_id for each in written], [each.previous_version for each in written])
         if self.job_id is not None:
             execute(
                 f"INSERT INTO catalog_jobwrite (job_id, record_ids) VALUES (%s, {NUMBERS})",

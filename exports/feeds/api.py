@@ -179,6 +179,24 @@ def delete_stream(request: HttpRequest, stream_id: int) -> None:
     streams.delete(get_object_or_404(Stream, pk=stream_id), user_of(request))
 
 
+class ItemChange(Schema):
+    change: StreamChange | None
+
+
+@router.get("/streams/{int:stream_id}/items/{int:item_id}", response=ItemChange)
+@api_requires(Role.STAFF)
+def change_for_item(request: HttpRequest, stream_id: int, item_id: int) -> dict[str, Any]:
+    """NEW or MODIFIED, or null if the item is up to date or is not in the stream. Nothing is consumed."""
+    return {"change": service.change_for_item(get_object_or_404(Stream, pk=stream_id).pk, item_id)}
+
+
+@router.get("/streams/{int:stream_id}/removed-items/{int:item_id}", response=ItemChange)
+@api_requires(Role.STAFF)
+def change_for_removed_item(request: HttpRequest, stream_id: int, item_id: int) -> dict[str, Any]:
+    """DELETED, or null if the item is still there or the stream never had it. Nothing is consumed."""
+    return {"change": service.change_for_removed_item(get_object_or_404(Stream, pk=stream_id).pk, item_id)}
+
+
 @router.get("/saved-exports", response=Listing[SavedExportOut])
 @api_requires(Role.STAFF)
 def list_saved_exports(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:

@@ -3,16 +3,25 @@
 from collections.abc import Collection
 from typing import Any, ClassVar
 
+import numpy as np
 from django.db.models import Case, F, Func, Model, QuerySet, TextField, Value, When
 from django.db.models.expressions import RawSQL
 from django.http import QueryDict
 
 from catalog.forms import SearchForm, search_for, search_summary
 from catalog.keys import AUTHORITY, BIB
+from catalog.marc import stored
 from catalog.models import Record
-from catalog.search.keywords import LIVE
-from catalog.search.terms import STATUSES
-from changes.kinds import ItemKind, register
+from catalog.search.engine import listed
+from catalog.search.keywords import LIVE, SCOPES, Condition
+from catalog.search.query import CatalogueTerm
+from catalog.search.results import Results
+from catalog.search.terms import STATUSES, records_of
+from catalog.store import lookups, moments
+from changes import journal
+from changes.kinds import Dependencies, ItemKind, register
+from changes.sql import among
+from common.bulk import batched
 from common.errors import InputError
 from common.forms import named_problems
 from common.text import is_id
@@ -21,9 +30,23 @@ from holdings.effective import readable
 from holdings.filters import check_names
 from holdings.models import Holding, Package
 from holdings.search import PackageSearch, Search, TitleSearch
+from jobs import scheduler
 
 REPEATABLE_KEYS = ("package", "holding", "tag", "access_status")
 ONLY_READABLE = "readable=true"
+# The journal's topics, as the triggers in the migrations of holdings and imports name them.
+HOLDINGS, PACKAGES, TITLES_OF_PACKAGES, SUPPLIED = "holdings", "packages", "titles of packages", "supplied records"
+# The query terms whose answer for a record changes only with a write under this topic.
+TERM_TOPICS = {
+    **{name: moments.TOPIC for scopes in SCOPES.values() for name in scopes},
+    **dict.fromkeys(("heading_type", "source_file", "status", "changed", "scan"), moments.TOPIC),
+    "record_set": SUPPLIED,
+}
+# Up to this many records are tested one by one. The query engine would read its indexes for the whole catalogue.
+MOST_TESTED = 5_000
+RECORDS_READ_AT_ONCE = 250
+
+scheduler.CHORES[journal.tidy_the_journal] = 60
 
 
 def _query(filter_: str, known: Collection[str]) -> QueryDict:
@@ -98,6 +121,14 @@ class Holdings(KnowledgeBaseItems):
     def describe(self, filter_: str) -> str:
         return "; ".join(filter(None, [super().describe(filter_), "Only what readers get" * _only_readable(filter_)]))
 
+    def dependencies(self, filter_: str) -> Dependencies:
+        return Dependencies((HOLDINGS, TITLES_OF_PACKAGES))
+
+    def items_affected(self, topic: str, ids: list[int], limit: int) -> list[int]:
+        if topic == TITLES_OF_PACKAGES:
+            return list(Holding.objects.filter(package__in=ids).values_list("pk", flat=True)[:limit])
+        return ids
+
     def all_items(self) -> QuerySet[Any]:
         return Holding.objects.with_version().annotate(
             item_version=F("version"),
@@ -113,12 +144,38 @@ class Packages(KnowledgeBaseItems):
     search = PackageSearch
     id_keys = {"package": "pk"}
 
+    def dependencies(self, filter_: str) -> Dependencies:
+        return Dependencies((PACKAGES,))
+
     def all_items(self) -> QuerySet[Any]:
         return Package.objects.annotate(
             item_version=F("version"),
             item_kind=Value(self.name, TextField()),
             item_label=_with_owner("name", "provider__name"),
         )
+
+
+def _catalogue_terms(search: Results) -> list[CatalogueTerm]:
+    return [term for term in search.query.terms() if isinstance(term, CatalogueTerm)] if search.query else []
+
+
+def _matches(search: Results, records: QuerySet[Record]) -> Condition:
+    """SQL for the ids of those of these live records that the search finds, and perhaps of others that it finds."""
+    if search.query is None or records[MOST_TESTED:].exists():
+        return search.ids_sql(records)
+
+    def found_in(others: QuerySet[Record]) -> set[int]:
+        return set(among(others, ids).values_list("pk", flat=True))
+
+    ids = list(records.values_list("pk", flat=True))
+    answers = {term: found_in(records_of(term, search.words.record_type)) for term in _catalogue_terms(search)}
+    matching = [
+        pk
+        for some in batched(found_in(search.words.records()), RECORDS_READ_AT_ONCE)
+        for pk, data in lookups.contents(some).items()
+        if search.query.matches(stored.decode(data), {term: pk in found for term, found in answers.items()}.__getitem__)
+    ]
+    return listed(np.array(matching, np.int64))
 
 
 class CatalogueItems(ItemKind):
@@ -135,10 +192,23 @@ class CatalogueItems(ItemKind):
         items = items.filter(STATUSES[LIVE])
         if not filter_:
             return items
-        query = _query(filter_, self._fields())
-        selects = [search_for(record_type, query).ids_sql(items) for record_type in self.record_types]
+        selects = [_matches(search, items) for search in self._searches(filter_)]
         sql = " UNION ALL ".join(f"({select.sql})" for select in selects)
         return items.filter(pk__in=RawSQL(sql, [param for select in selects for param in select.params]))
+
+    def dependencies(self, filter_: str) -> Dependencies | None:
+        searches = self._searches(filter_) if filter_ else []
+        terms = [(term, search.words.record_type) for search in searches for term in _catalogue_terms(search)]
+        if any(term.name not in TERM_TOPICS for term, _ in terms):
+            return None
+        topics = {moments.TOPIC, *(TERM_TOPICS[term.name] for term, _ in terms)}
+        # A term's SQL has the day or the record set that its words name just now.
+        meanings = [records_of(*each).query.sql_with_params() for each in terms]
+        return Dependencies(tuple(sorted(topics)), repr(([search.as_query() for search in searches], meanings)))
+
+    def _searches(self, filter_: str) -> list[Results]:
+        query = _query(filter_, self._fields())
+        return [search_for(record_type, query) for record_type in self.record_types]
 
     def describe(self, filter_: str) -> str:
         fields = self._fields()

@@ -12,6 +12,7 @@ from catalog.marc import stored
 from catalog.models import Record
 from catalog.rules import AUTHORITY_RULES, INSTANCE, map_record
 from catalog.search.places import Place, is_a_name
+from catalog.store.moments import Moment
 from common.bulk import batched
 from common.errors import InputError
 from common.text import words
@@ -79,11 +80,15 @@ def headings(columns: Sequence[str]) -> list[str]:
     return [HEADINGS.get(column, column) for column in columns]
 
 
-def blocks(record_ids: Iterable[int], columns: Sequence[str], rewrite: Rewrite) -> Iterator[list[list[str]]]:
+def blocks(
+    record_ids: Iterable[int], columns: Sequence[str], rewrite: Rewrite, moment: Moment | None = None
+) -> Iterator[list[list[str]]]:
     """The records' rows in the order given, a few at a time."""
     readers = [*map(_reader, columns)]
     for ids in batched(record_ids, BLOCK_ROWS):
         records = Record.objects.in_bulk(ids)
+        if moment:
+            moment.turn_back(records)
         rows = (_Row(records[each], rewrite) for each in ids)
         yield [[unicodedata.normalize("NFC", BETWEEN_VALUES.join(read(row))) for read in readers] for row in rows]
 

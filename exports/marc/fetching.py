@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catalog.store import reading
+from catalog.store import lookups, reading
+from catalog.store.moments import Moment
 from catalog.store.reading import Ids
 
 BATCH_RECORDS = 25_000
-# Long records, and any of a batch that do not fit in this, are fetched apart, in runs of RUN_BYTES.
+# Long records, earlier versions, and any of a batch that do not fit in this, are fetched apart, in runs of RUN_BYTES.
 BUFFER_BYTES = 96 * 2**20
 RUN_BYTES = 8 * 2**20
 RECORDS_IN_A_PIECE = 512
@@ -34,18 +35,20 @@ class Piece(NamedTuple):
         return [*records, data[start:]]
 
 
-def pieces(record_ids: Sequence[int] | Ids) -> Iterator[Piece]:
-    """A piece lasts until the next is asked for."""
+def pieces(record_ids: Sequence[int] | Ids, moment: Moment | None = None) -> Iterator[Piece]:
+    """The records as they are, or were at a moment. A piece lasts until the next is asked for."""
     buffer = np.empty(BUFFER_BYTES, np.uint8).data  # It takes up memory only as it is filled.
     ids = np.asarray(record_ids, np.int64)
     for start in range(0, len(ids), BATCH_RECORDS):
-        yield from _pieces_of_batch(ids[start : start + BATCH_RECORDS], buffer)
+        yield from _pieces_of_batch(ids[start : start + BATCH_RECORDS], buffer, moment)
 
 
-def _pieces_of_batch(record_ids: Ids, buffer: memoryview) -> Iterator[Piece]:
+def _pieces_of_batch(record_ids: Ids, buffer: memoryview, moment: Moment | None) -> Iterator[Piece]:
     starts, ends = _places(record_ids, *_fill(buffer, record_ids))
+    if moment and (replaced := moment.replaced(record_ids)):
+        ends[np.isin(record_ids, list(replaced))] = 0
     missing = np.flatnonzero(ends == 0)
-    apart = _fetched_apart(record_ids[missing].tolist())
+    apart = _fetched_apart(record_ids[missing].tolist(), moment)
     done = 0
     for gap in [*missing.tolist(), len(record_ids)]:
         yield from _joined(buffer, starts[done:gap], ends[done:gap])
@@ -86,9 +89,13 @@ def _places(record_ids: Ids, found: Ids, sizes: Ids) -> tuple[Ids, Ids]:
     return starts, ends
 
 
-def _fetched_apart(record_ids: list[int]) -> Iterator[bytes]:
+def _fetched_apart(record_ids: list[int], moment: Moment | None) -> Iterator[bytes]:
     sizes = reading.sizes(record_ids)
     totals = accumulate(sizes[each] for each in record_ids)
     for _, run in groupby(record_ids, key=lambda _: next(totals) // RUN_BYTES):
         ids = list(run)
-        yield from map(reading.contents(ids).__getitem__, ids)
+        contents = reading.contents(ids)
+        if moment and (replaced := moment.replaced(np.array(ids))):
+            earlier = lookups.version_contents(replaced.items())
+            contents |= {record_id: earlier[record_id, version] for record_id, version in replaced.items()}
+        yield from map(contents.__getitem__, ids)

@@ -10,12 +10,12 @@ from catalog.edits import rules
 from catalog.marc.formats import FORMATS
 from catalog.search import choosing
 from catalog.search.models import NOUNS
+from catalog.store.moments import Moment
 from catalog.store.reading import Ids
 from common.spreadsheet import write_csv
 from common.xlsx import write_workbook
 from exports.marc import columns, fetching, reports, selection
 from exports.marc.forms import FORMAT_LABELS
-from exports.marc.models import Problem, Slice
 from exports.marc.params import ExportParams
 from exports.marc.profiles import rewriter, with_current_rules
 from exports.marc.writing import OVERSIZE_SUFFIX, RecordWriter
@@ -73,7 +73,7 @@ class ExportMarc(JobKind[ExportParams]):
         run.progress(total=run.checkpoint.get("selected", 0), stage="Writing the records")
         if not run.checkpoint.get("written"):
             last = run.checkpoint.get("part", 1)
-            self._write(run, last, numbered=last > 1)
+            self._write(run, last, Moment(run.checkpoint.get("moment", 0)), numbered=last > 1)
         if run.job.counts["exported"] < run.checkpoint.get("selected", 0):
             raise WaitForParts
         reports.write_reports(run)
@@ -81,33 +81,34 @@ class ExportMarc(JobKind[ExportParams]):
 
     def run_part(self, run: Run[ExportParams]) -> None:
         if not run.checkpoint.get("written"):
-            self._write(run, run.args["part"], numbered=True)
+            self._write(run, run.args["part"], Moment(run.args.get("moment", 0)), numbered=True)
 
-    def _write(self, run: Run[ExportParams], part: int, *, numbered: bool) -> None:
+    def _write(self, run: Run[ExportParams], part: int, moment: Moment, *, numbered: bool) -> None:
         params = run.params
         stem = f"{NOUNS[params['record_type']]}-{run.job.pk}" + (f"-{part:05}" if numbered else "")
         with run.step():  # A killed attempt may have split the part into more files than this one will.
             run.job.files.filter(name__startswith=stem).delete()
         write = self._write_table if "columns" in params else self._write_records
-        written = write(run, stem, selection.of_part(run.job.pk, part))
+        written = write(run, stem, selection.of_part(run.job.pk, part), moment)
         with run.step() as step:
             step.count(exported=written)
             step.checkpoint["written"] = True
 
-    def _write_records(self, run: Run[ExportParams], stem: str, record_ids: Ids) -> int:
+    def _write_records(self, run: Run[ExportParams], stem: str, record_ids: Ids, moment: Moment) -> int:
         written, rewrite = 0, rewriter(run.params)
         with RecordWriter(run.file, stem, FORMATS[run.params["format"]], settings.MARC_FILE_BYTES) as writer:
-            for piece in fetching.pieces(record_ids):
+            for piece in fetching.pieces(record_ids, moment):
                 writer.copy(piece, rewrite)
                 written += piece.rows
                 run.progress(done=written)
         return written
 
-    def _write_table(self, run: Run[ExportParams], stem: str, record_ids: Ids) -> int:
+    def _write_table(self, run: Run[ExportParams], stem: str, record_ids: Ids, moment: Moment) -> int:
         params, headings = run.params, columns.headings(run.params["columns"])
 
         def blocks() -> Iterator[list[list[str]]]:
-            for number, block in enumerate(columns.blocks(map(int, record_ids), params["columns"], rewriter(params))):
+            rows = columns.blocks(map(int, record_ids), params["columns"], rewriter(params), moment)
+            for number, block in enumerate(rows):
                 run.progress(done=number * columns.BLOCK_ROWS)
                 yield block
 
@@ -121,8 +122,7 @@ class ExportMarc(JobKind[ExportParams]):
         return len(record_ids)
 
     def clean_up(self, job: Job) -> None:
-        Slice.objects.filter(job_id=job.pk).delete()
-        Problem.objects.filter(job_id=job.pk).delete()
+        selection.forget(job.pk)
 
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
         files = list(job.downloads)

@@ -1,6 +1,7 @@
 """Choose an export's records and deal them into parts, which other workers start on at once.
 
-The checkpoint holds how many records are `selected`, and where to go on reading.
+They are chosen in one snapshot, and written as they were at its `moment`. The checkpoint holds that, how many
+records are `selected`, and where to go on reading.
 """
 
 import sys
@@ -13,12 +14,14 @@ from catalog.models import Record
 from catalog.search import choosing
 from catalog.search.lists import id_lists
 from catalog.search.lists.resolving import Refusal
-from catalog.store import reading
+from catalog.store import moments, reading
 from catalog.store.reading import Ids
 from common import bulk
+from common.snapshots import Snapshot, held_snapshot
 from exports.marc.models import Problem, Slice
 from exports.marc.params import ExportParams
-from jobs.run import JobError, Run, Step
+from jobs.models import Part
+from jobs.run import JobError, Run, Step, WaitForParts
 
 SUPPRESSED = Refusal("exported", "The record is suppressed from discovery.")
 
@@ -35,10 +38,33 @@ _PROBLEM_COLUMNS = {
 
 
 def select(run: Run[ExportParams]) -> None:
-    if run.params["source"] == "ids":
-        _select_listed(run)
-    else:
-        _select_matching(run)
+    with held_snapshot() as snapshot:
+        with snapshot.entered():
+            moment = moments.now()
+        if run.checkpoint.get("moment", moment) != moment:
+            _start_again(run)
+        run.checkpoint["moment"] = moment  # The next step saves it.
+        (_select_listed if run.params["source"] == "ids" else _select_matching)(run, snapshot)
+
+
+def forget(job_id: int) -> None:
+    Slice.objects.filter(job_id=job_id).delete()
+    Problem.objects.filter(job_id=job_id).delete()
+
+
+def _start_again(run: Run[ExportParams]) -> None:
+    """An earlier attempt's snapshot went with its worker, and the indexes no longer say what it would have chosen."""
+    parts = run.job.parts.exclude(number=0)
+    if parts.exclude(state=Part.State.DONE).exists():
+        raise WaitForParts
+    run.job.refresh_from_db(fields=["counts"])
+    with run.step() as step:
+        forget(run.job.pk)
+        run.job.files.all().delete()
+        parts.update(progress_done=0)
+        step.counts.subtract(run.job.counts)
+        for key in ("moment", "after", "listed", "part", "room", "selected"):
+            step.checkpoint.pop(key, None)
 
 
 def of_part(job_id: int, part: int) -> Ids:
@@ -48,9 +74,9 @@ def of_part(job_id: int, part: int) -> Ids:
     return np.frombuffer(b"".join(record_ids for (record_ids,) in rows), np.int64)
 
 
-def _select_matching(run: Run[ExportParams]) -> None:
+def _select_matching(run: Run[ExportParams], snapshot: Snapshot) -> None:
     run.progress(stage="Finding the records")
-    for record_ids in choosing.batches(run, run.checkpoint.get("after", 0)):
+    for record_ids in snapshot.each(choosing.batches(run, run.checkpoint.get("after", 0))):
         with run.step() as step:
             _deal(run, step, record_ids)
             step.checkpoint["after"] = record_ids.item(-1)
@@ -58,14 +84,15 @@ def _select_matching(run: Run[ExportParams]) -> None:
         raise JobError(f"Job {run.params['import_job']} has no records to export: it was undone, or they are deleted.")
 
 
-def _select_listed(run: Run[ExportParams]) -> None:
+def _select_listed(run: Run[ExportParams], snapshot: Snapshot) -> None:
     seen = choosing.Seen()
     for part in range(1, run.checkpoint.get("part", 0) + 1):
         seen.add(of_part(run.job.pk, part))
     passed_over = id_lists.PassedOver()
-    suppressed = reading.ids_of(Record.objects.filter(suppressed=True))
+    with snapshot.entered():
+        suppressed = reading.ids_of(Record.objects.filter(suppressed=True))
     listed = choosing.read_list(run, seen, passed_over, skip=run.checkpoint.get("listed", 0))
-    for batch, first, record_ids, is_new, refused in listed:
+    for batch, first, record_ids, is_new, refused in snapshot.each(listed):
         marked = dict.fromkeys(np.flatnonzero(is_new & np.isin(record_ids, suppressed)).tolist(), SUPPRESSED)
         with run.step() as step:
             _deal(run, step, record_ids[is_new])
@@ -86,7 +113,7 @@ def _deal(run: Run[ExportParams], step: Step, record_ids: Ids) -> None:
     start = 0
     while start < len(record_ids):
         if not room:
-            step.add_parts([{"part": part}])
+            step.add_parts([{"part": part, "moment": step.checkpoint["moment"]}])
             part, room = part + 1, settings.MARC_PART_RECORDS
         taken = record_ids[start : start + room]
         bulk.copy_rows(Slice._meta.db_table, _SLICE_COLUMNS, [(run.job.pk, part, taken.tobytes())])
