@@ -6,6 +6,7 @@ A job's parameters extend `Choice`, which `forms.ChoiceForm` makes. It then take
         ...  # and step.checkpoint["after"] = ids.item(-1)
 """
 
+import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
@@ -27,6 +28,7 @@ from jobs.models import Job
 from jobs.run import JobError, Run
 
 DUPLICATE = Refusal("duplicate", "An earlier line names the same record.")
+PREVIEW_SECONDS = 2
 # The size of a line that holds a UUID.
 _LINE_BYTES = 37
 _LOADED = ("created", "updated", "unchanged", "deleted")
@@ -119,15 +121,25 @@ def batches(run: Run[Any], after: int = 0, on_refusal: Callable[[Listed], None] 
                 on_refusal(listed)
         found = seen.batches(after)
     else:
-        found = found_by(choice, after)
+        found = _found_by(choice, after)
     for ids in found:
         run.progress()
         if len(ids):
             yield ids
 
 
-def found_by(choice: Choice, after: int = 0) -> Iterator[Ids]:
-    """The same outside a job, for a choice that is no ID list. A batch may be empty."""
+def first_ids(choice: Choice, most: int) -> list[int]:
+    """For a preview, of a choice that is no ID list. A scan is cut short, so there may be fewer."""
+    ids, deadline = list[int](), time.monotonic() + PREVIEW_SECONDS
+    for batch in _found_by(choice):
+        ids += batch[: most - len(ids)].tolist()
+        if len(ids) == most or time.monotonic() > deadline:
+            break
+    return ids
+
+
+def _found_by(choice: Choice, after: int = 0) -> Iterator[Ids]:
+    """A batch may be empty."""
     if choice["source"] == "search":
         return search_for(choice["record_type"], choice["search"]).batches(after)
     return batches_of(_matching(choice), after)

@@ -12,7 +12,7 @@ FINAL_PUNCTUATION = " .,;:/="
 KEPT_IN_A_KEY = 180
 CUT_MARK = "\x03"
 
-# Other characters become these when they are composed or lowered, such as the Kelvin sign and the Turkish İ.
+# NFC or lower() turns some non-ASCII characters into these, such as the Kelvin sign and the Turkish İ.
 _HAS_A_DOUBLE = re.compile("[ik;`]")
 # Spaces join subfields, an oversize record's JSON escapes quotes and backslashes, and LIKE has its own signs.
 _NOT_STORED_AS_TYPED = re.compile(r'(?:[^!-~]|["\\%_])+')

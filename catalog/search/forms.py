@@ -11,14 +11,15 @@ from django.core.files.base import ContentFile
 from accounts.models import User
 from catalog.forms import QueryField, SavedSearchField, search_for, search_summary, search_terms
 from catalog.keys import AUTHORITY, BIB
-from catalog.search.choosing import Choice, has_records
+from catalog.search.choosing import Choice, first_ids, has_records
 from catalog.search.keywords import DELETED, EITHER, SUPPRESSED
-from catalog.search.lists.resolving import ID_KINDS
+from catalog.search.lists.resolving import ID_KINDS, Resolver
 from catalog.search.lists.uuids import as_uuid
 from catalog.search.models import NOUNS, SavedSearch
 from common.errors import InputError
 from jobs import uploads
 
+LINES_PREVIEWED = 200
 SOURCES = {
     "ids": "A list of IDs",
     "all": "The whole catalogue",
@@ -103,6 +104,15 @@ class ChoiceForm(forms.Form):
 
     def pasted_lines(self) -> list[str]:
         return _lines(self.cleaned_data["ids"])
+
+    def first_ids(self, most: int) -> list[int]:
+        """The first of the chosen records, for a preview. An ID file gives none, since it is not sent yet."""
+        given = self.cleaned_data
+        if given["source"] != "ids":
+            return first_ids(self.choice(None), most)
+        resolver = Resolver(given["record_type"], given["id_kind"], given["include_deleted"])
+        found, _ = resolver.resolve([line.strip() for line in self.pasted_lines()[:LINES_PREVIEWED]], "")
+        return [*dict.fromkeys(filter(None, found.tolist()))][:most]
 
     @property
     def noun(self) -> str:

@@ -22,6 +22,7 @@ class BatchIn(Schema):
     query: str = Field("", description="Give this, `saved` or `ids`.")
     saved: str = Field("", description="The name of a saved search.")
     ids: list[str] = Field([], description="As an export takes them.")
+    id_kind: str = Field("", description="Take the IDs only as this kind, such as `control_number`.")
     record_type: Literal["", "bib", "authority"] = Field("", description="By default, bib for a query.")
     operation: Literal["rules", "suppress", "unsuppress", "delete", "restore"] = "rules"
     rules: Rules = ()

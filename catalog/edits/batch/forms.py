@@ -15,7 +15,7 @@ from common.errors import InputError
 from jobs.models import Job
 from jobs.submit import submit
 
-# These would otherwise find nothing, since a choice of records leaves such ones out.
+# The status of the records that each operation changes. A search finds only live ones unless it is told otherwise.
 _STATUS_CHANGED_BY = {"restore": DELETED, "unsuppress": SUPPRESSED}
 
 

@@ -6,6 +6,7 @@ from django.template.defaultfilters import truncatechars
 
 from catalog.edits import log
 from catalog.edits.editor import Editor
+from catalog.edits.history import BATCH_EDIT
 from catalog.edits.kinds import EditingJob, EditParams
 from catalog.edits.local import OPERATIONS, stamped
 from catalog.edits.models import Outcome
@@ -31,7 +32,7 @@ class BatchParams(EditParams, choosing.Choice):
 
 @register
 class BatchEdit(EditingJob[BatchParams]):
-    name, label = "edit_marc", "Batch edit"
+    name, label = BATCH_EDIT, "Batch edit"
     is_audited = True
     detail_template = "batch/job.html"
 

@@ -10,9 +10,7 @@ from catalog.diffs import FieldChange, diff_records
 from catalog.edits.rules import Rule, compiled
 from catalog.marc.errors import RecordError
 from catalog.models import Record
-from catalog.search import choosing
 from catalog.search.forms import ChoiceForm
-from catalog.search.lists.resolving import Resolver
 
 MOST_TRIED = 200
 SHOWN = 3
@@ -52,14 +50,4 @@ def sample_for(data: QueryDict) -> Iterable[Record]:
     form, records = ChoiceForm(data), Record.objects.existing()
     if not form.is_valid():
         return records.live().order_by("-id")[:MOST_TRIED]
-    given, ids = form.cleaned_data, list[int]()
-    if given["source"] == "ids":
-        lines = [line.strip() for line in form.pasted_lines()[:MOST_TRIED]]
-        ids = Resolver(given["record_type"], given["id_kind"], given["include_deleted"]).resolve(lines, "")[0].tolist()
-    else:
-        deadline = time.monotonic() + SECONDS
-        for batch in choosing.found_by(form.choice(None)):
-            ids += batch[:MOST_TRIED].tolist()
-            if len(ids) >= MOST_TRIED or time.monotonic() > deadline:
-                break
-    return records.filter(id__in=ids[:MOST_TRIED]).order_by("id")
+    return records.filter(id__in=form.first_ids(MOST_TRIED)).order_by("id")

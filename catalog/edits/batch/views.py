@@ -50,9 +50,12 @@ def _like_job(request: HttpRequest) -> dict[str, Any]:
     if not is_id(number := request.GET.get("job", "")):
         return {}
     params = get_object_or_404(Job, pk=number, kind=BatchEdit.name).params
-    terms = params.get("search", {})
-    is_typed = terms.keys() <= {"query", "saved"}
-    return {**params, "search": "", **(terms if is_typed else {"search": urlencode(terms)})}
+    terms = params.pop("search", None)
+    if terms is None:
+        return dict(params)
+    # Even an empty `search` hides the query, and stands for a search page that found everything.
+    is_typed = terms and terms.keys() <= {"query", "saved"}
+    return {**params, **(terms if is_typed else {"search": urlencode(terms)})}
 
 
 @requires(Role.LIBRARIAN)

@@ -1,7 +1,10 @@
 import random
 from itertools import islice
+from urllib.parse import urlencode
 
 import pytest
+from django.urls import reverse
+from lxml import html
 
 from accounts.models import AuditEntry
 from catalog.edits import one_by_one
@@ -154,3 +157,26 @@ def test_the_commands_and_the_api(kbapp, workers, api_for, cataloguer):
     started = api.post("/api/edits", {"query": "856 exists", "rules_name": "gifts"}, "application/json")
     assert wait(Job.objects.get(pk=started.json()["id"])).counts == {"updated": 1}
     assert api.post("/api/edits", {"rules": [GIFT], "record_type": "bib"}, "application/json").status_code == 400
+
+
+@pytest.mark.parametrize("choice", [{"query": "001 = a1"}, {"search": "q=Emma", "record_type": "bib"}])
+def test_trying_an_edit_again_chooses_the_same_records(choice, client_for, cataloguer):
+    create(bib("001 a1", "245 10$aEmma"), bib("001 a2", "245 10$aDune"))
+    client, first = client_for(cataloguer), edit(rules=[GIFT], dry_run=True, **choice)
+    [form] = html.fromstring(client.get(f"{reverse('batch:start')}?job={first.pk}").text).xpath("//main//form")
+    sent = "&".join(urlencode([pair]) for pair in form.form_values())
+    client.post(form.action, sent, "application/x-www-form-urlencoded")
+    again = work_off(Job.objects.latest("pk"))
+    assert (again != first, again.params["search"], again.counts) == (True, first.params["search"], {"updated": 1})
+
+
+def test_a_sets_deleted_records_stay_deleted_through_a_reload_until_they_are_restored(db):
+    sent = [bib(f"001 {number}", "003 X", f"245 10$aBook {number}") for number in range(2)]
+    run_import(sent, record_set="E-books")
+    edit("001 = 1", operation="delete")
+    reload = run_import(sent, record_set="E-books", complete=True)
+    assert ([each.outcome for each in log_of(reload)], len(live_records())) == (["unchanged", "skipped"], 1)
+
+    assert edit('record_set = "E-books"', operation="restore").counts == {"updated": 1}
+    sent[1].fields.append(("500", "  \x1faNew"))
+    assert run_import(sent, record_set="E-books").counts == {"unchanged": 1, "updated": 1}

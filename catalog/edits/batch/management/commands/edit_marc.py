@@ -6,6 +6,7 @@ from catalog.edits.batch.jobs import RULES
 from catalog.edits.local import OPERATIONS
 from catalog.edits.rules import shorthand
 from catalog.keys import RECORD_TYPES
+from catalog.search.lists.resolving import ID_KINDS
 from jobs.commands import JobCommand, cleaned, existing_file
 from jobs.models import Job
 
@@ -20,6 +21,7 @@ class Command(JobCommand):
         which.add_argument("--saved", metavar="NAME", help="A saved search.")
         which.add_argument("--ids", type=existing_file, metavar="FILE", help="As an export takes them.")
         parser.add_argument("--type", choices=RECORD_TYPES, help="By default, bib with --query and either with --ids.")
+        parser.add_argument("--id-kind", choices=[*filter(None, ID_KINDS)], help="Look for this kind of ID only.")
         what = parser.add_mutually_exclusive_group(required=True)
         what.add_argument("--rules", metavar="NAME", help="Saved rules.")
         what.add_argument(
@@ -36,6 +38,7 @@ class Command(JobCommand):
             "source": "ids" if options["ids"] else "search",
             "query": options["query"],
             "saved": options["saved"],
+            "id_kind": options["id_kind"],
             "record_type": options["type"],
             "operation": options["operation"] or RULES,
             "rules_name": options["rules"],
