@@ -60,8 +60,7 @@ def _frames(path: Path, progress: Callable[[float], object] | None) -> Iterator[
         chunks = _chunks(member, progress)
         first = next(chunks, b"")
         if format_name := _recognise(first):
-            is_wrapped = format_name == "json" and marcjson.is_wrapped(first)
-            spans = partial(marcjson.spans, wrapped=True) if is_wrapped else _SPANS[format_name]
+            spans = marcjson.spans_for(first) if format_name == "json" else _SPANS[format_name]
             position = yield from _cut(chain([first], chunks), format_name, spans, member.name, position)
         if position > before:
             found_records = True

@@ -1,7 +1,9 @@
 """MARC-in-JSON, as one object, an array or an object a line, or inside other JSON."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import orjson
@@ -9,6 +11,7 @@ import orjson
 from catalog.marc.errors import MalformedRecordError
 from catalog.marc.record import DELIMITER, Field, Record, is_control
 from catalog.marc.repairs import control_field
+from catalog.marc.suppression import with_suppression
 
 RECORD_DEPTH = 4  # record, field, its body, subfield
 
@@ -23,12 +26,30 @@ _CONTENT = re.compile(rb"[^\s,\[\]\xef\xbb\xbf\x00\x1a]")
 # Quotes inside a string are escaped, so this cannot match within one.
 _RECORD_START = re.compile(rb'\{\s*+"(?:leader|fields)"\s*+:')
 _AS_A_VALUE = re.compile(rb'"\s*+:[\s\[]*+\Z')
+# FOLIO has the MARC in parsedRecord.content. Any object begins a source record, unless it is their collection.
+_SOURCE_RECORD = re.compile(_object_pattern(RECORD_DEPTH + 2))
+_SOURCE_RECORD_START = re.compile(rb'\{(?![^{\[]*?"(?:sourceRecords|records)"\s*+:)')
 
 
-def is_wrapped(head: bytes) -> bool:
-    """Whether the records lie inside other JSON, as in an answer of FOLIO's source record storage."""
-    first = _RECORD_START.search(head)
-    return bool(first and _AS_A_VALUE.search(head, 0, first.start()))
+def spans_for(head: bytes) -> Callable[[bytes, bool], Iterator[tuple[int, int]]]:
+    """How to cut a file that begins so, whose records may lie inside other JSON."""
+    if (start := _SOURCE_RECORD_START.search(head)) and (first := _SOURCE_RECORD.match(head, start.start())):
+        with suppress(orjson.JSONDecodeError):
+            if "parsedRecord" in orjson.loads(first[0]):
+                return _source_record_spans
+    start = _RECORD_START.search(head)
+    return partial(spans, wrapped=bool(start and _AS_A_VALUE.search(head, 0, start.start())))
+
+
+def _source_record_spans(buffer: bytes, final: bool) -> Iterator[tuple[int, int]]:
+    """FOLIO's source records are framed whole, since their suppression lies beside the MARC."""
+    end = 0
+    while start := _SOURCE_RECORD_START.search(buffer, end):
+        if not ((whole := _SOURCE_RECORD.match(buffer, start.start())) or final):
+            return
+        end = whole.end() if whole else len(buffer)
+        if not whole or b'Record"' in whole[0]:  # Not the facts that follow a collection.
+            yield start.start(), end
 
 
 def spans(buffer: bytes, final: bool, *, wrapped: bool = False) -> Iterator[tuple[int, int]]:
@@ -55,8 +76,11 @@ def read(text: str, line: int, repairs: list[str]) -> Record:
             f"The JSON is broken at line {line + error.lineno - 1:,}, column {error.colno}: {error.msg}."
         ) from error
     try:
-        fields = [_field(tag, body, repairs) for field in document["fields"] for tag, body in field.items()]
-        return Record(_text(document.get("leader", "")), fields)
+        marc = document["parsedRecord"]["content"] if "parsedRecord" in document else document
+        fields = [_field(tag, body, repairs) for field in marc["fields"] for tag, body in field.items()]
+        record = Record(_text(marc.get("leader", "")), fields)
+        is_suppressed = (document.get("additionalInfo") or {}).get("suppressDiscovery") is True
+        return with_suppression(record, True) if is_suppressed and record.leader[6:7] != "z" else record
     except (AttributeError, KeyError, TypeError) as error:
         raise MalformedRecordError(
             'This is not a MARC-in-JSON record, which has a "leader" and a list of "fields" '

@@ -9,9 +9,10 @@ import pytest
 from catalog.marc import framing
 from catalog.marc.errors import NothingToLoadError, NotMarc21Error
 from catalog.marc.formats import JSON, MARCXML, MRK
-from catalog.marc.reading import frames
+from catalog.marc.reading import frames, parse
 from catalog.marc.rejects import as_file
 from catalog.marc.screening import clean_forms
+from catalog.marc.suppression import is_suppressed
 from catalog.models import Record
 from tests.catalog.marc.samples import outcomes, raw, shown, titled, titles
 from tests.imports.support import log_of, run_import
@@ -127,3 +128,13 @@ def test_unimarc_is_known_by_its_fields_even_under_a_marc_21_leader(file_of, fie
 
     assert isinstance(outcomes(path)[0], NotMarc21Error) == is_unimarc
     assert not is_unimarc or clean_forms(list(frames(path)), "") == [None]
+
+
+@pytest.mark.parametrize("option", [0, orjson.OPT_SORT_KEYS | orjson.OPT_INDENT_2])
+def test_folios_source_records_bring_their_suppression(option, tmp_path, monkeypatch):
+    monkeypatch.setattr(framing, "CHUNK_SIZE", 4000)
+    flags = [True, False, True] * 5
+    wrapped = [source_record(RECORDS[0]) | {"additionalInfo": {"suppressDiscovery": each}} for each in flags]
+    answer = {"totalRecords": len(flags), "sourceRecords": wrapped, "trace": {"took": 1}}
+    (path := tmp_path / "records.json").write_bytes(orjson.dumps(answer, option=option))
+    assert [is_suppressed(parse(frame).record) for frame in frames(path)] == flags
