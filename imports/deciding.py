@@ -26,6 +26,7 @@ from jobs.run import Step
 CREATED, UPDATED, UNCHANGED = Outcome.CREATED.value, Outcome.UPDATED.value, Outcome.UNCHANGED.value
 NOT_LOADED = frozenset({Outcome.SKIPPED.value, Outcome.AMBIGUOUS.value, Outcome.FAILED.value})
 UNUSED = "No bib uses this authority, and the profile creates only those that one does."
+UNWANTED = "The library deleted this record, and that stands. Restore it to take this supplier’s updates again."
 ALREADY_WITHDRAWN = "This supplier had already withdrawn the record."
 
 
@@ -173,6 +174,9 @@ class Decider:
             self.source.prepared(item)  # For its 999 ff.
         is_ours = bool(item.prepared and self.records.has_uuid_of(held, item.prepared))
         is_whole = is_ours or (action.replace_whole and not is_same)
+        if held.deleted and not is_whole and self.ledger.is_unwanted(held, self._record(item)):
+            entry.reason = UNWANTED
+            return Outcome.SKIPPED
         if not (is_whole or held.deleted) and (copy := self.ledger.sent_before(held, item.digest)):
             if may_gain:
                 self._write(held, prepare(self.records.content(held), self.plan, record_type=BIB), entry)

@@ -1,7 +1,8 @@
-"""What authority control has done to bibs, read from their versions and the logs."""
+"""What authority control and the library have done to records, read from their versions and the logs."""
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import takewhile
 
 from django.db.models import Exists, OuterRef
 
@@ -12,6 +13,9 @@ from catalog.marc.record import Field, Record
 from catalog.sql import NUMBERS, numbers
 from catalog.store import lookups
 from common.bulk import fetch
+from jobs.models import Job
+
+BATCH_EDIT = "edit_marc"
 
 
 def correcting_jobs(job_ids: Iterable[int | None]) -> set[int]:
@@ -64,3 +68,14 @@ def corrected_fields(bib_ids: Iterable[int]) -> dict[int, dict[Field, Field]]:
 def paired_fields(before: Record, after: Record) -> dict[Field, Field]:
     """What a correction made of each field that it changed."""
     return {old: new for new, old in linking.earlier_fields(before.fields, after.fields).items() if old}
+
+
+def deleted_by_library(record_ids: Iterable[int]) -> dict[int, bool]:
+    """For each of these deleted records, whether a person or a batch edit deleted it, and not a supplier."""
+    deleters = {
+        record_id: [*takewhile(lambda version: version.deleted, reversed(versions))][-1].job_id
+        for record_id, versions in lookups.histories(record_ids).items()
+    }
+    edits = Job.objects.filter(pk__in=set(deleters.values()), kind=BATCH_EDIT).values_list("pk", flat=True)
+    local = {None, *edits}
+    return {record_id: job_id in local for record_id, job_id in deleters.items()}

@@ -49,6 +49,7 @@ def edit_each(editor: Editor, ids: Ids, editing: Editing) -> None:
     run, plan = editor.run, store.current_plan()
     total = run.job.total + len(ids)
     with process_pool((editing, plan)) as pool:
+        # pairwise reads one page ahead, which keeps the pool busy.
         for page, _ in pairwise(chain(_pages(ids, editing, plan, pool), [None])):
             assert page
             run.progress(run.job.total, total, "Editing records")

@@ -46,6 +46,7 @@ class Ledger:
         # Each with the prepared record that its change had, before authority control saw it.
         self._unsaved: list[tuple[Row, Prepared | None]] = []
         self._asked, self._plain = {0}, set[int]()
+        self._unwanted: dict[int, bool] = {}
         self._names: dict[Supplier, str] = {}
         self._superseding: list[Stored | Change] = []
 
@@ -183,6 +184,15 @@ class Ledger:
         gone = {field for each in own for field in merging.links_only_of(self._content(held, each), live)}
         record = Record(merging.current.leader, [field for field in merging.current.fields if field not in gone])
         return Result(record, [*others, *(replace(each, live=False) for each in own)])
+
+    def is_unwanted(self, held: Held, new: Record) -> bool:
+        """Whether the library deleted the record while this sender supplied it. Another supplier may bring it back."""
+        if held.change or self.records.is_generated(held):
+            return False
+        if held.id not in self._unwanted:
+            deleted = {each.id for each in self.records.stored() if self.records.summary(each).deleted}
+            self._unwanted |= history.deleted_by_library(deleted - self._unwanted.keys())
+        return self._unwanted[held.id] and bool((own := self._own(held, new)) and own.live)
 
     def has_withdrawn(self, held: Held, delete: Record) -> bool:
         return bool(self._own(held, delete, deletes=True))

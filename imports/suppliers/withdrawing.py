@@ -35,9 +35,14 @@ _NEXT = f"""
 """
 
 
-def members(record_set_id: int) -> QuerySet[Record]:
+def supplied_by(record_set_id: int) -> QuerySet[Record]:
+    """The set's members, and the records that were members when they were deleted."""
     supplies = Supply.objects.filter(record_set_id=record_set_id, is_current=True, live=True)
-    return Record.objects.live().filter(id__in=supplies.values("record_id"))
+    return Record.objects.filter(id__in=supplies.values("record_id"))
+
+
+def members(record_set_id: int) -> QuerySet[Record]:
+    return supplied_by(record_set_id).filter(deleted=False)
 
 
 def withdrawal_outcome(held: Held, entry: Entry) -> str:

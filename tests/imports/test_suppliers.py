@@ -246,3 +246,11 @@ def test_a_supplier_that_adopts_the_librarys_fix_can_change_it_again():
     assert outcomes(run_import([sent("A", B)])) == ["unchanged"]
     run_import([sent("A", last := "856 40$uhttps://c.example/1")])
     assert fields("856") == [last]
+
+
+def test_the_librarys_delete_stands_against_its_supplier_but_not_against_a_further_one():
+    run_import([sent("A", A)])
+    record = Record.objects.get()
+    update(record.id, sent("A", A, status="d"))
+    assert (outcomes(run_import([sent("A", A, "500   $aRevised")])), live_records()) == (["skipped"], [])
+    assert (outcomes(run_import([sent("B", B)])), fields("856")) == (["updated"], [B])

@@ -69,3 +69,7 @@ def undo_the_last_two():
             "links": [row.status for _, row, _ in review.rows_of_bib(bib)],
         }
     print(json.dumps(seen))
+
+
+def show_roles():
+    print(json.dumps({user.username: user.get_role_display() for user in User.objects.all()}))

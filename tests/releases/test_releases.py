@@ -49,6 +49,9 @@ def test_a_released_backup_migrates_and_reads_whole(release, tmp_path):
     found = call(kbapp, "show")
     assert found.pop("rows") == expected.pop("rows")
     assert found == expected
+    # Admins were numbered as cataloguers are now.
+    roles = call(kbapp, "show_roles")
+    assert (roles["admin"], "Cataloguer" in roles.values()) == ("Admin", False)
 
 
 def test_released_jobs_can_be_undone_and_pending_changes_are_still_pending(tmp_path):

@@ -66,7 +66,7 @@ class Draft:
 
     @property
     def effect_on_bibs(self) -> str:
-        """Of an authority: `follow`, `review`, or nothing while its heading stands."""
+        """Whether an authority's bibs will `follow` it or go to `review`. Empty if its heading is unchanged."""
         old, new = ([f for f in each.fields if f[0][0] == AUTHORISED] for each in (self.old, self.reading.record))
         if self.problems or (old == new and not is_deleted(self.reading.record)):
             return ""

@@ -102,7 +102,7 @@ def _edit(request: HttpRequest, record: Record, duplicate: Record | None) -> Htt
 def _after_conflict(
     request: HttpRequest, record: Record, sent: dict[str, Any], duplicate: Record | None
 ) -> HttpResponse:
-    """Checking goes on against the version that was opened. Saving brings in the other person's changes instead."""
+    """A check compares with the version that was opened. A save returns the text with both people's changes."""
     opened = history.version_or_404(record, sent["version"] or 0)
     base, theirs = notation.shown(opened.parsed()), notation.shown(record.parsed())
     draft = Draft(sent["text"], record, base)

@@ -18,7 +18,7 @@ _SMALL_PRICE = re.compile(_DOLLAR_SIGN + r"([1-9])(?!\w)")
 
 
 def doubt_about(subfields: str) -> str:
-    """Why typed subfields cannot be read for sure, if so."""
+    """Why typed subfields are ambiguous, or "" if they are not."""
     # Where every code has a space after it, `$5 XYZ` is plainly a subfield.
     is_spaced = re.match(r"\$\w\s", subfields)
     if not (found := _PRICE.search(subfields) or (None if is_spaced else _SMALL_PRICE.search(subfields))):

@@ -48,7 +48,7 @@ ACTIONS = {
     "move": Action("Move", {"to": "To"}, "020$z", "Move {field} to {to}"),
     "set": Action("Set an indicator or position", {"text": "Value"}, "856 ind2", "Set {field} to “{text}”"),
 }
-# Spaces at its ends count.
+# Unlike `Text`, it keeps the spaces at its ends.
 _Exact = Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(plain_text)]
 
 
@@ -128,7 +128,7 @@ def reason_of(refusal: pydantic.ValidationError) -> str:
 
 
 def refuse_doubtful(rules: Iterable[Rule]) -> None:
-    """For rules that are being typed or saved. Stored ones are spared this, so that they still open."""
+    """For rules that are being typed or saved. Stored ones are not checked, so that they still open."""
     for number, rule in enumerate(rules, 1):
         if rule.action == "add" and (doubt := rule.addition.doubt):
             raise InputError(f"Rule {number}: {doubt}")
