@@ -73,7 +73,7 @@ class ImportMarc(EditingJob[ImportParams]):
         super().run(run)
 
     def change(self, editor: Editor, params: ImportParams) -> None:
-        (set_loading.load if params.get("record_set") else loading.load)(editor, params)
+        (set_loading.load if params.get("record_set") or "supplied" in params else loading.load)(editor, params)
         corrections.follow_changed_authorities(editor, write_identifiers=profile_of(params).action.write_identifiers)
 
     def save_downloads(self, run: Run[ImportParams]) -> None:

@@ -29,6 +29,8 @@ class ImportParams(EditParams):
     record_set: NotRequired[str]
     # The file has the whole set, so what it lacks is withdrawn.
     complete: NotRequired[bool]
+    # For an unwatched load with no set: the number of records against which its deletes are judged for a hold.
+    supplied: NotRequired[int]
 
 
 def profile_of(params: ImportParams) -> JobSpec:

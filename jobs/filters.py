@@ -12,13 +12,17 @@ from accounts.models import User
 from common.forms import DateInput
 from common.text import fold, is_id
 from jobs import kinds
-from jobs.models import TIME_IN_NAME, Job, JobFile, Schedule, Status
+from jobs.models import IS_ROUTINE, TIME_IN_NAME, Job, JobFile, Schedule, Status
 
 DAYS_OFFERED = 31
 
 
 def listed_jobs() -> QuerySet[Job]:
     return Job.objects.select_related("created_by", "schedule").prefetch_related("files")
+
+
+def notable_jobs() -> QuerySet[Job]:
+    return listed_jobs().exclude(status=Status.SUCCESSFUL, result__contains={IS_ROUTINE: True})
 
 
 def _types() -> list[tuple[str, str]]:

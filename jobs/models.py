@@ -30,6 +30,8 @@ ACTIVE = (Status.SCHEDULED, Status.IN_PROGRESS)
 STARTED = (Status.IN_PROGRESS, Status.WAITING)
 UNFINISHED = (Status.SCHEDULED, *STARTED)
 COMPLETED = (Status.SUCCESSFUL, Status.COMPLETED_WITH_ERRORS)
+# True in the result of a scheduled job that found nothing to do. Lists leave it out unless it is searched for.
+IS_ROUTINE = "is_routine"
 TIME_IN_NAME = r"^\d{4}(_\d\d){5}_"
 
 

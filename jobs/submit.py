@@ -13,6 +13,9 @@ from jobs.kinds import JobKind
 from jobs.models import UNFINISHED, Job, Part, Schedule, Status
 from jobs.run import P
 
+# The decision of a job that was cancelled while it waited for one.
+DISCARDED = "discarded"
+
 
 @transaction.atomic
 def submit(
@@ -92,7 +95,8 @@ def cancel(job: Job) -> None:
     if not job.can_cancel:
         raise InputError(f"It is too late to cancel job {job.pk}.")
     job.cancel_requested = True
-    job.save(update_fields=["cancel_requested"])
+    job.decision = DISCARDED if job.status == Status.WAITING else job.decision
+    job.save(update_fields=["cancel_requested", "decision"])
     lifecycle.stop(job, Status.CANCELLED)
     if job.status == Status.SCHEDULED:
         job.status = Status.CANCELLED

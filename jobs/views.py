@@ -9,13 +9,13 @@ from accounts.roles import Role, requires, user_of
 from common.paging import paginate
 from jobs import dispatch, downloads, holds, kinds, submit
 from jobs.access import job_to_change, may_change
-from jobs.filters import JobFilter, listed_jobs
+from jobs.filters import JobFilter, listed_jobs, notable_jobs
 from jobs.models import Job
 
 
 @requires(Role.STAFF)
 def job_list(request: HttpRequest) -> HttpResponse:
-    found = JobFilter(request.GET, listed_jobs())
+    found = JobFilter(request.GET, listed_jobs() if request.GET.get("q") or request.GET.get("type") else notable_jobs())
     page = paginate(found.qs if found.is_valid() else found.qs.none(), ["-id"], request.GET)
     return render(request, "jobs/list.html", {"filter": found, "form": found.form, "page": page})
 

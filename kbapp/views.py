@@ -4,7 +4,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.roles import Role, public, requires, user_of
 from jobs import attention, handover
-from jobs.filters import listed_jobs, recent_days
+from jobs.filters import notable_jobs, recent_days
 from jobs.models import ACTIVE, COMPLETED, Job, Status
 from kbapp import api_reference, status
 from kbapp.api import api
@@ -12,7 +12,7 @@ from kbapp.api import api
 
 @requires(Role.STAFF)
 def home(request: HttpRequest) -> HttpResponse:
-    user, jobs = user_of(request), listed_jobs().order_by("-pk")
+    user, jobs = user_of(request), notable_jobs().order_by("-pk")
     context = {
         "attention": attention.jobs_for(user),
         "warnings": status.warnings() | handover.warnings() if user.is_admin else {},

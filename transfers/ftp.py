@@ -56,7 +56,10 @@ class Ftp(Remote):
                 ftp.cwd(path)
             except ftplib.error_perm:
                 folder, _, self.only = path.rstrip("/").rpartition("/")
-                ftp.cwd(folder)
+                try:
+                    ftp.cwd(folder)
+                except ftplib.error_perm:
+                    raise FileNotFoundError from None
 
     def close(self) -> None:
         if self.client:

@@ -7,7 +7,7 @@ class SourcesConfig(AppConfig):
     name = "imports.sources"
 
     def ready(self) -> None:
-        from imports.sources import loads, mail
+        from imports.sources import loads, mail, profile_names  # noqa: F401 (connects its receivers)
         from jobs import scheduler
 
         scheduler.CHORES.update({loads.advance_sources: 5, mail.send_digests: 600})

@@ -1,6 +1,6 @@
 """Many sources from one CSV file. It may hold passwords, so it is read and not kept."""
 
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
@@ -32,8 +32,13 @@ def add_from(path: Path, user: User | None) -> list[Source]:
     headings = ["_".join(cell.lower().split()).replace("address", "url") for cell in rows[0][1]]
     if unknown := [str(number) for number, name in enumerate(headings, 1) if name and name not in COLUMNS]:
         raise InputError(f"The heading of column {', '.join(unknown)} is not one of: {', '.join(COLUMNS)}.")
+    if repeated := [name for name in COLUMNS if headings.count(name) > 1]:
+        raise InputError(f"There are two columns for {repeated[0]}.")
     added, problems = [], []
     for line, cells in rows[1:]:
+        if any(cell.strip() and not name for name, cell in zip_longest(headings, cells, fillvalue="")):
+            problems.append(f"Line {line} has a value under no heading. Put quotes round a value that has a comma.")
+            continue
         given: dict[str, Any] = {
             name: cell.strip() for name, cell in zip(headings, cells, strict=False) if name and cell.strip()
         }

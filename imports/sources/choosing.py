@@ -9,12 +9,13 @@ from django.utils import timezone
 
 from common.text import storable
 from imports.sources import servers
-from imports.sources.models import Source, State
+from imports.sources.models import IDS_TO_DELETE, TAKEN, Source, State
 from transfers import NotFoundError, Remote, RemoteFile
 
 DATE = re.compile(r"\{date(?::([^{}]+))?\}")
 # A dated address is tried for this many days back at first, and later from a week before the last check.
 FIRST_DAYS_BACK, DAYS_OF_OVERLAP, MAX_DAYS_BACK = 31, 7, 92
+DAYS_IN_A_YEAR = 366
 # Files that lie further apart than this are of different deliveries.
 DELIVERY_GAP = timedelta(hours=12)
 _LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
@@ -25,27 +26,30 @@ def on_day(url: str, day: date) -> str:
 
 
 def addresses_of(source: Source) -> list[str]:
-    """Newest first."""
+    """Newest first. It ends with the one before those days' own, since a month's file may appear weeks after it."""
     url, today, days = source.url, timezone.localdate(), FIRST_DAYS_BACK
     if source.reached_at:
         days = min((today - timezone.localdate(source.reached_at)).days + DAYS_OF_OVERLAP, MAX_DAYS_BACK)
-    return [*dict.fromkeys(on_day(url, today - timedelta(days=back)) for back in range(days + 1))]
+    urls = [on_day(url, today - timedelta(days=back)) for back in range(days + DAYS_IN_A_YEAR)]
+    return [*dict.fromkeys(urls)][: len(set(urls[:days])) + 1]
 
 
 def listings(source: Source) -> Generator[tuple[Remote, list[RemoteFile]], None, None]:
-    """Each address that exists, connected, with its files in order. Of a complete file, only the newest counts."""
+    """Each address that has files, connected, with them in order. Of complete files, only the newest address counts."""
     urls, is_dated, is_found = addresses_of(source), bool(DATE.search(source.url)), False
     for url in urls if source.is_complete else reversed(urls):
         with ExitStack() as stack:
             try:
                 remote = stack.enter_context(servers.connect(source.server, url))
-                files = remote.list()
+                files = in_order(source, remote.list())
             except NotFoundError:
                 if is_dated:
                     continue
                 raise
+            if is_dated and not files:  # As S3 answers for a prefix that does not exist.
+                continue
             is_found = True
-            yield remote, in_order(source, files)
+            yield remote, files
         if source.is_complete:
             return
     if not (is_found or source.changed_at):
@@ -69,9 +73,21 @@ class Seen:
 
     def __init__(self, source: Source) -> None:
         latest = source.arrivals.exclude(state=State.REFUSED).order_by("name", "-pk").distinct("name")
-        self.latest = {arrival.name: arrival for arrival in latest}
+        self.source, self.latest = source, {arrival.name: arrival for arrival in latest}
 
     def has(self, file: RemoteFile) -> bool:
         """Whether the listing alone shows that the file is as it was."""
         arrival = self.latest.get(storable(file.name))
         return bool(arrival and file.stamp and arrival.stamp == file.stamp)
+
+    def outdated(self, files: list[RemoteFile]) -> set[RemoteFile]:
+        """The new complete files that are older than one already taken, which they would undo."""
+        source = self.source
+        whole = {
+            file: file.modified
+            for file in files
+            if source.is_complete and file.modified and source.profile_for(file.name) != IDS_TO_DELETE
+        }
+        taken = (each for each in whole if self.has(each) and self.latest[storable(each.name)].state in TAKEN)
+        newest = max(map(whole.__getitem__, taken), default=_LONG_AGO)
+        return {file for file, modified in whole.items() if modified < newest and not self.has(file)}

@@ -35,7 +35,7 @@ class Download:
     is_harvested_deletes: bool = False
 
     def store(self, owner: User | None) -> Upload:
-        """Returns it unsaved. The purge removes a file whose row is never saved."""
+        """Returns an unsaved row, for the caller to save in its step. The purge removes a file that has no row."""
         size = self.path.stat().st_size
         key, _ = storage.put(self.path, storage.own(storage.UPLOADS), self.digest)
         return Upload(name=self.name, key=key, size=size, user=owner)

@@ -10,11 +10,11 @@ from django.utils import timezone
 from common.text import storable
 from imports.sources import choosing, contents, harvesting
 from imports.sources.contents import Download, RefusedError
-from imports.sources.models import OPEN, Arrival, Source, State
+from imports.sources.models import OPEN, TAKEN, Arrival, Source, State
 from jobs.run import Postpone, Run
 from transfers import Remote, RemoteFile
 
-# A recent file is taken once two listings this many seconds apart agree. Somebody is waiting for a fetch by hand.
+# A recent file is taken once two listings this many seconds apart agree. The gap is short when somebody is watching.
 QUIET_SECONDS, QUIET_SECONDS_BY_HAND = 60, 3
 MOST_LOOKS = 4
 RECENT = timedelta(minutes=10)
@@ -23,6 +23,7 @@ RECENT_BY_FTP = timedelta(days=1)
 # A source is silent after twice the longest gap between its last changes, or after this long if it has had too few.
 CHANGES_COMPARED, FEWEST_CHANGES = 10, 3
 DEFAULT_SILENCE, SHORTEST_SILENCE = timedelta(days=90), timedelta(days=4)
+OUTDATED = "It is older than a complete file that came before it."
 
 
 class Fetch:
@@ -31,7 +32,7 @@ class Fetch:
         self.source = source
         self.seen = choosing.Seen(source)
         self.unchanged = 0
-        # The file that was being fetched when a fault came, if one was.
+        # The name of the file that is being fetched, so that a fault counts against it.
         self.current = ""
         self.still_written = ""
 
@@ -41,6 +42,7 @@ class Fetch:
             self._harvest()
             return
         for remote, files in choosing.listings(self.source):
+            self._pass_over(self.seen.outdated(files))
             growing = self._growing(remote, [file for file in files if not self.seen.has(file)])
             for file in files:
                 if file in growing:  # Those after it wait too, to keep their order.
@@ -48,12 +50,19 @@ class Fetch:
                     return
                 self._count(self.seen.latest[storable(file.name)] if self.seen.has(file) else self._take(remote, file))
 
+    def _pass_over(self, files: set[RemoteFile]) -> None:
+        for file in files:
+            with self.run.step():
+                self.seen.latest[storable(file.name)] = self.source.arrivals.create(
+                    name=storable(file.name), stamp=file.stamp, state=State.DISCARDED, problem=OUTDATED
+                )
+
     def _count(self, arrival: Arrival) -> None:
         is_old = arrival.pk < self.run.checkpoint["first_arrival"] and arrival.state not in OPEN
-        self.unchanged += is_old or arrival.state == State.UNCHANGED
+        self.unchanged += is_old or arrival.state == State.UNCHANGED or arrival.problem == OUTDATED
 
     def _growing(self, remote: Remote, files: list[RemoteFile]) -> set[RemoteFile]:
-        """Postpones the job for another look, unless it has had enough of those."""
+        """The files that changed since the last listing. Until `MOST_LOOKS`, it postpones the job to list again."""
         recent = timezone.now() - (RECENT_BY_FTP if remote.parts.scheme.startswith("ftp") else RECENT)
         # A web server that gives no time makes the file on request.
         unknown = recent if self.source.is_web else timezone.now()
@@ -99,15 +108,16 @@ class Fetch:
                 upload.save()
                 arrival.upload = upload
                 self._note_change()
+                step.checkpoint["faults"] = 0  # Only real progress earns further tries.
             arrival.stamp = stamp
             arrival.save(update_fields=["stamp"] if arrival.pk else None)
-            step.checkpoint.update(last_arrival=arrival.pk, faults=0)
+            step.checkpoint["last_arrival"] = arrival.pk  # The runner gives up on a checkpoint that never moves.
         self.seen.latest[arrival.name] = arrival
         return arrival
 
     def _is_repeat(self, download: Download) -> bool:
-        """A complete file that returns to the place of the one that replaced it must load again."""
-        taken = self.source.arrivals.filter(state__in=(*OPEN, State.LOADED, State.DISCARDED))
+        """Content loads once. But a complete file that goes A, B, A in one place loads again, or B would stay."""
+        taken = self.source.arrivals.filter(state__in=(*TAKEN, State.DISCARDED))
         if not (same := [*taken.filter(digest=download.digest).values_list("state", flat=True)]):
             return False
         latest = taken.exclude(state=State.DISCARDED).order_by("pk").last()
@@ -139,6 +149,8 @@ class Fetch:
                 if not portion.token:
                     Source.objects.filter(pk=self.source.pk).update(harvest_from=began)
                     return
+            if portion.fault:
+                raise portion.fault
 
 
 def usual_silence(changes: list[datetime]) -> timedelta:

@@ -113,7 +113,7 @@ class SourceForm(WhenForm, CredentialsForm):
     date_order = forms.ChoiceField(label="Order of dates", choices=DATE_ORDERS.items(), required=False)
     encoding = EncodingField()
     rules = RulesField()
-    record_set = NameField(max_length=MAX_NAME, required=False, help_text="Only loads into a set can be held.")
+    record_set = NameField(max_length=MAX_NAME, required=False, help_text="It can be withdrawn as a whole.")
     complete = forms.BooleanField(
         label="Each file has the whole set: withdraw the set’s records that are not in it", required=False
     )
@@ -148,7 +148,9 @@ class SourceForm(WhenForm, CredentialsForm):
         if not source and not changes.get("kind") and any(map(changes.get, ("profile", "rules", "record_set"))):
             data["kind"] = Kind.MARC
         if not changes.get("rules") and (changes.get("profile") or changes.get("pattern")):
-            first = data["rules"][0]
+            first, *others = data["rules"]
+            if others:
+                raise InputError(f"{source} has several patterns. Give them all, as rules.")
             data["rules"] = [{name: changes.get(name) or first[name] for name in ("pattern", "profile")}]
         return cls(data, source, user)
 
@@ -260,7 +262,7 @@ class SourceForm(WhenForm, CredentialsForm):
     @transaction.atomic
     def _save(self) -> Source:
         data, source = self.cleaned_data, loads.lock(self.source.pk) if self.source else Source()
-        if source.pk and self._is_retargeted():  # What the old place has had is new to this one.
+        if source.pk and self._is_retargeted():  # The new package or set has had none of the files.
             source.arrivals.all().delete()
             source.harvest_from = ""
         if source.pk and (self.data.get("url") or {"oai_set", "oai_prefix"} & set(self.changed_data)):

@@ -46,6 +46,8 @@ class Portion:
     # The repository's time at the first of them.
     began: str = ""
     downloads: list[Download] = field(default_factory=list)
+    # What ended it early. Some repositories answer 503 between responses, to slow a harvester down.
+    fault: PassingError | None = None
 
 
 def harvest(run: Run[Any], source: Source, token: str = "", most: int | None = None) -> Portion:
@@ -94,7 +96,14 @@ def _responses(remote: Http, source: Source, portion: Portion) -> Iterator[Any]:
         first["from"] = source.harvest_from if "T" in granularity else source.harvest_from[:10]
     answers = set()
     while True:
-        response = _ask(remote, verb="ListRecords", **({"resumptionToken": portion.token} if portion.token else first))
+        arguments = {"resumptionToken": portion.token} if portion.token else first
+        try:
+            response = _ask(remote, verb="ListRecords", **arguments)
+        except PassingError as fault:
+            if not answers or isinstance(fault, TokenExpiredError):
+                raise
+            portion.fault = fault
+            return
         portion.began = portion.began or f"{response.findtext(f'{_OAI}responseDate', '').strip()[:19]}Z"
         portion.token = response.findtext(f"{_OAI}ListRecords/{_OAI}resumptionToken", "").strip()
         # Some repositories keep one token for a whole list, so the token alone does not show a loop.

@@ -15,7 +15,7 @@ from imports.sources import choosing, contents, fetching, harvesting, loads, ove
 from imports.sources.models import OPEN, Arrival, Source, State
 from jobs import dispatch
 from jobs.kinds import JobKind, register
-from jobs.models import UNFINISHED, Job, Part, Status
+from jobs.models import IS_ROUTINE, UNFINISHED, Job, Part, Status
 from jobs.run import JobError, Postpone, Run
 from jobs.submit import cancel, submit
 from transfers import PassingError
@@ -36,12 +36,6 @@ def named(name: str) -> Source:
     raise InputError(f"There is no source named “{name}”.")
 
 
-def _source(params: SourceParams) -> Source:
-    if found := Source.objects.select_related("server", "schedule__owner").filter(pk=params["source"]).first():
-        return found
-    raise InputError("The source has been deleted.")
-
-
 def _wait_for(run: Run[SourceParams], job: Job) -> NoReturn:
     run.progress(0, 0, f"Waiting for job {job.pk}: {job.description}")
     raise Postpone(min(max((time.time() - job.created_at.timestamp()) / 4, 0.3), 30))
@@ -53,7 +47,7 @@ class SourceJob(JobKind[SourceParams]):
 
     def is_large(self, params: SourceParams) -> bool:
         """By what the source has sent so far."""
-        source = _source(params)
+        source = loads.source_of(params["source"])
         largest = source.arrivals.aggregate(size=Max("size"))["size"]
         return source.kind != Source.Kind.TITLE_LIST if largest is None else bool(largest > LARGE_BYTES)
 
@@ -82,7 +76,7 @@ class FetchSource(SourceJob):
     @classmethod
     @transaction.atomic
     def start(cls, source: Source, user: User | None, *, unwatched: bool = False) -> Job:
-        """Gives the fetch that is under way, if one is. A scheduled one that is pausing makes way for one by hand."""
+        """Returns any fetch that is under way, but a fetch by hand replaces a scheduled one that waits to retry."""
         source = loads.lock(source.pk)
         if job := source.schedule.jobs.filter(status__in=UNFINISHED, ending="").order_by("pk").last():
             if unwatched or not (job.by_scheduler and job.parts.filter(state=Part.State.PENDING).exists()):
@@ -91,13 +85,13 @@ class FetchSource(SourceJob):
         return submit(cls, SourceParams(source=source.pk), user, schedule=source.schedule, by_scheduler=unwatched)
 
     def describe(self, params: SourceParams) -> str:
-        return f"Fetch from {_source(params)}"
+        return f"Fetch from {loads.source_of(params['source'])}"
 
     def exclusive_key(self, params: SourceParams) -> str:
         return f"source {params['source']}"
 
     def run(self, run: Run[SourceParams]) -> None:
-        source = _source(run.params)
+        source = loads.source_of(run.params["source"])
         if "first_arrival" not in run.checkpoint:
             ids = source.arrivals.aggregate(open=Min("pk", filter=Q(state__in=OPEN)), last=Max("pk", default=0))
             with run.step() as step:
@@ -134,7 +128,7 @@ class FetchSource(SourceJob):
             row.filter(silent_at=None).update(silent_at=now + fetching.DEFAULT_SILENCE)
 
     def _try_again_later(self, run: Run[SourceParams], error: PassingError) -> None:
-        """Returns if there have been enough tries."""
+        """Postpones the job, or returns once the tries are used up."""
         pauses, faults = PAUSES if run.job.by_scheduler else PAUSES_BY_HAND, run.checkpoint.get("faults", 0)
         if faults < len(pauses) and error.retry_after <= PAUSES[-1]:
             with run.step() as step:
@@ -158,6 +152,9 @@ class FetchSource(SourceJob):
             if head:
                 step.result["blocked"] = f"{head}: {head.problem or 'It waits behind a job that is held.'}"
                 step.result["blocked_job"] = head.job_id
+            step.result[IS_ROUTINE] = run.job.by_scheduler and not (
+                fetched["problem"] or run.job.result.get("new_host_key") or states.keys() - {State.UNCHANGED}
+            )
             step.checkpoint["is_counted"] = True
 
     def clean_up(self, job: Job) -> None:
@@ -184,10 +181,10 @@ class TrySource(SourceJob):
     outcome_labels = {"total": "Files", "new": "Would be fetched", "unchanged": "Fetched already"}
 
     def describe(self, params: SourceParams) -> str:
-        return f"Test of {_source(params)}"
+        return f"Test of {loads.source_of(params['source'])}"
 
     def run(self, run: Run[SourceParams]) -> None:
-        source = _source(run.params)
+        source = loads.source_of(run.params["source"])
         if "dry_run" not in run.checkpoint:
             known_key = source.server.host_key
             try:
@@ -213,12 +210,13 @@ class TrySource(SourceJob):
         else:
             with closing(choosing.listings(source)) as listings:
                 for remote, listed in listings:
+                    outdated = seen.outdated(listed)
                     for file in listed:
-                        if seen.has(file):
+                        if seen.has(file) or file in outdated:
                             unchanged += 1
                             continue
                         first = first or contents.download(run, remote, file)
-                        profile = source.rules[source.rule_for(file.name)]["profile"]
+                        profile = source.profile_for(file.name)
                         files.append({"name": storable(file.name), "size": file.size, "profile": profile})
         upload = first.store(run.job.created_by) if first else None
         with run.step() as step:

@@ -28,6 +28,8 @@ logger = logging.getLogger(__name__)
 
 AWAITS_APPROVAL = "Its dry run is ready. Nothing changes until it is approved."
 WOULD_WITHDRAW_MUCH = "Its dry run shows that it would withdraw much. Nothing changes until it is approved."
+NOTHING_READ = "None of its records could be loaded."
+CANCELLED = "Its load was cancelled."
 
 
 class Decision(StrEnum):
@@ -36,18 +38,22 @@ class Decision(StrEnum):
     RETRY = "retry"
 
 
-def lock(source_id: int) -> Source:
-    found = Source.objects.select_related("server", "schedule__owner").select_for_update(no_key=True, of=["self"])
-    if source := found.filter(pk=source_id).first():
+def source_of(source_id: int, *, locked: bool = False) -> Source:
+    found = Source.objects.select_related("server", "schedule__owner").filter(pk=source_id)
+    if source := (found.select_for_update(no_key=True, of=["self"]) if locked else found).first():
         return source
     raise InputError("The source has been deleted.")
+
+
+def lock(source_id: int) -> Source:
+    return source_of(source_id, locked=True)
 
 
 def advance_sources() -> None:
     """For the scheduler: go on after a load has ended or been decided."""
     waiting = Arrival.objects.filter(state__in=OPEN)
     now = timezone.now()
-    # Keeps them from the purge.
+    # A file may wait for longer than uploads are kept.
     Upload.objects.filter(pk__in=waiting.values("upload"), last_used_at__lt=now - timedelta(hours=1)).update(
         last_used_at=now
     )
@@ -73,8 +79,8 @@ def advance(source_id: int) -> Arrival | None:
             arrival.state, arrival.problem = _standing(arrival.job)
         if (arrival.state, arrival.job_id, arrival.problem) != before:
             arrival.save(update_fields=["state", "job", "problem"])
-            # The runner itself reports a job that fails.
-            if arrival.state == State.HELD or (arrival.state == State.FAILED and not arrival.job):
+            # The runner itself mails about a job that fails.
+            if arrival.state in BLOCKING and not (arrival.job and arrival.job.status == Status.FAILED):
                 transaction.on_commit(partial(mail.tell_owner, arrival))
         if arrival.state in OPEN:
             return arrival
@@ -93,17 +99,16 @@ def _latest_attempt(job: Job) -> Job:
 
 
 def _standing(job: Job) -> tuple[State, str]:
-    is_dry_run = job.params.get("dry_run")
     if job.status == Status.WAITING:
         return State.HELD, job.question
+    if job.is_completed and job.params.get("dry_run"):
+        return State.HELD, WOULD_WITHDRAW_MUCH if job.result.get("would_wait") else AWAITS_APPROVAL
     if job.is_completed:
-        question = WOULD_WITHDRAW_MUCH if job.result.get("would_wait") else AWAITS_APPROVAL
-        return (State.HELD, question) if is_dry_run else (State.LOADED, "")
+        return (State.FAILED, NOTHING_READ) if 0 < job.total == job.counts.get("failed") else (State.LOADED, "")
     if job.status == Status.FAILED:
         return State.FAILED, job.error
     if job.status == Status.CANCELLED:
-        is_half_done = job.total and not is_dry_run
-        return (State.FAILED, "Its load was cancelled half way.") if is_half_done else (State.DISCARDED, "")
+        return (State.DISCARDED, "") if job.decision == jobs.DISCARDED else (State.FAILED, CANCELLED)
     return State.LOADING, ""
 
 
@@ -137,9 +142,7 @@ def submit(source: Source, arrival: Arrival, *, dry_run: bool, by: User | None =
 
 
 def _import_params(source: Source, arrival: Arrival, upload: Upload, *, dry_run: bool) -> ImportParams:
-    if (rule := source.rule_for(arrival.name)) is None:
-        raise InputError("None of the source's patterns fits the file any longer.")
-    name = source.rules[rule]["profile"]
+    name = source.profile_for(arrival.name)
     if is_list := arrival.is_harvested_deletes or name == IDS_TO_DELETE:
         profile = profiles.HARVESTED_DELETES if arrival.is_harvested_deletes else profiles.LISTED_DELETES
         upload = profiles.brief_records(upload, source.record_set, is_harvested=arrival.is_harvested_deletes)
@@ -158,7 +161,15 @@ def _import_params(source: Source, arrival: Arrival, upload: Upload, *, dry_run:
     if record_set := source.record_set or profile.record_set:
         is_whole = source.complete and not is_list and profile.action.on_match != "delete"
         params["record_set"], params["complete"] = record_set, is_whole
+    else:
+        params["supplied"] = _supplied(source)
     return params
+
+
+def _supplied(source: Source) -> int:
+    """How many records a source with no record set has brought, as far as its loads tell."""
+    loads = [each.job for each in source.arrivals.filter(state=State.LOADED).select_related("job") if each.job]
+    return max([sum(job.counts.get("created", 0) for job in loads), *(job.total for job in loads)])
 
 
 def blocking(source: Source) -> Arrival | None:
@@ -197,7 +208,7 @@ def decide(source: Source, decision: Decision, user: User | None, arrival_id: in
         jobs.run_again(job, user)
     elif arrival.upload:
         arrival.state = State.WAITING
-    else:
+    else:  # Its file has expired. It and those after it are forgotten, so the next fetch takes them in order.
         source.arrivals.filter(pk__gte=arrival.pk).delete()
         return
     arrival.save()

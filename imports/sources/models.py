@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from common import secrets
+from common.errors import InputError
 from holdings.models import Package
 from jobs.models import Job, Schedule, Upload
 from transfers import Credentials, addresses, keys
@@ -90,7 +91,7 @@ class Source(models.Model):
     server = models.ForeignKey(Server, models.PROTECT, related_name="sources")
     encrypted_url = models.TextField()
     shown_url = models.TextField()
-    # Its times, and the owner who hears of failures and holds.
+    # It also names the owner, who gets mail about failures and holds.
     schedule = models.OneToOneField(Schedule, models.PROTECT, related_name="+")
     kind = models.CharField(max_length=20, choices=Kind)
     # A list of `Rule`, in the order in which the files of one delivery load.
@@ -98,7 +99,7 @@ class Source(models.Model):
     approve_each = models.BooleanField(default=False)
     remove_loaded = models.BooleanField(default=False)
 
-    # The names count only until the package exists.
+    # The names are used only until the first load has made the package.
     provider_name = models.TextField(blank=True)
     package_name = models.TextField(blank=True)
     package = models.ForeignKey(Package, models.SET_NULL, null=True, related_name="+")
@@ -109,11 +110,11 @@ class Source(models.Model):
     complete = models.BooleanField(default=False)
     oai_set = models.TextField(blank=True)
     oai_prefix = models.TextField(blank=True)
-    # By the repository's clock.
+    # The `from` of the next harvest: the repository's responseDate as the last one began.
     harvest_from = models.TextField(blank=True)
 
     checked_at = models.DateTimeField(null=True)
-    # The last check that got to the end.
+    # The last check that had no problem.
     reached_at = models.DateTimeField(null=True)
     changed_at = models.DateTimeField(null=True)
     # When it counts as silent, unless it changes first.
@@ -148,6 +149,11 @@ class Source(models.Model):
         fitting = (n for n, rule in enumerate(self.rules) if fnmatchcase(name.lower(), rule["pattern"].lower()))
         return next(fitting, 0 if self.is_web else None)
 
+    def profile_for(self, name: str) -> str:
+        if (place := self.rule_for(name)) is None:
+            raise InputError("None of the source's patterns fits the file any longer.")
+        return str(self.rules[place]["profile"])
+
 
 class Arrival(models.Model):
     """One version of one file. A source's arrivals load in the order of their ids."""
@@ -169,7 +175,7 @@ class Arrival(models.Model):
     # Of the content, unpacked.
     digest = models.CharField(max_length=64, blank=True)
     size = models.BigIntegerField(default=0)
-    # The identifiers that an OAI-PMH repository has deleted.
+    # Whether the file lists the identifiers that an OAI-PMH repository has deleted.
     is_harvested_deletes = models.BooleanField(default=False)
     upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="+")
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
@@ -193,6 +199,7 @@ class Arrival(models.Model):
 State = Arrival.State
 # Fetched, and neither loaded nor given up.
 OPEN = (State.WAITING, State.LOADING, State.HELD, State.FAILED)
+TAKEN = (*OPEN, State.LOADED)
 BLOCKING = (State.HELD, State.FAILED, State.REFUSED)
 
 

@@ -26,8 +26,6 @@ class RulesWidget(forms.Widget):
         rows = [*(value or ())]
         rows += [{"pattern": "", "profile": DEFAULT}] * max(FEWEST_ROWS - len(rows), 1)
         profiles = dict(library.choices(Kind.JOB)) | {IDS_TO_DELETE: "A list of IDs to delete"}
-        # A profile that has been renamed stays in the list, so that no other stands in for it unnoticed.
-        profiles |= {row["profile"]: row["profile"] for row in rows if row["profile"] not in profiles}
         return {"name": name, "rows": rows, "profiles": profiles}
 
     def value_from_datadict(self, data: Mapping[str, Any], files: Any, name: str) -> Any:

@@ -1,5 +1,5 @@
 import gzip
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import paramiko
 import pytest
@@ -8,10 +8,10 @@ from django.utils import timezone
 
 from common.errors import InputError
 from holdings.models import Package
-from imports.sources import fetching, loads, mail
+from imports.sources import choosing, fetching, loads, mail
 from imports.sources import servers as source_servers
 from imports.sources.jobs import PAUSES, FetchSource, TrySource
-from imports.sources.models import Source
+from imports.sources.models import Server, Source
 from jobs import holds, runner
 from jobs.models import Job, Part
 from jobs.submit import cancel, run_again, submit
@@ -179,6 +179,11 @@ def test_a_host_key_is_shown_at_first_and_a_changed_one_stops_the_source(folder)
         assert other.server == source.server
         assert fetch(source).result["new_host_key"].startswith(server.host_key.fingerprint)
 
+        known, server.host_key = server.host_key, paramiko.ECDSAKey.generate()
+        assert fetch(source).status == "failed"
+        server.host_key = known
+        assert (fetch(source).status, Server.objects.get().offered_host_key) == ("successful", "")
+
         server.host_key, server.passwords = paramiko.ECDSAKey.generate(), []
         assert all(server.host_key.fingerprint in fetch(each).error for each in (source, other))
         assert server.passwords == []
@@ -225,3 +230,50 @@ def test_the_digest_comes_once_a_day(folder, owner, mailoutbox):
         "- Vendor is silent.",
         "- Vendor, a.txt: 2 added",
     ]
+
+
+def test_a_cancelled_load_keeps_later_files_waiting_and_a_discarded_one_does_not(folder, owner):
+    for hours, (name, titles) in enumerate({"1.txt": 40, "2.txt": 3, "3.txt": 41}.items()):
+        deliver(folder / name, numbered_titles(titles), hours_ago=40 - hours)
+    source = add(folder)
+    one_turn(job := FetchSource.start(source, owner))
+    cancel(Job.objects.get(kind="load_kbart"))
+    assert (counts(work_off(job)), listed()) == ({"failed": 1, "held": 2}, [])
+
+    loads.decide(source, loads.Decision.RETRY, owner)
+    assert counts(fetch(source)) == {"loaded": 1, "held": 2}
+    holds.decide(Job.objects.get(status="waiting"), holds.Decision.DISCARD, owner)
+    fetch(source)
+    assert states(source) == [("1.txt", "loaded"), ("2.txt", "discarded"), ("3.txt", "loaded")]
+
+
+def test_an_older_list_that_turns_up_late_does_not_replace_a_newer_one(folder):
+    deliver(folder / "february.txt", numbered_titles(5))
+    fetch(source := add(folder))
+    deliver(folder / "january.txt", numbered_titles(4), hours_ago=700)
+    assert (counts(fetch(source)), len(listed())) == ({"unchanged": 2}, 5)
+    assert states(source) == [("february.txt", "loaded"), ("january.txt", "discarded")]
+
+
+def test_dated_folders_that_are_missing_or_empty_are_passed_over(folder):
+    for days in (0, 2):
+        (day := folder / str(timezone.localdate() - timedelta(days)) / "kbart").mkdir(parents=True)
+    deliver(day / "all.txt", numbered_titles(2))
+    with servers.ftp(folder) as server:
+        assert counts(fetch(add(f"{server.url}/{{date}}/kbart", username=USER, password=PASSWORD))) == {"loaded": 1}
+
+
+def test_last_months_address_is_tried_all_through_this_month(folder, monkeypatch):
+    source = add(f"{folder}/{{date:%Y%m}}.mrc", profile="create-or-update")
+    source.reached_at = datetime(2027, 2, 19, tzinfo=UTC)
+    monkeypatch.setattr(timezone, "now", lambda: source.reached_at + timedelta(days=1))
+    assert [url[-10:] for url in choosing.addresses_of(source)] == ["202702.mrc", "202701.mrc"]
+
+
+def test_scheduled_checks_that_find_nothing_are_listed_only_when_searched_for(folder, owner, client_for):
+    deliver(folder / "a.txt", numbered_titles(2))
+    source = add(folder)
+    first, routine = (fetch(source, unwatched=True) for _ in range(2))
+    for url, shown in {"/": [first], "/jobs/": [first], "/jobs/?q=Fetch": [first, routine]}.items():
+        page = client_for(owner).get(url).text
+        assert [job for job in (first, routine) if job.get_absolute_url() in page] == shown

@@ -131,6 +131,19 @@ def test_a_new_address_takes_no_credentials_to_another_host(db, admin, api_for):
     assert (server.origin, server.encrypted_credentials) == ("https://two.example", "")
 
 
+def test_a_password_that_was_replaced_is_not_kept(db, admin, api_for):
+    source = add("https://one.example/a.txt", username="me", password="old")
+    api_for(admin).patch(f"/api/sources/{source.pk}", {"password": "new"}, JSON)
+    assert add("https://one.example/b.txt", "Other").server.credentials.password == "new"
+    assert Server.objects.count() == 1
+
+
+def test_one_pattern_does_not_replace_several(folder, admin, api_for):
+    rules = [{"pattern": each, "profile": "create-or-update"} for each in ("*.new", "*.updates")]
+    answered = api_for(admin).patch(f"/api/sources/{add(folder, rules=rules).pk}", {"pattern": "*.mrc"}, JSON)
+    assert (answered.status_code, Source.objects.get().rules) == (400, rules)
+
+
 def test_a_csv_file_adds_all_of_its_sources_or_none(db, admin, client_for):
     rows = [
         "Name;URL;Provider;Package;Profile;Record set;Complete;Username;Password",
@@ -143,6 +156,7 @@ def test_a_csv_file_adds_all_of_its_sources_or_none(db, admin, client_for):
         return client_for(admin).post("/sources/add-many/", {"file": file})
 
     assert "Line 4, name: Another source has this name." in upload([*rows, rows[-1]]).text
+    assert "Line 3 has a value under no heading." in upload([*rows[:2], rows[2] + ";lost"]).text
     assert not Source.objects.exists()
     assert upload(rows).status_code == 302
     found = Source.objects.values_list("name", "kind", "complete", "server")

@@ -1,10 +1,17 @@
 from datetime import UTC, datetime, timedelta
+from itertools import cycle
 from urllib.parse import parse_qsl, urlsplit
 
+import pytest
+
 from catalog.models import Record
+from common.errors import InputError
+from imports.profiles import library
+from imports.profiles.models import Kind
 from imports.sources import choosing, harvesting
 from imports.sources.models import Source
-from tests.imports.sources.support import add, counts, deliver, fetch, states
+from tests.catalog.records import authority, bib
+from tests.imports.sources.support import add, counts, deliver, fetch, standing, states
 from tests.imports.support import run_import
 from tests.transfers.servers import answer
 from transfers import RemoteFile
@@ -35,6 +42,55 @@ def test_a_list_of_ids_withdraws_only_the_sets_own_records(folder):
     source = add(folder, rules=rules, record_set="E-books")
     assert counts(fetch(source)) == {"loaded": 2}
     assert titles() == ["Other book b2", "Other book x9", "V book b1"]
+
+
+@pytest.mark.parametrize(
+    ("listing", "gone"),
+    [
+        ("Deletions for January\nTitle,Record ID\nV book 1,1\n", [1]),
+        ("OCLC number\n72\n", [2]),
+        ("72\n0-14-143958-0\n", [1]),
+    ],
+)
+def test_ids_to_delete_are_read_as_any_list_of_ids_is(listing, gone, folder):
+    numbers = {1: "020   $a9780141439587", 2: "035   $a(OCoLC)72"}
+    run_import([bib(f"001 {n}", "003 V", line, f"245 00$a{n}") for n, line in numbers.items()], record_set="E-books")
+    deliver(folder / "gone.csv", listing)
+    fetch(add(folder, profile="ids-to-delete", record_set="E-books"))
+    assert titles() == [str(n) for n in numbers if n not in gone]
+
+
+def test_a_list_of_ids_spares_another_agencys_authority(folder):
+    run_import([authority("001 7", "003 Local", "100 1 $aOurs")])
+    run_import([authority("001 8", "003 V", "100 1 $aTheirs")], record_set="Names")
+    deliver(folder / "gone.txt", "7\n8\n")
+    fetch(add(folder, profile="ids-to-delete", record_set="Names"))
+    assert titles() == ["Ours"]
+
+
+def test_a_source_with_no_record_set_is_held_too(folder):
+    deliver(folder / "1.mrk", mrk(*range(100)), hours_ago=50)
+    for hours, numbers in {40: range(15), 30: range(15, 60)}.items():
+        deliver(folder / f"{hours}.mrk", mrk(*numbers).replace(b"00000nam", b"00000dam"), hours)
+    job = fetch(add(folder, profile="create-or-update"))
+    assert (counts(job), len(titles())) == ({"loaded": 2, "held": 1}, 85)
+    assert "would withdraw 45 of 100 records" in job.result["blocked"]
+
+
+def test_a_file_none_of_whose_records_can_be_read_has_failed_and_stays_on_the_server(folder):
+    deliver(folder / "new.mrk", mrk(1).replace(b"00000nam", b"00000n!m"))
+    source = add(folder, profile="create-or-update", remove_loaded=True)
+    assert (counts(fetch(source)), standing(source), len([*folder.iterdir()])) == ({"failed": 1}, "failing", 1)
+
+
+def test_a_source_follows_its_profiles_renaming_and_keeps_it_from_deletion(folder):
+    stock = library.named(Kind.JOB, "create-or-update").spec
+    saved = library.save(Kind.JOB, stock.model_copy(update={"name": "Ours"}), None)
+    add(folder, profile="Ours")
+    saved = library.save(Kind.JOB, stock.model_copy(update={"name": "E-books"}), None, saved)
+    assert Source.objects.get().rules == [{"pattern": "*", "profile": "E-books"}]
+    with pytest.raises(InputError, match="the source “Vendor” uses it"):
+        library.delete(saved, None)
 
 
 def test_a_complete_file_that_lacks_much_is_held(folder):
@@ -103,3 +159,23 @@ def test_a_harvest_whose_token_expires_restarts_with_nothing_doubled(web, monkey
     assert (fetch(source).status, titles()) == ("successful", ["Apples", "Beans"])
     assert [state for _, state in states(source)].count("loaded") == 2
     assert Source.objects.get().harvest_from == "2027-01-01T10:00:00Z"
+
+
+def test_a_harvest_keeps_its_place_when_the_repository_slows_it_down(web):
+    repository, turns = Repository(), cycle([True, False])
+    repository.records = {name: (1, name) for name in "ABCDE"}
+    web.routes["/oai"] = lambda handler: (repository if next(turns) else answer(status=503))(handler)
+    assert (fetch(add(f"{web.url}/oai", kind="oai")).status, titles()) == ("successful", [*"ABCDE"])
+
+
+def test_a_harvest_whose_token_always_expires_gives_up(web, monkeypatch):
+    monkeypatch.setattr(harvesting, "FILE_RECORDS", 1)
+    repository = Repository()
+    repository.records = {"a": (1, "Apples"), "b": (1, "Beans")}
+
+    def forgetful(handler):
+        repository.forgets_token = len(repository.asked) < 20
+        repository(handler)
+
+    web.routes["/oai"] = forgetful
+    assert fetch(add(f"{web.url}/oai", kind="oai")).error == "The repository no longer knows its resumption token."
