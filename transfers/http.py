@@ -1,5 +1,6 @@
 """One web address, which lists as one file."""
 
+import logging
 import re
 import ssl
 from collections.abc import Generator, Iterator
@@ -26,6 +27,9 @@ from transfers.remote import CHUNK, Location, Remote, RemoteFile
 MAX_REDIRECTS = 10
 HEADER = re.compile(r"([\w-]+): *([!-~][ -~]*)", re.ASCII)
 _BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+
+# Its warnings, as of a malformed header, repeat the address with its token.
+logging.getLogger("urllib3").setLevel(logging.ERROR)
 
 
 @cache

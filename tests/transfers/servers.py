@@ -62,7 +62,7 @@ def answer(body=b"", status=200, **headers):
 
 
 @contextmanager
-def ftp(folder, certificate=None, *, mlsd=True):
+def ftp(folder, certificate=None, *, mlsd=True, implicit=False):
     """With a certificate it drops a data connection that does not resume the TLS session, as vsftpd does."""
     logging.getLogger("pyftpdlib").addHandler(logging.NullHandler())
 
@@ -74,6 +74,17 @@ def ftp(folder, certificate=None, *, mlsd=True):
 
     class Handler(TLS_FTPHandler if certificate else FTPHandler):
         authorizer, auth_failed_timeout, unicode_errors = DummyAuthorizer(), 0, "surrogateescape"
+
+        def handle(self):
+            """With implicit TLS, the greeting follows the handshake."""
+            if implicit:
+                self.secure_connection(self.ssl_context)
+            else:
+                super().handle()
+
+        def handle_ssl_established(self):
+            if implicit:
+                super().handle()
 
     Handler.authorizer.add_user(USER, PASSWORD, str(folder), perm="elrdfw")
     Handler.proto_cmds = {name: each for name, each in Handler.proto_cmds.items() if mlsd or name != "MLSD"}

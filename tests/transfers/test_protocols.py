@@ -204,3 +204,17 @@ def test_a_folder_gives_nothing_from_outside_its_roots(folder, tmp_path):
     assert fetched(Location(folder.as_uri(), roots=[folder])) == {}
     with pytest.raises(TransferError, match="must lie in"):
         fetched(Location(f"{folder.as_uri()}/..", roots=[folder]))
+
+
+def test_ftps_on_its_own_port_begins_with_tls(folder, certificate, monkeypatch):
+    (folder / "a.mrc").write_bytes(CONTENT)
+    with servers.ftp(folder, certificate("127.0.0.1"), implicit=True) as server:
+        monkeypatch.setattr("transfers.ftp.IMPLICIT_TLS_PORT", int(server.url.rpartition(":")[2]))
+        assert fetched(Location(server.url, ACCOUNT)) == {"a.mrc": CONTENT}
+
+
+def test_a_malformed_header_does_not_put_the_address_in_the_log(folder, caplog):
+    with servers.web(folder) as server:
+        server.routes["/list"] = lambda handler: handler.wfile.write(b"HTTP/1.0 200 OK\r\nno colon\r\n\r\n")
+        fetched(Location(f"{server.url}/list?key=HUSH"))
+    assert "HUSH" not in caplog.text
