@@ -78,6 +78,8 @@ class Record(Content):
         indexes = [
             models.Index(fields=["digest"], name="catalog_record_digest"),
             models.Index(fields=["id"], condition=models.Q(suppressed=True), name="catalog_record_suppressed"),
+            # For `changed` in a query. A batch shares one time, so deduplication keeps it small and cheap to append to.
+            models.Index(fields=["saved_at"], name="catalog_record_saved_at"),
         ]
         # They cover what an export needs to resolve a list of millions without reading a record.
         constraints = [
