@@ -1,10 +1,12 @@
 """Downloading a file, and the first look at what it holds."""
 
 import hashlib
+import os
 import re
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from uuid import uuid4
 
 from accounts.models import User
@@ -17,6 +19,9 @@ from jobs.run import Run
 from transfers import Remote, RemoteFile
 from transfers.remote import CHUNK
 
+# Handing a smaller chunk to a thread costs more than hashing it.
+LEAST_FOR_A_THREAD = 2**17
+SYNC_BYTES = 2**25
 _WEB_PAGE = re.compile(
     rb"(?:<\?xml[^>]*+>\s*+)?(?:<!--.*?-->\s*+)*+<(?:!doctype html|html|head|body|form)\b", re.I | re.S
 )
@@ -41,19 +46,46 @@ class Download:
         return Upload(name=self.name, key=key, size=size, user=owner)
 
 
+class _Spool:
+    """Writes a file while one thread hashes it and another syncs it, so that neither adds to the transfer's time."""
+
+    def __init__(self, out: BinaryIO, threads: Executor) -> None:
+        self._out, self._threads = out, threads
+        self._hash, self._synced_to = hashlib.sha256(), 0
+        self._syncing: Future[None] = threads.submit(lambda: None)
+
+    def write(self, chunk: bytes) -> None:
+        if len(chunk) < LEAST_FOR_A_THREAD:
+            self._hash.update(chunk)
+            self._out.write(chunk)
+        else:
+            hashing = self._threads.submit(self._hash.update, chunk)
+            self._out.write(chunk)
+            hashing.result()
+        if self._out.tell() > self._synced_to + SYNC_BYTES and self._syncing.done():
+            self._syncing.result()
+            self._synced_to, self._syncing = self._out.tell(), self._threads.submit(os.fsync, self._out)
+
+    def finish(self) -> str:
+        """Returns the digest. Storing the file syncs the rest, but would not be told of an error that was seen here."""
+        self._syncing.result()
+        return self._hash.hexdigest()
+
+
 def download(run: Run[Any], remote: Remote, file: RemoteFile) -> Download:
-    name, path, digest = storable(file.name), run.folder / uuid4().hex, hashlib.sha256()
+    name, path = storable(file.name), run.folder / uuid4().hex
     run.progress(0, file.size or 0, f"Fetching {name}")
-    with path.open("wb") as out:
+    with path.open("wb") as out, ThreadPoolExecutor(2) as threads:
+        spool = _Spool(out, threads)
 
         def write(chunk: bytes) -> None:
-            out.write(chunk)
-            digest.update(chunk)
+            spool.write(chunk)
             run.progress(out.tell())
 
         remote.get(file, write)
+        digest = spool.finish()
     try:
-        return Download(name, path, _look_inside(path) or digest.hexdigest())
+        return Download(name, path, _look_inside(path) or digest)
     except InputError as error:
         raise RefusedError(f"{name} was not loaded. {error}") from None
 

@@ -1,5 +1,6 @@
 import random
 from itertools import islice
+from urllib.parse import urlencode
 
 import pytest
 from django.urls import reverse
@@ -163,7 +164,8 @@ def test_trying_an_edit_again_chooses_the_same_records(choice, client_for, catal
     create(bib("001 a1", "245 10$aEmma"), bib("001 a2", "245 10$aDune"))
     client, first = client_for(cataloguer), edit(rules=[GIFT], dry_run=True, **choice)
     [form] = html.fromstring(client.get(f"{reverse('batch:start')}?job={first.pk}").text).xpath("//main//form")
-    client.post(form.action, dict.fromkeys(form.xpath("//input[@type='hidden']/@name"), "") | dict(form.form_values()))
+    empty = [(name, "") for name in form.xpath("input[not(@value)]/@name")]  # A browser sends these, and lxml does not.
+    client.post(form.action, urlencode(empty + form.form_values()), "application/x-www-form-urlencoded")
     again = work_off(Job.objects.latest("pk"))
     assert (again != first, again.params["search"], again.counts) == (True, first.params["search"], {"updated": 1})
 

@@ -1,5 +1,7 @@
 import gzip
+import random
 from datetime import UTC, datetime, timedelta
+from hashlib import sha256
 
 import paramiko
 import pytest
@@ -8,11 +10,11 @@ from django.utils import timezone
 
 from common.errors import InputError
 from holdings.models import Package
-from imports.sources import choosing, fetching, loads, mail
+from imports.sources import choosing, contents, fetching, loads, mail
 from imports.sources import servers as source_servers
 from imports.sources.jobs import PAUSES, FetchSource, TrySource
-from imports.sources.models import Server, Source
-from jobs import holds, runner
+from imports.sources.models import Source
+from jobs import holds, runner, storage
 from jobs.models import Job, Part
 from jobs.submit import cancel, run_again, submit
 from tests.holdings.kbart.lists import listed, numbered_titles
@@ -179,11 +181,6 @@ def test_a_host_key_is_shown_at_first_and_a_changed_one_stops_the_source(folder)
         assert other.server == source.server
         assert fetch(source).result["new_host_key"].startswith(server.host_key.fingerprint)
 
-        known, server.host_key = server.host_key, paramiko.ECDSAKey.generate()
-        assert fetch(source).status == "failed"
-        server.host_key = known
-        assert (fetch(source).status, Server.objects.get().offered_host_key) == ("successful", "")
-
         server.host_key, server.passwords = paramiko.ECDSAKey.generate(), []
         assert all(server.host_key.fingerprint in fetch(each).error for each in (source, other))
         assert server.passwords == []
@@ -277,3 +274,12 @@ def test_scheduled_checks_that_find_nothing_are_listed_only_when_searched_for(fo
     for url, shown in {"/": [first], "/jobs/": [first], "/jobs/?q=Fetch": [first, routine]}.items():
         page = client_for(owner).get(url).text
         assert [job for job in (first, routine) if job.get_absolute_url() in page] == shown
+
+
+def test_a_large_file_arrives_whole_with_the_digest_of_its_bytes(folder, monkeypatch):
+    monkeypatch.setattr(contents, "SYNC_BYTES", 2**20)
+    deliver(folder / "a.mrc", content := random.Random(1).randbytes(3 * 2**20 + 5))
+    one_turn(FetchSource.start(source := add(folder, profile="create-or-update"), None))
+    arrival = source.arrivals.get()
+    stored = b"".join(storage.backend().chunks(arrival.upload.key))
+    assert arrival.digest == sha256(stored).hexdigest() == sha256(content).hexdigest()

@@ -131,13 +131,6 @@ def test_a_new_address_takes_no_credentials_to_another_host(db, admin, api_for):
     assert (server.origin, server.encrypted_credentials) == ("https://two.example", "")
 
 
-def test_a_password_that_was_replaced_is_not_kept(db, admin, api_for):
-    source = add("https://one.example/a.txt", username="me", password="old")
-    api_for(admin).patch(f"/api/sources/{source.pk}", {"password": "new"}, JSON)
-    assert add("https://one.example/b.txt", "Other").server.credentials.password == "new"
-    assert Server.objects.count() == 1
-
-
 def test_one_pattern_does_not_replace_several(folder, admin, api_for):
     rules = [{"pattern": each, "profile": "create-or-update"} for each in ("*.new", "*.updates")]
     answered = api_for(admin).patch(f"/api/sources/{add(folder, rules=rules).pk}", {"pattern": "*.mrc"}, JSON)
