@@ -20,7 +20,7 @@ from benchmarks.table import HEADER
 DEFAULT = """
     import_authorities linking heading_change import_bibs marc_scan edit_bibs edit_against_catmandu marc_export
     kbart_load kbart_load_large package_export package_export_other_formats package_export_click
-    change_streams change_streams_marc overlap_export small_packages holdings_sync sync_interfaces
+    change_streams change_streams_marc oai_harvest overlap_export small_packages holdings_sync sync_interfaces
     sources_unchanged source_large_file
     holdings_pages catalogue_pages export_manager pages_beside_slow_lines
     pages_during_import export_during_large_jobs

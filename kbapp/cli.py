@@ -28,7 +28,7 @@ SELF_SUFFICIENT = {"check", "document_fields", "drill", "makemigrations", "resto
 # These make an installation where there is none. Any other command would find nothing in it to work on.
 CREATING = {
     *("add_admin", "add_connection", "add_source", "create_stream", "import_marc", "load_instances", "load_kbart"),
-    *("migrate", "scheduler", "web", "worker"),
+    *("add_oai_feed", "migrate", "scheduler", "web", "worker"),
 }
 # These need Redis and storage, as does every command that runs a job.
 SERVERS = {"scheduler", "web", "worker"}

@@ -46,6 +46,7 @@ PROJECT_APPS = [
     "exports.overlap",
     "exports.marc",
     "exports.feeds",
+    "exports.oai",
 ]
 INSTALLED_APPS = [
     *PROJECT_APPS,
@@ -192,9 +193,9 @@ EMAIL_TIMEOUT = 10
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "filters": {"job": {"()": "jobs.logs.AddJobId"}},
+    "filters": {"job": {"()": "jobs.logs.AddJobId"}, "secrets": {"()": "common.secret_addresses.HideSecrets"}},
     "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s%(job)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line", "filters": ["job"]}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line", "filters": ["job", "secrets"]}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "jobs": {"level": env.str("KBAPP_LOG_LEVEL", "INFO").upper()},

@@ -41,4 +41,5 @@ urlpatterns = [
     path("exports/marc/", include("exports.marc.urls")),
     path("overlap/", include("exports.overlap.urls")),
     path("feeds/", include("exports.feeds.urls")),
+    path("", include("exports.oai.urls")),
 ]

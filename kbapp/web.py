@@ -1,6 +1,7 @@
 """gunicorn, serving the Django that this process has already loaded."""
 
 import gc
+import logging
 import os
 import socket
 import time
@@ -15,6 +16,7 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.workers.gthread import TConn, ThreadWorker
 
 from common.env import env
+from common.secret_addresses import PORT_FILE, HideSecrets
 from kbapp.turns import TakingTurns
 
 LOOPBACK = "127.0.0.1"
@@ -79,6 +81,8 @@ class Server(BaseApplication):  # type: ignore[misc]
             "control_socket_disable": True,
         }
         super().__init__()
+        PORT_FILE.write_text(str(port))
+        logging.getLogger("gunicorn.error").addFilter(HideSecrets())
 
     def load_config(self) -> None:
         for name, value in self.options.items():

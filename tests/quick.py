@@ -21,6 +21,7 @@ FILES = {
     "exports/feeds": "exporting saved",
     "exports/folio": "api layout",
     "exports/marc": "export_marc id_lists",
+    "exports/oai": "changes protocol",
     "exports/overlap": "overlap",
     "holdings": "api coverage history loading local_data pages search",
     "holdings/holdingsiq": "deltas sync",

@@ -17,7 +17,6 @@ from psycopg.adapt import Dumper
 
 from catalog import sql
 from catalog.marc.stored import MAX_FIELD_SIZE
-from catalog.models import Record
 from catalog.store.rows import packed_array
 from common import bulk
 
@@ -110,9 +109,9 @@ class _Joined(Aggregate):
     empty_result_set_value = None
 
 
-def ids_of(records: QuerySet[Record]) -> Ids:
+def ids_of(rows: QuerySet[Any], column: str = "id") -> Ids:
     """In ascending order."""
-    return np.sort(_numbers(records.aggregate(ids=_Joined("id"))["ids"] or b""))
+    return np.sort(_numbers(rows.aggregate(ids=_Joined(column))["ids"] or b""))
 
 
 def find_uuids(

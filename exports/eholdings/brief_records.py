@@ -73,6 +73,10 @@ _NO_ARTICLE = re.compile(
 _ACCESS_METHODS = {"http": "4", "https": "4", "ftp": "1"}
 
 
+def control_number(number: int) -> str:
+    return f"kb{number:09}"
+
+
 def brief_record(number: int, offers: Sequence[Offer], entered: date, *, deleted: bool = False) -> Record:
     """The offers are one title's, and the first describes it."""
     title = offers[0].values
@@ -85,7 +89,7 @@ def brief_record(number: int, offers: Sequence[Offer], entered: date, *, deleted
     other_names = {each.values["publication_title"].casefold(): each.values["publication_title"] for each in offers}
     del other_names[title["publication_title"].casefold()]
     fields = [
-        ("001", f"kb{number:09}"),
+        ("001", control_number(number)),
         ("003", AGENCY),
         ("006", f"m     o  {material.file_type}        "),
         ("007", "cr |||||||||||"),

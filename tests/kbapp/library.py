@@ -53,6 +53,7 @@ def fill(script, text="Études", file_name="list.txt"):
     script.send("streams", name=line, items="holdings")
     script.send("exports/eholdings/field-sets", name=line, title_fields="all")
     script.send("marc-export-profiles", name=line)
+    script.send("oai-feeds", name=line, profile=line)
     export = script.send("exports/eholdings", packages=[package])
     script.send("saved-exports", name=line, job=export.pk)
     return package, holding

@@ -25,6 +25,7 @@ from catalog.models import Record
 from catalog.search import results
 from common.bulk import fetch
 from exports.marc.models import RecordFieldSet
+from exports.oai import catching_up
 from holdings import annotating
 from holdings.holdingsiq.simulator import API_KEY, CUSTOMER_ID, Simulator
 from holdings.models import Agreement, Holding, Package
@@ -54,6 +55,7 @@ NOT_WALKED = {
     "accounts:sso_callback",
     "holdingsiq:progress",
     "jobs:toast",
+    "oai:answer_with_slash",
     "jobs:download_all",
     "imports:originals",
     "imports:original",
@@ -125,6 +127,7 @@ def library(admin, api_for, settings, monkeypatch):
     script.upload("imports", "tried.mrc", marc([bib("245 10$aTried")]), dry_run=True)
     script.upload("imports", "set.mrc", marc([bib("001 s1", "245 10$aSupplied")]), record_set="E-books")
     RecordSet.objects.update(package=package)
+    catching_up.after_restore()
     script.upload("instances/loads", "instances.jsonl", FILES["instances:load"])
     script.upload("local-data-loads", "local.csv", LOCAL_DATA, package=package, dry_run=True)
     titles = [journal(f"Title {number}", "") for number in range(20)]

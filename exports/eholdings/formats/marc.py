@@ -40,7 +40,7 @@ class Marc(FixedFormat):
 
     def write(self, tables: Sequence[Table], sink: Sink) -> None:
         [table] = tables
-        for block in _records(table):
+        for block in brief_records_of(table):
             for record, offers in block:
                 data = stored.encode(record)
                 if stored.is_oversize(data):
@@ -55,11 +55,11 @@ class Marc(FixedFormat):
     def preview(self, table: Table) -> list[list[str]]:
         # Finding a title's other packages reads every holding, which is too slow for a dialog.
         alone = replace(table, options=replace(table.options, across_packages=False))
-        records = [record for block in _records(alone) for record, _ in block]
+        records = [record for block in brief_records_of(alone) for record, _ in block]
         return [["First record"], *([mrk.field_line(*field)] for record in records[:1] for field in record.fields)]
 
 
-def _records(table: Table) -> Iterator[list[Made]]:
+def brief_records_of(table: Table) -> Iterator[list[Made]]:
     # The day of a package's first load is the same in every export, so an unchanged title gives an unchanged record.
     loads = PackageLoad.objects.values_list("package").annotate(first=Min("loaded_at"))
     entered = {str(package): timezone.localdate(moment) for package, moment in loads}

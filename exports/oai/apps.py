@@ -1,0 +1,17 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+from common import slots
+
+
+class OaiConfig(AppConfig):
+    name = "exports.oai"
+
+    def ready(self) -> None:
+        from exports.oai import catching_up
+        from jobs import scheduler
+
+        import_module("exports.oai.feeds")
+        scheduler.CHORES[catching_up.catch_up_feeds] = 300
+        slots.fill("consumer_actions", "oai/consumer_actions.html")

@@ -1,0 +1,33 @@
+"""The log of harvests that a feed's page shows."""
+
+from django.db.models.functions import Now
+
+from common.text import storable
+from exports.oai.arguments import TOKEN, Position
+from exports.oai.models import Feed, Harvest
+
+KEPT = 50
+
+
+def note(
+    feed: Feed,
+    given: dict[str, str],
+    harvester: str,
+    reached: Position,
+    *,
+    is_complete: bool = False,
+    problem: str = "",
+) -> int:
+    """Record how far a harvest has got, and return its id. The counts come from its token, so a repeat adds nothing."""
+    state = {"records": reached.records, "deleted": reached.deleted, "is_complete": is_complete, "problem": problem}
+    pk = reached.harvest
+    if TOKEN in given:
+        feed.harvests.filter(pk=pk).update(answered_at=Now(), **state)
+    else:
+        pk = Harvest.objects.create(feed=feed, harvester=storable(harvester)[:200], arguments=given, **state).pk
+        Harvest.objects.filter(pk__in=feed.harvests.values("pk")[KEPT:]).delete()
+    if is_complete and feed.restored_at:
+        in_full = feed.harvests.filter(pk=pk, started_at__gte=feed.restored_at, arguments__verb="ListRecords")
+        if in_full.exclude(arguments__has_any_keys=["from", "until"]).exists():
+            Feed.objects.filter(pk=feed.pk).update(restored_at=None)
+    return pk

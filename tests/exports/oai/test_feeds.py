@@ -1,0 +1,145 @@
+"""Making and keeping feeds, by page, API and command."""
+
+import logging
+import os
+from urllib.parse import urlsplit
+
+import pytest
+from django.test import Client
+from lxml import html
+
+from accounts.models import AnsweredRequest, AuditEntry
+from catalog.marc import stored
+from catalog.marc.reading import frames, parse
+from catalog.models import Record
+from catalog.search.models import SavedSearch
+from changes.models import Marker, Stream
+from exports.marc.models import ExportProfile
+from exports.oai import harvests, verbs
+from exports.oai.models import Entry, Feed
+from tests.catalog import records
+from tests.exports.marc.support import bib
+from tests.exports.oai.support import Harvester, ask, make_feed, path_of
+from tests.kbapp.library import Script
+
+
+def status_at(address):
+    return Client().get(urlsplit(address).path, {"verb": "Identify"}).status_code
+
+
+def test_a_feeds_life_through_the_api(admin, api_for):
+    script = Script(client := api_for(admin))
+    records.create(bib(1, "Emma"))
+    profile = ExportProfile.objects.create(name="Public")
+    search = SavedSearch.objects.create(name="Titled", query="245 exists")
+    given = {"name": "VuFind", "query": "001 exists", "profile": "Public", "sets": ["Titled"], "contact": "a@b.example"}
+
+    made = script.send("oai-feeds", **given)
+    path = f"oai-feeds/{made['id']}"
+    assert made | given == made == script.get(path) == script.get("oai-feeds")["items"][0]
+    assert Harvester(Feed.objects.get()).titles() == ["Emma"]
+    assert [(each["records"], each["is_complete"]) for each in script.get(f"{path}/harvests")["items"]] == [(1, True)]
+    for used in (f"marc-export-profiles/{profile.pk}", f"saved-searches/{search.pk}"):
+        assert "The OAI-PMH feed “VuFind” uses" in client.delete(f"/api/{used}").json()["errors"][0]["message"]
+    assert script.send(path, "put", **given | {"sets": []}) == made | {"sets": []}
+
+    renewed = script.send(f"{path}/address")["address"]
+    assert (status_at(made["address"]), status_at(renewed)) == (404, 200)
+    script.send(f"{path}/address", "delete")
+    assert (status_at(renewed), script.get(path)["address"]) == (404, None)
+    script.send(path, "delete")
+    assert [model.objects.count() for model in (Feed, Entry, Stream, Marker)] == [0, 0, 0, 0]
+    assert AuditEntry.objects.filter(action__contains="OAI-PMH").count() == 5
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"name": "discovery"}, "already a feed with this name"),
+        ({"query": "245 $"}, '"field": "query"'),
+        ({"query": "status = any"}, "live records"),
+        ({"profile": "None such"}, "no export profile named"),
+        ({"sets": ["Names"]}, "is a search of authorities"),
+        ({"items": "holdings", "query": "245 exists"}, "no filter named"),
+        ({"contact": "me@localhost"}, "full domain name"),
+    ],
+)
+def test_a_wrong_feed_is_refused(admin, api_for, given, message):
+    make_feed()
+    SavedSearch.objects.create(name="Names", record_type="authority", query="100 exists")
+
+    response = api_for(admin).post("/api/oai-feeds", {"name": "New", **given}, content_type="application/json")
+
+    assert (message in response.text, Feed.objects.count(), Stream.objects.count()) == (True, 1, 1), response.text
+
+
+def test_the_page_shows_the_last_harvests_and_only_to_admins_the_address(
+    admin, staff, client_for, settings, monkeypatch
+):
+    settings.OAI_PAGE_SIZE = 2
+    monkeypatch.setattr(harvests, "KEPT", 2)
+    records.create(*(bib(number, "Title") for number in range(3)))
+    feed = make_feed()
+    for _ in range(2):
+        Harvester(feed).harvest()
+    Client(headers={"User-Agent": "<VuFind>"}).get(
+        path_of(feed), {"verb": "ListIdentifiers", "metadataPrefix": "marc21"}
+    )
+
+    page = client_for(staff).get(feed.get_absolute_url()).text
+
+    rows = [
+        [" ".join(cell.text_content().split())[:12] for cell in row][1:] for row in html.fromstring(page).iter("tr")
+    ]
+    assert rows[1:] == [
+        ["<VuFind>", "Identifiers ", "2", "0", "Not finished"],
+        ["Unnamed", "marc21 From ", "3", "0", "Complete"],
+    ]
+    assert (path_of(feed) in page, path_of(feed) in client_for(admin).get(feed.get_absolute_url()).text) == (
+        False,
+        True,
+    )
+
+
+def test_the_secret_is_in_no_log_and_no_table(admin, api_for, monkeypatch, capsys):
+    response = api_for(admin).post(
+        "/api/oai-feeds", {"name": "A"}, "application/json", headers={"Idempotency-Key": "k"}
+    )
+    secret = response.json()["address"].rpartition("/")[2]
+    ask(Feed.objects.get(), "ListRecords", metadataPrefix="marc21")
+    written = []
+    handler = next(each for each in logging.getLogger().handlers if each.name == "stderr")
+    monkeypatch.setattr(handler, "emit", lambda record: written.append(handler.format(record)))
+    monkeypatch.setattr(verbs, "respond", lambda *_: 1 / 0)
+
+    assert Client(raise_request_exception=False).get(f"/oai/{secret}").status_code == 500
+
+    assert "Internal Server Error: /oai/…" in written[0]
+    rows = [list(model.objects.values()) for model in (Feed, AuditEntry, AnsweredRequest, harvests.Harvest)]
+    assert secret not in f"{written} {rows}"
+
+
+def test_one_kbapp_harvests_another_and_ends_with_the_same_records(kbapp, web_server, tmp_path):
+    def other(*arguments):
+        result = kbapp(*arguments, env=os.environ | {"KBAPP_HOME": str(tmp_path / "other")})
+        assert result.returncode == 0, result.stderr
+        return result
+
+    ids = records.create(*(bib(number, f"Œuvre <{number}>") for number in range(5)), bib(9, "Private"))
+    address = kbapp("add_oai_feed", "Partner", "--query", "not 245$a = Private").stdout.splitlines()[-1]
+    address = web_server + urlsplit(address).path  # Other tests may have started other servers since.
+    other("add_source", "Partner", "--url", address, "--oai")
+    other("fetch_source", "Partner")
+
+    records.update(ids[0], bib(0, "Changed"))
+    records.update(ids[1], bib(1, "Deleted", status="d"))
+    records.update(ids[2], bib(2, "Private"))
+    records.create(bib(6, "New"))
+    other("fetch_source", "Partner")
+
+    [exported] = other("export_marc", "--all", "--output", tmp_path, "--json").json["files"][:1]
+    theirs = [
+        [each for each in parse(frame)[0].fields if "(OAI)" not in each[1]] for frame in frames(tmp_path / exported)
+    ]
+    ours = [stored.decode(bytes(each.marc)).fields for each in Record.objects.live().exclude(label="Private")]
+    assert (len(ours), sorted(theirs)) == (4, sorted(ours))
