@@ -26,8 +26,7 @@ FIND = """
     FROM ({current}) AS item (id, kind, version, label)
     FULL JOIN (
         SELECT item_id, CASE WHEN collection < {reset} THEN 0 ELSE version END AS version
-        FROM changes_marker
-        WHERE stream_id = {stream_id} AND (NOT retired OR collection < {reset}) {only_ids}
+        FROM {markers} WHERE NOT retired OR collection < {reset}
     ) AS marker ON marker.item_id = item.id
     LEFT JOIN LATERAL (
         SELECT * FROM ({all_items}) AS known (id, kind, version, label)
@@ -35,6 +34,12 @@ FIND = """
         OFFSET 0
     ) AS gone ON true
     WHERE item.version IS DISTINCT FROM marker.version AND coalesce(item.id, gone.id) IS NOT NULL
+"""
+MARKERS = "(SELECT * FROM changes_marker WHERE stream_id = {} AND {}) AS markers"
+# OFFSET 0 is an optimisation fence. With no statistics yet of a new stream, the planner would scan all its markers.
+LISTED_MARKERS = """
+    unnest('{1}'::bigint[]) AS wanted,
+    LATERAL (SELECT * FROM changes_marker WHERE stream_id = {0} AND item_id = wanted OFFSET 0) AS markers
 """
 MARK = """
     INSERT INTO changes_marker AS marker (stream_id, item_id, collection, version, retired)
@@ -59,17 +64,16 @@ NOTED = """
 def find(stream: Stream, kind: ItemKind, filter_: str, ids: range | list[int] | None) -> str:
     """A query, with no parameters, for the pending changes to these items or to all."""
     some_items = all_items = kind.all_items()
-    only_ids = ""
+    markers = MARKERS.format(stream.pk, "true")
     if isinstance(ids, range):
         some_items = all_items.filter(pk__gte=ids.start, pk__lt=ids.stop)
-        only_ids = f"AND item_id >= {ids.start} AND item_id < {ids.stop}"
+        markers = MARKERS.format(stream.pk, f"item_id >= {ids.start} AND item_id < {ids.stop}")
     elif ids is not None:
-        some_items, only_ids = among(all_items, ids), f"AND item_id = ANY('{journal.array_literal(ids)}'::bigint[])"
+        some_items, markers = among(all_items, ids), LISTED_MARKERS.format(stream.pk, journal.array_literal(ids))
     return FIND.format(
         current=_select(stream.kind.current(some_items, filter_)),
         all_items=_select(all_items),
-        only_ids=only_ids,
-        stream_id=stream.pk,
+        markers=markers,
         reset=stream.reset_collection,
     )
 
