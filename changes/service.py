@@ -95,8 +95,8 @@ def consume_changes(changes: Iterable[Change]) -> None:
             _, item_ids, _, versions, types, _, collections = zip(*of_stream, strict=True)
             sql.mark(
                 stream_id,
-                "SELECT * FROM unnest(%s::bigint[], %s::bigint[], %s::integer[], %s::text[])"
-                " AS given (item_id, collection, version, type)",
+                "SELECT DISTINCT ON (item_id) * FROM unnest(%s::bigint[], %s::bigint[], %s::integer[], %s::text[])"
+                " AS given (item_id, collection, version, type) ORDER BY item_id, collection DESC",
                 # Array literals are several times quicker than adapting each element.
                 tuple("{" + ",".join(map(str, column)) + "}" for column in (item_ids, collections, versions, types)),
             )

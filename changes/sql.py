@@ -43,10 +43,7 @@ LISTED_MARKERS = """
 """
 MARK = """
     INSERT INTO changes_marker AS marker (stream_id, item_id, collection, version, retired)
-    SELECT DISTINCT ON (item_id) %s, item_id, collection, version, type = 'DELETED'
-    FROM ({changes}) AS change
-    WHERE collection > %s
-    ORDER BY item_id, collection DESC
+    SELECT %s, item_id, collection, version, type = 'DELETED' FROM ({changes}) AS change WHERE collection > %s
 """
 UNLESS_STALE = """
     ON CONFLICT (stream_id, item_id) DO UPDATE
@@ -97,7 +94,7 @@ def next_collection() -> int:
 
 
 def mark(stream_id: int, changes: str, params: tuple[Any, ...]) -> None:
-    """Consume the rows of a query that gives item_id, collection, version and type."""
+    """Consume the rows of a query that gives item_id, collection, version and type, with one row for each item."""
     with transaction.atomic():
         # The lock keeps out other consumers, and a deletion of the stream or its markers.
         stream = Stream.objects.select_for_update().filter(pk=stream_id).first()
