@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 from django.core.exceptions import EmptyResultSet
-from django.db.models import Max, QuerySet
-from django.db.models.expressions import RawSQL
+from django.db.models import Max, QuerySet, sql
+from django.db.models.expressions import Col, RawSQL
+from django.db.models.lookups import In
 from numpy.typing import NDArray
 
 from catalog.keys import KeySpec
@@ -34,8 +35,8 @@ Span = tuple[int, int]
 
 # How many ids a batch spans.
 BATCH_SIZE = 20_000
-# Up to this many candidates are asked about by id, which spares reading the ids of the whole catalogue.
-FEW = 20_000
+# Looking up one id costs about as much as reading this many from an index in order.
+LOOK_UP_COST = 6
 
 
 def listed(ids: Ids) -> Condition:
@@ -60,16 +61,13 @@ class Evaluation:
     """A query's answer among some records of one type. Records created after it began are no part of it."""
 
     def __init__(self, query: Query, record_type: str, among: QuerySet[Record], span: Span | None = None) -> None:
-        self._query, self._record_type, self._span = query, record_type, span
+        self._query, self._record_type = query, record_type
         self._size = Record.objects.aggregate(last=Max("id", default=0))["last"] + 1
+        self._span = span or (1, self._size - 1)
         # Packed, at one bit for each id.
         self._answers: dict[CatalogueTerm, bytes] = {}
         sure, possible = self._bounds(query)
-        if np.count_nonzero(possible) <= FEW:
-            among = among.filter(id__in=RawSQL(*listed(np.flatnonzero(possible))))
-        else:
-            among = among.filter(id__range=(int(possible.argmax()), self._size - 1 - int(possible[::-1].argmax())))
-        possible &= self._mask_of(among)
+        possible &= self._mask_of(_narrowed(among, possible))
         self._sure, self._undecided = sure & possible, possible & ~sure
 
     def to_read(self, after: int = 0) -> int:
@@ -125,18 +123,34 @@ class Evaluation:
 
     def _mask_of(self, records: QuerySet[Record]) -> Mask:
         try:
-            return self._mask(Condition(*records.order_by().values("id").query.sql_with_params()))
+            return self._mask(_ids_of(records))
         except EmptyResultSet:
             return np.zeros(self._size, bool)
 
     def _mask(self, select: Condition) -> Mask:
         mask = np.zeros(self._size, bool)
-        if self._span:
-            within = f"SELECT id FROM ({select.sql}) AS found (id) WHERE id BETWEEN %s AND %s"
-            select = Condition(within, (*select.params, *self._span))
-        for ids in scanning.id_blocks(*select):
-            mask[ids[ids < self._size]] = True
+        within = f"SELECT id FROM ({select.sql}) AS found (id) WHERE id BETWEEN %s AND %s"
+        for ids in scanning.id_blocks(within, (*select.params, *self._span)):
+            mask[ids] = True
         return mask
+
+
+def _narrowed(records: QuerySet[Record], candidates: Mask) -> QuerySet[Record]:
+    """To the candidates' ids if they lie far apart, and otherwise to their range."""
+    first, last = int(candidates.argmax()), len(candidates) - 1 - int(candidates[::-1].argmax())
+    if np.count_nonzero(candidates) * LOOK_UP_COST <= last - first:
+        return records.filter(id__in=RawSQL(*listed(np.flatnonzero(candidates))))
+    return records.filter(id__range=(first, last))
+
+
+def _ids_of(records: QuerySet[Record]) -> Condition:
+    """Of records that are only `id IN (subquery)`, the subquery. PostgreSQL carries no range of ids across a join."""
+    match records.query.where.children:
+        case [In(lhs=Col(target=Record._meta.pk), rhs=RawSQL() | sql.Query() as ids)]:
+            select, params = records.query.get_compiler(records.db).compile(ids)
+        case _:
+            select, params = records.order_by().values("id").query.sql_with_params()
+    return Condition(select, tuple(params))
 
 
 def _needed_text(query: Query, *, is_negated: bool = False) -> Condition:
