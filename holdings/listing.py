@@ -1,8 +1,8 @@
 """Pages of holdings in title order, quick whatever the search and however deep the page.
 
 PostgreSQL cannot tell how many titles have a word, and its wrong guess walks a million titles in
-order to find none. So the plan is chosen here: walk a short way if matches are plentiful, and
-otherwise collect the matches from the search's own index and sort them.
+order to find none. So the plan is chosen here: walk the title index a short way, and if that does not
+fill the page, collect the matches from the search's own index and sort them.
 """
 
 from collections.abc import Iterator, Mapping
@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
-from django.db.models import BooleanField, F, Func, Q, QuerySet, Subquery
+from django.db.models import BooleanField, F, Func, OuterRef, Q, QuerySet, Subquery
 
 from common.bulk import execute
 from common.paging import PAGE_SIZE, MoreThan, Page, Total, paginate, paginate_nearby
@@ -42,42 +42,41 @@ def title_page(
     search: TitleSearch, package: Package | None, cursors: Mapping[str, Any], size: int = PAGE_SIZE
 ) -> Page[int]:
     """The ids on the page that `cursors` names by `after` or `before`, in one package or in all."""
-    holdings = Holding.objects.of_package(package)
     criteria = search.criteria()
     # A filter or a publisher can match most of a million titles, which no word of a title does.
     is_broad = "q" not in criteria or criteria.get("field") == "publisher"
-    searched = holdings
+    searched = Holding.objects.of_package(package)
     if package and package.title_count > HUGE and not is_broad:
         # The sum keeps the planner from reading the package's whole index to thin out the word's matches.
         searched = Holding.objects.alias(owner=F("package_id") + 0).filter(owner=package.pk)
     found = search.filter(searched).values(*_ORDER)
     is_large = not package or package.title_count > 2 * MANY
-    with _planned(_COLLECT):
-        total: Total = MoreThan(MANY, exact=False)
-        if package and not criteria:
-            total = Total(package.title_count)
-        elif not (is_large and _plentiful(found, holdings)):
-            ids = list(found.values_list("id", flat=True)[: MANY + 1])
-            if len(ids) <= MANY:
-                total, found = Total(len(ids)), Holding.objects.filter(pk__in=ids).values(*_ORDER)
-        page = _walk(found, cursors, size) if total.number >= MANY else None
-        if page is None:
+    page = None
+    if is_large:
+        with _planned(_WALK):
+            page = paginate_nearby(found, Holding.objects.all(), _ORDER, cursors, size, MANY)
+    if page is None:
+        with _planned(_COLLECT):
             page = paginate(found, _ORDER, cursors, size)
-    return Page([row["id"] for row in page], page.before, page.after, lambda: total)
+    ids = [row["id"] for row in page]
+
+    def total() -> Total:
+        if package and not criteria:
+            return Total(package.title_count)
+        if is_large and _is_plentiful_near(ids[0], found):
+            return MoreThan(MANY, exact=False)
+        with _planned(_COLLECT):
+            counted = found.values("id")[: MANY + 1].count()
+        return Total(counted) if counted <= MANY else MoreThan(MANY, exact=False)
+
+    return Page(ids, page.before, page.after, total)
 
 
-def _plentiful(found: QuerySet[Holding, Any], holdings: QuerySet[Holding]) -> bool:
-    """Whether one run of ids alone has over MANY matches. A search's index would list them all before giving one."""
-    middle = Subquery(holdings.order_by("package", "key").values("pk")[:1])
+def _is_plentiful_near(pk: int, found: QuerySet[Holding, Any]) -> bool:
+    """Whether the ids around a match alone have over MANY matches. A GIN index lists them all before it gives one."""
     with _planned(_WALK):
         # A short run first, so that a search with few matches loses next to nothing.
-        return all(found.filter(pk__range=(middle - 3 * n, middle + 3 * n))[n:].exists() for n in (MANY // 25, MANY))
-
-
-def _walk(found: QuerySet[Holding, Any], cursors: Mapping[str, Any], size: int) -> Page[Any] | None:
-    """The page, if it lies within the next MANY titles of all packages."""
-    with _planned(_WALK):
-        return paginate_nearby(found, Holding.objects.all(), _ORDER, cursors, size, MANY)
+        return all(found.filter(pk__range=(pk - 3 * n, pk + 3 * n))[n:].exists() for n in (MANY // 25, MANY))
 
 
 def titles_matching(text: str) -> list[int] | QuerySet[Holding, int]:
@@ -92,14 +91,20 @@ def newest_changes_of(
     titles: QuerySet[Holding, int], changes: QuerySet[HoldingChange], cursors: Mapping[str, Any], size: int
 ) -> Page[HoldingChange]:
     """A page of the changes to MANY titles. A load logs its titles in order, so the first match may be far down."""
+    # A correlated subquery is one look-up for each change. As a join, the planner may scan every title for each.
+    nearby = changes.alias(title=Subquery(titles.filter(pk=OuterRef("holding")))).filter(title__isnull=False)
     with _planned(_WALK):
-        page = paginate_nearby(changes.filter(holding__in=titles), changes, NEWEST_FIRST, cursors, size, MANY)
+        page = paginate_nearby(nearby, changes, NEWEST_FIRST, cursors, size, MANY)
     if page is not None:
         return page
     # IS TRUE keeps the subquery from becoming a join. It is hashed once, and each change then costs only a probe.
     is_match = Func(Q(holding__in=titles), template="(%(expressions)s) IS TRUE", output_field=BooleanField())
     with _planned("SET LOCAL enable_sort = off; SET LOCAL work_mem = '256MB'"):
-        return paginate(changes.filter(is_match), NEWEST_FIRST, cursors, size)
+        # The keys alone allow an index-only scan.
+        matches = changes.filter(is_match).values_list("job_id", "holding_id", named=True)
+        keys = paginate(matches, NEWEST_FIRST, cursors, size)
+    rows = HoldingChange.objects.filter(pk__in=[tuple(key) for key in keys]).order_by(*NEWEST_FIRST)
+    return Page(list(rows), keys.before, keys.after, keys.counter)
 
 
 def changes_page(

@@ -145,7 +145,8 @@ class History:
         return self._changes().exclude(self._returned) if self._omits_returned else self._changes()
 
     def _changes(self) -> QuerySet[HoldingChange]:
-        changes = HoldingChange.objects.filter(job_id__in=list(self.dates), kind__in=self.kinds)
+        changes = HoldingChange.objects.filter(job_id__in=list(self.dates))
+        changes = changes.filter(kind=self.kind) if self.kind else changes
         first_loads = PackageLoad.objects.filter(_IS_FIRST_LOAD, job_id__in=list(self.dates))
         if self._omits_first_loads and first_loads.exists():  # A sync may bring one package and change another.
             changes = changes.exclude(

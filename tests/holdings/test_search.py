@@ -160,7 +160,7 @@ def test_a_word_that_most_titles_have_is_counted_among_a_few(db, monkeypatch, jo
     page = title_page(search, package, {}, 2)
 
     assert (str(page.total), [entry.title for entry in entries_by_id(page.rows)]) == (total, names[:2])
-    assert listing._plentiful(search.filter(package.holdings.all()), package.holdings.all()) == is_plentiful
+    assert listing._is_plentiful_near(page.rows[0], search.filter(package.holdings.all())) == is_plentiful
 
 
 def test_packages_and_holdings_are_found_by_name_or_id(db):
