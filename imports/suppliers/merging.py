@@ -78,7 +78,9 @@ class Merge:
             place = fields.index(stored) if before and (stored := self._as_stored(before)) in fields else None
             is_needed = before in shared and (tag in (LINK, NUMBER) or not after)
             if place is not None and not is_needed:
-                fields[place : place + 1] = [after] if after and after not in fields else []
+                del fields[place]  # First, since authority control may have made it into `after` already.
+                if after and after not in fields:
+                    fields.insert(place, after)
             elif after and self._as_stored(after) not in fields:
                 self._add(fields, after, new, shared, was_lost=bool(before) and place is None, describes=describes)
         changed = zip(old.leader, new.leader, self.current.leader, strict=True)

@@ -111,6 +111,13 @@ def test_a_heading_that_authority_control_corrected_is_still_the_suppliers_to_ch
         assert (entry.warnings, [line for line in live_records()[1] if line[:3] == "650"]) == ("", expected)
 
 
+def test_a_heading_stays_when_its_supplier_catches_up_with_authority_control():
+    run_import([authority("sh1", "150   $aKings"), sent("A", "650  0$aKings$vDrama.", A)])
+    run_import([authority("sh1", "150   $aRulers")])
+    run_import([sent("A", "650  0$aRulers$vDrama.", B)])
+    assert live_records()[1][-2:] == ["650  0$aRulers$vDrama.", B]
+
+
 def test_a_record_that_comes_back_with_our_999_is_the_librarys_edit():
     run_import([sent("A", "500   $aDull.", A)])
     exported = Record.objects.get().parsed()
