@@ -107,7 +107,7 @@ def _derived(source: Record, record_type: str, extra: str) -> Record:
             prefix = re.findall(r"[a-z]*", content[4:].strip())[0]
             content = f"  {DELIMITER}a{prefix:2}20{_SERIAL}"
         elif tag in ("019", "035"):
-            content = re.sub(r"\d+", f"{len(fields)}{_SERIAL}", content)
+            content = content[:2] + re.sub(rf"(?<!{DELIMITER})\d+", f"{len(fields)}{_SERIAL}", content[2:])
         elif tag in ("020", "024"):
             content = re.sub(r"\d{8}(?=[\dX]\b)", _SERIAL, content)
         elif tag.startswith(_VARIED_TAGS[record_type]):
