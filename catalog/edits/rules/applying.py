@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
+from operator import itemgetter
 from typing import Any
 
 from catalog.edits import patterns
@@ -27,7 +28,9 @@ def compiled(rules: tuple[Rule, ...]) -> Callable[[Record], Record]:
     def apply(original: Record) -> Record:
         record = original
         for number, step in enumerate(steps, 1):
-            if (edited := step.apply(record)) is not record and _size(edited) > _size(original) + MAX_RECORD_SIZE:
+            edited = step.apply(record)
+            # Checked after each rule, since a few that double their text would exhaust memory.
+            if edited is not record and _is_far_longer(edited, original):
                 raise RecordError(f"Rule {number} would make the record far longer than MARC allows.")
             record = edited
         if record is original or record == original:
@@ -38,8 +41,13 @@ def compiled(rules: tuple[Rule, ...]) -> Callable[[Record], Record]:
     return apply
 
 
+def _is_far_longer(edited: Record, original: Record) -> bool:
+    excess = _size(edited) - MAX_RECORD_SIZE
+    return excess > 0 and excess > _size(original)
+
+
 def _size(record: Record) -> int:
-    return sum([len(content) for _, content in record.fields])
+    return sum(map(len, map(itemgetter(1), record.fields)))
 
 
 class _Step:
