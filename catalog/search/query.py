@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
+from itertools import takewhile
 
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
@@ -183,9 +184,18 @@ def _explained(error: UnexpectedInput, text: str) -> QueryError:
         )
     accepted = error.accepts or error.expected
     expected = next((words for name, words in _EXPECTED.items() if name in accepted), "the end")
-    if error.token.type == "$END":
+    found = error.token
+    if "CONTAINS" in accepted:
+        found = _mistyped_operator(text if found.type == "$END" else text[:position]) or found
+    if found.type == "$END":
         return QueryError(f"The query ends where {expected} should follow.", len(text))
-    return QueryError(f"Expected {expected.rstrip(',')}, but found “{error.token}”.", position)
+    return QueryError(f"Expected {expected.rstrip(',')}, but found “{found}”.", found.start_pos or 0)
+
+
+def _mistyped_operator(text: str) -> Token | None:
+    """A field may be several words, as in `856 4#$u`, so the parser takes `contain` in `856 contain` for one more."""
+    words = [*takewhile(lambda token: token.type == "WORD", [*_parser().lex(plain_text(text))][::-1])][::-1]
+    return next(filter(str.isalpha, words[1:]), None) if words and not is_a_name(words[0]) else None
 
 
 def _built(tree: Tree[Token], depth: int) -> Query:
