@@ -113,7 +113,9 @@ class SourceForm(WhenForm, CredentialsForm):
     date_order = forms.ChoiceField(label="Order of dates", choices=DATE_ORDERS.items(), required=False)
     encoding = EncodingField()
     rules = RulesField()
-    record_set = NameField(max_length=MAX_NAME, required=False, help_text="It can be withdrawn as a whole.")
+    record_set = NameField(
+        max_length=MAX_NAME, required=False, help_text="Its records can then be listed, edited and withdrawn together."
+    )
     complete = forms.BooleanField(
         label="Each file has the whole set: withdraw the set’s records that are not in it", required=False
     )

@@ -1,7 +1,8 @@
 """The form field for a source's patterns and their profiles."""
 
 from collections.abc import Mapping
-from itertools import zip_longest
+from fnmatch import fnmatchcase
+from itertools import combinations, zip_longest
 from typing import Any
 
 from django import forms
@@ -51,6 +52,9 @@ class RulesField(forms.Field):
             len(each["pattern"]) > MAX_PATTERN or "\0" in each["pattern"] for each in rules
         ):
             raise forms.ValidationError(f"Give at most {MAX_RULES} patterns, of up to {MAX_PATTERN} characters.")
+        for earlier, later in combinations([each["pattern"] for each in rules], 2):
+            if fnmatchcase(later.lower(), earlier.lower()):
+                raise forms.ValidationError(f"{earlier} leaves no file for {later}. Narrow it, or move it down.")
         try:
             return [Rule(pattern=each["pattern"], profile=_profile(each["profile"])) for each in rules]
         except InputError as error:

@@ -52,7 +52,9 @@ def test_a_condition_is_tested_on_a_record(query, expected):
     ("query", "message"),
     [
         ("", "At character 1: The query ends where a field, such as 245$a, should follow."),
-        ('245$a has "x"', 'At character 11: Expected =, contains, starts, matches or exists, but found “"x"”.'),
+        ('245$a has "x"', "At character 7: Expected =, contains, starts, matches or exists, but found “has”."),
+        ("856 4#$u contain x", "At character 10: Expected =, contains, starts, matches or exists, but found “contain”"),
+        ('245$a "x"', 'At character 7: Expected =, contains, starts, matches or exists, but found “"x"”.'),
         ('245$a = "x', "At character 9: This quote is never closed."),
         ("245$a =", "At character 8: The query ends where a value in quotes should follow."),
         ("(001 exists", "At character 12: The query ends where a closing bracket should follow."),

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from common.bulk import fetch as query
 from holdings.models import Package
+from imports.profiles.stock import DEFAULT
 from imports.sources import demo
 from imports.sources.models import Server, Source
 from jobs.models import Job, Schedule
@@ -116,6 +117,7 @@ def test_the_api_changes_fetches_decides_and_deletes(folder, admin, api_for):
         ({"url": "sftp://files.example/out"}, "server"),
         ({"url": "in", "kind": "marc", "complete": True}, "record_set"),
         ({"url": "in", "profile": "missing"}, "rules"),
+        ({"url": "in", "rules": [{"pattern": f"*{x}.mrc", "profile": DEFAULT} for x in ("", "delete*")]}, "rules"),
         ({"url": "in", "cron": "often"}, "cron"),
     ],
 )
