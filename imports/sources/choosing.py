@@ -88,6 +88,8 @@ class Seen:
             for file in files
             if source.is_complete and file.modified and source.profile_for(file.name) != IDS_TO_DELETE
         }
-        taken = (each for each in whole if self.has(each) and self.latest[storable(each.name)].state in TAKEN)
-        newest = max(map(whole.__getitem__, taken), default=_LONG_AGO)
-        return {file for file, modified in whole.items() if modified < newest and not self.has(file)}
+        seen = {file: self.latest[storable(file.name)] for file in whole if self.has(file)}
+        # A date in the future counts as the file's arrival, or every file until then would be passed over.
+        times = [min(whole[file], arrival.arrived_at) for file, arrival in seen.items() if arrival.state in TAKEN]
+        newest = max(times, default=_LONG_AGO)
+        return {file for file, modified in whole.items() if modified < newest and file not in seen}

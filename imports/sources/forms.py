@@ -113,9 +113,7 @@ class SourceForm(WhenForm, CredentialsForm):
     date_order = forms.ChoiceField(label="Order of dates", choices=DATE_ORDERS.items(), required=False)
     encoding = EncodingField()
     rules = RulesField()
-    record_set = NameField(
-        max_length=MAX_NAME, required=False, help_text="Its records can then be listed, edited and withdrawn together."
-    )
+    record_set = NameField(max_length=MAX_NAME, required=False, help_text="It keeps these records together.")
     complete = forms.BooleanField(
         label="Each file has the whole set: withdraw the set’s records that are not in it", required=False
     )

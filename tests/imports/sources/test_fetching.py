@@ -251,6 +251,11 @@ def test_an_older_list_that_turns_up_late_does_not_replace_a_newer_one(folder):
     assert (counts(fetch(source)), len(listed())) == ({"unchanged": 2}, 5)
     assert states(source) == [("february.txt", "loaded"), ("january.txt", "discarded")]
 
+    for name, hours_ago in (("misdated.txt", -9000), ("march.txt", -1)):
+        deliver(folder / name, numbered_titles(len(name)), hours_ago)
+        fetch(source)
+    assert len(listed()) == len("march.txt")
+
 
 def test_dated_folders_that_are_missing_or_empty_are_passed_over(folder):
     for days in (0, 2):
