@@ -104,7 +104,7 @@ def table(parser: Parser, token: Token) -> TableNode:
     return TableNode(names.replace(",", " ").split(), parser.compile_filter(rows), style, nodelist)
 
 
-@register.simple_block_tag(takes_context=True)  # type: ignore[attr-defined, untyped-decorator]
+@register.simple_block_tag(takes_context=True)
 def column(
     context: template.Context,
     content: str,

@@ -92,7 +92,8 @@ def newest_changes_of(
 ) -> Page[HoldingChange]:
     """A page of the changes to MANY titles. A load logs its titles in order, so the first match may be far down."""
     # A correlated subquery is one look-up for each change. As a join, the planner may scan every title for each.
-    nearby = changes.alias(title=Subquery(titles.filter(pk=OuterRef("holding")))).filter(title__isnull=False)
+    title = Subquery(titles.filter(pk=OuterRef("holding")))
+    nearby: QuerySet[HoldingChange] = changes.alias(title=title).filter(title__isnull=False)
     with _planned(_WALK):
         page = paginate_nearby(nearby, changes, NEWEST_FIRST, cursors, size, MANY)
     if page is not None:

@@ -94,7 +94,7 @@ def _responses(remote: Http, source: Source, portion: Portion) -> Iterator[Any]:
     if source.harvest_from and not portion.token:
         granularity = _ask(remote, verb="Identify").findtext(f"{_OAI}Identify/{_OAI}granularity", "")
         first["from"] = source.harvest_from if "T" in granularity else source.harvest_from[:10]
-    answers = set()
+    answers: set[tuple[str, str | None]] = set()
     while True:
         arguments = {"resumptionToken": portion.token} if portion.token else first
         try:
