@@ -14,6 +14,7 @@ from accounts.forms import TokenForm, UserForm
 from accounts.models import User, caseless
 from accounts.roles import Role, public, requires, user_of
 from common.forms import posted
+from common.lists import TextSearch
 from common.paging import paginate
 
 
@@ -68,9 +69,10 @@ def change_password(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.ADMIN)
 def users(request: HttpRequest) -> HttpResponse:
-    page, locked = paginate(User.objects.all(), ["username"], request.GET), throttle.locked_names()
-    context = {"page": page, "locked_out": [user for user in page if caseless(user.username) in locked]}
-    return render(request, "accounts/users.html", context)
+    search, locked = TextSearch(request.GET, "Username, name or email"), throttle.locked_names()
+    page = paginate(search.narrow(User.objects.all(), "username", "name", "email"), ["username"], request.GET)
+    locked_out = [user for user in page if caseless(user.username) in locked]
+    return render(request, "accounts/users.html", {"search": search, "page": page, "locked_out": locked_out})
 
 
 @requires(Role.ADMIN)
@@ -99,6 +101,6 @@ def edit_user(request: HttpRequest, user_id: int | None = None) -> HttpResponse:
 
 @requires(Role.ADMIN)
 def audit_trail(request: HttpRequest) -> HttpResponse:
-    text = request.GET.get("q", "").strip()
-    page = paginate(audit.search(text), ["-id"], request.GET)
-    return render(request, "accounts/audit.html", {"page": page, "text": text})
+    search = TextSearch(request.GET, "Username, action or subject")
+    page = paginate(audit.search(request.GET.get("q", "").strip()), ["-id"], request.GET)
+    return render(request, "accounts/audit.html", {"page": page, "search": search})

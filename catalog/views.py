@@ -33,6 +33,7 @@ def _search(request: HttpRequest, record_type: str, template: str) -> HttpRespon
     context: dict[str, object] = {
         "form": form,
         "record_type": record_type,
+        "label_heading": "Title" if record_type == BIB else "Heading",
         "builder": builder.for_page(record_type, request.GET.get("query", "")),
         "examples": builder.EXAMPLES[record_type],
     }

@@ -79,15 +79,6 @@ class Search(forms.Form):
             raise ValidationError(self.errors.as_data())
         return {name: value for name, value in self.cleaned_data.items() if value}
 
-    def filter_fields(self) -> list[forms.BoundField]:
-        """For the page: the fields beside the text search that have something to choose from."""
-        fields = [field for field in self if field.name not in ("q", "field")]
-        fields.sort(key=lambda field: isinstance(field.field, NamesField))
-        return [field for field in fields if field.value() or list(field.field.widget.choices)]
-
-    def has_filters(self) -> bool:
-        return any(field.value() for field in self if field.name not in ("q", "field"))
-
     def query_string(self) -> str:
         return urlencode(self.criteria(), doseq=True)
 

@@ -81,18 +81,11 @@ class JobFilter(filters.FilterSet):  # type: ignore[misc]
         method="of_origin",
         empty_label="Either way",
     )
-    files = filters.ChoiceFilter(label="Files", choices=[("yes", "Has files")], method="with_files", empty_label="Any")
+    files = filters.ChoiceFilter(
+        label="Show", choices=[("yes", "Jobs with files")], method="with_files", empty_label="All jobs"
+    )
     since = filters.DateFilter(label="From", method="from_day", widget=DateInput)
     until = filters.DateFilter(label="To", method="to_day", widget=DateInput)
-
-    @property
-    def more(self) -> list[forms.BoundField]:
-        """The fields that the page folds away until one is used."""
-        return [field for field in self.form if field.name not in ("q", "day", "files")]
-
-    @property
-    def uses_more(self) -> bool:
-        return any(field.data for field in self.more)
 
     def search(self, jobs: QuerySet[Job], _: str, text: str) -> QuerySet[Job]:
         number = text.removeprefix("#")

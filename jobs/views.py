@@ -15,9 +15,12 @@ from jobs.models import Job
 
 @requires(Role.STAFF)
 def job_list(request: HttpRequest) -> HttpResponse:
-    found = JobFilter(request.GET, listed_jobs() if request.GET.get("q") or request.GET.get("type") else notable_jobs())
+    # Staff come for files. Any search, even an empty one, says for itself what it wants.
+    wants_files = not user_of(request).is_librarian and request.GET.keys() <= {"before", "after"}
+    jobs = listed_jobs() if request.GET.get("q") or request.GET.get("type") else notable_jobs()
+    found = JobFilter({"files": "yes"} if wants_files else request.GET, jobs)
     page = paginate(found.qs if found.is_valid() else found.qs.none(), ["-id"], request.GET)
-    return render(request, "jobs/list.html", {"filter": found, "form": found.form, "page": page})
+    return render(request, "jobs/list.html", {"form": found.form, "page": page})
 
 
 @requires(Role.STAFF)

@@ -10,13 +10,18 @@ from catalog.search import indexed, saving
 from catalog.search.jobs import IndexField, ScanRecords, start_indexing, start_scan
 from catalog.search.models import SavedSearch
 from common.forms import posted
+from common.lists import TextSearch
+from common.paging import paginate
 
 
 @requires(Role.STAFF)
 @require_GET
 def saved_searches(request: HttpRequest) -> HttpResponse:
+    form = TextSearch(request.GET, "Name or query")
+    found = form.narrow(SavedSearch.objects.select_related("saved_by"), "name", "query")
     context = {
-        "searches": SavedSearch.objects.select_related("saved_by"),
+        "form": form,
+        "page": paginate(found, ["name", "id"], request.GET),
         "indexes": [(index, indexed.place_of(index.spec)) for index in indexed.field_indexes()],
     }
     return render(request, "search/saved.html", context)

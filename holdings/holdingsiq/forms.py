@@ -131,7 +131,7 @@ class VendorSearchForm(forms.Form):
         required=False, choices=[("all", "Any"), ("selected", "Selected"), ("notselected", "Not selected")]
     )
     connection = forms.ModelChoiceField(Connection.objects.all(), empty_label=None)
-    page = forms.IntegerField(min_value=1, max_value=100_000, required=False)
+    page = forms.IntegerField(min_value=1, max_value=100_000, required=False, widget=forms.HiddenInput)
 
     def clean(self) -> dict[str, Any]:
         data = {"among": self.PACKAGES, "selection": "all", "page": 1, "q": ""}

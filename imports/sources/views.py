@@ -1,4 +1,5 @@
 from django.contrib import messages
+from django.forms import ChoiceField
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
@@ -8,8 +9,8 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from accounts.roles import Role, requires, user_of
 from common.errors import InputError
 from common.forms import posted
+from common.lists import TextSearch
 from common.paging import paginate
-from common.text import storable
 from imports.sources import bulk, forms, loads, mail, overview, servers
 from imports.sources.jobs import FetchSource, SourceParams, TrySource, fetch_all
 from imports.sources.models import Digest, Server, Source
@@ -22,12 +23,16 @@ form_page = require_http_methods(["GET", "POST"])
 @requires(Role.STAFF)
 @require_safe
 def source_list(request: HttpRequest) -> HttpResponse:
-    found = overview.sources().filter(name__icontains=storable(request.GET.get("q", "")))
-    if (standing := request.GET.get("standing")) in overview.Standing.values:
+    search, tally = TextSearch(request.GET), overview.tally()
+    statuses = {"": "Any"} | {each: f"{each.label} ({tally.get(each, 0):,})" for each in overview.Standing}
+    search.fields["standing"] = ChoiceField(label="Status", choices=statuses, required=False)
+    found = search.narrow(overview.sources(), "name")
+    if standing := search.cleaned_data.get("standing"):
         found = found.filter(standing=standing)
     context = {
+        "search": search,
         "page": paginate(found, ["name", "id"], request.GET),
-        "tally": overview.tally(),
+        "tally": tally,
         "wants_digest": Digest.objects.filter(user=user_of(request)).exists(),
     }
     return render(request, "sources/list.html", context)

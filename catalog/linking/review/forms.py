@@ -20,7 +20,7 @@ MOST_CHOSEN = 1000
 
 
 class FilterForm(forms.Form):
-    q = forms.CharField(label="Heading begins with", required=False, max_length=500)
+    q = forms.CharField(label="Heading begins with", required=False, max_length=500, widget=forms.SearchInput)
     show = forms.ChoiceField(choices=SHOW, required=False)
 
 

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.roles import Role, requires, user_of
 from common.errors import InputError
+from common.paging import Total
 from common.text import is_id
 from holdings.holdingsiq import actions, details
 from holdings.holdingsiq.client import catalogue
@@ -42,7 +43,7 @@ def _results(form: VendorSearchForm) -> dict[str, Any]:
     has_next = page * size < total and (page + 1) * size <= catalogue.WINDOW
     return {
         "connection": connection,
-        "total": total,
+        "page": {"total": Total(total)},
         "previous": page - 1,
         "next": page + 1 if has_next else None,
         "packages": [
