@@ -78,7 +78,7 @@ def why_not_restorable(record: Record, earlier: Content) -> str:
     if bytes(earlier.digest) == bytes(record.digest) and not record.undone:
         return "The record already has that content."
     if record.generated and earlier.generated:
-        return "This record is generated from an instance. Edit the instance instead."
+        return "This bib’s MARC is generated. Use Edit description instead."
     return ""
 
 

@@ -1,11 +1,16 @@
 """Tags and filters that every template has without loading them."""
 
+import re
+
 from django import template
 from django.template.loader_tags import BLOCK_CONTEXT_KEY
 from django.utils.html import escape, strip_tags
 from django.utils.safestring import SafeString, mark_safe
 
 from common import slots, text
+
+WORD_BREAK = re.compile(r"(?<=_)|(?<=[a-z])(?=[A-Z])")
+LONGEST_UNBROKEN = 20
 
 register = template.Library()
 register.filter(text.words)
@@ -37,6 +42,8 @@ def duration(seconds: float) -> str:
 
 
 @register.filter
-def breakable(name: str) -> SafeString:
-    """A file name that wraps after an underscore, rather than in the middle of a word."""
-    return mark_safe(escape(name).replace("_", "_<wbr>"))
+def breakable(name: object) -> SafeString:
+    """Text whose long file names wrap between their words: after an underscore, and before a capital."""
+    words = re.split(r"(\s)", str(name))
+    pieces = [WORD_BREAK.split(word) if len(word) > LONGEST_UNBROKEN else [word] for word in words]
+    return mark_safe("".join("<wbr>".join(map(escape, each)) for each in pieces))

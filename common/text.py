@@ -35,6 +35,11 @@ def file_name_part(name: str, fallback: str = "untitled") -> str:
     return safe.encode()[:120].decode(errors="ignore") or fallback
 
 
+def file_name_words(name: str) -> str:
+    """`Big Deal` as `Big-Deal`, for a file whose name follows no standard or published pattern."""
+    return file_name_part("-".join(re.findall(r"\w+", re.sub("['’]", "", unicodedata.normalize("NFC", name)))))
+
+
 def storable(text: str) -> str:
     """Without what PostgreSQL cannot hold: NUL, and lone surrogates from a file name's undecodable bytes."""
     return text.replace("\0", "").encode(errors="replace").decode()

@@ -28,6 +28,7 @@ class ImportIn(Schema):
     repair_double_encoding: bool = False
     record_set: str = Field("", description="The set that supplies these records. A new name makes a new set.")
     complete: bool = Field(False, description="The file has the whole set, so withdraw the records that it lacks.")
+    partial: bool = Field(False, description="Withdraw nothing, although the job profile's files are complete.")
     approve: bool = Field(False, description="Do not wait for a decision, however much is withdrawn.")
 
 

@@ -2,6 +2,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
+from urllib.parse import quote
 
 from django import forms
 from django.core.files import File
@@ -16,7 +17,7 @@ from imports.loading import ImportParams
 from imports.models import MAX_NAME
 from imports.profiles import library
 from imports.profiles.models import Kind
-from imports.profiles.specs import JobSpec
+from imports.profiles.specs import JobSpec, Pairing
 from imports.profiles.stock import CREATE_OR_UPDATE, DEFAULT, IDENTIFIERS
 from jobs import holds, uploads
 from jobs.models import Job, Upload
@@ -25,7 +26,7 @@ from jobs.models import Job, Upload
 class OptionsForm(forms.Form):
     """How to import a file. Profiles are named, and the library of them says whether they exist."""
 
-    profile = forms.CharField(label="Job profile", required=False, widget=forms.RadioSelect)
+    profile = forms.CharField(label="Supplier or job profile", required=False, widget=forms.RadioSelect)
     match_profile = forms.CharField(required=False, widget=forms.Select)
     action_profile = forms.CharField(required=False, widget=forms.Select)
     encoding = forms.ChoiceField(
@@ -45,6 +46,7 @@ class OptionsForm(forms.Form):
     complete = forms.BooleanField(
         label="The file has the whole set: withdraw the set’s records that are not in it", required=False
     )
+    partial = forms.BooleanField(label="This file has only part of the set: withdraw no others", required=False)
     dry_run = forms.BooleanField(required=False)
     approve = forms.BooleanField(required=False)
 
@@ -56,6 +58,11 @@ class OptionsForm(forms.Form):
             return
         typed = self.cleaned_data.get("record_set") or self.spec.record_set
         self.set_name = " ".join(normalize("NFC", plain_text(typed)).split())
+        if self.spec.complete and self.set_name.lower() == self.spec.record_set.lower():
+            if not self.cleaned_data["partial"]:
+                self.cleaned_data["complete"] = True
+            elif self.cleaned_data["complete"]:
+                self.add_error("partial", "A file cannot be both complete and partial.")
         if self.cleaned_data.get("complete") and not self.set_name and "record_set" not in self.errors:
             self.add_error("record_set", "Name the record set of which this is the complete file.")
 
@@ -98,10 +105,13 @@ class ImportForm(OptionsForm):
         if self.earlier_upload:
             self.fields["file"].required = False
             self.fields["file"].help_text = format_html("Leave it empty to use {} again.", self.earlier_upload.name)
+        specs = [entry.spec for entry in library.entries(Kind.JOB) if isinstance(entry.spec, Pairing)]
         saved = [
-            (spec.name, format_html('<span>{} <small class="detail">{}</small></span>', spec.name, spec.description))
-            for spec in (entry.spec for entry in library.entries(Kind.JOB))
+            (spec.name, format_html('<span>{} <small class="detail">{}</small></span>', spec.name, spec.summary))
+            for spec in specs
         ]
+        # For data-show-when.
+        self.complete_profiles = ",".join(quote(spec.name, safe="") for spec in specs if spec.complete)
         self.fields["profile"].widget.choices = [*saved, ("", "Choose a match profile and an action profile")]
         for name, kind in (("match_profile", Kind.MATCH), ("action_profile", Kind.ACTION)):
             # Starting blank, a list cannot stand in silently for a profile that has been renamed or deleted.
@@ -125,6 +135,7 @@ def initial_options(query: Mapping[str, Any], like: Job | None) -> dict[str, Any
         "profile": used.name if used.name in dict(library.choices(Kind.JOB)) else "",
         "match_profile": used.match.name,
         "action_profile": used.action.name,
-        # Not `complete`: the next file is often only the records that failed.
+        # The next file is often only the records that failed.
+        "partial": True,
         **{name: like.params.get(name) for name in ("encoding", "repair_double_encoding", "record_set")},
     }

@@ -18,11 +18,13 @@ class WhenForm(Editing, forms.Form):
             ("hourly", "Every hour"),
             ("daily", "Every day"),
             ("weekly", "Every week"),
+            ("monthly", "Every month"),
             ("cron", "By a cron expression"),
         ],
         required=False,
     )
     weekday = forms.ChoiceField(label="On", choices=list(enumerate(cron.WEEKDAYS)), initial=1, required=False)
+    day = forms.ChoiceField(label="On the", choices=cron.DAYS_OF_MONTH, initial=1, required=False)
     at = forms.TimeField(
         initial=time(6),
         required=False,
@@ -39,21 +41,24 @@ class WhenForm(Editing, forms.Form):
     @staticmethod
     def initial_for(expression: str) -> dict[str, Any]:
         match simple.groups() if (simple := cron.SIMPLE.fullmatch(expression)) else None:
-            case ("0", "*", "*"):
+            case ("0", "*", "*", "*"):
                 return {"repeat": "hourly"}
-            case (minute, hour, weekday) if hour != "*":
+            case (minute, hour, "*", weekday) if hour != "*":
                 return {
                     "repeat": "daily" if weekday == "*" else "weekly",
                     "weekday": weekday.replace("*", "1"),
                     "at": time(int(hour), int(minute)),
                 }
+            case (minute, hour, day, "*") if hour != "*" and day in cron.DAYS_OF_MONTH:
+                return {"repeat": "monthly", "day": day, "at": time(int(hour), int(minute))}
         return {"repeat": "cron" if expression else "", "cron": expression}
 
     def clean(self) -> dict[str, Any]:
         super().clean()
         data = self.cleaned_data
         repeat = data.get("repeat", "")
-        for name in {"daily": ["at"], "weekly": ["at", "weekday"], "cron": ["cron"]}.get(repeat, []):
+        needed = {"daily": ["at"], "weekly": ["at", "weekday"], "monthly": ["at", "day"], "cron": ["cron"]}
+        for name in needed.get(repeat, []):
             if not data.get(name):
                 raise forms.ValidationError({name: "This field is required."})
         if repeat == "cron":
@@ -61,8 +66,9 @@ class WhenForm(Editing, forms.Form):
                 cron.validate(data["cron"])
             except forms.ValidationError as error:
                 self.add_error("cron", error)
-        elif repeat in ("daily", "weekly"):
-            data["cron"] = f"{data['at'].minute} {data['at'].hour} * * {data['weekday'] if repeat == 'weekly' else '*'}"
+        elif repeat in needed:
+            day, weekday = (data[name] if name in needed[repeat] else "*" for name in ("day", "weekday"))
+            data["cron"] = f"{data['at'].minute} {data['at'].hour} {day} * {weekday}"
         else:
             data["cron"] = "0 * * * *" if repeat else ""
         return data

@@ -6,7 +6,7 @@ from accounts.roles import Role, public, requires, user_of
 from jobs import attention, handover
 from jobs.filters import notable_jobs, recent_days
 from jobs.models import ACTIVE, COMPLETED, Job, Status
-from kbapp import api_reference, status
+from kbapp import api_reference, status, traffic
 from kbapp.api import api
 
 
@@ -19,6 +19,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "running": jobs.filter(status__in=ACTIVE).reverse()[:10],  # Or a long queue would hide those that have started.
         "recent": jobs.filter(status__in=COMPLETED)[:6],
         "days": recent_days(),
+        **traffic.overall(),
     }
     return render(request, "kbapp/home.html", context)
 

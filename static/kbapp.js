@@ -106,13 +106,14 @@ on("change", "[data-tick-all]", (box) => {
   for (const each of box.form.elements) if (each.name === box.dataset.tickAll) each.checked = box.checked;
 });
 
-// data-show-when="name=one,two" shows an element only while its form's field has one of those values.
+// data-show-when="name=one,two" shows an element only while its form's field has one of those values, which
+// are percent-encoded.
 function showWhatApplies() {
   for (const element of document.querySelectorAll("[data-show-when]")) {
     const [name, values] = element.dataset.showWhen.split("=");
     const field = element.closest("form").elements[name];
     const value = field.type === "checkbox" && !field.checked ? "" : field.value;
-    element.hidden = !values.split(",").includes(value);
+    element.hidden = !values.split(",").map(decodeURIComponent).includes(value);
   }
 }
 document.addEventListener("change", showWhatApplies);

@@ -1,12 +1,16 @@
 """Fixtures for tests in a real browser."""
 
+import re
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.conf import settings
+from django.urls import reverse
 from playwright.sync_api import Page, expect, sync_playwright
 
+from kbapp.menu import TASKS
 from kbapp.web import is_listening
 from tests.install import find_chromium
 from tests.support import eventually, free_port, running, signed_in_client
@@ -24,6 +28,17 @@ class Site:
         session = signed_in_client(user).session.session_key
         self.page.context.add_cookies([{"name": settings.SESSION_COOKIE_NAME, "value": session, "url": self.url}])
         self.page.goto("/")
+        return self.page
+
+    def go(self, label):
+        """To one of the menu's pages, by the sidebar and then its tab."""
+        [task] = (each for each in TASKS if label in each.pages)
+        sidebar = self.page.get_by_role("navigation", name="Main")
+        with self.page.expect_navigation():
+            sidebar.get_by_role("link", name=re.compile(f"^({task.label}|{label})$")).click()
+        if urlsplit(self.page.url).path != reverse(task.pages[label]):
+            with self.page.expect_navigation():
+                self.page.get_by_label("Related pages").get_by_role("link", name=label, exact=True).click()
         return self.page
 
     def check_accessibility(self):

@@ -16,7 +16,7 @@ FILES = {
     "catalog/marc": "formats iso2709 stored",
     "catalog/search": "query",
     "changes": "journal service",
-    "common": "paging spreadsheet tables text",
+    "common": "lists paging spreadsheet tables text",
     "exports/eholdings": "api csv kbart marc xlsx",
     "exports/feeds": "exporting saved",
     "exports/folio": "api layout",
@@ -30,7 +30,7 @@ FILES = {
     "imports/profiles": "merging pages",
     "imports/sources": "marc",
     "jobs": "export_manager runner scheduler",
-    "kbapp": "access api mail",
+    "kbapp": "access api mail menu",
 }
 PATHS = {TESTS / folder / f"test_{name}.py" for folder, names in FILES.items() for name in names.split()}
 # A test that uses one of these starts other programs, or reads large files.

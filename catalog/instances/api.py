@@ -15,7 +15,7 @@ from jobs import uploads
 from jobs.api import JobOut
 from jobs.models import Job
 
-router = Router(tags=["Instances"])
+router = Router(tags=["Non-MARC bibs"])
 
 
 @router.post("/instances", response={201: RecordOut})

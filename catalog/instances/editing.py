@@ -19,7 +19,7 @@ def save_instance(data: InstanceData, uuid: UUID | None = None) -> Record:
     store.lock_for_page()
     uuid = uuid or uuid4()
     if any(title.uuid == uuid for title in data.preceding_titles + data.succeeding_titles):
-        raise InputError("An instance cannot precede or succeed itself.")
+        raise InputError("A title cannot precede or succeed itself.")
     [outcome] = saving.save([saving.Draft(uuid, data)], job_id=None)
     if outcome == saving.FAILED:
         raise ValidationError({"hrid": saving.REASONS[outcome]})

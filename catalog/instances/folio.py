@@ -46,7 +46,7 @@ class Converter:
         """The instance, and what was lost or assumed. Raises InputError for one that cannot be used."""
         self.warnings = []
         if not isinstance(source, dict):
-            raise InputError("This is not an instance, which is a JSON object with a title.")
+            raise InputError("This is not a FOLIO instance, which is a JSON object with a title.")
         try:
             data = schema.InstanceData.model_validate(self._data(source))
         except ValidationError as error:

@@ -170,4 +170,4 @@ class InstanceForm:
 
 
 class LoadForm(forms.Form):
-    file = forms.FileField(help_text="One instance to a line, as FOLIO's inventory gives them; plain, .gz or .zip.")
+    file = forms.FileField(help_text="FOLIO's inventory JSON, one record to a line; plain, .gz or .zip.")

@@ -33,13 +33,13 @@ class LoadParams(TypedDict):
 class LoadInstances(JobKind[LoadParams]):
     name = "load_instances"
     role = Role.CATALOGUER
-    label = "Instance load"
+    label, former_label = "Non-MARC bib load", "Instance load"
     write_queue = store.WRITE_QUEUE
     outcomes = (saving.CREATED, saving.UPDATED, saving.UNCHANGED, saving.SKIPPED, saving.FAILED)
     error_outcomes = (saving.FAILED,)
 
     def describe(self, params: LoadParams) -> str:
-        return f"Load instances from {params['file']}"
+        return f"Load non-MARC bibs from {params['file']}"
 
     def parameters(self, params: LoadParams) -> Params:
         return {"File": params["file"]}
@@ -55,7 +55,7 @@ class LoadInstances(JobKind[LoadParams]):
         instances = (entry for entry in entries(path) if not folio.is_type_name(entry.value))
         with run.all_or_nothing():
             for batch in _batches(islice(instances, done, None)):
-                run.progress(done, total, "Saving instances")
+                run.progress(done, total, "Saving bibs")
                 done += len(batch)
                 with run.step() as step:
                     step.count(**_load(batch, converter, run.job.pk))
@@ -63,7 +63,7 @@ class LoadInstances(JobKind[LoadParams]):
             _report(run)
 
     def caution_before_again(self, job: Job) -> str:
-        return "The file's instances would replace any that have been edited since it was loaded." * job.is_completed
+        return "The file's bibs would replace any that have been edited since it was loaded." * job.is_completed
 
     def clean_up(self, job: Job) -> None:
         LoadNote.objects.filter(job_id=job.pk).delete()
@@ -82,7 +82,7 @@ def _survey(run: Run[LoadParams], path: Path) -> tuple[int, dict[str, str]]:
             type_names[entry.value["id"].lower()[:36]] = entry.value["name"][:200]
         total += not folio.is_type_name(entry.value)
     if not total:
-        raise JobError("The file holds no instances.")
+        raise JobError("The file holds no records.")
     return total, type_names
 
 

@@ -47,14 +47,14 @@ def _document(text: io.TextIOWrapper) -> list[Entry] | None:
         if isinstance(value, list) and len(start) <= LARGEST_DOCUMENT:
             return [Entry(position, item) for position, item in enumerate(value, 1)]
     if not start.lstrip().startswith("{") and "\n{" not in start:
-        raise InputError("The file does not hold JSON lines: each line should be one instance, in braces.")
+        raise InputError("The file does not hold JSON lines: each line should be one record, in braces.")
     return None
 
 
 def _lines(text: io.TextIOWrapper) -> Iterator[Entry]:
     for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE + 1), ""), 1):
         if len(line) > LONGEST_LINE:
-            raise InputError(f"Line {number} has over {LONGEST_LINE:,} characters. Put each instance on its own line.")
+            raise InputError(f"Line {number} has over {LONGEST_LINE:,} characters. Put each record on its own line.")
         if line := line.strip("\ufeff\x1a \t\r\n"):
             try:
                 yield Entry(number, orjson.loads(line), len(line))

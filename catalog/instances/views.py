@@ -43,7 +43,7 @@ def edit(request: HttpRequest, uuid: UUID | None = None) -> HttpResponse:
         except ValidationError as error:
             form.description.add_error(None, error)
         else:
-            messages.success(request, "The instance is saved.")
+            messages.success(request, "The bib is saved.")
             return redirect(saved)
     return render(request, "instances/form.html", {"form": form, "record": record, "seen": seen})
 

@@ -22,7 +22,7 @@ _KINDS = {
     rb"<(?:\w+:)?mods(?:Collection)?[\s>]": f"holds MODS {_ASK_FOR_MARCXML}",
     rb"<ONIXmessage": "holds ONIX, the book trade's format, and no MARC records.",
     rb"\A[^\n]*\bpublication_title\b": "is a KBART title list, with no MARC records. Use Load KBART.",
-    rb'"instanceTypeId"': "holds FOLIO instances, and no MARC records. Use Load instances, on Bibs.",
+    rb'"instanceTypeId"': "holds FOLIO instances, and no MARC records. Use Load non-MARC bibs, on Bibs.",
 }
 _OF_RECORDS = re.compile(r"\.(?:mrc|marc|mrk|marcxml|dat|jsonl|zip|t?gz|tar|7z|rar|bz2|xz)\d*$", re.IGNORECASE)
 

@@ -19,7 +19,7 @@ from holdings.models import CustomLabel, Holding, Package
 from holdings.search import TitleSearch
 
 MOST_PACKAGES = 1_000
-SCOPES = {"all": "All", "some": "Selected", "none": "None"}
+SCOPES = {"all": "All", "some": "Some", "none": "None"}
 
 # What is chosen in one group of fields.
 Choice = Literal["all"] | list[str]

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from accounts.models import Role
 from common.spreadsheet import write_csv
-from common.text import file_name_part
+from common.text import file_name_words
 from exports.overlap.analysis import Finding, Overlap, Verdict
 from exports.overlap.forms import OverlapParams
 from exports.overlap.freshness import fingerprint, is_outdated
@@ -111,7 +111,7 @@ class ExportOverlap(JobKind[OverlapParams]):
             raise JobError(f"The package “{gone}” has been withdrawn. Choose the packages again.")
         compared = fingerprint(run.params)  # first, so that a change during the run outdates the report
         run.progress(done=0, total=package.title_count)
-        with run.file(run.job.dated_name(f"{file_name_part(package.name)}_overlap.csv")) as file:
+        with run.file(run.job.dated_name(f"{file_name_words(package.name)}_overlap.csv")) as file:
             file.rows = write_csv(file.out, HEADINGS, rows())
         with run.step() as step:
             StoredVerdict.objects.filter(job__params=run.params, job__lt=run.job.pk).delete()

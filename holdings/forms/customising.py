@@ -78,6 +78,18 @@ class HoldingForm(Editing, forms.Form):
 
 
 class PackageForm(Editing, forms.Form):
+    GROUPS = {
+        "Description": ("name", "provider_name", "content_type"),
+        "Access": ("selected", "hidden", "select_new_titles", "access_status", "custom_coverage"),
+        "Links": ("proxy", "token_value", "token_name", "token_prompt"),
+        "All the provider’s links": (
+            "provider_token_value",
+            "provider_token_name",
+            "provider_token_prompt",
+        ),
+        "Syncs": ("follow_vendor",),
+    }
+
     name = NameField(max_length=500, help_text="Load newer title lists under this name.")
     provider_name = NameField(label="Provider", max_length=500, help_text="Renames the provider for all its packages.")
     content_type = forms.ChoiceField()
@@ -87,11 +99,11 @@ class PackageForm(Editing, forms.Form):
     access_status = _access_status_field()
     custom_coverage = CoverageField(widget=CoverageWidget(blank_rows=0))
     proxy = _text_field("Proxy", 100, "A proxy’s id, such as “ezproxy”. Its titles inherit it.")
-    token_prompt = _text_field("Package token prompt", 200)
-    token_value = _text_field("Package token", 500)
+    token_prompt = _text_field("Package token prompt", 200, "What the provider calls the token.")
+    token_value = _text_field("Package token", 500, "A code from the provider, such as a site ID, that addresses need.")
     token_name = _text_field("Package token placeholder", 100, _PLACEHOLDER_HELP)
     provider_token_prompt = _text_field("Provider token prompt", 200)
-    provider_token_value = _text_field("Provider token", 500, "Shared by all the provider’s packages.")
+    provider_token_value = _text_field("Provider token", 500)
     provider_token_name = _text_field("Provider token placeholder", 100, _PLACEHOLDER_HELP)
     follow_vendor = forms.BooleanField(
         label="Follow the vendor again",
@@ -117,6 +129,10 @@ class PackageForm(Editing, forms.Form):
         vendors = ("name", "provider_name", "provider_token_name", "provider_token_prompt", "provider_token_value")
         for name in vendors if provider.source_id else ("follow_vendor",):
             del self.fields[name]
+
+    def groups(self) -> dict[str, list[forms.BoundField]]:
+        groups = {title: [self[name] for name in names if name in self.fields] for title, names in self.GROUPS.items()}
+        return {title: fields for title, fields in groups.items() if fields}
 
     def clean_name(self) -> str:
         others = self.package.provider.packages.exclude(pk=self.package.pk)

@@ -10,7 +10,7 @@ from holdings.history.jobs import ExportTitleChanges
 from jobs.api import JobOut
 from jobs.models import Job
 
-router = Router(tags=["Title changes"])
+router = Router(tags=["Vendor changes"])
 
 
 class ChangeSearch(Schema):

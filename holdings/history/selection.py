@@ -51,7 +51,7 @@ class History:
         for model, noun, pk in ((Connection, "connection", self.connection), (Job, "job", self.job)):
             if pk and not model.objects.filter(pk=pk).exists():
                 raise InputError(
-                    f"This report is of a {noun} that has been removed. Choose its filters again under Title changes."
+                    f"This report is of a {noun} that has been removed. Choose its filters again under Vendor changes."
                 )
 
     @property

@@ -1,7 +1,7 @@
 """An editor is a profile's own form with its lists of rules, and the way between those and its spec."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from django import forms
 from django.http import QueryDict
@@ -36,6 +36,9 @@ class Section:
     template: str = "profiles/rule.html"
 
 
+Rows = dict[Section, forms.BaseFormSet[RowForm]]
+
+
 class Editor:
     kind: ClassVar[Kind]
     form_class: ClassVar[type[forms.Form]]
@@ -59,23 +62,21 @@ class Editor:
     def values_of(cls, spec: Values) -> Values:
         return spec | {section.name: [typed(rule) for rule in spec.get(section.name, ())] for section in cls.sections}
 
-    def lists(self) -> Values:
+    @classmethod
+    def lists(cls, rows: Rows) -> Values:
         """The spec's lists, from valid rows."""
-        return {section.name: [row["rule"] for row in self.filled(section)] for section in self.sections}
-
-    def filled(self, section: Section) -> list[Values]:
-        return [row.cleaned_data for row in self.rows[section] if row.cleaned_data.get("rule")]
+        return {section.name: [row["rule"] for row in _filled(rows[section])] for section in cls.sections}
 
     def spec(self) -> library.Saved | None:
         """None if something is wrong, which the forms then show."""
         validity = [self.form.is_valid(), *(rows.is_valid() for rows in self.rows.values())]
         if not all(validity):
             return None
-        data = self.form.cleaned_data | self.lists()
+        data = self.form.cleaned_data | self.lists(self.rows)
         spec: library.Saved | None = build(self.form, library.SPECS[self.kind].model_validate, data)
         return spec
 
-    def rearranged(self, command: str) -> "Editor":
+    def rearranged(self, command: str) -> Self:
         """What was typed, unchecked, after a button such as `add criteria`, `remove criteria 2` or `up rows 1`."""
         values = _as_typed(self.form)
         for section, rows in self.rows.items():
@@ -91,6 +92,10 @@ class Editor:
         for row in (row for rows in editor.rows.values() for row in rows if row.initial.get("is_new")):
             next(field for name, field in row.fields.items() if name.endswith("tag")).widget.attrs["autofocus"] = True
         return editor
+
+
+def _filled(rows: forms.BaseFormSet[RowForm]) -> list[Values]:
+    return [row.cleaned_data for row in rows if row.cleaned_data.get("rule")]
 
 
 def _as_typed(form: forms.BaseForm) -> Values:
@@ -130,9 +135,10 @@ class MatchEditor(Editor):
                     rows[-1]["normaliser"] = ""
         return spec | {"criteria": rows if spec else [{}]}
 
-    def lists(self) -> Values:
+    @classmethod
+    def lists(cls, rows: Rows) -> Values:
         criteria: list[Values] = []
-        for row in self.filled(self.sections[0]):
+        for row in _filled(rows[cls.sections[0]]):
             if row["join"] != "and" or not criteria:
                 criteria.append(
                     {"comparisons": [], "record_type": row["record_type"], "check_title": row["check_title"]}

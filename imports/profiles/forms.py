@@ -63,6 +63,7 @@ class JobForm(NamedForm):
     record_set = forms.CharField(
         required=False, max_length=MAX_NAME, help_text="Its imports load into this set, unless one names another."
     )
+    complete = forms.BooleanField(label="Each file has the whole set", required=False)
 
 
 class MatchForm(NamedForm):

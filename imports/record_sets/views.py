@@ -7,13 +7,17 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Role, requires, user_of
-from common.editing import Editing
+from common.editing import Editing, Seen
+from common.errors import InputError
 from common.forms import posted
+from common.lists import TextSearch
 from common.paging import paginate
 from holdings.models import Package
 from imports.models import RecordSet
 from imports.record_sets import listing
 from imports.record_sets.jobs import CompareRecordSet, SetParams, WithdrawalParams, WithdrawRecordSet
+from imports.record_sets.supplier_form import SupplierEditor
+from imports.record_sets.supplier_setup import Setup
 from jobs.submit import submit
 
 LOADS_SHOWN = 10
@@ -46,8 +50,9 @@ class PackageForm(Editing, forms.ModelForm[RecordSet]):
 @requires(Role.STAFF)
 @require_safe
 def record_sets(request: HttpRequest) -> HttpResponse:
-    page = paginate(listing.record_sets(), ["name", "id"], request.GET)
-    return render(request, "imports/record_sets.html", {"page": page})
+    search = TextSearch(request.GET)
+    page = paginate(search.narrow(listing.record_sets(), "name"), ["name", "id"], request.GET)
+    return render(request, "imports/record_sets.html", {"search": search, "page": page})
 
 
 @requires(Role.STAFF)
@@ -56,11 +61,48 @@ def record_set(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(listing.record_sets(), pk=pk)
     context = {
         "record_set": found,
+        "setup": Setup.of(found),
         "page": listing.page_of_members(found, request.GET),
         "jobs": listing.loads_of(found)[:LOADS_SHOWN],
         "last_change": listing.last_change_of(found),
     }
     return render(request, "imports/record_set.html", context)
+
+
+@requires(Role.CATALOGUER)
+@require_http_methods(["GET", "POST"])
+def edit_supplier(request: HttpRequest, pk: int | None = None) -> HttpResponse:
+    user, setup = user_of(request), Setup() if pk is None else Setup.of(get_object_or_404(RecordSet, pk=pk))
+    seen = Seen(request.POST, setup.spec.model_dump(mode="json"), "seen_supplier")
+    data = request.POST.copy()
+    if setup.record_set:  # Queries, sources and scripts know the set by its name.
+        data["name"] = setup.record_set.name
+    if request.method != "POST":
+        editor = setup.editor()
+    elif command := data.get("rearrange"):
+        editor = SupplierEditor(data).rearranged(command)
+    else:
+        editor = SupplierEditor(data)
+        try:
+            seen.check()
+            if saved := setup.save(editor, user):
+                messages.success(request, f"Saved “{saved}”.")
+                return redirect(saved)
+        except InputError as refusal:
+            editor.form.add_error(None, str(refusal))
+        if data.get("password"):
+            editor.form.add_error("password", "Type this again.")
+    context = {"editor": editor, "form": editor.form, "setup": setup, "seen": seen}
+    return render(request, "imports/supplier_form.html", context | {"may_add_source": setup.may_add_source(user)})
+
+
+@requires(Role.CATALOGUER)
+@require_POST
+def delete_supplier(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(RecordSet, pk=pk)
+    Setup.of(found).delete(user_of(request))
+    messages.success(request, f"Deleted “{found}”.")
+    return redirect("imports:record_sets")
 
 
 @requires(Role.CATALOGUER)

@@ -12,6 +12,5 @@ class SourcesConfig(AppConfig):
 
         scheduler.CHORES.update({loads.advance_sources: 5, mail.send_digests: 600})
         slots.fill("home_attention", "sources/attention.html")
-        slots.fill("home_panels", "sources/summary.html")
         slots.fill("package_panels", "sources/package_panel.html")
         slots.fill("record_set_panels", "sources/record_set_panel.html")

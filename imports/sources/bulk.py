@@ -19,7 +19,7 @@ from imports.sources.models import Source
 
 MAX_SOURCES = 1000
 PROBLEMS_SHOWN = 20
-COLUMNS = [*sorted({*SourceForm.base_fields, "profile"} - {"rules", "repeat", "weekday", "at"})]
+COLUMNS = [*sorted({*SourceForm.base_fields, "profile"} - {"rules", "repeat", "weekday", "day", "at"})]
 _YES_NO = {"yes": True, "true": True, "1": True, "x": True, "no": False, "false": False, "0": False}
 
 

@@ -2,7 +2,8 @@ import unicodedata
 
 import pytest
 
-from common.text import file_name_part, fold
+from common.tags import breakable
+from common.text import file_name_part, file_name_words, fold
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
@@ -24,3 +25,13 @@ def test_folding_ignores_case_accents_and_form(form):
 )
 def test_a_name_is_made_safe_for_a_file(name, safe):
     assert file_name_part(name) == safe
+
+
+def test_a_file_name_with_no_pattern_keeps_its_word_breaks():
+    assert file_name_words(" Taylor & Francis: Women’s studies/2027 ") == "Taylor-Francis-Womens-studies-2027"
+
+
+def test_long_file_names_wrap_between_words_and_stay_text():
+    assert breakable("<WileyOnlineLibrary_kbart.txt> into HoldingsIQ") == (
+        "&lt;Wiley<wbr>Online<wbr>Library_<wbr>kbart.txt&gt; into HoldingsIQ"
+    )

@@ -18,12 +18,8 @@ WILEY = (
 JSTOR = "Zoo biology\t07333188\t1982\t1990\tz\nPhysics Today\t0031-9228\t1948\t\tp\n"
 
 
-def go(page, link):
-    page.get_by_role("navigation", name="Main").get_by_role("link", name=link, exact=True).click()
-
-
-def load(page, provider, package, rows):
-    go(page, "Load KBART")
+def load(site, provider, package, rows):
+    page = site.go("Load KBART")
     file = {"name": "titles.txt", "mimeType": "text/plain", "buffer": (HEADER + rows).encode()}
     page.get_by_label("Title list").set_input_files(file)
     page.get_by_label("Provider").fill(provider)
@@ -50,7 +46,7 @@ def open_export(page, count):
     dialog = page.get_by_role("dialog")
     expect(dialog).to_contain_text(f"{count} will be exported")
     choose(dialog, "Additional fields", "None")
-    titles = choose(dialog, "Title fields", "Selected")
+    titles = choose(dialog, "Title fields", "Some")
     expect(dialog).to_contain_text("Title fields: tick at least one")
     titles.get_by_role("searchbox").focus()
     for words in ("title name", "managed cov"):
@@ -61,8 +57,8 @@ def open_export(page, count):
     return dialog
 
 
-def run_saved_export(page):
-    go(page, "Saved exports")
+def run_saved_export(site):
+    page = site.go("Saved exports")
     page.get_by_role("button", name="Run now").click()
     _, data = download(page, page.get_by_role("link", name=re.compile(r"_Weekly_changes_\d+.csv")))
     return [(row[0], row[4], row[5]) for row in table(data)[1:]]
@@ -70,11 +66,11 @@ def run_saved_export(page):
 
 def test_the_day(site, admin, librarian):
     page = site.sign_in(admin)
-    load(page, "Wiley", "Big Deal", WILEY)
-    load(page, "JSTOR", "Archive", JSTOR)
+    load(site, "Wiley", "Big Deal", WILEY)
+    load(site, "JSTOR", "Archive", JSTOR)
 
     site.sign_in(librarian)
-    go(page, "Titles")
+    site.go("Titles")
     find(page, "0733-3188", "2 matching holdings")
     tag_all_shown(page, "Core")
     site.check_accessibility()
@@ -103,14 +99,14 @@ def test_the_day(site, admin, librarian):
     expect(page.get_by_text("Every Monday at 06:00")).to_be_visible()
     page.get_by_role("link", name="See what is pending").click()
     expect(page.get_by_role("cell", name="Zoo biology (Archive)")).to_be_visible()
-    assert run_saved_export(page) == [("NEW", "Big Deal", "Zoo Biology"), ("NEW", "Archive", "Zoo biology")]
-    go(page, "Packages")
+    assert run_saved_export(site) == [("NEW", "Big Deal", "Zoo Biology"), ("NEW", "Archive", "Zoo biology")]
+    site.go("Packages")
     page.get_by_role("link", name="Big Deal").click()
     find(page, "ecologie", "1 matching title")
     tag_all_shown(page, "Core")
-    assert run_saved_export(page) == [("NEW", "Big Deal", "Biologie, écologie")]
+    assert run_saved_export(site) == [("NEW", "Big Deal", "Biologie, écologie")]
 
-    go(page, "Overlap")
+    site.go("Overlap")
     page.get_by_label("Package to cancel").select_option(label="Big Deal (Wiley)")
     page.get_by_role("button", name="Show overlap").click()
     page.get_by_role("link", name="Some years lost").click()

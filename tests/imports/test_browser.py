@@ -75,7 +75,7 @@ def test_a_cataloguer_protects_local_fields_tries_an_update_reloads_its_failures
     def follow(link):
         page.get_by_role("link", name=link).first.click()
 
-    follow("Import profiles")
+    site.go("Import profiles")
     site.check_accessibility()
     follow("New match profile")
     page.get_by_label("Name").fill("LC names")

@@ -23,7 +23,7 @@ def test_the_list_filters_by_status_type_user_date_and_id(work, client_for, staf
     )
 
     def found(**query):
-        return list(client_for(staff).get("/jobs/", query).context["page"])
+        return list(client_for(staff).get("/jobs/", {"files": "", **query}).context["page"])
 
     assert found() == found(type="Sample") == [failed, mine]
     assert found(status="failed") == found(q=f"00{failed.pk}") == found(since="2021-01-06") == [failed]
@@ -138,3 +138,11 @@ def test_an_estimate_scales_the_earlier_job_nearest_in_size(db):
 
     assert estimates.seconds(job, 200_000) == pytest.approx(10.2)
     assert estimates.seconds(job, 20) == pytest.approx(0.3)
+
+
+def test_a_released_name_of_a_type_still_finds_its_jobs(api_for, staff):
+    Job.objects.create(kind="sample")
+    changes = Job.objects.create(kind="export_sync_changes")
+
+    for name in ("Title changes", "Vendor changes"):
+        assert [job["id"] for job in api_for(staff).get("/api/jobs", {"type": name}).json()["items"]] == [changes.pk]

@@ -76,7 +76,15 @@ def test_a_scheduler_whose_clock_is_behind_does_not_bring_back_a_run_that_has_st
         ({"repeat": "hourly"}, "0 * * * *", "Every hour at :00"),
         ({"repeat": "daily", "at": "06:05"}, "5 6 * * *", "Every day at 06:05"),
         ({"repeat": "weekly", "weekday": "0", "at": "23:00"}, "0 23 * * 0", "Every Sunday at 23:00"),
-        ({"repeat": "cron", "cron": "30 6 1 * *"}, "30 6 1 * *", "Cron: 30 6 1 * *"),
+        ({"repeat": "monthly", "day": "22", "at": "06:30"}, "30 6 22 * *", "Every month on the 22nd at 06:30"),
+        *(
+            ({"repeat": "cron", "cron": expression}, expression, described)
+            for expression, described in {
+                "0 7 * * 1-5": "At 07:00, Monday through Friday",
+                "0 7 31 * *": "At 07:00, on day 31 of the month",
+                "0 7 1 * 5": "Every month on the 1st at 07:00, and also every Friday at 07:00",
+            }.items()
+        ),
     ],
 )
 def test_times_chosen_in_the_form_come_back_to_it(data, expression, described):

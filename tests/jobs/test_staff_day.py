@@ -56,10 +56,10 @@ def test_last_tuesdays_file_by_keyboard_alone_and_on_a_phone(tuesday, site, staf
     page.set_viewport_size({"width": 375, "height": 667})
     page.goto("/")
     page.get_by_role("button", name="Menu").click()
-    page.get_by_role("link", name="Export manager").click()
+    site.go("Export manager")
     page.get_by_label("Day").select_option(label=f"Tuesday {tuesday.day} {tuesday:%B}")
-    page.get_by_label("Has files").check()
-    page.get_by_role("button", name="Filter").click()
+    expect(page.get_by_role("link", name="A load")).to_have_count(0)
+    page.get_by_role("button", name="Search").click()
     expect(page.get_by_role("heading", name="1 job")).to_be_visible()
     link = page.get_by_role("link", name="Download")
     expect(link).to_be_in_viewport(ratio=1)
@@ -68,3 +68,11 @@ def test_last_tuesdays_file_by_keyboard_alone_and_on_a_phone(tuesday, site, staf
         link.click()
     assert_fetched(download.value)
     site.check_accessibility()
+
+
+def test_staff_open_the_export_manager_on_files_and_can_still_see_every_job(tuesday, client_for, staff, librarian):
+    def listed(user, query=""):
+        return {job.description for job in client_for(user).get(f"/jobs/{query}").context["page"]}
+
+    assert listed(staff) == {"New titles"}
+    assert listed(staff, "?files=") == listed(librarian) == {"New titles", "A load"}

@@ -1,5 +1,6 @@
 """Follows links through the sample data to one page of each kind, and holds each to the same standards.
 
+Each check of each page is a subtest, so one failure hides no other, and the sample data is still loaded only once.
 After adding a page or changing its queries, rewrite the table with UPDATE_QUERY_COUNTS=1 and read the difference.
 """
 
@@ -48,7 +49,7 @@ def kind_of(url):
     return " ".join(filter(None, [match.view_name, *details]))
 
 
-def crawl(client, *urls):
+def crawl(client, subtests, *urls):
     """{kind of page: (url, number of queries)} for the first of each kind that links lead to."""
     pages, seen, queue = {}, set(), deque(urls)
     while queue:
@@ -56,43 +57,61 @@ def crawl(client, *urls):
         if (kind := kind_of(url)) in seen:
             continue
         seen.add(kind)
-        with CaptureQueriesContext(connection) as queries:
-            response = client.get(url)
-        assert response.status_code == 200, url
-        if response["Content-Type"].startswith("text/html"):
-            pages[kind] = url, len(queries)
-            links = [urljoin(url, href) for href in html.fromstring(response.text).xpath("//a/@href")]
-            queue.extend(link for link in links if link.startswith("/"))
+        with subtests.test("opens", url=url):
+            with CaptureQueriesContext(connection) as queries:
+                response = client.get(url)
+            assert response.status_code == 200
+            if response["Content-Type"].startswith("text/html"):
+                pages[kind] = url, len(queries)
+                links = [urljoin(url, href) for href in html.fromstring(response.text).xpath("//a/@href")]
+                queue.extend(link for link in links if link.startswith("/"))
     return pages
 
 
-def test_every_page_makes_few_queries_is_accessible_and_fits_the_screen(site, admin, client_for):
-    with Supervisor(demo.services()) as services:
-        services.keep_running()
-        demo.load((said := []).append)
-    passwords = dict(re.findall(r"sign in as (\S+) with (\S+)", "\n".join(said)))
-    assert User.objects.get(username="demo-staff").check_password(passwords["demo-staff"])
-    assert client_for(admin).get("/jobs/", {"day": timezone.localdate() - timedelta(days=7)}).context["page"].rows
-    Job.objects.update(description=Concat("description", Value(" from_a_long_file_name" + "_global" * 12)))
-    note = Note.objects.earliest("pk").pk  # Few packages and titles have one to link to.
-    pages = crawl(client_for(admin), "/", f"/notes/{note}/", f"/notes/{note}/delete/")
+def check_the_sample_data(client, said, subtests):
+    with subtests.test("the demo prints passwords that work"):
+        passwords = dict(re.findall(r"sign in as (\S+) with (\S+)", "\n".join(said)))
+        assert User.objects.get(username="demo-staff").check_password(passwords["demo-staff"])
+    with subtests.test("the demo has last week's files"):
+        assert client.get("/jobs/", {"day": timezone.localdate() - timedelta(days=7)}).context["page"].rows
 
+
+def check_queries(pages, subtests):
     counts = {kind: queries for kind, (_, queries) in sorted(pages.items())}
     if os.environ.get("UPDATE_QUERY_COUNTS"):
         QUERY_COUNTS.write_text(json.dumps(counts, indent=2) + "\n")
     allowed = json.loads(QUERY_COUNTS.read_text())
-    assert counts.keys() == allowed.keys()
-    assert {kind: count for kind, count in counts.items() if count > allowed[kind]} == {}
+    with subtests.test("links lead to the pages in the table, and no others"):
+        assert counts.keys() == allowed.keys()
+    for kind in counts.keys() & allowed.keys():
+        with subtests.test("makes few queries", page=kind):
+            assert counts[kind] <= allowed[kind]
 
-    page, too_wide = site.sign_in(admin), []
-    for url, _ in pages.values():
-        print(url)  # Shown if axe finds a fault.
-        page.goto(url)
-        for size in (PHONE, DESKTOP):
+
+def check_in_the_browser(site, url, subtests):
+    page = site.page
+    page.goto(url)
+    for size in (PHONE, DESKTOP):
+        with subtests.test("fits the screen", url=url, width=size["width"]):
             page.set_viewport_size(size)
-            if page.evaluate(SCROLLS_SIDEWAYS):
-                too_wide.append((url, size["width"]))
-        if url != "/":
-            page.evaluate(DROP_REPEATS)
-        site.check_accessibility()
-    assert too_wide == []
+            assert not page.evaluate(SCROLLS_SIDEWAYS)
+    if url != "/":
+        page.evaluate(DROP_REPEATS)
+    site.check_accessibility()
+
+
+def test_every_page_makes_few_queries_is_accessible_and_fits_the_screen(site, admin, client_for, subtests):
+    with Supervisor(demo.services()) as services:
+        services.keep_running()
+        demo.load((said := []).append)
+    check_the_sample_data(client_for(admin), said, subtests)
+    Job.objects.update(description=Concat("description", Value(" from_a_long_file_name" + "_global" * 12)))
+    note = Note.objects.earliest("pk").pk  # Few packages and titles have one to link to.
+
+    pages = crawl(client_for(admin), subtests, "/", f"/notes/{note}/", f"/notes/{note}/delete/")
+
+    check_queries(pages, subtests)
+    site.sign_in(admin)
+    for url, _ in pages.values():
+        with subtests.test("is accessible", url=url):
+            check_in_the_browser(site, url, subtests)

@@ -1,12 +1,19 @@
+from datetime import timedelta
+
 from django.utils import timezone
 from lxml import html
 
 from accounts.models import User
 from common import slots
+from holdings.holdingsiq.simulator import Simulator
+from imports.sources.models import Source
 from jobs.models import Job, Schedule
 from jobs.submit import submit
 from kbapp import status
+from tests.holdings.holdingsiq.support import connect
+from tests.imports.sources import support as sources
 from tests.jobs.sample import Sample
+from tests.kbapp.library import Script
 
 
 def links_under(heading, client):
@@ -105,3 +112,26 @@ def test_a_script_reads_the_status(api_for, admin):
 
     assert found["queues"] == {"small": {"running": 0, "waiting": 0}, "large": {"running": 0, "waiting": 1}}
     assert (found["redis_is_up"], found["last_backup_at"], found["time_zone"]) == (True, None, "America/New_York")
+
+
+def test_the_home_page_says_whether_everything_is_arriving_and_leaving(client_for, api_for, admin, staff):
+    def said():
+        cards = html.fromstring(client_for(staff).get("/").text).xpath("//*[contains(@class, 'traffic')]/section")
+        return [card.xpath(".//*[contains(@class, 'badge')]/text() | .//dd/text()") for card in cards]
+
+    assert said() == [[], []]
+    source = sources.add("inbox")
+    Script(api_for(admin)).send("streams", name="Discovery", items="holdings")
+    assert said() == [["All is well", "1 not checked yet"], ["All is well", "1 in order"]]
+
+    Source.objects.update(problem="The folder is gone.")
+    Schedule.objects.filter(pk=source.schedule_id).update(next_run_at=timezone.now() - timedelta(hours=1))
+    with Simulator(holdings=20) as simulator:
+        connection = connect(simulator)
+    Job.objects.create(kind="sync_holdings", params={"connection": connection.pk}, status="failed")
+    assert said()[0] == [
+        "3 in trouble",
+        "1 is overdue. The scheduler may have stopped.",
+        "1 failing",
+        "The last sync failed. Not loaded yet.",
+    ]

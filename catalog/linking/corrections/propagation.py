@@ -37,7 +37,7 @@ PAGE_SIZE = 3000
 PAGE_BYTES = 5 * 2**20
 # Up to this many due headings, it is cheaper to read them all than to look up those of each page.
 FEW_HEADINGS = 500
-GENERATED = "The record is generated from an instance. Edit the instance."
+GENERATED = "This bib’s MARC is generated. Use Edit description."
 
 # Takes bibs, and returns a picklable "is this field protected?" test for each that has protections.
 Protections = Callable[[Collection[int]], dict[int, list[FieldTest]]]

@@ -25,6 +25,7 @@ class Command(JobCommand):
         parser.add_argument("--repair-double-encoding", action="store_true", help="Mend text that was encoded twice.")
         parser.add_argument("--record-set", metavar="NAME", help="The set that supplies these records.")
         parser.add_argument("--complete", action="store_true", help="Withdraw the set's records that the file lacks.")
+        parser.add_argument("--partial", action="store_true", help="Do not, though the profile's files are complete.")
         holds.add_approve_option(parser)
 
     @transaction.atomic

@@ -9,7 +9,6 @@ from imports.sources.overview import Standing
 from jobs.models import Job
 
 register = template.Library()
-register.simple_tag(overview.tally, name="source_tally")
 register.filter("last_load", overview.last_load_in_words)
 
 

@@ -25,7 +25,7 @@ def test_changing_the_proxy_of_a_record_set(site, cataloguer):
     create(book(3))
     before, page = stored_bytes(), site.sign_in(cataloguer)
 
-    page.get_by_role("link", name="Batch edit").click()
+    site.go("Batch edit")
     page.get_by_role("textbox", name="Query").fill('record_set = "E-books"')
     page.get_by_role("textbox", name="Field").fill("856$u")
     page.get_by_role("textbox", name="Find").fill(OLD)

@@ -35,8 +35,8 @@ def test_a_field_set_saved_for_a_title_is_recalled_for_ticked_packages(site, lib
     modal = page.get_by_role("dialog")
     expect(modal).to_contain_text("will be exported")
     choose(modal, "Package fields", "None")
-    choose(modal, "Title fields", "Selected").get_by_label("Title Name").check()
-    additional = choose(modal, "Additional fields", "Selected")
+    choose(modal, "Title fields", "Some").get_by_label("Title Name").check()
+    additional = choose(modal, "Additional fields", "Some")
     for key in ("Tab", "ArrowDown", "ArrowDown", "ArrowUp", "Enter", "Tab"):
         page.keyboard.press(key)
     expect(additional.get_by_label("Tags")).to_be_checked()

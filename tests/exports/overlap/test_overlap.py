@@ -130,7 +130,7 @@ def test_the_export(cancelled, api_for, librarian, work):
     job = work(Job.objects.get())
 
     [(name, content)] = files_of(job).items()
-    assert name.endswith("_BigDeal_overlap.csv")
+    assert name.endswith("_Big-Deal_overlap.csv")
     assert job.outcomes == {"lost": 1, "partly_lost": 1, "uncertain": 0, "kept": 1}
     assert [",".join(cells) for cells in csv.reader(io.StringIO(content.decode("utf-8-sig")))] == [
         "Title,ISSN/ISBN,Publication Type,If Cancelled,Coverage,Embargo,Coverage Lost,Coverage Kept,"

@@ -5,7 +5,7 @@ from holdings.holdingsiq.simulator import API_KEY, CUSTOMER_ID
 
 def test_an_admin_connects_syncs_reviews_a_drop_and_fetches_a_package(site, admin, simulator):
     page = site.sign_in(admin)
-    page.get_by_role("link", name="HoldingsIQ sync").click()
+    site.go("HoldingsIQ sync")
     page.get_by_role("link", name="Add a connection").click()
     for label, value in {"Name": "Main", "URL": simulator.url, "Customer ID": CUSTOMER_ID, "API key": API_KEY}.items():
         page.get_by_label(label, exact=True).fill(value)
@@ -31,7 +31,7 @@ def test_an_admin_connects_syncs_reviews_a_drop_and_fetches_a_package(site, admi
     expect(page.locator("tbody tr")).to_have_count(11)
     site.check_accessibility()
 
-    page.get_by_role("link", name="Search EBSCO").click()
+    site.go("Search EBSCO")
     page.get_by_label("Search for").fill("criminology")
     page.get_by_role("button", name="Search").click()
     site.check_accessibility()

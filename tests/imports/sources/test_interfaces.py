@@ -22,7 +22,7 @@ JSON = "application/json"
 def test_from_adding_a_source_to_approving_a_held_list(site, admin, folder, web):
     deliver(folder / "all.txt", numbered_titles(40))
     page = site.sign_in(admin)
-    page.get_by_role("link", name="Sources").click()
+    site.go("Sources")
     page.get_by_role("link", name="Add a source").click()
     for label, text in {"Name": "Press", "Address": f"{web.url}/all.txt", "Provider": "P", "Package": "All"}.items():
         page.get_by_label(label, exact=True).fill(text)

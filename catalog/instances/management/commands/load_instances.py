@@ -8,7 +8,7 @@ from jobs.models import Job
 
 
 class Command(JobCommand):
-    help = "Load instances that have no MARC source from FOLIO inventory JSON, one to a line."
+    help = "Load non-MARC bibs from FOLIO inventory JSON, one to a line."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)

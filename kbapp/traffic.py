@@ -1,0 +1,82 @@
+"""Whether everything is arriving and leaving, for the home page."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Exists, OuterRef
+from django.template.defaultfilters import date, pluralize
+from django.urls import reverse
+from django.utils import timezone
+
+from changes.models import Stream
+from exports.feeds import saved
+from holdings.holdingsiq.models import Connection
+from imports.sources import overview
+from jobs import declarations
+from jobs.models import UNFINISHED, Job, Schedule, Status
+
+# A scheduler starts what is due within seconds.
+LATE_AFTER = timedelta(minutes=15)
+
+
+@dataclass
+class Line:
+    name: str
+    url: str
+    text: str
+    # How many of the things that it speaks of are in trouble.
+    troubles: int = 0
+
+
+@dataclass
+class Direction:
+    lines: list[Line]
+
+    @property
+    def troubles(self) -> int:
+        return sum(line.troubles for line in self.lines)
+
+
+def overall() -> dict[str, Direction]:
+    busy = Job.objects.filter(schedule=OuterRef("pk"), status__in=UNFINISHED)
+    late = Schedule.objects.filter(~Exists(busy), next_run_at__lt=timezone.now() - LATE_AFTER)
+    are_exports = [declarations.get(kind).is_export for kind in late.values_list("kind", flat=True)]
+    return {
+        "arriving": Direction([*_late(are_exports.count(False)), *_sources(), *_syncs()]),
+        "leaving": Direction([*_late(are_exports.count(True)), *_consumers()]),
+    }
+
+
+def _late(count: int) -> Iterator[Line]:
+    if count:
+        text = f"{count:,} {pluralize(count, 'is,are')} overdue. The scheduler may have stopped."
+        yield Line("Schedules", "", text, count)
+
+
+def _sources() -> Iterator[Line]:
+    if tally := overview.tally():
+        text = ", ".join(f"{count:,} {standing.label.lower()}" for standing, count in tally.items())
+        yield Line("Sources", reverse("sources:list"), text, sum(tally.get(each, 0) for each in overview.TROUBLED))
+
+
+def _syncs() -> Iterator[Line]:
+    for connection in Connection.objects.all():
+        sync = connection.syncs.exclude(status__in=(Status.SCHEDULED, Status.IN_PROGRESS, Status.CANCELLED)).first()
+        trouble = {Status.FAILED: "The last sync failed. ", Status.WAITING: "A sync needs a decision. "}
+        problem = trouble.get(Status(sync.status), "") if sync else ""
+        as_of = f"Holdings as of {_when(connection.synced_at)}." if connection.synced_at else "Not loaded yet."
+        yield Line(connection.name, sync.get_absolute_url() if sync else "", problem + as_of, bool(problem))
+
+
+def _consumers() -> Iterator[Line]:
+    last_runs = [[job.status for job in each.latest_jobs] for each in saved.saved_exports()]  # type: ignore[attr-defined]
+    if everyone := len(last_runs) + Stream.objects.count():
+        troubled = last_runs.count([Status.FAILED])
+        counts = {"in trouble": troubled, "in order": everyone - troubled}
+        text = ", ".join(f"{count:,} {label}" for label, count in counts.items() if count)
+        yield Line("Consumers", reverse("feeds:saved"), text, troubled)
+
+
+def _when(moment: datetime) -> str:
+    return date(timezone.localtime(moment), "Y-m-d H:i")
