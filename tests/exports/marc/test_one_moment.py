@@ -11,11 +11,15 @@ from catalog import store
 from catalog.models import Record
 from catalog.search import engine, results
 from catalog.search.lists import id_lists
+from common.bulk import fetch
 from jobs import lifecycle
+from jobs.models import Status
 from jobs.run import LeaseLost, Run
+from jobs.submit import cancel
 from tests.catalog import records
 from tests.changes.support import committed_late
 from tests.exports.marc.support import bib, counts_of, marc_of, record_files, stored, submitted
+from tests.support import eventually
 
 SOURCES = {
     "all": {},
@@ -97,3 +101,14 @@ def test_a_resumed_export_shows_one_moment(work, rows, monkeypatch, source, fata
     assert b"".join(record_files(job).values()) == marc_of(*expected)
     assert job.is_completed
     assert counts_of(job) == {"exported": len(expected)} | ({"not_found": 2} if len(expected) == 5 else {})
+
+
+def test_cancelling_while_the_records_are_chosen_lets_the_snapshot_go(work, rows, monkeypatch):
+    def snapshots():
+        return fetch("SELECT count(*) FROM pg_stat_activity WHERE query = 'SELECT pg_export_snapshot()'")[0][0]
+
+    job, seen = submitted(), []
+    before_each_step(monkeypatch, lambda _: (seen.append(snapshots()), cancel(job)))
+
+    assert (work(job).status, seen[0]) == (Status.CANCELLED, 1)
+    eventually(lambda: not snapshots(), seconds=10)
