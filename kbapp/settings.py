@@ -27,6 +27,7 @@ PROJECT_APPS = [
     "accounts",
     "jobs",
     "changes",
+    "transfers.servers",
     "holdings",
     "holdings.kbart",
     "holdings.localdata",

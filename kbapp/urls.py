@@ -35,6 +35,7 @@ urlpatterns = [
     path("authority-control/", include("catalog.linking.urls")),
     path("edits/", include("catalog.edits.urls")),
     path("imports/", include("imports.urls")),
+    path("servers/", include("transfers.servers.urls")),
     path("sources/", include("imports.sources.urls")),
     path("profiles/", include("imports.profiles.urls")),
     path("exports/eholdings/", include("exports.eholdings.urls")),

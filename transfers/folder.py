@@ -1,11 +1,19 @@
+import os
 import shutil
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import BinaryIO
+from urllib.parse import quote
 
 from transfers.errors import TransferError
 from transfers.remote import CHUNK, Remote, RemoteFile
+
+
+def address(typed: str, roots: Sequence[Path]) -> str:
+    """The address of a path, which if it is relative lies in the first root. A {date} in it is kept."""
+    return f"file://{quote(str(roots[0] / typed), safe='/{}:%')}"
 
 
 def is_inside(path: Path, roots: Sequence[Path]) -> bool:
@@ -44,10 +52,19 @@ class Folder(Remote):
     def _is_unchanged(self, file: RemoteFile) -> bool:
         return self._stat(file.name) == file
 
-    def _put(self, path: Path, name: str) -> None:
-        check(draft := self.folder / f"{name}.part", self.location.roots)
-        shutil.copyfile(path, draft)
-        draft.replace(self.folder / name)
+    def _put(self, source: BinaryIO, size: int, name: str) -> None:
+        with self._draft(name) as draft:
+            check(path := self.folder / draft, self.location.roots)
+            with path.open("wb") as out:
+                shutil.copyfileobj(source, out, CHUNK)
+                out.flush()
+                os.fsync(out.fileno())
+            path.replace(self.folder / name)
+        # The rename must outlast a power cut too, since the caller now counts the file as delivered.
+        descriptor = os.open(self.folder, os.O_RDONLY)
+        with suppress(OSError):  # Some network file systems cannot sync a folder.
+            os.fsync(descriptor)
+        os.close(descriptor)
 
     def _remove(self, name: str) -> None:
         (self.folder / name).unlink()

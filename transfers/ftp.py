@@ -6,7 +6,7 @@ import ssl
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
+from typing import BinaryIO
 
 from transfers import addresses
 from transfers.errors import PassingError, TransferError
@@ -106,10 +106,19 @@ class Ftp(Remote):
     def _is_unchanged(self, file: RemoteFile) -> bool:
         return file.size is None or _number(self._ask("SIZE", file.name)) in (None, file.size)
 
-    def _put(self, path: Path, name: str) -> None:
-        with path.open("rb") as source:
-            self.ftp.storbinary(f"STOR {name}.part", source, CHUNK)
-        self.ftp.rename(f"{name}.part", name)
+    def _put(self, source: BinaryIO, size: int, name: str) -> None:
+        with self._draft(name) as draft:
+            self.ftp.storbinary(f"STOR {draft}", source, CHUNK)
+            # A server takes a data connection that was cut for the end of the file.
+            if _number(self._ask("SIZE", draft)) not in (None, size):
+                raise PassingError(f"The transfer of {name} was cut short.")
+            try:
+                self.ftp.rename(draft, name)
+            except ftplib.error_perm:  # On Windows a rename replaces nothing.
+                if not self._ask("SIZE", name):
+                    raise
+                self._remove(name)
+                self.ftp.rename(draft, name)
 
     def _remove(self, name: str) -> None:
         self.ftp.delete(name)

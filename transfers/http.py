@@ -11,7 +11,6 @@ from functools import cache
 from http import HTTPStatus
 from http.client import HTTPException, responses
 from http.cookiejar import CookieJar
-from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import quote, urljoin
 from urllib.request import Request
@@ -107,11 +106,9 @@ class Http(Remote):
         finally:
             self.close()
 
-    def _put(self, path: Path, name: str) -> None:
+    def _put(self, source: BinaryIO, size: int, name: str) -> None:
         target = self.parts._replace(path=f"{self.parts.path.rstrip('/')}/{quote(name)}").geturl()
-        with path.open("rb") as body:
-            length = {"Content-Length": str(path.stat().st_size)}
-            self._check(self._send("PUT", target, addresses.resolve(self.host), length, body))
+        self._check(self._send("PUT", target, addresses.resolve(self.host), {"Content-Length": str(size)}, source))
 
     def _remove(self, name: str) -> None:
         raise TransferError("A file cannot be removed from a web address.")

@@ -1,15 +1,16 @@
 """What every protocol offers, and the checks that they share."""
 
 import errno
+import io
 import ssl
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import ClassVar
+from typing import BinaryIO, ClassVar
 from urllib.parse import unquote
 
 from common.text import storable
@@ -65,6 +66,19 @@ class RemoteFile:
         return storable(f"{self.size} {time} {self.version}") if time or self.version else ""
 
 
+class _Watched(io.BufferedReader):
+    """A local file that reports its position after each read."""
+
+    def __init__(self, path: Path, watch: Callable[[int], None]) -> None:
+        super().__init__(io.FileIO(path))
+        self._watch = watch
+
+    def read(self, size: int | None = -1) -> bytes:
+        data = super().read(size)
+        self._watch(self.tell())
+        return data
+
+
 class Remote:
     """One folder, or one web address. A protocol gives the methods whose names begin with an underscore."""
 
@@ -109,12 +123,23 @@ class Remote:
         if file.size is not None and received != file.size:
             raise PassingError(f"The transfer of {file.name} was cut short, at {received:,} of {file.size:,} bytes.")
 
-    def put(self, path: Path, name: str) -> None:
-        """The file appears under its name only when it is whole, replacing any other."""
+    def put(self, path: Path, name: str, progress: Callable[[int], object] = id) -> None:
+        """The file appears under its name only when it is whole, replacing any other.
+
+        `progress` is told how many bytes have been read, and may raise to stop the transfer.
+        """
         if not _is_plain(name):
             raise TransferError(f"{name!r} cannot be the name of a file.")
-        with self.explained():
-            self._put(path, name)
+        if self.only:
+            raise NotFoundError(f"There is no folder at {addresses.shown(self.location.url)}.")
+        started = time.monotonic()
+
+        def watch(position: int) -> None:
+            self._check_time(started)
+            progress(position)
+
+        with _Watched(path, watch) as source, self.explained():
+            self._put(source, path.stat().st_size, name)
 
     def remove(self, file: RemoteFile) -> None:
         with self.explained():
@@ -125,12 +150,11 @@ class Remote:
         return f"{file.size} {file.stamp}"
 
     def copy(self, chunks: Generator[bytes, None, None], write: Callable[[bytes], object]) -> int:
-        received, deadline = 0, time.monotonic() + self.location.max_seconds
+        received, started = 0, time.monotonic()
         with closing(chunks):
             for chunk in chunks:
                 self._check_size(received := received + len(chunk))
-                if time.monotonic() > deadline:
-                    raise TransferError(f"The transfer passed the limit of {self.location.max_seconds / 60:g} minutes.")
+                self._check_time(started)
                 write(chunk)
         return received
 
@@ -171,6 +195,20 @@ class Remote:
         if size > self.location.max_bytes:
             raise TransferError(f"The file is larger than the limit of {self.location.max_bytes / 2**20:,.0f} MB.")
 
+    def _check_time(self, started: float) -> None:
+        if time.monotonic() > started + self.location.max_seconds:
+            raise TransferError(f"The transfer passed the limit of {self.location.max_seconds / 60:g} minutes.")
+
+    @contextmanager
+    def _draft(self, name: str) -> Iterator[str]:
+        """The name to write a file under. What a failure leaves is removed, or else overwritten by the next try."""
+        try:
+            yield (draft := f"{name}.part")
+        except BaseException:
+            with suppress(Exception):
+                self._remove(draft)
+            raise
+
     def _list(self) -> Iterator[RemoteFile]:
         raise NotImplementedError
 
@@ -180,7 +218,7 @@ class Remote:
     def _is_unchanged(self, file: RemoteFile) -> bool:
         return True
 
-    def _put(self, path: Path, name: str) -> None:
+    def _put(self, source: BinaryIO, size: int, name: str) -> None:
         raise NotImplementedError
 
     def _remove(self, name: str) -> None:

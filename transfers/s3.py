@@ -3,10 +3,11 @@
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from http import HTTPStatus
-from pathlib import Path
+from typing import BinaryIO
 
 import boto3
 from boto3.exceptions import Boto3Error
+from boto3.s3.transfer import TransferConfig
 from botocore import UNSIGNED, exceptions
 from botocore.config import Config
 
@@ -61,8 +62,9 @@ class S3(Remote):
         with closing(found["Body"]) as body:
             yield from body.iter_chunks(CHUNK)
 
-    def _put(self, path: Path, name: str) -> None:
-        self.client.upload_file(str(path), self.host, self.prefix + name)
+    def _put(self, source: BinaryIO, size: int, name: str) -> None:
+        # Without threads, so that an exception from reading the source reaches the caller.
+        self.client.upload_fileobj(source, self.host, self.prefix + name, Config=TransferConfig(use_threads=False))
 
     def _remove(self, name: str) -> None:
         self.client.delete_object(Bucket=self.host, Key=self.prefix + name)

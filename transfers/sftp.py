@@ -5,7 +5,7 @@ import stat
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
+from typing import BinaryIO
 
 import paramiko
 
@@ -95,14 +95,15 @@ class Sftp(Remote):
         except FileNotFoundError:  # A mailbox server removes each file that has been read.
             return True
 
-    def _put(self, path: Path, name: str) -> None:
-        self.sftp.put(str(path), draft := self._at(f"{name}.part"))
-        try:
-            self.sftp.posix_rename(draft, self._at(name))
-        except OSError:  # Not every server has that extension, and the plain rename replaces nothing.
-            with suppress(FileNotFoundError):
-                self._remove(name)
-            self.sftp.rename(draft, self._at(name))
+    def _put(self, source: BinaryIO, size: int, name: str) -> None:
+        with self._draft(name) as draft:
+            self.sftp.putfo(source, self._at(draft), size)  # It checks the size that the server then has.
+            try:
+                self.sftp.posix_rename(self._at(draft), self._at(name))
+            except OSError:  # Not every server has that extension, and the plain rename replaces nothing.
+                with suppress(FileNotFoundError):
+                    self._remove(name)
+                self.sftp.rename(self._at(draft), self._at(name))
 
     def _remove(self, name: str) -> None:
         self.sftp.remove(self._at(name))

@@ -7,12 +7,13 @@ from ninja import Field, File, Query, Router, Schema, UploadedFile
 
 from accounts.roles import Role, api_requires, user_of
 from common.api import Listing, Paging, listing, valid
-from imports.sources import bulk, forms, loads, mail, overview, servers
+from imports.sources import bulk, forms, loads, mail, overview
 from imports.sources.jobs import FetchSource, SourceParams, TrySource, fetch_all
-from imports.sources.models import IDS_TO_DELETE, Server, Source, State
+from imports.sources.models import IDS_TO_DELETE, Source, State
 from jobs.api import JobOut
 from jobs.models import Job
 from jobs.submit import submit
+from transfers.servers.api import SignInIn
 
 router = Router(tags=["Sources"])
 
@@ -22,21 +23,11 @@ class SourceRule(Schema):
     profile: str = Field(description=f"A job profile, or `{IDS_TO_DELETE}`.")
 
 
-class ServerIn(Schema):
-    username: str | None = None
-    password: str | None = None
-    header: str | None = Field(None, description="Such as `Authorization: Bearer 1234`.")
-    make_key: bool | None = Field(None, description="Make a key for SFTP.")
-    region: str | None = None
-
-
-class SourceIn(ServerIn):
+class SourceIn(SignInIn):
     """What is left out stays as it is."""
 
     name: str | None = None
     url: str | None = None
-    server: int | None = Field(None, description="A saved sign-in, where the address has several.")
-    endpoint: str | None = None
     kind: Source.Kind | None = None
     provider: str | None = None
     package: str | None = None
@@ -103,20 +94,6 @@ class SourceDecisionIn(Schema):
 
 class SourceSearch(Schema):
     standing: overview.Standing | None = None
-
-
-class ServerOut(Schema):
-    id: int
-    origin: str
-    sign_in: str
-    is_unencrypted: bool
-    public_key: str
-    fingerprint: str
-    offered_fingerprint: str = Field(description="A changed host key, which stops its sources until it is accepted.")
-
-
-class HostKeyIn(Schema):
-    fingerprint: str
 
 
 class DigestIn(Schema):
@@ -202,23 +179,3 @@ def decide_source_file(request: HttpRequest, source_id: int, file_id: int, body:
     """Answer for a file that is held, failed or refused."""
     loads.decide(_source(source_id), body.decision, user_of(request), file_id)
     return _source(source_id)
-
-
-@router.get("/servers", response=Listing[ServerOut])
-@api_requires(Role.ADMIN)
-def list_servers(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
-    return listing(Server.objects.all(), ["origin", "id"], paging)
-
-
-@router.patch("/servers/{int:server_id}", response=ServerOut)
-@api_requires(Role.ADMIN)
-def change_server(request: HttpRequest, server_id: int, body: ServerIn) -> Server:
-    """Change the credentials of all of its sources."""
-    return valid(forms.ServerForm(get_object_or_404(Server, pk=server_id), body.dict())).save_as(user_of(request))
-
-
-@router.put("/servers/{int:server_id}/host-key", response=ServerOut)
-@api_requires(Role.ADMIN)
-def accept_host_key(request: HttpRequest, server_id: int, body: HostKeyIn) -> Server:
-    servers.accept_host_key(server := get_object_or_404(Server, pk=server_id), body.fingerprint, user_of(request))
-    return server

@@ -5,12 +5,13 @@ from collections.abc import Generator, Iterable
 from contextlib import ExitStack
 from datetime import UTC, date, datetime, timedelta
 
+from django.conf import settings
 from django.utils import timezone
 
 from common.text import storable
-from imports.sources import servers
 from imports.sources.models import IDS_TO_DELETE, TAKEN, Source, State
 from transfers import NotFoundError, Remote, RemoteFile
+from transfers.servers import connecting
 
 DATE = re.compile(r"\{date(?::([^{}]+))?\}")
 # A dated address is tried for this many days back at first, and later from a week before the last check.
@@ -40,7 +41,7 @@ def listings(source: Source) -> Generator[tuple[Remote, list[RemoteFile]], None,
     for url in urls if source.is_complete else reversed(urls):
         with ExitStack() as stack:
             try:
-                remote = stack.enter_context(servers.connect(source.server, url))
+                remote = stack.enter_context(connecting.connect(source.server, url, settings.SOURCE_FOLDERS))
                 files = in_order(source, remote.list())
             except NotFoundError:
                 if is_dated:

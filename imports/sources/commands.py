@@ -1,20 +1,17 @@
 """What the commands for sources share."""
 
-import os
-import sys
 from argparse import ArgumentParser, BooleanOptionalAction
-from getpass import getpass
 from pathlib import Path
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError
+from django.core.management import CommandError
 
-from common.errors import InputError
+from common.commands import PlainCommand
 from imports.sources.forms import SourceForm
 from imports.sources.models import IDS_TO_DELETE, Source
 from jobs.commands import JobCommand, cleaned
 from jobs.models import Job
-from transfers import addresses
+from transfers.servers.commands import add_header_option, add_sign_in_options, describe_server, header_in, sign_in_from
 
 _TEXTS = {
     "provider": ("NAME", None),
@@ -23,8 +20,6 @@ _TEXTS = {
     "record-set": ("NAME", None),
     "pattern": ("GLOB", "Which of a folder's files to take."),
     "cron": ("EXPR", "When to look. Daily at 06:00 unless given, and only on request if empty."),
-    "server": ("ID", "A saved sign-in, where the address has several."),
-    "endpoint": ("URL", "For S3 from a service other than Amazon's."),
     "oai-set": ("SET", None),
     "oai-prefix": ("PREFIX", None),
     "date-order": ("ORDER", "day-first or month-first."),
@@ -37,35 +32,6 @@ _SWITCHES = {
     "remove-loaded": "Remove each file from the server once it is loaded.",
     "paused": "Pause the schedule.",
 }
-
-
-class PlainCommand(BaseCommand):
-    requires_system_checks = []
-
-    def execute(self, *args: Any, **options: Any) -> Any:
-        try:
-            return super().execute(*args, **options)
-        except InputError as error:
-            raise CommandError(error) from error
-
-
-def add_credential_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--username", metavar="NAME", help="Its password comes from SOURCE_PASSWORD, or is asked for.")
-    parser.add_argument("--header", metavar="NAME", help="Its value comes from SOURCE_TOKEN, or is asked for.")
-    parser.add_argument("--make-key", action="store_true", help="Make a key for SFTP, and print its public half.")
-    parser.add_argument("--region", metavar="NAME", help="For S3.")
-
-
-def secret(variable: str, prompt: str) -> str:
-    if value := os.environ.get(variable):
-        return value
-    return getpass(f"{prompt}: ") if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
-
-
-def header_in(options: dict[str, Any]) -> str:
-    if ":" in (name := options["header"] or ""):
-        raise CommandError("Give only the header's name, and its value in SOURCE_TOKEN.", returncode=2)
-    return name and f"{name}: {secret('SOURCE_TOKEN', name)}"
 
 
 class SavingCommand(PlainCommand):
@@ -85,29 +51,19 @@ class SavingCommand(PlainCommand):
             metavar=("GLOB", "PROFILE"),
             help=f"Repeat it, in the order of loading. PROFILE may be {IDS_TO_DELETE}.",
         )
-        add_credential_options(parser)
+        add_sign_in_options(parser, "SOURCE")
+        add_header_option(parser)
 
     def save(self, options: dict[str, Any], source: Source | None) -> None:
         if options["package"] and (options["profile"] or options["rule"] or options["record_set"] or options["oai"]):
             raise CommandError("Give either --provider and --package, or --profile.", returncode=2)
         given = options | {"kind": Source.Kind.OAI if options["oai"] else None, "header": header_in(options)}
+        given |= sign_in_from(options, "SOURCE")
         given["rules"] = options["rule"] and [{"pattern": each[0], "profile": each[1]} for each in options["rule"]]
-        username = options["username"]
-        if options["url"] == "-":
-            given["url"] = secret("SOURCE_URL", "Address")
-        elif "@" in (options["url"] or "") and "://" in options["url"]:
-            if (parts := addresses.split(options["url"])).password:
-                raise CommandError("Give the password in SOURCE_PASSWORD, not in the address.", returncode=2)
-            username = username or parts.username
-        if username and not options["make_key"]:
-            given["password"] = secret("SOURCE_PASSWORD", "Password (none for the saved one)")
         cleaned(form := SourceForm.with_changes(given, source, None))
         saved = form.save()
         self.stdout.write(f"Saved “{saved}”: {saved.shown_url}, on server {saved.server_id}. {saved.schedule.when}.")
-        if saved.server.is_unencrypted:
-            self.stderr.write("The connection is unencrypted.")
-        if options["make_key"]:
-            self.stdout.write(saved.server.public_key)
+        describe_server(self, saved.server, options)
 
 
 class SourceJobCommand(JobCommand):

@@ -1,9 +1,5 @@
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import replace
-from pathlib import Path
 from typing import Any, Self
-from urllib.parse import quote, unquote
 
 from django import forms
 from django.conf import settings
@@ -13,7 +9,6 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import Role, User
 from common import secrets
-from common.editing import Editing
 from common.encodings import EncodingField
 from common.errors import InputError
 from holdings.forms.fields import NameField
@@ -21,14 +16,15 @@ from holdings.kbart.forms import DATE_ORDERS
 from holdings.loading import package_named
 from imports.models import MAX_NAME
 from imports.profiles.stock import DEFAULT
-from imports.sources import choosing, harvesting, loads, servers
+from imports.sources import choosing, harvesting, loads
 from imports.sources.jobs import FetchSource
-from imports.sources.models import IDS_TO_DELETE, OPEN, Server, Source
+from imports.sources.models import IDS_TO_DELETE, OPEN, Source
 from imports.sources.rules import RulesField
 from jobs.forms import WhenForm
 from jobs.models import UNFINISHED, Schedule
-from transfers import Credentials, addresses, folder, keys
-from transfers.http import HEADER
+from transfers import addresses, folder
+from transfers.servers import connecting
+from transfers.servers.forms import SignInForm, check_address, initial_server
 
 Kind = Source.Kind
 _COPIED = (
@@ -46,49 +42,7 @@ _COPIED = (
 _SECRET = ("url", "username", "password", "header")
 
 
-def _secret(**options: Any) -> forms.CharField:
-    widget = forms.PasswordInput({"autocomplete": "new-password"})
-    return forms.CharField(required=False, max_length=4000, widget=widget, strip=False, **options)
-
-
-class CredentialsForm(forms.Form):
-    username = forms.CharField(required=False, max_length=500, help_text="For S3, the access key's ID.")
-    password = _secret(help_text="For S3, the secret key.")
-    header = _secret(label="Header with a token", help_text="For a web address, such as Authorization: Bearer 1234.")
-    make_key = forms.BooleanField(label="For SFTP, make a key to sign in with", required=False)
-    region = forms.RegexField(r"^[a-z0-9]+(-[a-z0-9]+)*$", label="S3 region", required=False, max_length=50)
-
-    def clean_header(self) -> str:
-        header: str = self.cleaned_data["header"].strip()
-        if header and not HEADER.fullmatch(header):
-            raise forms.ValidationError("Give the header's name, a colon and its value.")
-        return header
-
-
-class ServerForm(Editing, CredentialsForm):
-    """What is left empty stays as it is."""
-
-    def __init__(self, server: Server, data: Mapping[str, Any] | None = None) -> None:
-        super().__init__(data, initial={"region": server.region})
-        self.server = server
-        for name, schemes in {"header": addresses.WEB, "make_key": ["sftp"], "region": ["s3"]}.items():
-            if server.scheme not in schemes:
-                del self.fields[name]
-
-    @transaction.atomic
-    def save_as(self, user: User | None) -> Server:
-        given, server = self.cleaned_data, self.server
-        changes = {name: given[name] for name in ("username", "password", "header") if given.get(name)}
-        if given.get("make_key"):
-            changes["private_key"], server.public_key = keys.new_pair()
-        server.credentials = replace(servers.readable_credentials(server), **changes)
-        server.region = given.get("region") or server.region
-        server.save(update_fields=["encrypted_credentials", "sign_in", "public_key", "region"])
-        audit.record(user, "Changed server", server, [f"{name.replace('_', ' ')} set" for name in changes])
-        return server
-
-
-class SourceForm(WhenForm, CredentialsForm):
+class SourceForm(WhenForm, SignInForm):
     name = NameField(max_length=100)
     url = forms.CharField(
         label="Address",
@@ -97,13 +51,6 @@ class SourceForm(WhenForm, CredentialsForm):
         help_text="It begins with https://, http://, sftp://, ftps://, ftp:// or s3://, or is the path of a folder. "
         "{date} stands for a date such as 2027-01-31, and {date:%Y%m} for one such as 202701.",
     )
-    server = forms.ModelChoiceField(
-        Server.objects.exclude(encrypted_credentials="", endpoint=""),
-        label="Saved sign-in",
-        required=False,
-        empty_label="Go by the address",
-    )
-    endpoint = forms.CharField(label="S3 endpoint", required=False, help_text="Only for a service other than Amazon's.")
     kind = forms.ChoiceField(label="It delivers", choices=Kind.choices, initial=Kind.TITLE_LIST)
     provider = NameField(max_length=200, required=False)
     package = NameField(max_length=200, required=False, help_text="The first list makes it, if it is new.")
@@ -163,31 +110,15 @@ class SourceForm(WhenForm, CredentialsForm):
     def clean_url(self) -> str:
         url: str = self.cleaned_data["url"]
         if url and ":" not in choosing.DATE.sub("", url):
-            url = f"file://{quote(str(settings.SOURCE_FOLDERS[0] / url), safe='/{}:%')}"
+            url = folder.address(url, settings.SOURCE_FOLDERS)
         try:
             url = url or (self.source.url if self.source else "")
-            today = choosing.on_day(url, timezone.localdate())
-            addresses.check_literal(today)
-            if (parts := addresses.split(today)).scheme == "file":
-                with suppress(OSError):
-                    settings.SOURCE_FOLDERS[0].mkdir(exist_ok=True)
-                folder.check(Path(unquote(parts.path)), settings.SOURCE_FOLDERS)
+            check_address(choosing.on_day(url, timezone.localdate()), settings.SOURCE_FOLDERS)
             if "{" in addresses.split(url).netloc:
                 raise InputError("The host's name cannot hold a date.")
         except InputError as error:
             raise forms.ValidationError(str(error)) from None
         return url
-
-    def clean_endpoint(self) -> str:
-        if not (endpoint := self.cleaned_data["endpoint"]):
-            return ""
-        try:
-            addresses.check_literal(endpoint)
-            if addresses.split(endpoint).scheme not in addresses.WEB:
-                raise InputError("An endpoint begins with https:// or http://.")
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from None
-        return addresses.origin(endpoint)
 
     def clean(self) -> dict[str, Any]:
         data = super().clean()
@@ -200,10 +131,7 @@ class SourceForm(WhenForm, CredentialsForm):
         if not self.errors:
             self._clean_delivery(data)
         if not self.errors:
-            try:
-                self.chosen_server = self._server(data)
-            except InputError as error:
-                self.add_error("server", str(error))
+            self.choose_server()
         return data
 
     def _clean_delivery(self, data: dict[str, Any]) -> None:
@@ -227,31 +155,6 @@ class SourceForm(WhenForm, CredentialsForm):
     def _is_retargeted(self) -> bool:
         names = ("kind", "provider", "package", "record_set")
         return any(self.cleaned_data[name].lower() != self.initial[name].lower() for name in names)
-
-    def _server(self, data: dict[str, Any]) -> Server:
-        parts, origin = addresses.split(data["url"]), addresses.origin(data["url"])
-        typed = Credentials(
-            data["username"] or unquote(parts.username or ""),
-            data["password"] or unquote(parts.password or ""),
-            header=data["header"],
-        )
-        # Credentials in the address move to the server, so that changing them there is enough.
-        data["url"] = data["url"].replace(parts.netloc, parts.netloc.rpartition("@")[2], 1)
-        chosen: Server | None = data["server"]
-        is_unchanged = bool(chosen and chosen.pk == self.initial.get("server"))
-        is_typed = typed != Credentials() or data["make_key"] or data["endpoint"] or data["region"]
-        if chosen and chosen.origin != origin and not is_unchanged:
-            raise InputError(f"That sign-in is for {chosen.origin}, not {origin}.")
-        if chosen and chosen.origin == origin:
-            if not is_typed:
-                return chosen
-            typed = replace(typed, username=typed.username or servers.readable_credentials(chosen).username)
-            data.update(endpoint=data["endpoint"] or chosen.endpoint, region=data["region"] or chosen.region)
-        wanted = Server(origin=origin, endpoint=data["endpoint"], region=data["region"])
-        server = servers.choose(wanted, typed, with_key=data["make_key"] and parts.scheme == "sftp")
-        if not server.pk and parts.scheme == "sftp" and not (typed.username and (typed.password or server.public_key)):
-            raise InputError("SFTP needs a username, and a password or a key.")
-        return server
 
     def save(self) -> Source:
         try:
@@ -280,6 +183,8 @@ class SourceForm(WhenForm, CredentialsForm):
         schedule.name, schedule.params = source.name, {"source": source.pk}
         schedule.cron, schedule.paused, schedule.owner = data["cron"], data["paused"], data["owner"]
         schedule.save()
+        if self.source:
+            connecting.forget_unused(self.source.server.origin)
         self._audit(source)
         return source
 
@@ -301,7 +206,7 @@ def _initial(source: Source | None, user: User | None) -> dict[str, Any]:
     return {
         **{name: getattr(source, name) for name in _COPIED},
         **WhenForm.initial_for(schedule.cron),
-        "server": source.server_id if source.server.encrypted_credentials or source.server.endpoint else None,
+        "server": initial_server(source.server),
         "provider": package.provider.name if package else source.provider_name,
         "package": package.name if package else source.package_name,
         "pattern": source.rules[0]["pattern"] if is_list else "",
@@ -313,11 +218,11 @@ def _initial(source: Source | None, user: User | None) -> dict[str, Any]:
 
 @transaction.atomic
 def delete(source: Source, user: User | None) -> None:
-    """What it loaded stays. Its server goes too, with its secrets, unless another source uses it."""
+    """What it loaded stays. Its server goes too, with its secrets, unless something else uses it."""
     source = loads.lock(source.pk)
     if job := source.schedule.jobs.filter(status__in=UNFINISHED).first():
         raise InputError(f"{job} is fetching from this source. Wait for it, or cancel it.")
     audit.record(user, "Deleted source", source)
     source.delete()
     source.schedule.delete()
-    Server.objects.filter(origin=source.server.origin, sources=None).delete()
+    connecting.forget_unused(source.server.origin)

@@ -10,18 +10,19 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 from uuid import uuid4
 
+from django.conf import settings
 from django.utils import timezone
 from lxml import etree
 
 from catalog.marc import marcxml
 from common.errors import InputError
 from common.text import storable
-from imports.sources import servers
 from imports.sources.contents import Download, is_web_page
 from imports.sources.models import Source
 from jobs.run import Run
 from transfers import PassingError
 from transfers.http import Http
+from transfers.servers import connecting
 
 PREFIX = "(OAI)"
 DEFAULT_FORMAT = "marc21"
@@ -54,7 +55,7 @@ def harvest(run: Run[Any], source: Source, token: str = "", most: int | None = N
     portion, count = Portion(token), 0
     path, digest = run.folder / uuid4().hex, hashlib.sha256()
     deleted: dict[str, str] = {}
-    with servers.connect(source.server, source.url) as remote, path.open("wb") as out:
+    with connecting.connect(source.server, source.url, settings.SOURCE_FOLDERS) as remote, path.open("wb") as out:
         assert isinstance(remote, Http)
         remote.location = replace(remote.location, max_bytes=MAX_RESPONSE_BYTES)
         out.write(marcxml.HEADER)

@@ -6,5 +6,3 @@ from common.env import HOME, env
 SOURCE_FOLDERS = [Path(each).expanduser() for each in env.list("KBAPP_SOURCE_FOLDERS", default=[])] or [
     HOME / "incoming"
 ]
-# The longest that the transfer of one file may take.
-MAX_FETCH_MINUTES = env.float("KBAPP_MAX_FETCH_MINUTES", 360)

@@ -15,6 +15,4 @@ urlpatterns = [
     path("<int:pk>/fetch/", views.fetch, name="fetch"),
     path("<int:pk>/test/", views.test, name="test"),
     path("<int:pk>/files/<int:arrival_id>/decide/", views.decide, name="decide"),
-    path("servers/<int:pk>/", views.server, name="server"),
-    path("servers/<int:pk>/host-key/", views.accept_host_key, name="accept_host_key"),
 ]

@@ -11,9 +11,9 @@ from common.errors import InputError
 from common.forms import posted
 from common.lists import TextSearch
 from common.paging import paginate
-from imports.sources import bulk, forms, loads, mail, overview, servers
+from imports.sources import bulk, forms, loads, mail, overview
 from imports.sources.jobs import FetchSource, SourceParams, TrySource, fetch_all
-from imports.sources.models import Digest, Server, Source
+from imports.sources.models import Digest, Source
 from jobs.models import UNFINISHED
 from jobs.submit import submit
 
@@ -132,23 +132,3 @@ def digest(request: HttpRequest) -> HttpResponse:
     mail.set_digest(user, wanted=wanted)
     messages.success(request, f"The digest will go to {user.email} each morning." if wanted else "The digest is off.")
     return redirect("sources:list")
-
-
-@requires(Role.ADMIN)
-@form_page
-def server(request: HttpRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(Server, pk=pk)
-    form = forms.ServerForm(found, posted(request))
-    if form.is_valid():
-        messages.success(request, f"Saved {form.save_as(user_of(request))}.")
-        return redirect(found)
-    return render(request, "sources/server.html", {"title": found.origin, "server": found, "form": form})
-
-
-@requires(Role.ADMIN)
-@require_POST
-def accept_host_key(request: HttpRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(Server, pk=pk)
-    servers.accept_host_key(found, request.POST.get("fingerprint", ""), user_of(request))
-    messages.success(request, "Accepted the new host key.")
-    return redirect(found)

@@ -31,8 +31,7 @@ def test_the_api_guides_examples_print_what_it_says(web_server, workers, admin, 
 
 
 def test_the_settings_page_has_every_variable_and_no_other():
-    sources = [path for app in settings.PROJECT_APPS if "." not in app for path in (ROOT / app).rglob("*.py")]
-    sources += (ROOT / "exports").rglob("*.py")
+    sources = {path for app in settings.PROJECT_APPS for path in (ROOT / app.partition(".")[0]).rglob("*.py")}
     read = {name for path in sources for name in re.findall(r'\benv\.\w+\(\s*"([A-Z0-9_]+)"', path.read_text())}
 
     assert set(re.findall(r"^\| `(\w+)`", page("settings"), re.MULTILINE)) == read

@@ -32,7 +32,7 @@ from holdings.models import Agreement, Holding, Package
 from holdings.versions import change_package
 from imports.models import RecordSet
 from imports.profiles import demo as profiles_demo
-from imports.sources.models import Server, Source
+from imports.sources.models import Source
 from jobs.models import Job, Schedule
 from jobs.submit import submit
 from tests.catalog.records import bib
@@ -45,6 +45,7 @@ from tests.jobs.sample import Sample
 from tests.kbapp.library import Script, fill
 from tests.support import PASSWORD, work_off
 from transfers import keys
+from transfers.servers.models import Server
 
 # Addresses that no link of a signed-in user leads to, and that take no form of theirs.
 NOT_WALKED = {

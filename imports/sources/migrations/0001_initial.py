@@ -13,27 +13,11 @@ class Migration(migrations.Migration):
     dependencies = [
         ("holdings", "0004_joined_words"),
         ("jobs", "0003_search_and_dismissal"),
+        ("servers", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
-        migrations.CreateModel(
-            name="Server",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("origin", models.TextField(editable=False)),
-                ("endpoint", models.TextField(blank=True, editable=False)),
-                ("region", models.TextField(blank=True)),
-                ("encrypted_credentials", models.TextField(blank=True)),
-                ("sign_in", models.TextField(blank=True)),
-                ("public_key", models.TextField(blank=True)),
-                ("host_key", models.TextField(blank=True)),
-                ("offered_host_key", models.TextField(blank=True)),
-            ],
-            options={
-                "ordering": ["origin", "pk"],
-            },
-        ),
         migrations.CreateModel(
             name="Digest",
             fields=[
@@ -97,7 +81,7 @@ class Migration(migrations.Migration):
                 (
                     "server",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="sources", to="sources.server"
+                        on_delete=django.db.models.deletion.PROTECT, related_name="sources", to="servers.server"
                     ),
                 ),
             ],

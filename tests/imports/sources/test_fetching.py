@@ -11,7 +11,6 @@ from django.utils import timezone
 from common.errors import InputError
 from holdings.models import Package
 from imports.sources import choosing, contents, fetching, loads, mail
-from imports.sources import servers as source_servers
 from imports.sources.jobs import PAUSES, FetchSource, TrySource
 from imports.sources.models import Source
 from jobs import holds, runner, storage
@@ -22,6 +21,7 @@ from tests.imports.sources.support import add, counts, deliver, fetch, standing,
 from tests.support import work_off
 from tests.transfers import servers
 from tests.transfers.servers import PASSWORD, USER, answer
+from transfers.servers import connecting
 
 
 @pytest.fixture
@@ -186,8 +186,8 @@ def test_a_host_key_is_shown_at_first_and_a_changed_one_stops_the_source(folder)
         assert server.passwords == []
         source.server.refresh_from_db()
         with pytest.raises(InputError):
-            source_servers.accept_host_key(source.server, "SHA256:other", None)
-        source_servers.accept_host_key(source.server, server.host_key.fingerprint, None)
+            connecting.accept_host_key(source.server, "SHA256:other", None)
+        connecting.accept_host_key(source.server, server.host_key.fingerprint, None)
         assert counts(fetch(other)) == {"loaded": 1}
 
 

@@ -9,12 +9,13 @@ from common.bulk import fetch as query
 from holdings.models import Package
 from imports.profiles.stock import DEFAULT
 from imports.sources import demo
-from imports.sources.models import Server, Source
+from imports.sources.models import Source
 from jobs.models import Job, Schedule
 from tests.holdings.kbart.lists import listed, numbered_titles
 from tests.imports.sources.support import add, deliver, fetch
 from tests.support import work_off
 from tests.transfers.servers import answer
+from transfers.servers.models import Server
 
 JSON = "application/json"
 

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from common.commands import PlainCommand
 from imports.sources import bulk
-from imports.sources.commands import PlainCommand
 from jobs.commands import existing_file
 
 

@@ -2,9 +2,9 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
+from common.commands import PlainCommand
 from imports.sources import overview
 from imports.sources.api import SourceOut
-from imports.sources.commands import PlainCommand
 
 
 class Command(PlainCommand):

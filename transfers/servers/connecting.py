@@ -1,7 +1,8 @@
-"""Connecting to a source's server, and keeping its host key."""
+"""Connecting to a server, and keeping its host key."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
@@ -11,24 +12,20 @@ import transfers
 from accounts import audit
 from accounts.models import User
 from common.errors import InputError
-from imports.sources.models import Server
 from transfers import Credentials, keys
+from transfers.servers.models import Server
 
 
 @contextmanager
-def connect(server: Server, url: str) -> Iterator[transfers.Remote]:
-    if server.offered_host_key:
-        raise InputError(
-            f"The host key of {server.origin} has changed to {server.offered_fingerprint}. "
-            f"Ask the vendor whether that is right, and accept it on the page of server {server.pk}."
-        )
+def connect(server: Server, url: str, roots: Sequence[Path]) -> Iterator[transfers.Remote]:
+    """`roots` are the folders that a file:// address may lie in."""
     location = transfers.Location(
         url,
         server.credentials,
         host_key=server.host_key,
         endpoint=server.endpoint,
         region=server.region,
-        roots=settings.SOURCE_FOLDERS,
+        roots=roots,
         max_bytes=settings.MAX_UPLOAD_BYTES,
         max_seconds=settings.MAX_FETCH_MINUTES * 60,
     )
@@ -37,10 +34,13 @@ def connect(server: Server, url: str) -> Iterator[transfers.Remote]:
             if remote.host_key and not server.host_key:
                 server.host_key = remote.host_key
                 _of_host(server).filter(host_key="").update(host_key=remote.host_key)
+            if server.offered_host_key:  # The known key is back.
+                server.offered_host_key = ""
+                _of_host(server).update(offered_host_key="")
             yield remote
     except transfers.HostKeyChangedError as error:
         _of_host(server).update(offered_host_key=error.offered)
-        raise InputError(f"{error} If the vendor confirms it, accept it on the page of server {server.pk}.") from None
+        raise InputError(f"{error} If its operator confirms it, accept it on the page of server {server.pk}.") from None
 
 
 def _of_host(server: Server) -> QuerySet[Server]:
@@ -86,3 +86,9 @@ def choose(wanted: Server, typed: Credentials, *, with_key: bool) -> Server:
     if known:
         wanted.host_key, wanted.offered_host_key = known[0].host_key, known[0].offered_host_key
     return wanted
+
+
+def forget_unused(origin: str) -> None:
+    """So that no secret outlives its last source or destination."""
+    unused = {relation.name: None for relation in Server._meta.related_objects}
+    Server.objects.filter(origin=origin, **unused).delete()

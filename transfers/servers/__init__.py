@@ -1,0 +1,1 @@
+"""Saved sign-ins and host keys, which sources and destinations share."""
