@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
+from django.dispatch import Signal
 from django.utils import timezone
 
 from common import bulk
@@ -19,6 +20,8 @@ logger = logging.getLogger(__name__)
 MOST_LAPSES = 5
 # Notified whenever a job ends, so that waiters need not poll often.
 ENDED_CHANNEL = "kbapp_job_ended"
+# Sent with `job`, in the transaction that records its completion, so that what follows from it is never lost.
+completed = Signal()
 
 
 def lock(job_id: int) -> Job:
@@ -83,6 +86,7 @@ def end(job: Job) -> None:
     job.parts.update(state=Part.State.DONE)
     if job.is_completed:  # A stopped job may be resumed.
         job.parts.update(checkpoint={})
+        completed.send(Job, job=job)
     bulk.execute(f"NOTIFY {ENDED_CHANNEL}")
     dispatch.send_after_commit()
 

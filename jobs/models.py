@@ -193,7 +193,15 @@ class Job(models.Model):
 
     @property
     def files_expire_at(self) -> datetime | None:
-        return self.ended_at and self.ended_at + timedelta(days=settings.KEEP_FILES_DAYS)
+        if not self.ended_at:
+            return None
+        released = [file.released_at for file in self.files.all() if file.released_at]
+        return max([self.ended_at, *released]) + timedelta(days=settings.KEEP_FILES_DAYS)
+
+    @property
+    def kept_until(self) -> str:
+        """What must happen before its files can expire, if anything."""
+        return next((file.get_kept_until_display() for file in self.files.all() if file.kept_until), "")
 
     @property
     def seconds(self) -> float | None:
@@ -264,6 +272,11 @@ class Part(models.Model):
 
 
 class JobFile(models.Model):
+    class Until(models.TextChoices):
+        DOWNLOADED = "downloaded", "it has been downloaded"
+        DELIVERED = "delivered", "it has been delivered"
+        REPLACED = "replaced", "a later file takes its place"
+
     job = models.ForeignKey(Job, models.CASCADE, related_name="files", db_index=False)
     name = models.TextField()
     folded_name = FoldedField()
@@ -271,6 +284,9 @@ class JobFile(models.Model):
     size = models.BigIntegerField()
     rows = models.BigIntegerField(null=True)
     sha256 = models.CharField(max_length=64)
+    # While this is set the job's files do not expire, and afterwards their days count from `released_at`.
+    kept_until = models.CharField(max_length=10, choices=Until, blank=True, db_default="")
+    released_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["name"]

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from common import bulk
 from common.env import STARTED_AT
-from jobs import storage
+from jobs import keeping, storage
 from jobs.models import Job, JobFile
 
 
@@ -21,6 +21,7 @@ def copy(job: Job, folder: Path) -> list[Path]:
         with transaction.atomic():
             bulk.advisory_lock("output folders")
             targets = _targets(job, folder, drafts)
+            keeping.note_downloaded(drafts)
             return [draft.replace(target) for draft, target in zip(drafts.values(), targets, strict=True)]
     finally:
         for draft in drafts.values():

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from accounts.models import AnsweredRequest
-from jobs import storage
+from jobs import keeping, storage
 from jobs.models import UNFINISHED, Job, JobFile, Schedule, Upload
 
 KEEP_IDEMPOTENCY_KEYS_DAYS = 7
@@ -26,7 +26,7 @@ def purge() -> None:
 
 
 def _expire_job_files(cutoff: datetime) -> None:
-    old = Job.objects.filter(HAS_FILES, ended_at__lt=cutoff)
+    old = Job.objects.filter(HAS_FILES, ~keeping.is_kept(cutoff), ended_at__lt=cutoff)
     # Marked first, so that nobody is offered a file that is gone.
     old.filter(files_expired_at=None).update(files_expired_at=timezone.now())
     expired = JobFile.objects.filter(job__files_expired_at__isnull=False)

@@ -48,6 +48,7 @@ PROJECT_APPS = [
     "exports.marc",
     "exports.feeds",
     "exports.oai",
+    "exports.feeds.destinations",
 ]
 INSTALLED_APPS = [
     *PROJECT_APPS,

@@ -43,4 +43,5 @@ urlpatterns = [
     path("overlap/", include("exports.overlap.urls")),
     path("feeds/", include("exports.feeds.urls")),
     path("", include("exports.oai.urls")),
+    path("feeds/", include("exports.feeds.destinations.urls")),
 ]

@@ -18,7 +18,7 @@ FILES = {
     "changes": "journal service",
     "common": "lists paging spreadsheet tables text",
     "exports/eholdings": "api csv kbart marc xlsx",
-    "exports/feeds": "exporting saved",
+    "exports/feeds": "deliveries exporting pulling saved",
     "exports/folio": "api layout",
     "exports/marc": "export_marc id_lists",
     "exports/oai": "changes protocol",

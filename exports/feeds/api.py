@@ -12,7 +12,8 @@ from changes.models import Stream
 from changes.types import Change, ChangeType
 from common.api import LARGEST_PAGE, Listing, Paging, listing, valid
 from exports.eholdings.api import Contents
-from exports.feeds import saved, streams
+from exports.feeds import consumers, restores, saved, streams
+from exports.feeds.destinations import outbox
 from exports.feeds.forms import ExportChangesForm, SavedExportForm, StreamForm
 from jobs.api import JobOut
 from jobs.models import Job, Schedule
@@ -39,6 +40,11 @@ class StreamOut(StreamIn):
     id: int
     created_at: datetime
     consumed_at: datetime | None
+    consumer_is_ahead: bool = Field(description="After a restore, until it starts afresh or is said to be in step.")
+
+    @staticmethod
+    def resolve_consumer_is_ahead(stream: Stream) -> bool:
+        return hasattr(stream, "ahead")
 
 
 class StreamChange(Schema):
@@ -105,10 +111,34 @@ class SavedExportOut(SavedExportIn):
         return schedule.params.get("stream")
 
 
+class ConsumerOut(Schema):
+    name: str
+    gets: str = Field(alias="contents")
+    where: str
+    when: str
+    arrived_at: datetime | None
+    waiting: int = Field(description="Runs whose files it has yet to get. Its stream counts the pending changes.")
+    problem: str
+    saved_export: int | None
+    stream: int | None
+    server: int | None
+
+    @staticmethod
+    def resolve_saved_export(consumer: consumers.Consumer) -> int | None:
+        return consumer.saved_export.pk if consumer.saved_export else None
+
+
+@router.get("/consumers", response=list[ConsumerOut])
+@api_requires(Role.STAFF)
+def list_consumers(request: HttpRequest) -> list[consumers.Consumer]:
+    """Everyone who gets files or changes."""
+    return consumers.everyone()
+
+
 @router.get("/streams", response=Listing[StreamOut])
 @api_requires(Role.STAFF)
 def list_streams(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
-    return listing(Stream.objects.all(), ["id"], paging)
+    return listing(Stream.objects.select_related("ahead"), ["id"], paging)
 
 
 @router.post("/streams", response={201: StreamOut})
@@ -144,6 +174,7 @@ def collect_changes(request: HttpRequest, stream_id: int, paging: Query[ChangePa
 def consume_changes(request: HttpRequest, stream_id: int, body: ChangePage) -> None:
     """Mark exactly these changes as delivered: post back a collected page, or some of its items. Safe to repeat."""
     stream = get_object_or_404(Stream, pk=stream_id)
+    outbox.check_may_consume(stream.pk)
     # A marker from a collection that is yet to come could never be moved.
     unissued = sql.next_collection()
     for number, change in enumerate(body.items):
@@ -171,6 +202,13 @@ def reset_stream(request: HttpRequest, stream_id: int) -> None:
 def start_stream_afresh(request: HttpRequest, stream_id: int) -> None:
     """Send every item as NEW, and no past deletions."""
     streams.reset(get_object_or_404(Stream, pk=stream_id), user_of(request), as_new=True)
+
+
+@router.delete("/streams/{int:stream_id}/ahead", response={204: None})
+@api_requires(Role.LIBRARIAN)
+def carry_stream_on(request: HttpRequest, stream_id: int) -> None:
+    """After a restore, say that the consumer took nothing since the backup."""
+    restores.carry_on(get_object_or_404(Stream, pk=stream_id), user_of(request))
 
 
 @router.delete("/streams/{int:stream_id}", response={204: None})

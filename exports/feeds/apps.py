@@ -12,5 +12,6 @@ class FeedsConfig(AppConfig):
         import_module("exports.feeds.items")
         import_module("exports.feeds.renames")
         import_module("exports.feeds.saved_searches")
+        slots.fill("home_attention", "feeds/attention.html")
         slots.fill("job_actions", "feeds/job_actions.html")
         slots.fill("title_changes_actions", "feeds/title_changes_actions.html")

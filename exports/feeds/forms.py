@@ -7,7 +7,7 @@ from django.http import QueryDict
 from django.urls import Resolver404, resolve
 
 from accounts import audit
-from accounts.models import User
+from accounts.models import Role, User
 from catalog.forms import QueryField, SavedSearchField, search_for
 from catalog.search.keywords import DELETED, LIVE, SUPPRESSED
 from catalog.search.models import SavedSearch
@@ -16,7 +16,8 @@ from changes.models import Stream
 from common.errors import InputError
 from exports.eholdings.formats import FORMATS
 from exports.eholdings.forms import ContentsForm
-from exports.feeds import items, saved
+from exports.feeds import items, saved, streams
+from exports.feeds.destinations import outbox
 from exports.feeds.jobs import ExportChanges
 from exports.feeds.writing import ChangesParams, formats_for
 from jobs.forms import WhenForm
@@ -104,6 +105,11 @@ def _query_of_page(address: str, items_name: str) -> QueryDict:
     return query
 
 
+def first_admin() -> User | None:
+    """Who hears of the failures of what a command made."""
+    return User.objects.filter(is_active=True, role=Role.ADMIN).order_by("pk").first()
+
+
 class ExportChangesForm(ContentsForm):
     format = forms.ChoiceField(required=False)
     peek = forms.BooleanField(label="Only look: leave these changes pending", required=False)
@@ -118,9 +124,25 @@ class ExportChangesForm(ContentsForm):
         self.fields["format"] = forms.ChoiceField(required=False, choices=self.formats)
 
     def start(self, user: User | None, *, to_folder: bool = False) -> Job:
+        if not self.cleaned_data["peek"]:
+            outbox.check_may_consume(self.stream.pk)
+        return submit(ExportChanges, self._params(to_folder=to_folder), user)
+
+    def saved_export(self, user: User | None) -> Schedule:
+        """The one that takes the stream's changes. If there is none, it is made with these choices."""
+        if found := streams.saved_exports_of(self.stream.pk).filter(params__peek=False).first():
+            return found
+        if saved.find(self.stream.name):
+            raise InputError(f"Another saved export is named “{self.stream}”. Rename that first.")
+        schedule = Schedule(name=self.stream.name, owner=user or first_admin())
+        export = saved.Export(ExportChanges.name, {**self._params(), "peek": False})
+        saved.save(schedule, export, user, only_changes=False)
+        return schedule
+
+    def _params(self, *, to_folder: bool = False) -> ChangesParams:
         format_name = self.cleaned_data["format"] or next(iter(self.formats))
         contents = self.contents(format_name)
-        params: ChangesParams = {
+        return {
             "stream": self.stream.pk,
             "format": format_name,
             "as_supplied": contents["as_supplied"],
@@ -128,7 +150,6 @@ class ExportChangesForm(ContentsForm):
             "peek": self.cleaned_data["peek"],
             "to_folder": to_folder,
         }
-        return submit(ExportChanges, params, user)
 
 
 class SavedExportForm(WhenForm):
@@ -161,11 +182,11 @@ class SavedExportForm(WhenForm):
                 self.add_error("name", "There is already a stream with this name.")
         return data
 
-    def save(self, user: User) -> Schedule:
+    def save(self, user: User | None) -> Schedule:
         schedule, data = self.schedule, self.cleaned_data
         schedule.name, schedule.cron = data["name"], data["cron"]
         schedule.paused = data["paused"] and bool(schedule.cron)
-        schedule.owner = schedule.owner or user
+        schedule.owner = schedule.owner or user or first_admin()
         changes = audit.changes_in(self) if schedule.pk else []
         saved.save(schedule, self.export, user, only_changes=data["only_changes"], changes=changes)
         return schedule

@@ -8,11 +8,14 @@ from changes.delivery import Delivery
 from changes.models import Stream
 from common.text import file_name_part
 from exports.eholdings.jobs import describe_contents
+from exports.feeds import restores
+from exports.feeds.destinations import outbox, packing
+from exports.feeds.destinations.models import Destination
 from exports.feeds.items import Holdings
 from exports.feeds.writing import ChangesParams, followed, formats_for, write_changes
 from jobs.kinds import JobKind, register
-from jobs.models import Job
-from jobs.run import JobError, Run
+from jobs.models import Job, JobFile
+from jobs.run import JobError, Postpone, Run
 
 # Finding changes reads every item, so the size of the job is the size of the table.
 SMALL_TABLE_ROWS = 100_000
@@ -26,6 +29,7 @@ class ExportChanges(JobKind[ChangesParams]):
     outcomes = ("new", "modified", "deleted")
     is_export = True
     detail_template = "feeds/job.html"
+    after_expiry = "To get these changes again, reset the stream, which sends everything."
 
     def describe(self, params: ChangesParams) -> str:
         return f"{'Peek at changes' if params['peek'] else 'Changes'} for {_stream(params)}"
@@ -51,8 +55,16 @@ class ExportChanges(JobKind[ChangesParams]):
         if run.checkpoint.get("delivered"):
             return
         stream = _stream(run.params)
-        with run.step():  # A killed attempt consumed nothing, so its files must not be offered.
-            run.job.files.all().delete()
+        with run.step() as step:
+            run.job.files.all().delete()  # A killed attempt consumed nothing, so its files must not be offered.
+            destination = _locked_destination(run)
+            if destination and (earlier := outbox.blocking(destination)):
+                outbox.owe_a_run(destination)
+                description = f"Changes for {stream} wait for delivery {earlier.number}"
+                Job.objects.filter(pk=run.job.pk).update(description=description)
+                step.result["waits_for"] = earlier.number
+                step.irreversible = step.checkpoint["delivered"] = True
+                return
         run.progress(stage="Finding the changes")
         with Delivery(followed(stream, run.params)) as delivery:
             problems = 0
@@ -65,14 +77,33 @@ class ExportChanges(JobKind[ChangesParams]):
             with run.step() as step:
                 if not total:
                     Job.objects.filter(pk=run.job.pk).update(description=f"No changes for {stream}")
-                elif not run.params["peek"]:
+                if destination := _locked_destination(run):
+                    if outbox.blocking(destination) or _progress_of(stream) != _progress_of(_stream(run.params)):
+                        raise Postpone(0)  # The consumer has moved on meanwhile, so the file is out of date.
+                    outbox.add_changes(destination, run.job, delivery)
+                elif total and not run.params["peek"]:
                     delivery.consume()
+                    packing.data_files(run.job).update(kept_until=JobFile.Until.DOWNLOADED)
                 step.count(**{change_type.lower(): count for change_type, count in delivery.counts.items()})
                 step.result.update({"problems": problems} if problems else {})
                 step.irreversible = step.checkpoint["delivered"] = True
 
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
-        return {"stream": _find_stream(job.params)}
+        return {"stream": _find_stream(job.params), "is_ahead": restores.is_ahead(job.params["stream"])}
+
+
+def _locked_destination(run: Run[ChangesParams]) -> Destination | None:
+    """Where this run's changes go, unless it only looks or they stay in the Export manager."""
+    stream_id = run.params["stream"]
+    if run.params["peek"] or not (destination := outbox.of_stream(stream_id)):
+        return None
+    outbox.check_may_consume(stream_id, run.job.schedule_id)
+    restores.check_in_step(stream_id)
+    return outbox.lock(destination.pk)
+
+
+def _progress_of(stream: Stream) -> tuple[object, ...]:
+    return stream.consumed_at, stream.cleared_collection
 
 
 def _find_stream(params: ChangesParams) -> Stream | None:

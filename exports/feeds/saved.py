@@ -23,6 +23,8 @@ from common.errors import InputError
 from exports.eholdings.jobs import ExportHoldings, has_titles
 from exports.eholdings.selection import Selection
 from exports.feeds import items, streams
+from exports.feeds.destinations import outbox
+from exports.feeds.destinations.models import Destination
 from exports.feeds.jobs import ExportChanges
 from exports.feeds.writing import PACKAGE_COLUMNS, formats_for
 from exports.marc.columns import TABLE_FORMATS
@@ -81,7 +83,21 @@ def export_job(job_id: int) -> Job:
 
 def saved_exports() -> QuerySet[Schedule]:
     latest = Prefetch("jobs", Job.objects.order_by("-pk")[:1], to_attr="latest_jobs")
-    return Schedule.objects.filter(kind__in=_export_kinds()).select_related("owner").prefetch_related(latest)
+    return (
+        Schedule.objects.filter(kind__in=_export_kinds())
+        .select_related("owner", "destination__server")
+        .prefetch_related(latest)
+    )
+
+
+def find(name: str) -> Schedule | None:
+    return saved_exports().filter(name__iexact=name.strip()).first()
+
+
+def named(name: str) -> Schedule:
+    if found := find(name):
+        return found
+    raise InputError(f"There is no saved export named “{name}”. list_consumers lists them.")
 
 
 def own_stream(schedule: Schedule) -> Stream | None:
@@ -123,7 +139,9 @@ def _names_a_status(params: Params) -> bool:
 
 
 @transaction.atomic
-def save(schedule: Schedule, export: Export, user: User, *, only_changes: bool, changes: Sequence[str] = ()) -> None:
+def save(
+    schedule: Schedule, export: Export, user: User | None, *, only_changes: bool, changes: Sequence[str] = ()
+) -> None:
     """Turning "only changes" off drops its stream, since full runs would leave the markers behind."""
     if schedule.pk:  # Or a run that starts now, or another edit, could be overwritten.
         stored = get_object_or_404(Schedule.objects.select_for_update(no_key=True), pk=schedule.pk)
@@ -143,16 +161,18 @@ def save(schedule: Schedule, export: Export, user: User, *, only_changes: bool, 
 
 
 @transaction.atomic
-def delete(schedule: Schedule, user: User) -> None:
+def delete(schedule: Schedule, user: User | None) -> None:
     stream = own_stream(schedule)
     audit.record(user, "Deleted saved export", schedule)
+    for destination in Destination.objects.filter(schedule=schedule):
+        outbox.remove(destination, user)
     schedule.delete()
-    if stream and not streams.saved_exports_of(stream).exists():
+    if stream and not streams.saved_exports_of(stream.pk).exists():
         streams.delete(stream, user)
 
 
 @transaction.atomic
-def run_now(schedule: Schedule, user: User) -> Job:
+def run_now(schedule: Schedule, user: User | None) -> Job:
     """A run that is under way is the answer, since a second would find that the first had taken the changes."""
     schedule = get_object_or_404(Schedule.objects.select_for_update(no_key=True), pk=schedule.pk)
     if running := schedule.jobs.filter(status__in=UNFINISHED, ending="").first():

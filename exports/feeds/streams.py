@@ -9,9 +9,12 @@ from changes import service
 from changes.models import Stream
 from changes.types import StreamConfig
 from common.errors import InputError
+from exports.feeds.destinations import outbox
 from exports.feeds.jobs import ExportChanges
+from exports.feeds.models import ConsumerAhead
 from exports.feeds.writing import followed
-from jobs.models import COMPLETED, Job, Schedule
+from jobs import keeping
+from jobs.models import COMPLETED, Job, JobFile, Schedule
 
 COPIED = {"copied": True}
 
@@ -23,14 +26,14 @@ def named(name: str) -> Stream:
     return stream
 
 
-def saved_exports_of(stream: Stream) -> QuerySet[Schedule]:
-    return Schedule.objects.filter(kind=ExportChanges.name, params__stream=stream.pk)
+def saved_exports_of(stream_id: int) -> QuerySet[Schedule]:
+    return Schedule.objects.filter(kind=ExportChanges.name, params__stream=stream_id)
 
 
 def as_delivered(stream: Stream) -> int | StreamConfig:
     """The stream as its saved export or else its last delivery follows it, which decides what is pending."""
     deliveries = Job.objects.filter(kind=ExportChanges.name, params__stream=stream.pk, status__in=COMPLETED)
-    for source in (saved_exports_of(stream), deliveries):
+    for source in (saved_exports_of(stream.pk), deliveries):
         if params := source.filter(params__peek=False).order_by("-pk").values_list("params", flat=True).first():
             return followed(stream, params)
     return stream.pk
@@ -42,17 +45,29 @@ def uncopied(stream_id: int) -> QuerySet[Job]:
     return jobs.filter(params__to_folder=True, params__peek=False).exclude(result=COPIED).order_by("pk")
 
 
+def not_downloaded(stream_id: int) -> QuerySet[Job]:
+    """Exports that consumed the stream's changes, and whose files nobody has taken."""
+    jobs = Job.objects.filter(kind=ExportChanges.name, params__stream=stream_id)
+    return jobs.filter(files__kept_until=JobFile.Until.DOWNLOADED).distinct().order_by("pk")
+
+
 @transaction.atomic
 def reset(stream: Stream, user: User | None, *, as_new: bool = False) -> None:
+    if as_new:
+        outbox.start_afresh(stream)
+        ConsumerAhead.objects.filter(stream=stream).delete()
     (service.delete_markers if as_new else service.reset_stream)(stream.pk)
-    uncopied(stream.pk).update(result=COPIED)  # The next delivery supersedes them.
+    # The next delivery supersedes these.
+    uncopied(stream.pk).update(result=COPIED)
+    keeping.release(JobFile.objects.filter(job__in=not_downloaded(stream.pk)))
     audit.record(user, "Restarted stream" if as_new else "Reset stream", stream)
 
 
 @transaction.atomic
 def delete(stream: Stream, user: User | None) -> None:
-    if saved := saved_exports_of(stream).first():
+    if saved := saved_exports_of(stream.pk).first():
         raise InputError(f"The saved export “{saved}” uses this stream. Change or delete that first.")
     audit.record(user, "Deleted stream", stream)
     service.delete_markers(stream.pk)  # waits for any delivery that is adding some
+    keeping.release(JobFile.objects.filter(job__in=not_downloaded(stream.pk)))
     stream.delete()

@@ -12,7 +12,8 @@ from changes import service
 from changes.models import Stream
 from common.errors import InputError
 from common.forms import posted
-from exports.feeds import saved, streams
+from common.paging import paginate
+from exports.feeds import consumers, restores, saved, streams
 from exports.feeds.forms import ExportChangesForm, SavedExportForm, StreamForm
 from exports.feeds.jobs import ExportChanges
 from holdings.history.forms import HistoryForm
@@ -27,17 +28,23 @@ RECENT_JOBS = 10
 
 @requires(Role.STAFF)
 @require_GET
-def saved_list(request: HttpRequest) -> HttpResponse:
-    return render(request, "feeds/saved_list.html", {"schedules": saved.saved_exports()})
+def consumer_list(request: HttpRequest) -> HttpResponse:
+    return render(request, "feeds/consumers.html", {"consumers": consumers.everyone()})
 
 
 @requires(Role.STAFF)
 @require_GET
 def saved_detail(request: HttpRequest, pk: int) -> HttpResponse:
     schedule = get_object_or_404(saved.saved_exports(), pk=pk)
+    destination = getattr(schedule, "destination", None)
     context = {
         "schedule": schedule,
         "export": saved.Export.of(schedule),
+        "stream": Stream.objects.select_related("ahead").filter(pk=schedule.params.get("stream")).first(),
+        "not_downloaded": "stream" in schedule.params and streams.not_downloaded(schedule.params["stream"]),
+        "destination": destination,
+        "address": destination and destination.address and request.build_absolute_uri(destination.address),
+        "page": destination and paginate(destination.deliveries.select_related("export"), ["-number"], request.GET),
         "jobs": listed_jobs().filter(schedule=schedule).order_by("-pk")[:RECENT_JOBS],
     }
     return render(request, "feeds/saved_detail.html", context)
@@ -87,13 +94,7 @@ def delete_saved(request: HttpRequest, pk: int) -> HttpResponse:
     schedule = get_object_or_404(saved.saved_exports(), pk=pk)
     saved.delete(schedule, user_of(request))
     messages.success(request, f"Deleted “{schedule}”.")
-    return redirect("feeds:saved")
-
-
-@requires(Role.STAFF)
-@require_GET
-def stream_list(request: HttpRequest) -> HttpResponse:
-    return render(request, "feeds/stream_list.html", {"streams": Stream.objects.all()})
+    return redirect("feeds:consumers")
 
 
 @requires(Role.LIBRARIAN)
@@ -102,20 +103,21 @@ def new_stream(request: HttpRequest) -> HttpResponse:
     form = StreamForm(posted(request))
     if form.is_valid():
         return redirect("feeds:stream", form.save(user_of(request)).pk)
-    context = {"form": form, "title": "New stream", "button": "Create stream", "back": reverse("feeds:streams")}
+    context = {"form": form, "title": "New stream", "button": "Create stream", "back": reverse("feeds:consumers")}
     return render(request, "feeds/stream_form.html", context)
 
 
 @requires(Role.STAFF)
 @require_GET
 def stream_detail(request: HttpRequest, pk: int) -> HttpResponse:
-    stream = get_object_or_404(Stream, pk=pk)
-    schedules = streams.saved_exports_of(stream)
+    stream = get_object_or_404(Stream.objects.select_related("ahead"), pk=pk)
+    schedules = streams.saved_exports_of(pk)
     context = {
         "stream": stream,
         # Changes that are taken by hand would be missing from a saved export's next file.
         "form": ExportChangesForm(stream, peek=bool(schedules)),
         "schedules": schedules,
+        "not_downloaded": streams.not_downloaded(pk),
         "has_proxies": ProxyPattern.objects.exists(),
         "jobs": listed_jobs().filter(kind=ExportChanges.name, params__stream=pk).order_by("-pk")[:RECENT_JOBS],
     }
@@ -125,7 +127,7 @@ def stream_detail(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.STAFF)
 @require_GET
 def pending(request: HttpRequest, pk: int, *, preview: bool) -> HttpResponse:
-    """Pages fetch this after they load, since it reads every item."""
+    """Pages fetch this after they load, since it may read every item."""
     stream = get_object_or_404(Stream, pk=pk)
     try:
         counts, changes = service.preview_changes(streams.as_delivered(stream), PREVIEWED if preview else 0)
@@ -143,6 +145,8 @@ def export_changes(request: HttpRequest, pk: int) -> HttpResponse:
         raise InputError(
             " ".join(map(str, form.non_field_errors())) or "This stream cannot be exported in that format."
         )
+    if "save" in request.POST:
+        return redirect("feeds:edit_saved", form.saved_export(user_of(request)).pk)
     return redirect(form.start(user_of(request)))
 
 
@@ -152,7 +156,21 @@ def reset_stream(request: HttpRequest, pk: int) -> HttpResponse:
     stream = get_object_or_404(Stream, pk=pk)
     streams.reset(stream, user_of(request), as_new="as_new" in request.POST)
     messages.success(request, "The next export will send everything again.")
-    return redirect("feeds:stream", pk)
+    return _back_to_consumer(stream)
+
+
+@requires(Role.LIBRARIAN)
+@require_POST
+def carry_on(request: HttpRequest, pk: int) -> HttpResponse:
+    stream = get_object_or_404(Stream, pk=pk)
+    restores.carry_on(stream, user_of(request))
+    messages.success(request, "The stream carries on from where the backup left it.")
+    return _back_to_consumer(stream)
+
+
+def _back_to_consumer(stream: Stream) -> HttpResponse:
+    schedule = streams.saved_exports_of(stream.pk).filter(params__peek=False).first()
+    return redirect("feeds:saved_detail", schedule.pk) if schedule else redirect("feeds:stream", stream.pk)
 
 
 @requires(Role.LIBRARIAN)
@@ -161,4 +179,4 @@ def delete_stream(request: HttpRequest, pk: int) -> HttpResponse:
     stream = get_object_or_404(Stream, pk=pk)
     streams.delete(stream, user_of(request))
     messages.success(request, f"Deleted “{stream}”.")
-    return redirect("feeds:streams")
+    return redirect("feeds:consumers")

@@ -65,6 +65,8 @@ def run(works: list[str], faults: list[str], count: int, seed: int, log: Path) -
 
 def _start(ground: Ground, name: str) -> Job:
     ground.put_database_back()
+    for path in work.DELIVERED.iterdir():
+        path.unlink()
     command, *arguments = work.WORK[name]
     job = ground.submit(str(command), *arguments)
     ground.wait_for_start(job)
@@ -89,6 +91,13 @@ def _interrupt(ground: Ground, drill: Drill, expected: Undisturbed) -> Job:
         drill.point /= 2  # The job had already ended, which would prove nothing.
 
 
+def _again(ground: Ground, job: Job, failed_file: Arrival | None) -> Job:
+    if failed_file:
+        return ground.submit("decide_source", failed_file.source, "retry")
+    # It may have been the export that failed, which Run again on the delivery would not repeat.
+    return ground.submit("deliver", "Discovery") if job.kind == "deliver" else run_again(job, None)
+
+
 def _judge(ground: Ground, job: Job, expected: Undisturbed) -> str:
     job = ground.wait(job)
     failed_file = Arrival.objects.filter(state=Arrival.State.FAILED).first()
@@ -97,8 +106,7 @@ def _judge(ground: Ground, job: Job, expected: Undisturbed) -> str:
         if not error or error.startswith(CRASHED):
             raise Failure("It failed without a clear reason.")
         remark = f"failed clearly, and Run again completed it ({error})"
-        again = ground.submit("decide_source", failed_file.source, "retry") if failed_file else run_again(job, None)
-        job = ground.wait(again)
+        job = ground.wait(_again(ground, job, failed_file))
     else:
         attempts = max(job.parts.values_list("attempt", flat=True))
         remark = f"completed by itself, at attempt {attempts}"

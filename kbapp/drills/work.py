@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management import call_command
 
 from catalog.marc import stored
@@ -23,12 +24,14 @@ AUTHORITY_LEADER = "00000nz  a2200000n  4500"
 RECORDS, HOLDINGS, AUTHORS = 6000, 12_000, 200
 
 RECORDS_FILE, IDS_FILE = home.SCRATCH / "records.mrc", home.SCRATCH / "ids.csv"
+DELIVERED = settings.DESTINATION_FOLDERS[0] / "discovery"
 WORK: dict[str, tuple[object, ...]] = {
     "import": ("import_marc", RECORDS_FILE),
     "sync": ("sync_holdings", "Simulator"),
     "csv-export": ("export_package", "Journals"),
     "marc-export": ("export_marc", "--ids", IDS_FILE),
     "change-feed": ("export_changes", "Everything"),
+    "delivery": ("deliver", "Discovery"),
     "fetch": ("fetch_source", "Vendor"),
 }
 
@@ -40,7 +43,8 @@ DATA = {
     "search words": "SELECT words::text, digest FROM catalog_searchentry JOIN catalog_record ON id = record_id",
     "holdings": "SELECT name, h.key, digest, own_version, h.withdrawn FROM holdings_holding h"
     " JOIN holdings_package p ON p.id = package_id",
-    "stream markers": "SELECT item_id, version, retired FROM changes_marker",
+    "stream markers": "SELECT stream_id, item_id, version, retired FROM changes_marker",
+    "deliveries": "SELECT number, state, names FROM destinations_delivery",
     "fetched files": "SELECT name, digest, state FROM sources_arrival",
     "imports": "SELECT params->>'file' FROM jobs_job WHERE kind = 'import_marc' AND status = 'successful'",
 }
@@ -60,6 +64,9 @@ def prepare(ground: Ground, simulator: Simulator, source_url: str) -> None:
     with Path(os.devnull).open("w") as quiet:
         call_command("add_connection", "Simulator", url=simulator.url, customer=CUSTOMER_ID, stdout=quiet)
         call_command("create_stream", "Everything", items="holdings", stdout=quiet)
+        call_command("create_stream", "Discovery", items="holdings", stdout=quiet)
+        packing = {"pattern": "{number}", "compression": "gzip"}
+        call_command("set_destination", "Discovery", url=str(DELIVERED), format="csv", **packing, stdout=quiet)
         call_command("add_source", "Vendor", url=source_url, profile=DEFAULT, cron="", stdout=quiet, stderr=quiet)
     for command in (
         ("load_kbart", titles, "--provider", "Press", "--package", "Journals"),
@@ -91,7 +98,8 @@ def outcome(job: Job) -> dict[str, Any]:
         files.append(
             (PARTICULAR.sub(b"", file.name.encode()), hashlib.sha256(PARTICULAR.sub(b"", content)).hexdigest())
         )
-    return {**found, "files": files}
+    delivered = {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in DELIVERED.iterdir()}
+    return {**found, "files": files, "delivered files": delivered}
 
 
 def _author(number: int, *, renamed: bool = False) -> tuple[str, str]:

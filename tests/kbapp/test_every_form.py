@@ -24,6 +24,8 @@ from catalog.linking import demo as linking_demo
 from catalog.models import Record
 from catalog.search import results
 from common.bulk import fetch
+from exports.feeds.destinations.models import Destination
+from exports.feeds.models import ConsumerAhead
 from exports.marc.models import RecordFieldSet
 from exports.oai import catching_up
 from holdings import annotating
@@ -54,6 +56,8 @@ NOT_WALKED = {
     "accounts:sign_in",
     "accounts:single_sign_on",
     "accounts:sso_callback",
+    "destinations:latest",
+    "destinations:link",
     "holdingsiq:progress",
     "jobs:toast",
     "oai:answer_with_slash",
@@ -90,6 +94,7 @@ ANSWERS = {
     "holdings:tag_titles": {"tags": "Walked"},
     "holdings:new_proxy_pattern": {"pattern": "https://proxy.example/login?url={targetURL}"},
     "holdingsiq:new": {"customer_id": CUSTOMER_ID, "api_key": API_KEY, "url": "http://127.0.0.1:1"},
+    "destinations:edit": {"url": "walked"},
     "sources:add": {"provider": "P", "package": "Walked"},
     "eholdings:save_field_set": {"name": "Walked"},
     "marc_exports:save_field_set": {"name": "Walked"},
@@ -134,6 +139,7 @@ def library(admin, api_for, settings, monkeypatch):
     titles = [journal(f"Title {number}", "") for number in range(20)]
     script.upload("kbart-loads", "long.txt", title_list(*titles).encode(), provider="P", package="Long")
     add_sources(admin, settings)
+    consumers = add_destinations(script)
     short = {
         "file": SimpleUploadedFile("short.txt", title_list(titles[0]).encode()),
         "provider": "P",
@@ -157,6 +163,7 @@ def library(admin, api_for, settings, monkeypatch):
             "/exports/eholdings/field-sets/recall/?field_set=Études",
             "/exports/marc/field-sets/recall/?field_set=Brief",
             "/catalog/bibs/",
+            *consumers,
             "/catalog/bibs/?query=245+exists",
             reverse("catalog:versions", args=[Record.objects.latest("version", "pk").pk]),
             reverse("linking:titles", args=[Record.objects.earliest("pk").pk]),
@@ -174,6 +181,19 @@ def add_sources(admin, settings):
     sources.fetch(held)
     sources.add("sftp://127.0.0.1:1/out", "Stopped", username="me", password="pw")
     Server.objects.exclude(pk=held.server_id).update(offered_host_key=keys.new_pair()[1])
+
+
+def add_destinations(script):
+    """One that has failed, and one with an address, whose consumer is ahead after a restore."""
+    pages = []
+    for name, where in {"Failed": {"url": "failed"}, "Fetched": {"kind": "address"}}.items():
+        stream = script.send("streams", name=name, items="packages")["id"]
+        saved = script.send(f"streams/{stream}/destination", "put", **where)["saved_export"]
+        script.send(f"saved-exports/{saved}/run")
+        pages.append(f"/feeds/saved/{saved}/")
+    Destination.objects.filter(kind="folder").update(failure="The server was silent.")
+    ConsumerAhead.objects.create(stream_id=stream)
+    return [*pages, "/feeds/"]
 
 
 def view_of(url):

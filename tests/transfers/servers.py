@@ -10,7 +10,9 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
+import boto3
 import paramiko
+from moto.server import ThreadedMotoServer
 from OpenSSL._util import lib as openssl
 from pyftpdlib.authorizers import DummyAuthorizer
 from pyftpdlib.handlers import FTPHandler, TLS_DTPHandler, TLS_FTPHandler
@@ -108,6 +110,18 @@ def ftp(folder, certificate=None, *, mlsd=True, implicit=False):
 
 
 @contextmanager
+def s3(bucket):
+    (moto := ThreadedMotoServer("127.0.0.1", 0, verbose=False)).start()
+    try:
+        url = f"http://127.0.0.1:{moto.get_host_and_port()[1]}"
+        key = {"aws_access_key_id": USER, "aws_secret_access_key": PASSWORD, "region_name": "us-east-1"}
+        (client := boto3.client("s3", endpoint_url=url, **key)).create_bucket(Bucket=bucket)
+        yield SimpleNamespace(url=url, client=client)
+    finally:
+        moto.stop()
+
+
+@contextmanager
 def sftp(folder):
     """A test may change `host_key`, add to `authorized`, or set `cut_at`, the offset at which it hangs up."""
     state = SimpleNamespace(host_key=paramiko.ECDSAKey.generate(), authorized=[], passwords=[], cut_at=None)
@@ -133,6 +147,11 @@ def sftp(folder):
             if state.cut_at is not None and offset >= state.cut_at:
                 transports[-1].close()
             return super().read(offset, length)
+
+        def write(self, offset, data):
+            if state.cut_at is not None and offset >= state.cut_at:
+                transports[-1].close()
+            return super().write(offset, data)
 
     class Files(paramiko.SFTPServerInterface):
         def list_folder(self, path):

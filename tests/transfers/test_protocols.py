@@ -3,11 +3,9 @@ import random
 from contextlib import ExitStack
 from dataclasses import replace
 
-import boto3
 import paramiko
 import pytest
 import trustme
-from moto.server import ThreadedMotoServer
 
 import transfers
 from tests.transfers import servers
@@ -38,12 +36,7 @@ def certificate(tmp_path, monkeypatch):
 def location(request, folder, certificate):
     with ExitStack() as stack:
         if request.param == "s3":
-            (moto := ThreadedMotoServer("127.0.0.1", 0, verbose=False)).start()
-            stack.callback(moto.stop)
-            endpoint = f"http://127.0.0.1:{moto.get_host_and_port()[1]}"
-            key = {"aws_access_key_id": USER, "aws_secret_access_key": PASSWORD, "region_name": "us-east-1"}
-            boto3.client("s3", endpoint_url=endpoint, **key).create_bucket(Bucket="vendor")
-            yield Location("s3://vendor/out", ACCOUNT, endpoint=endpoint)
+            yield Location("s3://vendor/out", ACCOUNT, endpoint=stack.enter_context(servers.s3("vendor")).url)
         elif request.param == "folder":
             yield Location(folder.as_uri(), roots=[folder])
         else:
@@ -96,6 +89,21 @@ def test_a_file_that_grows_after_it_was_listed_is_not_taken(location, folder):
             remote.get(file, len)
     with pytest.raises(transfers.NotFoundError):
         fetched(replace(location, url=f"{location.url}/missing"))
+
+
+@pytest.mark.parametrize("location", [*FOLDERS, "s3"], indirect=True)
+def test_a_put_that_is_stopped_leaves_the_earlier_file(location, tmp_path):
+    def stop(position):
+        if position:
+            raise KeyboardInterrupt
+
+    (local := tmp_path / "local").write_bytes(b"earlier")
+    with transfers.connect(location) as remote:
+        remote.put(local, "a.mrc")
+        local.write_bytes(CONTENT)
+        with pytest.raises(KeyboardInterrupt):
+            remote.put(local, "a.mrc", stop)
+    assert fetched(location) == {"a.mrc": b"earlier"}
 
 
 @pytest.mark.parametrize("location", ["folder", "ftp"], indirect=True)

@@ -4,7 +4,9 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
+from common import stopping
 from common.errors import InputError
+from exports.feeds import restores
 from jobs.commands import existing_file
 from kbapp import backup, installation, preflight, schema, services
 
@@ -22,5 +24,9 @@ class Command(BaseCommand):
                 backup.restore(archive, self.stdout.write)
             except (InputError, OSError) as error:
                 raise CommandError(f"The restore stopped, and can be run again: {error}") from error
-            schema.migrate()
+            with stopping.put_off():  # The restore cannot be run again, so nothing else would mark the streams.
+                schema.migrate()
+                streams = restores.mark_every_stream()
         self.stdout.write(f"Restored into {installation.place()}.")
+        if streams:
+            self.stdout.write("Consumers of changes may be ahead of this backup. Open Consumers to bring them in step.")

@@ -200,7 +200,7 @@ def test_a_saved_peek_says_that_it_only_looks(call, package, client_for, staff, 
     assert form.is_valid()
     saved = call("post", "/saved-exports", job=work(form.start(None)).pk, name="Look").json()
 
-    for url in ("/feeds/saved/", f"/feeds/saved/{saved['id']}/"):
+    for url in ("/feeds/", f"/feeds/saved/{saved['id']}/"):
         page = client_for(staff).get(url).text
         assert "only looks" in page.lower()
         assert "Only changes" not in page

@@ -5,7 +5,7 @@ from typing import Any
 from changes.kinds import ITEM_KINDS
 from common.errors import InputError
 from exports.eholdings.forms import add_contents_arguments
-from exports.feeds import streams
+from exports.feeds import restores, streams
 from exports.feeds.forms import ExportChangesForm
 from exports.feeds.writing import formats_for
 from jobs.commands import JobCommand, cleaned
@@ -27,6 +27,8 @@ class Command(JobCommand):
     def submit(self, **options: Any) -> Job:
         form = ExportChangesForm(streams.named(options["name"]), options)
         cleaned(form)
+        if restores.is_ahead(form.stream.pk):
+            self.stderr.write(f"{restores.AHEAD} {restores.WAY_BACK} reset_stream does either.")
         self.in_words = not options["json"]
         return form.start(None, to_folder=True)
 

@@ -1,24 +1,24 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError
-
-from common.errors import InputError
-from exports.feeds import streams
+from common.commands import PlainCommand
+from exports.feeds import restores, streams
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Have a stream send everything again: its items as modified, and its past deletions."
-    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")
-        parser.add_argument("--as-new", action="store_true", help="Send every item as new, and no past deletions.")
+        how = parser.add_mutually_exclusive_group()
+        how.add_argument("--as-new", action="store_true", help="Send every item as new, and no past deletions.")
+        how.add_argument("--carry-on", action="store_true", help="After a restore: it took nothing since the backup.")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        try:
-            stream = streams.named(options["name"])
-        except InputError as error:
-            raise CommandError(error) from error
+        stream = streams.named(options["name"])
+        if options["carry_on"]:
+            restores.carry_on(stream, None)
+            self.stdout.write(f"“{stream}” carries on from where the backup left it.")
+            return
         streams.reset(stream, None, as_new=options["as_new"])
         self.stdout.write(f"The next export of “{stream}” will send everything again.")
