@@ -12,6 +12,7 @@ from types import SimpleNamespace
 
 import boto3
 import paramiko
+from moto.s3.models import s3_backends
 from moto.server import ThreadedMotoServer
 from OpenSSL._util import lib as openssl
 from pyftpdlib.authorizers import DummyAuthorizer
@@ -119,6 +120,7 @@ def s3(bucket):
         yield SimpleNamespace(url=url, client=client)
     finally:
         moto.stop()
+        s3_backends.reset()  # Buckets belong to the process, and would outlive the server.
 
 
 @contextmanager

@@ -200,7 +200,8 @@ def test_a_saved_peek_says_that_it_only_looks(call, package, client_for, staff, 
     assert form.is_valid()
     saved = call("post", "/saved-exports", job=work(form.start(None)).pk, name="Look").json()
 
-    for url in ("/feeds/", f"/feeds/saved/{saved['id']}/"):
-        page = client_for(staff).get(url).text
-        assert "only looks" in page.lower()
-        assert "Only changes" not in page
+    listed = {each.name: each.contents for each in client_for(staff).get("/feeds/").context["consumers"]}
+    assert listed == {"Index": "Only changes: Titles in packages", "Look": "Only looks at the changes for Index"}
+    page = client_for(staff).get(f"/feeds/saved/{saved['id']}/").text
+    assert "only looks" in page
+    assert "Only changes" not in page
