@@ -100,7 +100,7 @@ def change_streams(bench: Bench) -> None:
     bench.report(f"{work}, against a tenth of the items", "Python", size, seconds, baseline=in_a_tenth, time_at_most=2)
     here = f"/feeds/streams/{stream.pk}/"
     pages = {
-        "Streams and saved exports": ["/feeds/streams/", here, "/feeds/saved/", "/api/streams"],
+        "Streams and saved exports": ["/feeds/", here, "/api/streams"],
         "A stream's pending changes, fetched after its page": [f"{here}preview/"],
     }
     report_idle(bench, size, pages)

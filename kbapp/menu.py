@@ -65,7 +65,7 @@ TASKS = [
     Task("Correct", "Batch edit", {"Batch edit": "batch:start", "Saved rules": "batch:saved_rules"}),
     Task("Correct", "Authority control", {"Authority control": "linking:review"}),
     Task("Send out", "Export MARC", {"Export MARC": "marc_exports:start", "Export profiles": "marc_exports:profiles"}),
-    Task("Send out", "Consumers", {"Saved exports": "feeds:saved", "Change streams": "feeds:streams"}),
+    Task("Send out", "Consumers", {"Consumers": "feeds:consumers"}),
     Task(
         "Set up",
         "Administration",

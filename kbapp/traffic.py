@@ -9,8 +9,7 @@ from django.template.defaultfilters import date, pluralize
 from django.urls import reverse
 from django.utils import timezone
 
-from changes.models import Stream
-from exports.feeds import saved
+from exports.feeds import consumers
 from holdings.holdingsiq.models import Connection
 from imports.sources import overview
 from jobs import declarations
@@ -70,12 +69,13 @@ def _syncs() -> Iterator[Line]:
 
 
 def _consumers() -> Iterator[Line]:
-    last_runs = [[job.status for job in each.latest_jobs] for each in saved.saved_exports()]  # type: ignore[attr-defined]
-    if everyone := len(last_runs) + Stream.objects.count():
-        troubled = last_runs.count([Status.FAILED])
-        counts = {"in trouble": troubled, "in order": everyone - troubled}
+    if everyone := consumers.everyone():
+        troubled = sum(bool(each.problem) or each.last_run_failed for each in everyone)
+        counts = {"in trouble": troubled, "in order": len(everyone) - troubled}
         text = ", ".join(f"{count:,} {label}" for label, count in counts.items() if count)
-        yield Line("Consumers", reverse("feeds:saved"), text, troubled)
+        yield Line("Consumers", reverse("feeds:consumers"), text, troubled)
+        if arrived := [each.arrived_at for each in everyone if each.arrived_at]:
+            yield Line("Last delivery", "", _when(max(arrived)))
 
 
 def _when(moment: datetime) -> str:

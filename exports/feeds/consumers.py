@@ -13,7 +13,7 @@ from changes.models import Stream
 from common.errors import InputError
 from exports.feeds import restores, saved
 from exports.feeds.destinations.models import OPEN, Delivery, Destination
-from jobs.models import COMPLETED, Job, JobFile, Schedule
+from jobs.models import COMPLETED, Job, JobFile, Schedule, Status
 
 
 @dataclass
@@ -40,6 +40,10 @@ class Consumer:
             return self.gets() if callable(self.gets) else self.gets
         except InputError as error:
             return str(error)
+
+    @property
+    def last_run_failed(self) -> bool:
+        return any(job.status == Status.FAILED for job in getattr(self.saved_export, "latest_jobs", ()))
 
 
 def everyone() -> list[Consumer]:

@@ -6,7 +6,7 @@ from django.utils import timezone
 from accounts.models import Role
 from changes.delivery import Delivery
 from changes.models import Stream
-from common.text import file_name_part
+from common.text import file_name_words
 from exports.eholdings.jobs import describe_contents
 from exports.feeds import restores
 from exports.feeds.destinations import outbox, packing
@@ -72,7 +72,7 @@ class ExportChanges(JobKind[ChangesParams]):
                 run.progress(0, total, "Writing")
                 moment = timezone.localtime(run.job.started_at)
                 # The job's number keeps one delivery from replacing another in a consumer's folder.
-                stem = f"{moment:%Y_%m_%d_%H_%M_%S}_{file_name_part(stream.name)}_changes_{run.job.pk}"
+                stem = f"{moment:%Y_%m_%d_%H_%M_%S}_{file_name_words(stream.name)}_changes_{run.job.pk}"
                 problems = write_changes(run, stream.items, stem)
             with run.step() as step:
                 if not total:

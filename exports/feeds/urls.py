@@ -5,8 +5,6 @@ from exports.feeds import views
 app_name = "feeds"
 urlpatterns = [
     path("", views.consumer_list, name="consumers"),
-    path("saved/", views.consumer_list, name="saved"),
-    path("streams/", views.consumer_list, name="streams"),
     path("saved/from-job/<int:job_id>/", views.save_job, name="save_job"),
     path("saved/title-changes/", views.schedule_title_changes, name="schedule_title_changes"),
     path("saved/<int:pk>/", views.saved_detail, name="saved_detail"),

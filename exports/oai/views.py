@@ -68,7 +68,7 @@ def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         if feed
         else "A secret address from which a discovery layer or a union catalogue harvests your records.",
         "button": "Save" if feed else "Create feed",
-        "back": feed.get_absolute_url() if feed else reverse("feeds:streams"),
+        "back": feed.get_absolute_url() if feed else reverse("feeds:consumers"),
     }
     return render(request, "oai/form.html", context)
 
@@ -103,4 +103,4 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
     feed = get_object_or_404(Feed, pk=pk)
     feeds.delete(feed, user_of(request))
     messages.success(request, f"Deleted “{feed}”.")
-    return redirect("feeds:streams")
+    return redirect("feeds:consumers")

@@ -58,7 +58,7 @@ def open_export(page, count):
 
 
 def run_saved_export(site):
-    page = site.go("Saved exports")
+    page = site.go("Consumers")
     page.get_by_role("button", name="Run now").click()
     _, data = download(page, page.get_by_role("link", name=re.compile(r"_Weekly_changes_\d+.csv")))
     return [(row[0], row[4], row[5]) for row in table(data)[1:]]

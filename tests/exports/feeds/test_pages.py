@@ -1,5 +1,5 @@
 from changes.models import Stream
-from jobs.models import Schedule
+from jobs.models import JobFile, Schedule
 
 
 def test_a_saved_export_of_changes_delivers_once_until_its_stream_is_reset(export_job, client_for, librarian, work):
@@ -13,6 +13,7 @@ def test_a_saved_export_of_changes_delivers_once_until_its_stream_is_reset(expor
         job = client.post(f"{saved}run/").url
         work()
         assert outcome in client.get(job).text
+    assert JobFile.objects.filter(name__contains="_Weekly-list_changes_").count() == 1
 
     assert "The next export will send everything again." in client.post(f"{stream}reset/", follow=True).text
     assert "2 modified" in client.get(f"{stream}pending/").text
@@ -41,3 +42,13 @@ def test_pausing_and_deleting_a_saved_export(export_job, client_for, librarian):
     assert Schedule.objects.get().next_run_at is None
     client.post(f"{url}delete/")
     assert not Schedule.objects.exists()
+
+
+def test_the_home_page_counts_a_consumer_whose_last_run_failed(export_job, client_for, librarian, staff):
+    client = client_for(librarian)
+    saved = client.post(f"/feeds/saved/from-job/{export_job().pk}/", {"name": "Weekly list"}).url
+    client.post(f"{saved}run/")
+    assert client_for(staff).get("/").context["leaving"].troubles == 0
+
+    Schedule.objects.get().jobs.update(status="failed")
+    assert [line.text for line in client_for(staff).get("/").context["leaving"].lines] == ["1 in trouble"]
