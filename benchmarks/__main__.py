@@ -29,6 +29,7 @@ DEFAULT = """
 """.split()  # noqa: SIM905 (a line for each stage reads better than a line for each name)
 # These run only when they are named.
 LONG = [
+    "growth",
     "edit_all_bibs",
     "linking_full",
     "marc_export_full",

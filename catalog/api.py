@@ -101,6 +101,7 @@ class VersionOut(Schema):
     saved_at: datetime = Field(alias="content.saved_at")
     job_id: int | None = Field(alias="content.job_id")
     action: str
+    is_pruned: bool = Field(alias="content.is_pruned", description="It and the next version then have no `diff`.")
     diff: list[FieldChangeOut]
 
 

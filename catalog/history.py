@@ -16,6 +16,8 @@ from common.errors import InputError
 from common.paging import Page, Total
 from jobs.models import Job
 
+PRUNED = "That version has been pruned, so its content is no longer kept."
+
 
 class Step(NamedTuple):
     """A version, and how it came about."""
@@ -26,12 +28,15 @@ class Step(NamedTuple):
     # None when a person made it, or when the job has been purged.
     job: Job | None
     is_restorable: bool
+    follows_pruned: bool
 
 
 def version_or_404(record: Record, number: int | None) -> Content:
     if number in (None, record.version):
         return record
-    return get_object_or_404(RecordVersion, record_id=record.id, version=number)
+    if (found := get_object_or_404(RecordVersion, record_id=record.id, version=number)).is_pruned:
+        raise InputError(PRUNED)
+    return found
 
 
 def page(record: Record, query: Mapping[str, str], size: int) -> Page[Step]:
@@ -48,9 +53,10 @@ def page(record: Record, query: Mapping[str, str], size: int) -> Page[Step]:
         Step(
             version,
             _action(previous, version),
-            diff_records(previous.parsed(), version.parsed()) if previous else [],
+            _changes(previous, version),
             jobs.get(version.job_id),
             not why_not_restorable(record, version),
+            bool(previous and previous.is_pruned),
         )
         for version, previous in zip_longest(versions[:size], versions[1:])
     ]
@@ -60,6 +66,12 @@ def page(record: Record, query: Mapping[str, str], size: int) -> Page[Step]:
         after=str(newest - size) if newest > size else None,
         counter=lambda: Total(record.version),
     )
+
+
+def _changes(previous: Content | None, version: Content) -> list[FieldChange]:
+    if previous is None or previous.is_pruned or version.is_pruned:
+        return []
+    return diff_records(previous.parsed(), version.parsed())
 
 
 def _action(previous: Content | None, version: Content) -> str:
@@ -73,6 +85,8 @@ def _action(previous: Content | None, version: Content) -> str:
 
 
 def why_not_restorable(record: Record, earlier: Content) -> str:
+    if earlier.is_pruned:
+        return PRUNED
     if earlier.undone:
         return "That version only marks an undone import."
     if bytes(earlier.digest) == bytes(record.digest) and not record.undone:

@@ -41,6 +41,10 @@ class Content(models.Model):
     class Meta:
         abstract = True
 
+    @property
+    def is_pruned(self) -> bool:
+        return not self.marc
+
     def parsed(self) -> MarcRecord:
         return stored.decode(bytes(self.marc))
 
@@ -99,7 +103,7 @@ class Record(Content):
 
 
 class RecordVersion(Content):
-    """A version that a later one has replaced."""
+    """A version that a later one has replaced. Pruning empties its `marc`, and leaves the row."""
 
     pk = models.CompositePrimaryKey("record_id", "version")
     record_id = models.BigIntegerField()

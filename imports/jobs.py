@@ -3,10 +3,11 @@ from contextlib import suppress
 from typing import Any
 
 from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 from django.http import HttpRequest
 from django.urls import reverse
 
-from catalog.edits import corrections, reading
+from catalog.edits import compacting, corrections, reading
 from catalog.edits.editor import Editor
 from catalog.edits.jobs import UndoEdit
 from catalog.edits.kinds import EditingJob
@@ -14,6 +15,7 @@ from catalog.edits.models import LogEntry, Outcome
 from catalog.edits.patterns import FieldPattern
 from catalog.marc import rejects
 from catalog.marc.reading import ENCODINGS, RecordError, parse, unpack
+from catalog.models import Record
 from imports import loading, originals
 from imports.loading import ImportParams, profile_of
 from imports.models import RecordSet
@@ -25,6 +27,8 @@ from jobs.run import Run
 
 # An archive of this size may unpack to ten times as much, which still takes only seconds.
 SMALL_FILE_BYTES = 2**20
+_IS_LOADED = "outcome IN ('created', 'updated', 'unchanged', 'deleted')"
+_LOADED = f"SELECT record_id FROM {compacting.records_met('ARRAY[%s::int8]', _IS_LOADED)} AS entry"
 
 
 @register
@@ -112,11 +116,11 @@ class ImportMarc(EditingJob[ImportParams]):
         context["unreadable"] = rejects.as_text(frame)
         return context
 
-    def record_ids(self, job: Job) -> QuerySet[LogEntry, Any]:
+    def record_ids(self, job: Job) -> QuerySet[Record, Any]:
         """The stored records that the file's records stand for, changed or not."""
-        loaded = (Outcome.CREATED, Outcome.UPDATED, Outcome.UNCHANGED, Outcome.DELETED)
-        entries = LogEntry.objects.filter(job=job, outcome__in=loaded)
-        return (entries.none() if job.params["dry_run"] else entries).values("record_id")
+        if job.params["dry_run"]:
+            return Record.objects.none().values("id")
+        return Record.objects.filter(id__in=RawSQL(_LOADED, [job.pk] * _LOADED.count("%s"))).values("id")
 
 
 @register

@@ -39,6 +39,9 @@ class JobKind(declarations.Declaration, Generic[P]):
     def clean_up(self, job: Job) -> None:
         """Remove working data. Called as the job ends, with its final status, and perhaps more than once."""
 
+    def expire(self, job: Job) -> None:
+        """Drop what is not kept for good, from tables or `job.result`. Called once, when its files would expire."""
+
     def is_large(self, params: P) -> bool:
         """Whether it may take more than a few seconds. Some workers are kept for jobs that don't."""
         return True

@@ -109,6 +109,8 @@ class Job(models.Model):
     started_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
     files_expired_at = models.DateTimeField(null=True)
+    # See `JobKind.expire`.
+    expired_at = models.DateTimeField(null=True)
     # Each person takes a failure off their own home page.
     dismissed_by = models.ManyToManyField(User, related_name="dismissed_failures")
 

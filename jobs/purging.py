@@ -4,11 +4,12 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
+from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from accounts.models import AnsweredRequest
-from jobs import keeping, storage
+from jobs import keeping, kinds, storage
 from jobs.models import UNFINISHED, Job, JobFile, Schedule, Upload
 
 KEEP_IDEMPOTENCY_KEYS_DAYS = 7
@@ -23,6 +24,18 @@ def purge() -> None:
     _expire_job_files(cutoff)
     _expire_uploads(cutoff)
     _remove_strays(now - timedelta(days=1))
+    _expire_jobs(cutoff)
+
+
+def _expire_jobs(cutoff: datetime) -> None:
+    due = Job.objects.filter(ended_at__lt=cutoff, expired_at=None, kind__in=kinds.registry)
+    for job_id in due.order_by("pk").values_list("pk", flat=True):
+        with transaction.atomic():
+            # Unless it has just been resumed, or another scheduler has it.
+            if job := due.select_for_update(skip_locked=True, no_key=True).filter(pk=job_id).first():
+                kinds.of(job).expire(job)
+                job.expired_at = timezone.now()
+                job.save(update_fields=["result", "expired_at"])
 
 
 def _expire_job_files(cutoff: datetime) -> None:

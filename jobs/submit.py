@@ -71,7 +71,7 @@ def run_again(job: Job, user: User | None, *, only_resume: bool = False) -> Job:
 
 
 def can_resume(job: Job) -> bool:
-    return job.is_finished and not job.is_completed and kinds.of(job).can_resume(job)
+    return job.is_finished and not (job.is_completed or job.expired_at) and kinds.of(job).can_resume(job)
 
 
 @transaction.atomic

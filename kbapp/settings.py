@@ -37,6 +37,7 @@ PROJECT_APPS = [
     "catalog.search",
     "catalog.edits",
     "catalog.edits.batch",
+    "catalog.edits.pruning",
     "imports.profiles",
     "imports",
     "catalog.instances",

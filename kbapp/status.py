@@ -5,7 +5,7 @@ from datetime import datetime
 
 from django.conf import settings
 from django.db import Error
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Q
 from django.http import HttpRequest
 from django.template.defaultfilters import filesizeformat, pluralize
 from django.urls import reverse
@@ -16,8 +16,9 @@ from accounts.models import AuditEntry, User
 from accounts.roles import Role, api_requires
 from common import bulk
 from jobs import dispatch, storage
-from jobs.models import JobFile, Part, Upload
+from jobs.models import Part
 from kbapp import mail
+from kbapp.space import Use, in_database, in_files
 
 BACKED_UP = "Made a backup"
 LITTLE_DISK = 1024**3
@@ -38,6 +39,7 @@ class SystemStatus(Schema):
     disk_total: int
     database_size: int
     files_size: int
+    space: list[Use] = Field(description="What takes the database's and the files' space, largest first.")
     files_place: str = Field(description="The folder, or the bucket and this installation's folder in it.")
     postgres_version: str
     last_backup_at: datetime | None
@@ -81,6 +83,7 @@ def overview() -> SystemStatus:
     )
     disk = shutil.disk_usage(settings.SCRATCH_FOLDER)
     backup = AuditEntry.objects.filter(action=BACKED_UP).order_by("pk").last()
+    files = in_files()
     return SystemStatus(
         workers=dispatch.live_workers(),
         redis_is_up=readiness()["queue"],
@@ -88,7 +91,8 @@ def overview() -> SystemStatus:
         disk_free=disk.free,
         disk_total=disk.total,
         database_size=database_size,
-        files_size=sum(model.objects.aggregate(size=Sum("size", default=0))["size"] for model in (JobFile, Upload)),
+        files_size=sum(each.size for each in files),
+        space=sorted([*in_database(database_size), *files], key=lambda each: -each.size),
         files_place=storage.backend().place,
         postgres_version=version,
         last_backup_at=backup.at if backup else None,

@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from catalog.edits.pruning.views import prune
 from jobs import handover
 from kbapp import errors, mail, views
 from kbapp.api import api, folio_api
@@ -15,6 +16,7 @@ urlpatterns = [
     path("health", views.health, name="health"),
     path("ready", views.ready, name="ready"),
     path("status/", views.system_status, name="status"),
+    path("status/prune/", prune, name="prune"),
     path("status/test-mail/", mail.send_test_mail, name="send_test_mail"),
     path("api-docs/", views.api_docs, name="api_docs"),
     path("api/", api.urls),

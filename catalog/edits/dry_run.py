@@ -4,13 +4,10 @@ Its log, and the versions that the log shows, are copied out before the rollback
 """
 
 from collections.abc import Callable
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.db.models import Max
-from django.utils import timezone
 
 from catalog import store
 from catalog.edits import log
@@ -66,11 +63,9 @@ def perform(run: Run[Any], work: Callable[[], None]) -> None:
         step.counts, step.result, step.checkpoint["done"] = would.counts, would.result, True
 
 
-def forget_expired() -> None:
-    """Their logs stay, without the diffs."""
-    expired = Job.objects.filter(ended_at__lt=timezone.now() - timedelta(days=settings.KEEP_FILES_DAYS))
-    dry_runs = expired.filter(write_queue=store.WRITE_QUEUE, params__dry_run=True)
-    DryRunVersion.objects.filter(job_id__in=list(dry_runs.values_list("pk", flat=True))).delete()
+def forget(job: Job) -> None:
+    for model in (LogEntry, DryRunVersion):
+        model.objects.filter(job=job).delete()
 
 
 def _copy_out(query: str, params: dict[str, Any], path: Path) -> None:

@@ -9,6 +9,7 @@ from django.template.defaultfilters import pluralize
 from accounts.models import User
 from accounts.roles import Role
 from catalog import linking
+from catalog.edits import reading
 from catalog.edits.corrections import correct_bibs
 from catalog.edits.editor import Editor
 from catalog.edits.kinds import EditingJob, EditParams, for_real, spared_by
@@ -167,6 +168,7 @@ class UndoEdit(EditingJob[UndoParams]):
         job = Job.objects.get(pk=params["job"])
         if not job.is_finished:
             raise InputError(f"{job} has been resumed. Undo it when it has ended.")
+        _refuse_if_pruned(job)
         with process_pool() as pool:
             undo = Undo(
                 editor, job.pk, editing_kind(job).noun, pool, keep_decisions=params.get("keep_decisions", False)
@@ -195,6 +197,11 @@ def editing_kind(job: Job) -> EditingJob[Any]:
     return kind
 
 
+def _refuse_if_pruned(job: Job) -> None:
+    if pruned_by := reading.kept_of(job).pruned_by:
+        raise InputError(f"{job} was pruned by job {pruned_by}, so it can no longer be undone.")
+
+
 def start_undo(
     job: Job, user: User | None, *, dry_run: bool = False, keep_decisions: bool = False, save_downloads: bool = False
 ) -> Job:
@@ -205,6 +212,7 @@ def start_undo(
         raise InputError(f"{job} was a dry run, so it changed nothing.")
     if not (job.is_finished or job.is_stopping):
         raise InputError(f"{job} is still running. Cancel it, or wait for it to end.")
+    _refuse_if_pruned(job)
     options = {"dry_run": dry_run, "keep_decisions": keep_decisions, "save_downloads": save_downloads}
     return submit(kind.undo_kind, kind.undo_params(job) | options, user)
 

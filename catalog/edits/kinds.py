@@ -13,7 +13,7 @@ from django.urls import reverse
 from accounts import audit
 from accounts.roles import Role
 from catalog import linking, store
-from catalog.edits import corrections, downloads, dry_run, reading
+from catalog.edits import compacting, corrections, downloads, dry_run, reading
 from catalog.edits.editor import Editor
 from catalog.edits.models import Edit, LogEntry, Outcome
 from catalog.edits.one_by_one import Editing, edit_each
@@ -114,8 +114,12 @@ class EditingJob(JobKind[P]):
     def clean_up(self, job: Job) -> None:
         linking.finish(job.pk)
         Edit.objects.filter(job=job).update(stopped=not job.is_completed)
+
+    def expire(self, job: Job) -> None:
         if job.params.get("dry_run"):
-            dry_run.forget_expired()
+            dry_run.forget(job)
+        elif self.nature == Edit.Nature.CHANGE:
+            compacting.compact(job.pk, compacting.EXPIRING)
 
     def can_resume(self, job: Job) -> bool:
         """A stopped job resumes unless it was undone, since starting again would apply its first part twice."""
@@ -151,7 +155,8 @@ class EditingJob(JobKind[P]):
 
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
         context = {**reading.log_page(job, request.GET, self.unlogged_outcomes), "noun": self.noun, "is_edit": True}
-        self.annotate(job, context["rows"])
+        if context["rows"]:
+            self.annotate(job, context["rows"])
         if job.params.get("dry_run"):
             return context | {"real_run": self.real_runs_of(job).filter(kind=self.name, pk__gt=job.pk).first()}
         if self.nature == Edit.Nature.UNDO:
@@ -160,7 +165,7 @@ class EditingJob(JobKind[P]):
         undone_by = Job.objects.filter(pk__in=Edit.objects.filter(job=job).values("undone_by"))
         undos = list(self.undos_of(job) | undone_by)
         return context | {
-            "can_undo": self.can_undo(job),
+            "can_undo": self.can_undo(job) and not context["kept"].pruned_by,
             "cancel_page": not job.question and reverse("edits:cancel", args=[job.pk]),
             "latest_undo": undos[-1] if undos else None,
             "restored": sum(each.counts.get(Outcome.RESTORED, 0) for each in undos),

@@ -1,5 +1,7 @@
 """What the jobs that change records leave behind. For the sake of COPY, no table has a foreign key constraint."""
 
+from typing import Any
+
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
@@ -60,6 +62,8 @@ class Edit(models.Model):
     undoes = models.BigIntegerField(null=True)
     # Set when an undo of this job completes, even one that spared some records.
     undone_by = models.BigIntegerField(null=True)
+    # The job that pruned it. Its log is gone, but for the corrections, and it can no longer be undone.
+    pruned_by = models.BigIntegerField(null=True)
 
     def __str__(self) -> str:
         return f"Edit by job {self.job_id}"
@@ -115,6 +119,29 @@ class LogEntry(OfJob):
     @property
     def stored_id(self) -> int | None:
         return self.record_id if self.record_id and self.record_id > 0 else None
+
+
+class IdRangesField(models.Field[Any, Any]):
+    def db_type(self, connection: object) -> str:
+        return "int8multirange"
+
+
+class CompactEntries(models.Model):
+    """What is left of log entries that differed only in their records. See `catalog.edits.compacting`."""
+
+    # Of the next three, so that jobs which found the same share one row.
+    digest = models.UUIDField(primary_key=True)
+    outcome = models.TextField(choices=Outcome, db_collation="C")
+    # The `old_version` of entries that wrote nothing.
+    found_version = models.IntegerField(null=True)
+    record_ids = IdRangesField()
+    job_ids = ArrayField(models.BigIntegerField())
+
+    class Meta:
+        verbose_name_plural = "compact entries"
+
+    def __str__(self) -> str:
+        return f"Records {self.outcome} by jobs {self.job_ids}"
 
 
 class DryRunVersion(OfJob):

@@ -14,10 +14,11 @@ from common.bulk import fetch
 _LOADED_BY = f"""
     SELECT bib_id, job_id FROM unnest({NUMBERS}) AS bib_id, LATERAL (
         SELECT job_id FROM {VERSIONS} AS written JOIN edits_edit USING (job_id)
-        WHERE record_id = bib_id AND undone_by IS NULL AND EXISTS (
+        WHERE record_id = bib_id AND undone_by IS NULL AND nature = '{Edit.Nature.CHANGE}' AND NOT deleted
+          AND NOT EXISTS (
             SELECT FROM imports_logentry
             WHERE job_id = written.job_id AND record_id = bib_id AND new_version = written.version
-              AND outcome || '' IN ('{Outcome.CREATED}', '{Outcome.UPDATED}')
+              AND outcome || '' = '{Outcome.CORRECTED}'
             OFFSET 0
         )
         ORDER BY version DESC LIMIT 1

@@ -10,7 +10,8 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from catalog.diffs import FieldChange, diff_records
-from catalog.edits.models import LogEntry, Outcome
+from catalog.edits.compacting import EXPIRING
+from catalog.edits.models import Edit, LogEntry, Outcome
 from catalog.marc import stored
 from catalog.marc.record import Record
 from catalog.sql import NUMBERS, numbers
@@ -60,22 +61,57 @@ class Row:
         return None if self.entry.outcome in (Outcome.CORRECTED, Outcome.NOT_CORRECTED) else self.entry.position
 
 
+class Kept(NamedTuple):
+    """How much of a job's log is left."""
+
+    # Why none of it is, if so.
+    why_gone: str = ""
+    pruned_by: int | None = None
+    # The filters whose entries have expired.
+    expired: Collection[str] = ()
+
+
+def kept_of(job: Job) -> Kept:
+    if not job.expired_at:
+        return Kept()
+    if job.params.get("dry_run"):
+        return Kept("This dry run’s log has expired, and only its counts are kept.")
+    edit = Edit.objects.filter(job=job).first()
+    if edit and edit.pruned_by:
+        return Kept("This job’s log has been pruned, and only its counts are kept.", edit.pruned_by)
+    return Kept(expired=(*EXPIRING, "unmatched") if edit and edit.nature == Edit.Nature.CHANGE else ())
+
+
+def _log_of(job: Job) -> QuerySet[LogEntry]:
+    if why_gone := kept_of(job).why_gone:
+        raise InputError(why_gone)
+    return LogEntry.objects.filter(job=job)
+
+
 def entries_of(job: Job, show: str = "") -> QuerySet[LogEntry]:
     if show and show not in FILTERS:
         raise InputError(f"The log can be filtered by one of these: {', '.join(FILTERS)}.")
-    return LogEntry.objects.filter(FILTERS[show].condition if show else Q(), job=job).defer("original")
+    return _log_of(job).filter(FILTERS[show].condition if show else Q()).defer("original")
 
 
 def entry_at(job: Job, position: int) -> LogEntry | None:
     """Queried as an ordered range, which forces the planner to use the primary key."""
     with _planned_by_index():
-        entry = LogEntry.objects.filter(job=job, position__gte=position).order_by("position").first()
+        entry = _log_of(job).filter(position__gte=position).order_by("position").first()
     return entry if entry and entry.position == position else None
 
 
 def count_of(job: Job, show: str = "") -> int:
     counts = job.counts | job.result
     return int(counts.get(show, 0) if show else sum(counts.get(outcome, 0) for outcome in Outcome.values))
+
+
+def _counts_left(job: Job, kept: Kept, unlogged: Collection[str] = ()) -> dict[str, int]:
+    """By filter, with the whole under "", the entries that the log still has."""
+    counts = {name: count_of(job, name) for name in FILTERS if name not in (*unlogged, *kept.expired)}
+    if kept.expired and counts["warned"]:
+        counts["warned"] = entries_of(job, "warned").count()
+    return counts | {"": sum(counts.get(outcome, 0) for outcome in Outcome.values)}
 
 
 def rows_of(job: Job, entries: Sequence[LogEntry], *, with_created: bool = False) -> list[Row]:
@@ -111,18 +147,25 @@ def _dry_run_versions(job: Job, wanted: list[tuple[int, int]]) -> dict[tuple[int
 def page_of(job: Job, show: str, query: Mapping[str, Any], size: int = PAGE_SIZE) -> Page[LogEntry]:
     with _planned_by_index():
         page = paginate(entries_of(job, show), ["position"], query, size)
-    page.counter = lambda: Total(count_of(job, show))
+    page.counter = lambda: Total(_counts_left(job, kept_of(job)).get(show, 0))
     return page
 
 
 def log_page(job: Job, query: Mapping[str, Any], unlogged: Collection[str]) -> dict[str, Any]:
-    show = query.get("show", "")
-    counts = {name: count for name in FILTERS if name not in unlogged and (count := count_of(job, name))}
-    logged = sum(counts.get(outcome, 0) for outcome in Outcome.values)
+    if (kept := kept_of(job)).why_gone:
+        return {"kept": kept, "rows": []}
+    show, counts = query.get("show", ""), _counts_left(job, kept, unlogged)
     page = page_of(job, show, query)
-    page.counter = lambda: Total(counts.get(show, 0) if show else logged)
-    tabs = [(name, FILTERS[name], count) for name, count in counts.items()]
-    return {"page": page, "rows": rows_of(job, page.rows), "show": show, "logged": logged, "tabs": tabs}
+    page.counter = lambda: Total(counts.get(show, 0))
+    return {
+        "kept": kept,
+        "expired": sum(count_of(job, outcome) for outcome in EXPIRING if outcome in kept.expired),
+        "page": page,
+        "rows": rows_of(job, page.rows),
+        "show": show,
+        "logged": counts[""],
+        "tabs": [(name, each, counts[name]) for name, each in FILTERS.items() if counts.get(name)],
+    }
 
 
 @contextmanager

@@ -20,6 +20,7 @@ from .corrections.undoing import Restored as Restored
 from .corrections.undoing import correct_again as correct_again
 from .corrections.undoing import forget_changes as forget_changes
 from .corrections.undoing import jobs_that_changed as jobs_that_changed
+from .links.facts import needing_history as needing_history
 from .links.store_extension import heading_by_heading as heading_by_heading
 from .links.usage import left_for_review as left_for_review
 from .links.wanted import used_by_bibs as used_by_bibs

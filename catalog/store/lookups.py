@@ -106,13 +106,13 @@ class Version(NamedTuple):
 
 
 def versions(wanted: Collection[tuple[int, int]]) -> dict[tuple[int, int], Version]:
-    """Versions by record id and number, whether current or superseded."""
+    """Versions by record id and number, whether current or superseded, but not pruned."""
     rows = fetch(
         f"""
         SELECT wanted.id, wanted.version, found.*, (SELECT record_type FROM catalog_record WHERE id = wanted.id)
         FROM unnest({NUMBERS}, {NUMBERS}) AS wanted (id, version), LATERAL (
             SELECT marc, undone, generated FROM catalog_recordversion
-            WHERE record_id = wanted.id AND version = wanted.version
+            WHERE record_id = wanted.id AND version = wanted.version AND octet_length(marc) > 0
             UNION ALL
             SELECT marc, undone, generated FROM catalog_record
             WHERE id = wanted.id AND version = wanted.version

@@ -10,10 +10,10 @@ RECORDS = """(
            version, marc, digest, deleted, suppressed, undone, generated, job_id
     FROM catalog_record
 )"""
-# Current and superseded.
+# Current and superseded. A pruned one has an empty `marc`.
 VERSIONS = """(
-    SELECT record_id, version, marc, digest, deleted, suppressed, undone, job_id FROM catalog_recordversion
-    UNION ALL SELECT id, version, marc, digest, deleted, suppressed, undone, job_id FROM catalog_record
+    SELECT record_id, version, marc, digest, deleted, suppressed, undone, job_id, saved_at FROM catalog_recordversion
+    UNION ALL SELECT id, version, marc, digest, deleted, suppressed, undone, job_id, saved_at FROM catalog_record
 )"""
 # The 1XX, 4XX and 5XX of live authorities.
 HEADINGS = "(SELECT key, tag, content, vocabulary, doubtful, record_id FROM catalog_heading)"

@@ -92,6 +92,10 @@ class LoadKbart(JobKind[LoadParams]):
         if held:
             raise held
 
+    def expire(self, job: Job) -> None:
+        if not PackageLoad.objects.filter(job_id=job.pk).exists():
+            job.result |= {"first_problems": {}, "first_withdrawn": []}
+
     def summary(self, job: Job) -> dict[str, int]:
         counts = job.result if _has_findings(job) else {}
         return {label.lower(): counts.get(kind, 0) for kind, label in TITLE_OUTCOMES.items()}
@@ -105,7 +109,7 @@ class LoadKbart(JobKind[LoadParams]):
             "package_load": PackageLoad.objects.filter(job_id=job.pk).first(),
             "title_counts": [(kind, label, job.result[kind]) for kind, label in TITLE_OUTCOMES.items()],
             "problem_groups": [
-                (outcome, count, job.result["first_problems"][outcome])
+                (outcome, count, job.result["first_problems"].get(outcome))
                 for outcome in Outcome
                 if (count := job.result["problems"].get(outcome))
             ],

@@ -82,6 +82,10 @@ class LoadLocalData(JobKind[LocalDataParams]):
             )
             step.irreversible = step.checkpoint["loaded"] = True
 
+    def expire(self, job: Job) -> None:
+        if job.params["dry_run"] or not job.result.get("changes"):
+            job.result |= {"first_changes": [], "first_problems": []}
+
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
         return {"encoding_form": EncodingForm(initial=job.params)}
 

@@ -105,7 +105,7 @@ def plain_ones(heads: Collection[lookups.Summary]) -> set[int]:
 
 def _plain_jobs(job_ids: set[int | None]) -> set[int | None]:
     """The imports, among these jobs, that wrote only records from their file and corrected no bibs."""
-    return _imports(job_ids).keys() - history.correcting_jobs(job_ids)
+    return imports_among(job_ids).keys() - history.correcting_jobs(job_ids)
 
 
 def _last_imported(heads: list[lookups.Summary]) -> dict[int, tuple[int, bytes]]:
@@ -116,7 +116,7 @@ def _last_imported(heads: list[lookups.Summary]) -> dict[int, tuple[int, bytes]]
         return found
     histories = lookups.histories(others)
     job_ids = {each.job_id for versions in histories.values() for each in versions}
-    imports, corrections = _imports(job_ids), history.corrections_in(histories)
+    imports, corrections = imports_among(job_ids), history.corrections_in(histories)
     undos = set(Edit.objects.filter(pk__in=job_ids, nature=Edit.Nature.UNDO).values_list("pk", flat=True))
     for record_id, versions in histories.items():
         was_restored = False
@@ -131,7 +131,7 @@ def _last_imported(heads: list[lookups.Summary]) -> dict[int, tuple[int, bytes]]
     return found
 
 
-def _imports(job_ids: set[int | None]) -> dict[int | None, int | None]:
+def imports_among(job_ids: set[int | None]) -> dict[int | None, int | None]:
     """The imports among these jobs, each with its undo."""
     return dict(Edit.objects.filter(pk__in=job_ids, job__kind="import_marc").values_list("pk", "undone_by"))
 

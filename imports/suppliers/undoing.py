@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from catalog.edits.compacting import records_met
 from catalog.edits.log import Entry, Stored
 from catalog.edits.models import Outcome
 from catalog.sql import NUMBERS, numbers
@@ -12,13 +13,15 @@ from imports.suppliers.copies import mark_current
 from imports.suppliers.sizes import changing_supplies
 
 BATCH_SIZE = 4_000
-_HAND_OVER = """
+_LATER_LOADS = """ARRAY(
+    SELECT id FROM jobs_job JOIN edits_edit ON job_id = id
+    WHERE id > %(job)s AND undone_by IS NULL AND kind = 'import_marc'
+      AND exclusive_key = (SELECT exclusive_key FROM jobs_job WHERE id = %(job)s)
+)"""
+_HAND_OVER = f"""
     UPDATE imports_supply AS supply SET job_id = later.job_id FROM (
-        SELECT record_id, min(entry.job_id) AS job_id
-        FROM jobs_job AS job JOIN edits_edit AS edit ON edit.job_id = job.id
-        JOIN imports_logentry AS entry ON entry.job_id = job.id AND outcome = 'unchanged' AND old_version IS NOT NULL
-        WHERE job.id > %(job)s AND undone_by IS NULL AND kind = 'import_marc'
-          AND exclusive_key = (SELECT exclusive_key FROM jobs_job WHERE id = %(job)s)
+        SELECT record_id, min(job_id) AS job_id
+        FROM {records_met(_LATER_LOADS, "outcome = 'unchanged' AND found_version IS NOT NULL")} AS entry
         GROUP BY record_id
     ) AS later
     WHERE supply.job_id = %(job)s AND supply.record_id = later.record_id AND live AND is_current

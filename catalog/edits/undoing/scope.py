@@ -7,9 +7,10 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
-from django.db.models import Exists, Min, OuterRef, Q
+from django.db.models import Min, Q
 
-from catalog.edits.models import Edit, LogEntry, Outcome
+from catalog.edits.compacting import records_met
+from catalog.edits.models import Edit, Outcome
 from catalog.edits.undoing.verdicts import EXISTENCE
 from catalog.store import lookups
 from catalog.store.relations import RECORDS
@@ -17,7 +18,7 @@ from common.bulk import execute, fetch, until_full
 
 BATCH_SIZE = 8_000
 
-_CLAIMS = f"outcome IN ('{Outcome.UNCHANGED}', '{Outcome.SKIPPED}') AND old_version IS NOT NULL"
+_CLAIMS = f"outcome IN ('{Outcome.UNCHANGED}', '{Outcome.SKIPPED}') AND found_version IS NOT NULL"
 # The records that the jobs wrote, and those that an earlier undo spared because this job had confirmed them.
 _RECORDS = f"""
     CREATE TEMPORARY TABLE undo_records AS
@@ -28,17 +29,17 @@ _RECORDS = f"""
         UNION ALL (
             SELECT record_id, false FROM imports_logentry
             WHERE job_id = ANY(%(sparing)s) AND outcome = '{Outcome.SKIPPED}' AND record_type = %(type)s
-            INTERSECT SELECT record_id, false FROM imports_logentry
-            WHERE job_id = %(job)s AND {_CLAIMS} AND cardinality(%(sparing)s::int8[]) > 0
+            INTERSECT SELECT record_id, false FROM {records_met("ARRAY[%(job)s::int8]", _CLAIMS)} AS own
+            WHERE cardinality(%(sparing)s::int8[]) > 0
         )
     ) AS found GROUP BY record_id ORDER BY record_id
 """
 _CLAIMED = f"""
     CREATE TEMPORARY TABLE undo_claims AS
-    SELECT record_id, CASE outcome WHEN '{Outcome.SKIPPED}' THEN {EXISTENCE} ELSE old_version END AS version,
+    SELECT record_id, CASE outcome WHEN '{Outcome.SKIPPED}' THEN {EXISTENCE} ELSE found_version END AS version,
            max(job_id) AS job_id
-    FROM imports_logentry
-    WHERE job_id = ANY(%(claimants)s) AND {_CLAIMS} AND record_id IN (SELECT record_id FROM undo_records)
+    FROM {records_met("%(claimants)s::int8[]", _CLAIMS)} AS claims
+    WHERE record_id IN (SELECT record_id FROM undo_records)
     GROUP BY 1, 2
 """
 _NEXT = f"""
@@ -58,8 +59,9 @@ class Candidate(NamedTuple):
 
 
 def gather(job_id: int, with_jobs: Collection[int], record_type: str) -> None:
-    skipped = LogEntry.objects.filter(job_id=OuterRef("pk"), outcome=Outcome.SKIPPED)
-    sparing = list(Edit.objects.filter(Exists(skipped), nature=Edit.Nature.UNDO).values_list("pk", flat=True))
+    sparing = list(
+        Edit.objects.filter(nature=Edit.Nature.UNDO, job__counts__skipped__gt=0).values_list("pk", flat=True)
+    )
     # Only a job that ran after some undone version was written can have confirmed one.
     undone = Edit.objects.filter(Q(pk=job_id) | Q(undone_by__in=sparing))
     claimants = Edit.objects.filter(nature=Edit.Nature.CHANGE, undone_by=None).exclude(pk=job_id)

@@ -15,6 +15,7 @@ from common.bulk import copy_rows, execute, fetch, using_indexes
 
 NO_HEADING = ("", "")
 _CODED_TAGS = frozenset({"001", "003", "008", "010", "024", "035", "040"})
+_HAD_FORMS = f"old_tag IN ('130', '{JURISDICTION}')"
 _FORM_COLUMNS = {"authority_id": "int8", "change_id": "int8", "key": "text", "tag": "text", "content": "text"}
 
 
@@ -56,12 +57,18 @@ def note_facts(facts: Mapping[int, Facts], known: Collection[int]) -> None:
         copy_rows("linking_form", _FORM_COLUMNS, rows)
 
 
+def needing_history(record_ids: Collection[int]) -> set[int]:
+    """The authorities among them whose earlier versions `_former_forms` reads."""
+    statement = f"SELECT authority_id FROM linking_headingchange WHERE authority_id = ANY({NUMBERS}) AND {_HAD_FORMS}"
+    return {key for (key,) in fetch(statement, [numbers(record_ids)], indexed=True)}
+
+
 def _former_forms(authority_ids: Collection[int]) -> set[tuple[int, int, Field]]:
     """For each change of heading, the forms of the versions that had the old one."""
     statement = f"""
         SELECT authority_id, change.id, old_tag, old_content, marc FROM linking_headingchange AS change,
         LATERAL (SELECT marc FROM {VERSIONS} AS versions WHERE record_id = authority_id OFFSET 0) AS its_versions
-        WHERE authority_id = ANY({NUMBERS}) AND old_tag IN ('130', '{JURISDICTION}')
+        WHERE authority_id = ANY({NUMBERS}) AND {_HAD_FORMS} AND octet_length(marc) > 0
     """
     rows = fetch(statement, [numbers(authority_ids)], indexed=True) if authority_ids else []
     return {

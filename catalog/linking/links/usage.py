@@ -5,9 +5,8 @@ from contextlib import contextmanager
 
 from django.db.models import BigIntegerField, BooleanField, F, Func, QuerySet
 from django.db.models.expressions import RawSQL
-from django.db.models.functions import Coalesce
 
-from catalog.linking.models import USAGE_INDEX, Heading, HeadingChange
+from catalog.linking.models import USAGE_INDEX, Heading
 from catalog.linking.states import LEFT_BEHIND, LINKED_STATES, State
 from catalog.models import Record
 from catalog.sql import NUMBERS, numbers
@@ -24,6 +23,16 @@ IS_SUPERSEDED = f"""
         OR state = {State.SEVERAL}
         AND EXISTS (SELECT FROM linking_headingchange AS c WHERE c.authority_id = anchor_id AND NOT c.undone)
     )
+"""
+# From the job's changes, since the review list grows with the catalogue. An anchor that is not the link has a cue.
+_LEFT_FOR_REVIEW = f"""
+    SELECT count(*)
+    FROM (SELECT DISTINCT authority_id AS cause FROM linking_headingchange WHERE job_id = %(job)s) AS own,
+    LATERAL (
+        SELECT id AS near_id FROM linking_heading WHERE authority_id = cause
+        UNION SELECT heading_id FROM linking_cue WHERE key = '#' || cause
+    ) AS near, LATERAL (SELECT * FROM linking_heading WHERE id = near_id OFFSET 0) AS heading
+    WHERE coalesce(anchor_id, authority_id) = cause AND state <> {State.OUT_OF_DATE} AND {IS_SUPERSEDED}
 """
 COUNT_UP_TO = 1000
 
@@ -127,8 +136,4 @@ def bib_counts(heading_ids: Iterable[int]) -> dict[int, tuple[int, str]]:
 
 def left_for_review(job_id: int) -> int:
     """The number of headings that await a decision because the job changed or deleted their authorities."""
-    changed = HeadingChange.objects.filter(job_id=job_id).values("authority_id")
-    if not changed.exists():
-        return 0
-    superseded = Heading.objects.filter(RawSQL(IS_SUPERSEDED, (), BooleanField())).exclude(state=State.OUT_OF_DATE)
-    return superseded.alias(cause=Coalesce("anchor_id", "authority_id")).filter(cause__in=changed).count()
+    return int(fetch(_LEFT_FOR_REVIEW, {"job": job_id}, indexed=True)[0][0])

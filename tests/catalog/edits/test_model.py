@@ -7,12 +7,14 @@ import pytest
 
 from catalog.edits import log
 from catalog.edits.jobs import start_undo
+from catalog.edits.models import Edit
 from catalog.linking import review
 from catalog.linking.models import Heading
 from catalog.linking.states import State
 from catalog.models import Record
 from imports import batches
 from jobs.submit import cancel, run_again
+from tests.catalog.edits.ageing import let_expire, run_prune
 from tests.catalog.linking.support import authority, bib, standing, to_review
 from tests.catalog.records import lines_of
 from tests.imports.support import submit_import
@@ -95,6 +97,16 @@ class Library:
             self.decision = review.decide(asked | {"authority": None}, self.user).job
             self.jobs.append(self.decision)
 
+    def age(self, pick):
+        """Logs expire, and some of the jobs so far are pruned. Those then stand for good."""
+        for job in [*self.stopped]:
+            pick.choice([self.resume, self.undo])(job)
+        work_off()
+        let_expire()
+        run_prune(days_ago=pick.choice([0, 40, 70]))
+        pruned = set(Edit.objects.exclude(pruned_by=None).values_list("pk", flat=True))
+        self.jobs = [job for job in self.jobs if job.pk not in pruned]
+
     def check(self):
         work_off()
         model = self.model()
@@ -117,11 +129,13 @@ class Library:
             assert to_review() == [("Marshes--History", "type_changed")] * (model[RETYPED] and not self.decision)
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(7))
 def test_the_catalogue_ends_as_the_model_does(librarian, settings, seed):
     settings.IMPORT_PROCESSES = 0
     pick, library = random.Random(seed), Library(librarian)
-    for _ in range(24):
+    for turn in range(24):
+        if seed >= 5 and turn % 6 == 5:
+            library.age(pick)
         chance, file = pick.random(), any_file(pick)
         if chance < 0.12 and len(file) > 1:
             library.load(file, pick.randrange(1, len(file)))
