@@ -49,6 +49,9 @@ class Collection:
     def changes_among(self, ids: range | list[int] | None) -> str:
         return sql.find(self.stream, self._kind, self._filter, ids)
 
+    def compares_at_most(self, items: int) -> bool:
+        return self._last_id <= items or (self._candidates is not None and len(self._candidates) <= items)
+
     def stretches(self, after: int, size: int) -> Iterator[range | list[int]]:
         """The ids to compare in ever longer stretches, so that a page of many changes does not compare them all."""
         ids = range(self._last_id + 1) if self._candidates is None else self._candidates

@@ -15,7 +15,7 @@ from contextlib import suppress
 
 from django.db import Error, transaction
 
-from changes import sql
+from changes import journal, sql
 from changes.collection import MOST_LISTED, Collection, collecting
 from changes.models import Stream
 from changes.types import Change, ChangeType, Collector, StreamConfig
@@ -68,6 +68,11 @@ def page_of_changes(stream_id: int, limit: int, after: int = 0) -> list[Change]:
         else:
             collection.leave_bookmark(len(page), [change.item_id for change in page])
     return page
+
+
+def compares_at_most(stream: int | StreamConfig, items: int) -> bool:
+    """Whether a collection would read no more items than this. It reads none itself."""
+    return Collection(stream, None, sql.next_collection(), journal.change_number()).compares_at_most(items)
 
 
 def count_changes(stream: int | StreamConfig) -> dict[ChangeType, int]:

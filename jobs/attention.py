@@ -26,6 +26,7 @@ def jobs_for(user: User) -> list[Job]:
     answerable = [kind.name for kind in kinds.registry.values() if user.role >= kind.role]
     concerns = Q(by_scheduler=True) | Q(created_by=user) | (Q(created_by=None) if user.is_admin else Q())
     failed = jobs.filter(concerns, status=Status.FAILED, ended_at__gt=timezone.now() - FAILURES_SHOWN_FOR)
+    failed = failed.exclude(kind__in=[kind.name for kind in kinds.registry.values() if kind.has_own_notice])
     dismissed = Exists(user.dismissed_failures.filter(pk=OuterRef("pk")))
     latest: dict[Hashable, Job] = {}
     for job in failed.filter(~_is_mended()).annotate(is_dismissed=dismissed):

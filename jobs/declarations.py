@@ -23,6 +23,8 @@ class Declaration:
     detail_template: ClassVar[str] = ""
     # Otherwise a failed or cancelled job's files are removed, so that nobody takes some of them for all.
     keeps_files_when_stopped: ClassVar[bool] = False
+    # The home page has a notice of its own for as long as the trouble lasts, so it does not list the job.
+    has_own_notice: ClassVar[bool] = False
     # What to do about expired files, where running the job again would not bring them back.
     after_expiry: ClassVar[str] = ""
     # A worker that ends a part goes straight on to the job's next, which saves a new process and database session.

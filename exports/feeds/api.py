@@ -122,6 +122,7 @@ class ConsumerOut(Schema):
     saved_export: int | None
     stream: int | None
     server: int | None
+    oai_feed: int | None
 
     @staticmethod
     def resolve_saved_export(consumer: consumers.Consumer) -> int | None:

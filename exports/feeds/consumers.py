@@ -1,7 +1,7 @@
 """The one list of everyone who gets files or changes: saved exports, streams, and whatever else adds a lister."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -33,6 +33,7 @@ class Consumer:
     saved_export: Schedule | None = None
     stream: int | None = None
     server: int | None = None
+    oai_feed: int | None = None
 
     @property
     def contents(self) -> str:
@@ -47,7 +48,16 @@ class Consumer:
 
 
 def everyone() -> list[Consumer]:
-    return sorted((each for lister in LISTERS for each in lister()), key=lambda each: each.name.casefold())
+    """A stream that a saved export or a feed sends is listed once, as that."""
+    streams = {each.pk: _of_stream(each) for each in Stream.objects.select_related("ahead")}
+    not_downloaded = Job.objects.filter(files__kept_until=JobFile.Until.DOWNLOADED).distinct()
+    for stream_id, count in Counter(each[1] for each in not_downloaded.values_list("pk", "params__stream")).items():
+        if stream_id in streams:
+            streams[stream_id].waiting = count
+    found = [each for lister in LISTERS for each in lister(streams)]
+    sent = {each.stream for each in found}
+    found += [each for pk, each in streams.items() if pk not in sent]
+    return sorted(found, key=lambda each: each.name.casefold())
 
 
 def troubled() -> list[Consumer]:
@@ -67,20 +77,13 @@ def _describe_stream(stream: Stream) -> str:
     return f"Only changes: {'; '.join(filter(None, [stream.kind.label, stream.filter_in_words]))}"
 
 
-def _exports_and_streams() -> Iterator[Consumer]:
-    """A stream that a saved export delivers is listed once, as that export."""
-    streams = {each.pk: _of_stream(each) for each in Stream.objects.select_related("ahead")}
-    not_downloaded = Job.objects.filter(files__kept_until=JobFile.Until.DOWNLOADED).distinct()
-    for stream_id, count in Counter(each[1] for each in not_downloaded.values_list("pk", "params__stream")).items():
-        if stream_id in streams:
-            streams[stream_id].waiting = count
+def _saved_exports(streams: Mapping[int, Consumer]) -> Iterator[Consumer]:
     runs = Job.objects.filter(schedule=OuterRef("pk"), status__in=COMPLETED).order_by("-pk")
     undelivered = Delivery.objects.filter(destination__schedule=OuterRef("pk"), state__in=OPEN).order_by()
     schedules = saved.saved_exports().annotate(
         completed_at=Subquery(runs.values("ended_at")[:1]),
         undelivered=Subquery(undelivered.values("destination").annotate(count=Count("pk")).values("count")),
     )
-    delivered = set()
     for schedule in schedules:
         consumer = Consumer(
             schedule.name,
@@ -92,7 +95,6 @@ def _exports_and_streams() -> Iterator[Consumer]:
             saved_export=schedule,
         )
         if schedule.params.get("peek") is False and (stream := streams.get(schedule.params["stream"])):
-            delivered.add(stream.stream)
             for name in ("stream", "arrived_at", "pending_url", "problem", "waiting"):
                 setattr(consumer, name, getattr(stream, name))
         destination: Destination | None = getattr(schedule, "destination", None)
@@ -101,7 +103,6 @@ def _exports_and_streams() -> Iterator[Consumer]:
             consumer.arrived_at, consumer.waiting = destination.arrived_at, schedule.undelivered or 0
             consumer.problem = consumer.problem or destination.problem
         yield consumer
-    yield from (each for pk, each in streams.items() if pk not in delivered)
 
 
 def _of_stream(stream: Stream) -> Consumer:
@@ -117,5 +118,5 @@ def _of_stream(stream: Stream) -> Consumer:
     )
 
 
-# Other apps add theirs from their apps.py.
-LISTERS: list[Callable[[], Iterable[Consumer]]] = [_exports_and_streams]
+# Each is given the streams by id. Other apps add theirs from their apps.py.
+LISTERS: list[Callable[[Mapping[int, Consumer]], Iterable[Consumer]]] = [_saved_exports]

@@ -4,8 +4,10 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from accounts.models import Role
+from changes import service
 from changes.delivery import Delivery
 from changes.models import Stream
+from common.errors import InputError
 from common.text import file_name_words
 from exports.eholdings.jobs import describe_contents
 from exports.feeds import restores
@@ -17,8 +19,7 @@ from jobs.kinds import JobKind, register
 from jobs.models import Job, JobFile
 from jobs.run import JobError, Postpone, Run
 
-# Finding changes reads every item, so the size of the job is the size of the table.
-SMALL_TABLE_ROWS = 100_000
+SMALL_JOB_ITEMS = 20_000
 
 
 @register
@@ -46,7 +47,10 @@ class ExportChanges(JobKind[ChangesParams]):
         }
 
     def is_large(self, params: ChangesParams) -> bool:
-        return bool(_stream(params).kind.all_items().model.objects.filter(pk__gt=SMALL_TABLE_ROWS).exists())
+        try:
+            return not service.compares_at_most(followed(_stream(params), params), SMALL_JOB_ITEMS)
+        except InputError:
+            return False  # The job fails at once, and says why.
 
     def exclusive_key(self, params: ChangesParams) -> str:
         return f"stream {params['stream']}"

@@ -43,7 +43,7 @@ def saved_detail(request: HttpRequest, pk: int) -> HttpResponse:
         "stream": Stream.objects.select_related("ahead").filter(pk=schedule.params.get("stream")).first(),
         "not_downloaded": "stream" in schedule.params and streams.not_downloaded(schedule.params["stream"]),
         "destination": destination,
-        "address": destination and destination.address and request.build_absolute_uri(destination.address),
+        "address": destination and destination.address(request),
         "page": destination and paginate(destination.deliveries.select_related("export"), ["-number"], request.GET),
         "jobs": listed_jobs().filter(schedule=schedule).order_by("-pk")[:RECENT_JOBS],
     }

@@ -10,6 +10,7 @@ urlpatterns = [
     path("feeds/oai-pmh/new/", views.edit, name="new"),
     path("feeds/oai-pmh/<int:pk>/", views.detail, name="feed"),
     path("feeds/oai-pmh/<int:pk>/counts/", views.counts, name="counts"),
+    path("feeds/oai-pmh/<int:pk>/pending/", views.pending, name="pending"),
     path("feeds/oai-pmh/<int:pk>/edit/", views.edit, name="edit"),
     path("feeds/oai-pmh/<int:pk>/renew/", views.renew, name="renew"),
     path("feeds/oai-pmh/<int:pk>/revoke/", views.revoke, name="revoke"),

@@ -44,14 +44,31 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 def counts(request: HttpRequest, pk: int) -> HttpResponse:
     """The feed's page fetches this after it loads, since the feed catches up first."""
     entries = get_object_or_404(Feed, pk=pk).entries.filter(spec=WHOLE_FEED)
+    if problem := _failure_to_catch_up(pk):
+        return render(request, "oai/counts.html", {"problem": problem})
+    found = entries.aggregate(live=Count("stamp", Q(deleted=False)), gone=Count("stamp", Q(deleted=True)))
+    return render(request, "oai/counts.html", found)
+
+
+@requires(Role.STAFF)
+@require_GET
+def pending(request: HttpRequest, pk: int) -> HttpResponse:
+    """For the list of consumers."""
+    feed = get_object_or_404(Feed, pk=pk)
+    if problem := _failure_to_catch_up(pk):
+        return render(request, "oai/counts.html", {"problem": problem})
+    found = overview.pending(feed)
+    return render(request, "feeds/pending.html", {"counts": found, "total": sum(found.values())})
+
+
+def _failure_to_catch_up(pk: int) -> str:
     try:
         catch_up(pk)
     except BusyError:
-        return render(request, "oai/counts.html", {"problem": "It is still taking in changes."})
+        return "It is still taking in changes."
     except InputError as error:
-        return render(request, "oai/counts.html", {"problem": error})
-    found = entries.aggregate(live=Count("stamp", Q(deleted=False)), gone=Count("stamp", Q(deleted=True)))
-    return render(request, "oai/counts.html", found)
+        return str(error)
+    return ""
 
 
 @requires(Role.ADMIN)

@@ -1,11 +1,15 @@
+import json
 import zipfile
 
 import pytest
 from django.core.files.base import ContentFile
 from django.core.management import CommandError, call_command
 
+from exports.feeds import restores
+from exports.oai import overview
 from jobs import storage, uploads
 from jobs.models import Job
+from tests.exports.oai.support import make_feed
 from tests.kbapp.installation import EXPORT, EXPORTED, TITLES, Installation
 
 
@@ -14,6 +18,8 @@ def backup(kbapp, tmp_path):
     (tmp_path / "titles.txt").write_text(TITLES)
     kbapp("load_kbart", tmp_path / "titles.txt", "--provider", "Press", "--package", "Journals", check=True)
     kbapp(*EXPORT, "--output", tmp_path / "first", check=True)
+    kbapp("create_stream", "Index", "--items", "holdings", check=True)
+    make_feed("Union")
     kbapp("backup", tmp_path / "backup.zip", check=True)
     return tmp_path / "backup.zip"
 
@@ -29,6 +35,9 @@ def test_a_backup_restores_data_files_and_key_into_an_empty_folder_only(backup, 
     assert (restored.home / "files" / file.key).read_bytes() == EXPORTED
     assert (restored.home / "secret.key").read_text() == settings.SECRET_KEY
     assert restored.exported_titles(tmp_path / "again") == [EXPORTED]
+    ahead = [("Index", restores.AHEAD), ("Union", overview.RESTORED)]
+    listed = json.loads(restored.run("list_consumers", "--json").stdout)
+    assert [(each["name"], each["problem"]) for each in listed] == ahead
     assert "already a database here" in restored.run("restore", backup, check=False).stderr
 
     cut = tmp_path / "cut.zip"

@@ -43,7 +43,7 @@ class DestinationOut(Schema):
     server: int | None = Field(alias="server_id")
     pattern: str
     compression: str
-    address: str = Field(description="The secret address, for an admin. It is only a path unless KBAPP_URL is set.")
+    address: str = Field(description="The secret address, for an admin.")
     arrived_at: datetime | None
     waiting: int = Field(description="Deliveries that have not arrived.")
     problem: str
@@ -51,7 +51,7 @@ class DestinationOut(Schema):
 
     @staticmethod
     def resolve_address(destination: Destination, context: dict[str, Any]) -> str:
-        return destination.address if user_of(context["request"]).is_admin else ""
+        return destination.address(context["request"]) if user_of(context["request"]).is_admin else ""
 
     @staticmethod
     def resolve_waiting(destination: Destination) -> int:

@@ -43,6 +43,7 @@ class Deliver(JobKind[DeliverParams]):
     role = Role.LIBRARIAN
     outcomes = ("sent",)
     outcome_labels = {"sent": "Deliveries sent"}
+    has_own_notice = True
     detail_template = "destinations/job.html"
 
     def describe(self, params: DeliverParams) -> str:

@@ -4,11 +4,13 @@ from uuid import uuid4
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from changes.models import Stream
+from common.secret_addresses import absolute
 from jobs.models import Job, Schedule
 from transfers import addresses
 from transfers.servers.models import Server
@@ -83,11 +85,10 @@ class Destination(models.Model):
     def secret(self, scope: object = "") -> str:
         return salted_hmac("destination", f"{self.salt} {scope}", algorithm="sha256").hexdigest()[:40]
 
-    @property
-    def address(self) -> str:
+    def address(self, request: HttpRequest | None = None) -> str:
         if self.kind != self.Kind.ADDRESS:
             return ""
-        return settings.PUBLIC_URL + reverse("destinations:latest", args=[self.pk, self.secret()])
+        return absolute(reverse("destinations:latest", args=[self.pk, self.secret()]), request)
 
 
 class Delivery(models.Model):

@@ -36,7 +36,7 @@ def remove(request: HttpRequest, saved_id: int) -> HttpResponse:
 @require_POST
 def revoke(request: HttpRequest, saved_id: int) -> HttpResponse:
     destination = forms.revoke(get_object_or_404(Destination, schedule=saved_id), user_of(request))
-    messages.success(request, "Give the consumer its new address." if destination.address else "Revoked the links.")
+    messages.success(request, "Give the consumer its new address." if destination.address() else "Revoked the links.")
     return redirect(destination)
 
 

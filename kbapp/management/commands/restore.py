@@ -7,6 +7,7 @@ from django.core.management import BaseCommand, CommandError
 from common import stopping
 from common.errors import InputError
 from exports.feeds import restores
+from exports.oai import catching_up
 from jobs.commands import existing_file
 from kbapp import backup, installation, preflight, schema, services
 
@@ -24,9 +25,9 @@ class Command(BaseCommand):
                 backup.restore(archive, self.stdout.write)
             except (InputError, OSError) as error:
                 raise CommandError(f"The restore stopped, and can be run again: {error}") from error
-            with stopping.put_off():  # The restore cannot be run again, so nothing else would mark the streams.
+            with stopping.put_off():  # The restore cannot be run again, so nothing else would mark the consumers.
                 schema.migrate()
-                streams = restores.mark_every_stream()
+                consumers = restores.mark_every_stream() + catching_up.after_restore()
         self.stdout.write(f"Restored into {installation.place()}.")
-        if streams:
+        if consumers:
             self.stdout.write("Consumers of changes may be ahead of this backup. Open Consumers to bring them in step.")

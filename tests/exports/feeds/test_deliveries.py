@@ -12,7 +12,7 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 
 from accounts.models import User
-from exports.feeds import restores
+from exports.feeds import jobs, restores
 from exports.feeds.destinations import outbox
 from exports.feeds.destinations.models import Destination
 from jobs import lifecycle, runner
@@ -88,7 +88,8 @@ def test_changes_stay_pending_and_kept_until_they_arrive(save, out, work, admin,
     assert [(mail.to, mail.subject) for mail in mailoutbox] == [
         (["owner@example.org"], "A delivery failed: Link resolver")
     ]
-    assert "Delivery 1 has not been sent. There is no folder" in client_for(admin).get("/").text
+    home = client_for(admin).get("/").text
+    assert (home.count("There is no folder"), "Delivery 1 has not" in home, "1 in trouble" in home) == (1, True, True)
 
     out.mkdir()
     outbox.retry_due()
@@ -206,6 +207,16 @@ def test_after_a_restore_nothing_goes_until_someone_chooses(save, out, way, expe
     saved.send(f"streams/{saved.stream}/{way}", "delete")
     saved.run()
     assert (received(out), saved.pending, saved.destination["problem"]) == ([BOTH, expected], 0, "")
+
+
+def test_only_a_run_that_reads_many_items_is_a_large_job(save, monkeypatch):
+    monkeypatch.setattr(jobs, "SMALL_JOB_ITEMS", 1)
+    saved = save(only_changes=True)
+    first, _ = saved.run(), saved.run()
+    make_package("Other", ["Brain"])
+    few = saved.run()
+    saved.send(f"streams/{saved.stream}/reset")
+    assert [job.is_large for job in (first, few, saved.run())] == [True, False, True]
 
 
 def test_refusals_name_the_field(save, out):

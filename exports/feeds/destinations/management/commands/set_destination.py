@@ -46,8 +46,8 @@ class Command(PlainCommand):
         self.stdout.write(f"“{destination}” goes to: {destination.place}. {schedule.when}.")
         if destination.server:
             describe_server(self, destination.server, options)
-        if destination.address:
-            self.stdout.write(destination.address)
+        if address := destination.address():
+            self.stdout.write(address)
 
     def _for_stream(self, options: dict[str, Any]) -> Schedule:
         cleaned(form := ExportChangesForm(streams.named(options["name"]), options))
