@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import tomllib
 from pkgutil import resolve_name
 
 from django.conf import settings
@@ -47,17 +48,23 @@ def test_the_commands_page_and_the_help_have_every_command_with_real_options(kba
 
 
 def test_the_limits_page_gives_the_limits_in_force():
-    rows = re.findall(r"^\| [^|]+ \| ([\d,]+) ?([MG]B)?.*\| `([\w.]+)` \|$", page("limits"), re.MULTILINE)
-    stated = {
-        name: int(number.replace(",", "")) * {"": 1, "MB": 2**20, "GB": 2**30}[unit] for number, unit, name in rows
-    }
+    constants = tomllib.loads((ROOT / "tests/kbapp/limits.toml").read_text())
+    rows = re.findall(r"^\| (?!What \||---)(.+?) \| (.+?) \|", page("limits"), re.MULTILINE)
+
+    def numbers(text):
+        units = {"": 1, "MB": 2**20, "GB": 2**30}
+        return [int(n.replace(",", "")) * units[unit] for n, unit in re.findall(r"(\d[\d,]*) ?([MG]B)?", text)]
 
     def in_force(name):
-        setting = name.removeprefix("KBAPP_").replace("_MB", "_BYTES")
-        return resolve_name(name) if "." in name else getattr(settings, setting)
+        if ".base_fields." in name:
+            form, field = name.split(".base_fields.")
+            return resolve_name(form).base_fields[field].max_length
+        return resolve_name(name) if "." in name else getattr(settings, name)
 
-    assert len(stated) == page("limits").count("` |\n")
-    assert stated == {name: in_force(name) for name in stated}
+    assert sorted(what for what, _ in rows) == sorted(constants)
+    assert {what: numbers(limit)[: len(constants[what])] for what, limit in rows} == {
+        what: [in_force(name) for name in names] for what, names in constants.items()
+    }
 
 
 def test_the_architectures_example_is_all_that_a_job_kind_needs(work, client_for, admin, tmp_path, monkeypatch):
@@ -73,9 +80,23 @@ def test_the_architectures_example_is_all_that_a_job_kind_needs(work, client_for
     assert "Run again" in client_for(admin).get(job.get_absolute_url()).text
 
 
-def test_every_link_in_the_manual_leads_to_a_file():
+def test_every_link_in_the_manual_leads_to_a_file_and_a_heading():
     pages = [ROOT / "README.md", ROOT / "CHANGELOG.md", *(ROOT / "docs").glob("*.md")]
-    links = [(each, link) for each in pages for link in re.findall(r"\]\((?!http)([^)#]+)", each.read_text())]
+    links = [(each, *link) for each in pages for link in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", each.read_text())]
+
+    def anchors(path):
+        headings = re.findall(r"^#+ (.+)", path.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    def is_found(each, file, anchor):
+        target = each.parent / file if file else each
+        return target.exists() and (not anchor or anchor in anchors(target))
 
     assert links
-    assert [(each.name, link) for each, link in links if not (each.parent / link).exists()] == []
+    assert [link for link in links if not is_found(*link)] == []
+
+
+def test_the_manuals_index_has_every_page():
+    listed = set(re.findall(r"\]\(([\w-]+)\.md", page("README")))
+
+    assert listed == {each.stem for each in (ROOT / "docs").glob("*.md")} - {"README"}
