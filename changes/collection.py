@@ -32,7 +32,8 @@ def collecting(source: int | StreamConfig, items: str | None = None) -> Iterator
 
 class Collection:
     def __init__(self, source: int | StreamConfig, items: str | None, number: int, change_number: int) -> None:
-        self.stream = stream = Stream.objects.get(pk=source.stream_id if isinstance(source, StreamConfig) else source)
+        stream_id = source.stream_id if isinstance(source, StreamConfig) else source
+        self.stream = stream = Stream.with_internal.get(pk=stream_id)
         if items not in (None, stream.items, *stream.kind.subtypes):
             raise ValueError(f"A stream of {stream.items} holds no {items}.")
         self.number, self._change_number = number, change_number
@@ -110,7 +111,10 @@ class Collection:
         if not (self._dependencies and self._bookmark):
             return None
         most, markers = max(FEW, self._last_id // COST_OF_A_LOOKUP), journal.markers_topic(self.stream.pk)
-        written = journal.written_since(self._bookmark, [*self._dependencies.topics, markers], most)
+        # Where it lists no items, consuming its changes is what brought the stream into step.
+        consumed = self._bookmark.collection if self._bookmark.item_ids is None else None
+        topics = [*self._dependencies.topics, markers]
+        written = journal.written_since(self._bookmark.change_number, topics, most, consumed)
         if written is None:
             return None
         ids = {*(self._bookmark.item_ids or ()), *written.pop(markers, ())}

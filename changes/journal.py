@@ -62,11 +62,13 @@ def change_number() -> int:
     return int(fetch(_LATEST)[0][0])
 
 
-def written_since(bookmark: Bookmark, topics: Sequence[str], most: int) -> dict[str, list[int]] | None:
+def written_since(
+    number: int, topics: Sequence[str], most: int, but_collection: int | None = None
+) -> dict[str, list[int]] | None:
     """The ids under each topic, or None if they are more than `most` or the journal does not reach back that far."""
-    entries = JournalEntry.objects.filter(number__gt=bookmark.change_number, topic__in=[*topics, PRUNED])
-    if bookmark.item_ids is None:  # Consuming its changes is what brought the stream into step.
-        entries = entries.exclude(collection=bookmark.collection)
+    entries = JournalEntry.objects.filter(number__gt=number, topic__in=[*topics, PRUNED])
+    if but_collection:
+        entries = entries.exclude(collection=but_collection)
     if entries.aggregate(ids=Sum("size", default=0))["ids"] > most:
         return None
     written: dict[str, list[int]] = {}

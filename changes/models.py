@@ -14,6 +14,11 @@ from changes.kinds import ItemKind, item_kind
 UNNUMBERED = 2**63 - 1
 
 
+class PeoplesStreams(models.Manager["Stream"]):
+    def get_queryset(self) -> models.QuerySet["Stream"]:
+        return super().get_queryset().filter(is_internal=False)
+
+
 class Stream(models.Model):
     name = models.CharField(max_length=200)
     items = models.CharField(max_length=50)  # the name of an ItemKind
@@ -24,6 +29,11 @@ class Stream(models.Model):
     reset_collection = models.BigIntegerField(default=0)
     # A change from before this collection can no longer be consumed.
     cleared_collection = models.BigIntegerField(default=0)
+    # Another part of kbapp consumes it, and would miss whatever a person or a script took from it.
+    is_internal = models.BooleanField(db_default=False, default=False)
+
+    objects = PeoplesStreams()
+    with_internal = models.Manager["Stream"]()
 
     class Meta:
         ordering = (Lower("name"),)
@@ -31,6 +41,7 @@ class Stream(models.Model):
             models.UniqueConstraint(
                 Lower("name"),
                 name="stream_name",
+                condition=models.Q(is_internal=False),
                 violation_error_message="There is already a stream with this name.",
             ),
         )

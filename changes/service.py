@@ -110,7 +110,7 @@ def consume_changes(changes: Iterable[Change]) -> None:
 def reset_stream(stream_id: int) -> None:
     """Send everything again: consumed items as MODIFIED, and past deletions as DELETED."""
     with transaction.atomic():
-        stream = Stream.objects.select_for_update().get(pk=stream_id)
+        stream = Stream.with_internal.select_for_update().get(pk=stream_id)
         stream.reset_collection = sql.next_collection()
         stream.save(update_fields=["reset_collection"])
 
@@ -118,7 +118,7 @@ def reset_stream(stream_id: int) -> None:
 def delete_markers(stream_id: int) -> None:
     """Forget every delivery, so that each item is NEW again and past deletions are not sent."""
     with transaction.atomic():
-        stream = Stream.objects.select_for_update().get(pk=stream_id)
+        stream = Stream.with_internal.select_for_update().get(pk=stream_id)
         stream.markers.all().delete()
         stream.cleared_collection, stream.consumed_at = sql.next_collection(), None
         stream.save(update_fields=["cleared_collection", "consumed_at"])

@@ -97,7 +97,7 @@ def mark(stream_id: int, changes: str, params: tuple[Any, ...]) -> None:
     """Consume the rows of a query that gives item_id, collection, version and type, with one row for each item."""
     with transaction.atomic():
         # The lock keeps out other consumers, and a deletion of the stream or its markers.
-        stream = Stream.objects.select_for_update().filter(pk=stream_id).first()
+        stream = Stream.with_internal.select_for_update().filter(pk=stream_id).first()
         if stream is None:
             return
         # A first delivery is the largest, and takes half the time with no conflicts to look for.

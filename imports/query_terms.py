@@ -20,4 +20,5 @@ GROUPINGS["record-set"] = Grouping(
     members=lambda: Supply.objects.filter(record_set__isnull=False, is_current=True, live=True).annotate(
         group=F("record_set")
     ),
+    topic="supplied records",
 )

@@ -11,6 +11,8 @@ class Grouping(NamedTuple):
     names: Callable[[], dict[int, str]]
     # Rows with a `group` and a `record_id`.
     members: Callable[[], QuerySet[Any]]
+    # The journal's topic for the records that join or leave.
+    topic: str
 
 
 GROUPINGS: dict[str, Grouping] = {}

@@ -48,7 +48,7 @@ class Consumer:
 
 
 def everyone() -> list[Consumer]:
-    """A stream that a saved export or a feed sends is listed once, as that."""
+    """A stream that a saved export sends is listed once, as that."""
     streams = {each.pk: _of_stream(each) for each in Stream.objects.select_related("ahead")}
     not_downloaded = Job.objects.filter(files__kept_until=JobFile.Until.DOWNLOADED).distinct()
     for stream_id, count in Counter(each[1] for each in not_downloaded.values_list("pk", "params__stream")).items():

@@ -29,8 +29,8 @@ def follow_rename(sender: type[Tag | AccessStatusType], instance: Tag | AccessSt
         query.setlist(key, names)
         return query.urlencode()
 
-    for stream in Stream.objects.filter(filter__contains=f"{key}="):
-        Stream.objects.filter(pk=stream.pk).update(filter=renamed(stream.filter))
+    for stream in Stream.with_internal.filter(filter__contains=f"{key}="):
+        Stream.with_internal.filter(pk=stream.pk).update(filter=renamed(stream.filter))
     for schedule in saved.saved_exports():
         kind, params = saved.Export.of(schedule)
         if kind == ExportHoldings.name and f"{key}=" in params.get("search", ""):

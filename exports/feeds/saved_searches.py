@@ -16,8 +16,7 @@ from jobs.models import Schedule
 def refuse_while_used(instance: SavedSearch, **_: Any) -> None:
     key = str(instance.pk)
     schedules = Schedule.objects.filter(params__contains={"search": {"saved": key}})
-    streams = [
-        each for each in Stream.objects.filter(filter__contains="saved=") if QueryDict(each.filter).get("saved") == key
-    ]
+    candidates = Stream.with_internal.filter(filter__contains="saved=")
+    streams = [each for each in candidates if QueryDict(each.filter).get("saved") == key]
     if users := [*schedules, *streams]:
         raise InputError(f"“{users[0]}” chooses its records by this search. Delete that first.")

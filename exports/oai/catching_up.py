@@ -8,6 +8,7 @@ such as a transaction that had yet to commit, is later stamped at or after that 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from itertools import chain
 
 import numpy as np
 from django.db import Error, OperationalError, connection, transaction
@@ -17,6 +18,7 @@ from django.http import QueryDict
 from catalog.search.models import SavedSearch
 from catalog.sql import NUMBERS, numbers
 from catalog.store.reading import Ids
+from changes import journal
 from changes.delivery import Delivery
 from changes.types import ChangeType
 from common import lock_timeout
@@ -131,7 +133,9 @@ def _take_changes(feed: Feed, now: datetime) -> None:
             # `from` is inclusive, so a response dated in the stamp's own second would bring these changes twice.
             feed.clock = max(feed.clock, now.replace(microsecond=0) + timedelta(seconds=1))
         feed.choice_basis, feed.contents_basis, feed.problem = choice, contents_basis, ""
-        feed.save(update_fields=["clock", "choice_basis", "contents_basis", "set_bases", "problem"])
+        feed.save(
+            update_fields=["clock", "choice_basis", "contents_basis", "set_bases", "sets_change_number", "problem"]
+        )
 
 
 def _write(feed: Feed, spec: str, rows: str, *params: object) -> None:
@@ -142,27 +146,33 @@ def _write(feed: Feed, spec: str, rows: str, *params: object) -> None:
 
 def _update_sets(feed: Feed, *, has_changes: bool) -> bool:
     """Bring the sets into step with the entries of the whole feed. Returns whether that may have stamped any."""
+    since, feed.sets_change_number = feed.sets_change_number, journal.change_number()
     sets = sets_of(feed)
-    bases = {each.spec: each.basis for each in sets}
-    sets += map(emptied, feed.set_bases.keys() - bases.keys())
+    sets += map(emptied, feed.set_bases.keys() - {each.spec for each in sets})
     if not sets:
         return False
     stamped = feed.entries.filter(spec=WHOLE_FEED, stamp=feed.clock)
     changed = ids_among(stamped if has_changes else stamped.none(), "item_id", None)
-    afresh = [each for each in sets if each.basis != feed.set_bases.get(each.spec) or len(changed) > FEW_CHANGES]
+    topics = sorted({topic for each in sets for topic in each.topics or ()})
+    written = journal.written_since(since, topics, FEW_CHANGES)
+    candidates = np.union1d(changed, np.fromiter(chain(*(written or {}).values()), np.int64))
+    afresh = [
+        each
+        for each in sets
+        if each.basis != feed.set_bases.get(each.spec)
+        or each.topics is None
+        or (each.topics and written is None)
+        or len(changed) > FEW_CHANGES
+    ]
     touched = [changed]
     if afresh:
         touched += _compare(feed, afresh, None)
-    if len(changed) and (others := [each for each in sets if each not in afresh]):
-        touched += _compare(feed, others, changed)
+    if len(candidates) and (others := [each for each in sets if each not in afresh]):
+        touched += _compare(feed, others, candidates)
     items = np.unique(np.concatenate(touched))
     if len(items):
         execute(_STAMP_ITEMS, {"feed": feed.pk, "stamp": feed.clock, "ids": numbers(items.tolist())})
-    if afresh or len(changed):
-        # A set that changed while it was being read is read again, even if that change is undone by then.
-        after = {each.spec: each.basis for each in sets_of(feed)}
-        bases = {spec: basis if after.get(spec) == basis else "unsettled" for spec, basis in bases.items()}
-    feed.set_bases = bases | dict.fromkeys({each.spec for each in sets} - bases.keys(), "")
+    feed.set_bases = {each.spec: each.basis for each in sets}
     return bool(len(items))
 
 

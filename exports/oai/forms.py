@@ -87,6 +87,7 @@ class FeedForm(Editing, StreamForm):
         given = self.cleaned_data
         feed = self.feed or Feed(namespace=_namespace())
         values = {name: given[name] for name in ("name", "profile", "proxied", "record_sets")}
+        values["problem"] = ""  # The next catch-up says so if it is still there.
         values["contact"] = given["contact"] or _default_contact(user, feed)
         for name, value in values.items():
             setattr(feed, name, value)
@@ -94,11 +95,11 @@ class FeedForm(Editing, StreamForm):
         stream = {"name": f"OAI-PMH feed {feed}", "filter": given["filter"]}
         if self.feed:
             # The stream first, in the order in which a catch-up locks their rows.
-            Stream.objects.filter(pk=feed.stream_id).update(**stream)
+            Stream.with_internal.filter(pk=feed.stream_id).update(**stream)
             feed.save(update_fields=values)
             feed.refresh_from_db()
         else:
-            feed.stream = Stream.objects.create(items=given["items"], **stream)
+            feed.stream = Stream.with_internal.create(items=given["items"], is_internal=True, **stream)
             feed.save()
             feeds.set_secret(feed)
         feed.searches.set(given["sets"])

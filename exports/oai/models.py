@@ -36,6 +36,8 @@ class Feed(models.Model):
     choice_basis = models.TextField()
     contents_basis = models.TextField()
     set_bases = models.JSONField(default=dict)
+    # How far into the journal its sets have been brought.
+    sets_change_number = models.BigIntegerField(default=0)
     # Why it could not catch up.
     problem = models.TextField()
 
@@ -85,6 +87,8 @@ class Harvest(models.Model):
     records = models.BigIntegerField(default=0)
     deleted = models.BigIntegerField(default=0)
     is_complete = models.BooleanField(default=False)
+    # The latest stamp that its last response could hold.
+    reached = models.DateTimeField()
     problem = models.TextField()
 
     class Meta:

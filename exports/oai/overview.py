@@ -1,7 +1,6 @@
 """Feeds in the list of consumers."""
 
 from collections.abc import Iterator, Mapping
-from datetime import datetime
 from functools import partial
 
 from django.db.models import OuterRef, QuerySet, Subquery
@@ -23,8 +22,12 @@ def gets(feed: Feed) -> str:
 
 
 def as_consumers(_streams: Mapping[int, Consumer]) -> Iterator[Consumer]:
-    arrived = Subquery(_complete_harvests(OuterRef("pk")).values("answered_at")[:1])
-    for feed in Feed.objects.select_related("stream").annotate(arrived_at=arrived):
+    harvests = _harvests(OuterRef("pk"))
+    feeds = Feed.objects.select_related("stream").annotate(
+        arrived_at=Subquery(harvests.filter(is_complete=True).values("answered_at")[:1]),
+        failure=Subquery(harvests.values("problem")[:1]),
+    )
+    for feed in feeds:
         yield Consumer(
             feed.name,
             feed.get_absolute_url(),
@@ -33,22 +36,20 @@ def as_consumers(_streams: Mapping[int, Consumer]) -> Iterator[Consumer]:
             "" if feed.secret_digest else "Its address is revoked",
             feed.arrived_at,
             pending_url=reverse("oai:pending", args=[feed.pk]),
-            problem=feed.problem or (RESTORED if feed.restored_at else ""),
-            stream=feed.stream_id,
+            problem=feed.problem or feed.failure or (RESTORED if feed.restored_at else ""),
             oai_feed=feed.pk,
         )
 
 
 def pending(feed: Feed) -> dict[str, int]:
     """What a harvester that went on from the last complete harvest would get."""
-    entries = feed.entries.filter(spec=WHOLE_FEED)
-    since: datetime | None = _complete_harvests(feed.pk).values_list("started_at", flat=True).first()
-    if not since:
-        return {ChangeType.NEW: entries.filter(deleted=False).count()}
-    entries = entries.filter(stamp__gte=since)
+    last = _harvests(feed.pk).filter(is_complete=True).first()
+    if not last:
+        return {ChangeType.NEW: feed.entries.filter(spec=WHOLE_FEED, deleted=False).count()}
+    entries = feed.entries.filter(spec=last.arguments.get("set", WHOLE_FEED), stamp__gt=last.reached)
     return {"changed": entries.filter(deleted=False).count(), ChangeType.DELETED: entries.filter(deleted=True).count()}
 
 
-def _complete_harvests(feed: int | OuterRef) -> QuerySet[Harvest]:
-    """The latest first."""
-    return Harvest.objects.filter(feed=feed, is_complete=True, arguments__verb="ListRecords")
+def _harvests(feed: int | OuterRef) -> QuerySet[Harvest]:
+    """Those that asked for records, the latest first."""
+    return Harvest.objects.filter(feed=feed, arguments__verb="ListRecords")

@@ -3,32 +3,32 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 import numpy as np
-from django.db.models import BigIntegerField, Count, Func, QuerySet, Sum
+from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 
 from catalog.models import Record
 from catalog.search.engine import listed
 from catalog.search.groups import GROUPINGS
-from catalog.search.keywords import SCOPES, Search
+from catalog.search.keywords import Search
 from catalog.search.models import SavedSearch
-from catalog.search.query import CatalogueTerm, parse
 from catalog.search.results import Results
-from catalog.search.terms import records_of
+from catalog.store import moments
 from catalog.store.reading import Ids, ids_of
+from changes.kinds import ItemKind
 from common.errors import InputError
 from exports.oai.models import Feed
-
-# Terms whose answer for a record changes only when the record does.
-_OWN_TERMS = {"status", "heading_type", "source_file"}.union(*SCOPES.values())
 
 
 class Set(NamedTuple):
     spec: str
     name: str
-    # While this stays the same, only a record that has changed can join or leave.
+    # While this stays the same, a record joins or leaves only by changing, or by a write under one of these topics.
     basis: str
+    # None if the journal cannot tell.
+    topics: tuple[str, ...] | None
     # Its records among these, or among all.
     members: Callable[[Ids | None], Ids]
     # Whether an admin named it.
@@ -36,10 +36,7 @@ class Set(NamedTuple):
 
 
 def sets_of(feed: Feed) -> list[Set]:
-    searches = [
-        Set(spec_of(each), each.name, _search_basis(each), partial(_found, each), is_chosen=True)
-        for each in feed.searches.all()
-    ]
+    searches = [_of_search(each, feed.stream.kind) for each in feed.searches.all()]
     return [*searches, *(_groups() if feed.record_sets else ())]
 
 
@@ -54,22 +51,15 @@ def ids_among(rows: QuerySet[Any], column: str, among: Ids | None) -> Ids:
     return ids_of(rows, column)
 
 
-def _fingerprint(column: str) -> dict[str, Any]:
-    """Aggregates that differ for any two lists of ids."""
-    hashed = Func(column, 0, function="hashint8extended", output_field=BigIntegerField())
-    return {"count": Count("*"), "hash": Sum(hashed)}
-
-
-def _search_basis(search: SavedSearch) -> str:
+def _of_search(search: SavedSearch, kind: ItemKind) -> Set:
     try:
-        answers = [
-            records_of(term, search.record_type).aggregate(**_fingerprint("id"))
-            for term in parse(search.query).terms()
-            if isinstance(term, CatalogueTerm) and term.name not in _OWN_TERMS
-        ]
+        # By its text, since it may be edited between here and `_found`.
+        needs = kind.dependencies(urlencode({"query": search.query}))
     except InputError as error:
         raise InputError(f"The saved search “{search}” no longer works. {error}") from None
-    return f"{search.query} {answers}"
+    topics = tuple(each for each in needs.topics if each != moments.TOPIC) if needs else None
+    basis = needs.meaning if needs else search.query
+    return Set(spec_of(search), search.name, basis, topics, partial(_found, search), is_chosen=True)
 
 
 def _found(search: SavedSearch, among: Ids | None) -> Ids:
@@ -79,13 +69,11 @@ def _found(search: SavedSearch, among: Ids | None) -> Ids:
 
 def _groups() -> Iterator[Set]:
     for prefix, grouping in GROUPINGS.items():
-        names, members = grouping.names(), grouping.members()
-        for each in members.values("group").annotate(**_fingerprint("record_id")).order_by("group"):
-            if (pk := each["group"]) in names:
-                of_group = partial(ids_among, members.filter(group=pk), "record_id")
-                yield Set(f"{prefix}-{pk}", names[pk], f"{each['count']} {each['hash']}", of_group)
+        for pk, name in sorted(grouping.names().items()):
+            members = partial(ids_among, grouping.members().filter(group=pk), "record_id")
+            yield Set(f"{prefix}-{pk}", name, prefix, (grouping.topic,), members)
 
 
 def emptied(spec: str) -> Set:
     """One that is no longer offered. Its harvesters are told that its records are deleted."""
-    return Set(spec, "", "", lambda _: np.zeros(0, np.int64))
+    return Set(spec, "", "", (), lambda _: np.zeros(0, np.int64))

@@ -23,6 +23,7 @@ from holdings.models import Holding, Package, Tag
 from holdings.versions import change_package, touch_holdings
 from tests.catalog.records import bib, create, update
 from tests.changes.support import by_comparing_all, collect, committed_late, deliver, pending
+from tests.exports.oai.support import make_feed
 from tests.holdings.factories import make_package
 from tests.imports.support import run_import, run_undo
 from tests.kbapp.installation import Installation
@@ -251,21 +252,24 @@ def test_a_restored_backup_goes_on_from_where_it_was(kbapp, tmp_path):
     touch_holdings([listed])
     pending(stream)
     touch_holdings([unseen])
+    make_feed()
     with committed_late(lambda: touch_holdings([in_flight])):
         assert kbapp("backup", tmp_path / "backup.zip").returncode == 0
 
     (restored := Installation(tmp_path / "restored")).run("restore", tmp_path / "backup.zip")
     script = f"""
 from changes.models import Bookmark
+from exports.oai.models import Feed
 from holdings.versions import touch_holdings
 from tests.changes.support import deliver, pending
-print(Bookmark.objects.exists(), *dict(pending({stream})))
+print(Bookmark.objects.exists(), bool(Feed.objects.get().restored_at), *dict(pending({stream})))
 deliver({stream})
 pending({stream})
 touch_holdings([{afterwards}])
 print(*dict(pending({stream})))
 """
-    assert restored.run("shell", "--no-imports", "-c", script).stdout == f"True {listed} {unseen}\n{afterwards}\n"
+    printed = restored.run("shell", "--no-imports", "-c", script).stdout
+    assert printed == f"True True {listed} {unseen}\n{afterwards}\n"
 
 
 def test_the_api_checks_single_items(api_for, librarian):

@@ -33,6 +33,7 @@ class Migration(migrations.Migration):
                 ("choice_basis", models.TextField()),
                 ("contents_basis", models.TextField()),
                 ("set_bases", models.JSONField(default=dict)),
+                ("sets_change_number", models.BigIntegerField(default=0)),
                 ("problem", models.TextField()),
                 (
                     "profile",
@@ -95,6 +96,7 @@ class Migration(migrations.Migration):
                 ("records", models.BigIntegerField(default=0)),
                 ("deleted", models.BigIntegerField(default=0)),
                 ("is_complete", models.BooleanField(default=False)),
+                ("reached", models.DateTimeField()),
                 ("problem", models.TextField()),
                 (
                     "feed",

@@ -9,17 +9,21 @@ import pytest
 from django.db import connection, transaction
 from django.db.models import F
 from django.test import Client
+from django.utils import timezone
 
 from catalog.marc.suppression import with_suppression
 from catalog.models import Record
 from catalog.search.models import SavedSearch
+from changes.journal import KEPT_FOR, tidy_the_journal
+from changes.models import JournalEntry
+from common.bulk import execute
 from exports.marc.models import ExportProfile
 from exports.oai import catching_up
 from exports.oai.models import Feed
 from holdings.annotating import customise
 from holdings.models import ProxyPattern
 from holdings.versions import change_package
-from imports.models import RecordSet
+from imports.models import RecordSet, Supply
 from tests.catalog import records
 from tests.exports.marc.support import bib
 from tests.exports.oai.support import OAI, Harvester, ask, edit_feed, error_of, make_feed, path_of, texts, title_of
@@ -156,6 +160,47 @@ def test_record_sets_are_sets_that_a_record_can_join_and_leave_without_changing(
     edit_feed(feed, record_sets=False)
     assert [each.titles() for each in harvesters] == [[], []]
     assert Harvester(feed).titles() == ["A", "B", "C", "Hidden"]
+
+
+@pytest.mark.parametrize("way", ["by the journal", "too many for it", "after it was pruned"])
+def test_sets_read_only_the_records_that_the_journal_names(way, monkeypatch):
+    books = [bib(name, name, f"035   $a(X){name}") for name in "ABC"]
+    run_import(books)
+    run_import(books[:1], record_set="E-books")
+    search = SavedSearch.objects.create(name="By query", query='record_set = "E-books"')
+    feed = make_feed(sets=["By query"])
+    specs = [f"search-{search.pk}", f"record-set-{RecordSet.objects.get(name='E-books').pk}"]
+    harvesters = [Harvester(feed, set=spec) for spec in specs]
+    assert [each.titles() for each in harvesters] == [["A"], ["A"]]
+
+    run_import(books[1:2], record_set="E-books")
+    with transaction.atomic():  # Behind the journal's back, so it shows only if the whole set is read.
+        execute("SET LOCAL session_replication_role = replica")
+        Supply.objects.filter(record_id=Record.objects.get(label="A").pk).update(live=False)
+    if way == "too many for it":
+        monkeypatch.setattr(catching_up, "FEW_CHANGES", 0)
+    elif way == "after it was pruned":
+        JournalEntry.objects.update(noted_at=F("noted_at") - KEPT_FOR)
+        tidy_the_journal()
+
+    assert [each.titles() for each in harvesters] == [["A", "B"] if way == "by the journal" else ["B"]] * 2
+
+
+def test_a_set_follows_the_days_a_jobs_log_and_a_late_commit(monkeypatch):
+    job = run_import([bib("A", "A")], record_set="E-books")
+    queries = {"Recent": 'changed >= "1 day ago"', "Loaded": f"job = {job.pk}"}
+    specs = [f"search-{SavedSearch.objects.create(name=name, query=query).pk}" for name, query in queries.items()]
+    specs.append(f"record-set-{RecordSet.objects.get().pk}")
+    feed = make_feed(sets=[*queries])
+    harvesters = [Harvester(feed, set=spec) for spec in specs]
+    with elsewhere(transaction.atomic(), lambda: Supply.objects.update(live=False)):
+        assert [each.titles() for each in harvesters] == [["A"]] * 3
+
+    later = timezone.now() + timedelta(days=3)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    execute("DELETE FROM imports_logentry")
+
+    assert [each.titles() for each in harvesters] == [[]] * 3
 
 
 @pytest.mark.parametrize(("seed", "few"), [(1, 5000), (2, 2)])

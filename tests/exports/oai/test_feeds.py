@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from django.test import Client
+from django.urls import reverse
 from lxml import html
 
 from accounts.models import AnsweredRequest, AuditEntry
@@ -14,12 +15,19 @@ from catalog.marc.reading import frames, parse
 from catalog.models import Record
 from catalog.search.models import SavedSearch
 from changes.models import Marker, Stream
+from common.errors import InputError
+from exports.feeds import consumers
 from exports.marc.models import ExportProfile
-from exports.oai import harvests, verbs
+from exports.oai import catching_up, harvests, overview, verbs
 from exports.oai.models import Entry, Feed
+from holdings import annotating
+from holdings.models import Tag
+from imports.models import RecordSet
 from tests.catalog import records
 from tests.exports.marc.support import bib
-from tests.exports.oai.support import Harvester, ask, make_feed, path_of
+from tests.exports.oai.support import Harvester, ask, edit_feed, make_feed, path_of, title_of
+from tests.holdings.factories import holding, make_package
+from tests.imports.support import run_import
 from tests.kbapp.library import Script
 
 
@@ -48,7 +56,12 @@ def test_a_feeds_life_through_the_api(admin, api_for):
     script.send(f"{path}/address", "delete")
     assert (status_at(renewed), script.get(path)["address"]) == (404, None)
     script.send(path, "delete")
-    assert [model.objects.count() for model in (Feed, Entry, Stream, Marker)] == [0, 0, 0, 0]
+    assert [rows.count() for rows in (Feed.objects, Entry.objects, Stream.with_internal, Marker.objects)] == [
+        0,
+        0,
+        0,
+        0,
+    ]
     assert AuditEntry.objects.filter(action__contains="OAI-PMH").count() == 5
 
 
@@ -70,7 +83,39 @@ def test_a_wrong_feed_is_refused(admin, api_for, given, message):
 
     response = api_for(admin).post("/api/oai-feeds", {"name": "New", **given}, content_type="application/json")
 
-    assert (message in response.text, Feed.objects.count(), Stream.objects.count()) == (True, 1, 1), response.text
+    assert (message in response.text, Feed.objects.count(), Stream.with_internal.count()) == (True, 1, 1)
+
+
+def test_nobody_can_take_a_feeds_changes_through_its_stream(admin, api_for, client_for):
+    records.create(bib(1, "Emma"))
+    feed, api, browser = make_feed(), api_for(admin), client_for(admin)
+    path = f"streams/{feed.stream_id}"
+
+    refused = [api.get(f"/api/{path}/changes"), api.delete(f"/api/{path}/markers"), api.delete(f"/api/{path}")]
+    refused += [browser.get(f"/feeds/{path}/"), browser.post(f"/feeds/{path}/export/")]
+    namesake = api.post("/api/streams", {"name": feed.stream.name, "items": "bibs"}, "application/json").json()
+    changes = api.get(f"/api/streams/{namesake['id']}/changes").json()["items"]
+    for change in changes:
+        change["stream_id"] = feed.stream_id
+    api.post(f"/api/streams/{namesake['id']}/consume", {"items": changes}, "application/json")
+
+    assert [each.status_code for each in refused] == [404] * 5
+    assert [each["id"] for each in api.get("/api/streams").json()["items"]] == [namesake["id"]]
+    assert (len(changes), Harvester(feed).titles()) == (1, ["Emma"])
+
+
+def test_a_feed_follows_a_renamed_tag_and_keeps_its_saved_search(db):
+    package = make_package("Journals", ["Cell", "Gut"])
+    annotating.tag_holdings([holding(package, "Cell").pk], add=["Core"])
+    search = SavedSearch.objects.create(name="Titled", query="245 exists")
+    make_feed("Bibs", saved="Titled")
+    harvester = Harvester(make_feed(items="holdings", filter="tag=Core"))
+
+    annotating.rename_tag(Tag.objects.get(), "Anchor")
+
+    assert harvester.titles() == ["Cell."]
+    with pytest.raises(InputError, match="OAI-PMH feed Bibs"):
+        search.delete()
 
 
 def test_the_page_shows_the_last_harvests_and_only_to_admins_the_address(
@@ -99,6 +144,58 @@ def test_the_page_shows_the_last_harvests_and_only_to_admins_the_address(
         False,
         True,
     )
+
+
+def in_the_list(client):
+    """The one consumer, and what the list then fetches as its pending changes."""
+    [consumer] = consumers.everyone()
+    [url] = html.fromstring(client.get(reverse("feeds:consumers")).text).xpath("//td//@hx-get")
+    return consumer, " ".join(html.fromstring(client.get(url).text).text_content().split())
+
+
+def test_the_list_of_consumers_says_when_a_feed_was_harvested_and_what_is_pending(staff, client_for, settings):
+    settings.OAI_PAGE_SIZE = 2
+    ids = records.create(*(bib(number, "Title") for number in range(3)))
+    harvester, client = Harvester(feed := make_feed(query="245 exists")), client_for(staff)
+    harvester.page()
+    ask(feed, "ListIdentifiers", metadataPrefix="marc21", until="2020-01-01")
+    consumer, pending = in_the_list(client)
+    assert (consumer.contents, consumer.arrived_at, pending) == ("Bibs; Query: 245 exists", None, "3 new")
+
+    harvester.harvest()
+    consumer, pending = in_the_list(client)
+    assert (consumer.arrived_at, pending) == (feed.harvests.last().answered_at, "Up to date")
+    records.update(ids[0], bib(0, "Changed"))
+    records.update(ids[1], bib(1, "Deleted", status="d"))
+    assert in_the_list(client)[1] == "1 changed 1 deleted"
+
+
+def test_a_feed_whose_query_breaks_refuses_its_harvesters_and_loses_nothing(staff, client_for):
+    run_import([bib(1, "Emma")], record_set="E-books")
+    harvester = Harvester(feed := make_feed(query='record_set = "E-books"'))
+    harvester.harvest()
+    run_import([bib(2, "Ulysses")], record_set="E-books")
+
+    RecordSet.objects.update(name="Books")
+
+    assert status_at(path_of(feed)) == 500
+    assert "E-books" in in_the_list(client_for(staff))[0].problem
+    edit_feed(feed, query='record_set = "Books"')
+    assert (consumers.troubled(), harvester.titles()) == ([], ["Emma", "Ulysses"])
+
+
+def test_after_a_restore_a_feed_sends_everything_again_and_says_so_until_a_full_harvest(db):
+    records.create(bib(1, "Emma"))
+    harvester = Harvester(feed := make_feed())
+    harvester.harvest()
+
+    assert catching_up.after_restore() == 1
+
+    assert [title_of(record) for _, record in harvester.harvest()] == ["Emma"]
+    ask(feed, "ListRecords", metadataPrefix="marc21", until="2020-01-01")
+    assert [each.problem for each in consumers.troubled()] == [overview.RESTORED]
+    Harvester(feed, until=harvester.since["from"]).harvest()
+    assert consumers.troubled() == []
 
 
 def test_the_secret_is_in_no_log_and_no_table(admin, api_for, monkeypatch, capsys):
