@@ -71,9 +71,10 @@ class ExportChanges(JobKind[ChangesParams]):
                 return
         run.progress(stage="Finding the changes")
         with Delivery(followed(stream, run.params)) as delivery:
-            problems = 0
+            problems = repeated = 0
             if total := sum(delivery.counts.values()):
-                run.progress(0, total, "Writing")
+                repeated = outbox.repeat_doubtful(destination, delivery) if destination else 0
+                run.progress(0, total + repeated, "Writing")
                 moment = timezone.localtime(run.job.started_at)
                 # The job's number keeps one delivery from replacing another in a consumer's folder.
                 stem = f"{moment:%Y_%m_%d_%H_%M_%S}_{file_name_words(stream.name)}_changes_{run.job.pk}"
@@ -90,6 +91,7 @@ class ExportChanges(JobKind[ChangesParams]):
                     packing.data_files(run.job).update(kept_until=JobFile.Until.DOWNLOADED)
                 step.count(**{change_type.lower(): count for change_type, count in delivery.counts.items()})
                 step.result.update({"problems": problems} if problems else {})
+                step.result.update({"repeated": repeated} if repeated else {})
                 step.irreversible = step.checkpoint["delivered"] = True
 
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:

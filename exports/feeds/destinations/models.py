@@ -144,7 +144,10 @@ OPEN = (State.WAITING, State.OFFERED)
 
 
 class UnsentChanges(models.Model):
-    """The changes in a delivery's files, to be consumed when it arrives. Parallel arrays, which only SQL reads."""
+    """The changes in a delivery's files, to be consumed when it arrives. Parallel arrays, which only SQL reads.
+
+    They outlast an arrival that is in doubt, so that the next file can repeat them.
+    """
 
     delivery = models.OneToOneField(Delivery, models.CASCADE, primary_key=True, related_name="unsent")
     collection = models.BigIntegerField()

@@ -18,7 +18,7 @@ from accounts.models import User
 from changes import delivery as collecting
 from changes import sql
 from changes.models import Stream
-from common.bulk import execute
+from common.bulk import execute, fetch
 from common.errors import InputError
 from exports.feeds.destinations import packing
 from exports.feeds.destinations.models import OPEN, Delivery, Destination, State, UnsentChanges
@@ -90,6 +90,30 @@ def add_completed(job: Job, **_: Any) -> None:
         add(found, job, job.params["stream"] if job.params.get("peek") is False else None)
 
 
+def repeat_doubtful(destination: Destination, changes: collecting.Delivery) -> int:
+    """Add the changes of a file that may have been lost on its way. Having no version, they are not consumed twice."""
+    doubtful = destination.deliveries.filter(state=State.ARRIVED, stream=changes.stream_id, unsent__isnull=False).last()
+    if not doubtful:
+        return 0
+    counts = fetch(
+        f"""WITH added AS (
+                INSERT INTO {changes.table} (item_id, type)
+                SELECT change.* FROM {UnsentChanges._meta.db_table}, unnest(item_ids, types) AS change
+                WHERE delivery_id = %s ON CONFLICT DO NOTHING RETURNING type
+            ) SELECT type, count(*) FROM added GROUP BY 1""",
+        [doubtful.pk],
+    )
+    execute(f"ANALYZE {changes.table}")
+    for change_type, count in counts:
+        changes.counts[change_type] += count
+    return sum(count for _, count in counts)
+
+
+def end_doubt(destination: Destination, up_to: int) -> None:
+    arrived = destination.deliveries.filter(number__lte=up_to).exclude(arrived_at=None)
+    UnsentChanges.objects.filter(delivery__in=arrived).delete()
+
+
 def add_changes(destination: Destination, job: Job, changes: collecting.Delivery) -> None:
     """In place of `changes.consume()`."""
     _replace(_replaceable(destination))
@@ -98,7 +122,8 @@ def add_changes(destination: Destination, job: Job, changes: collecting.Delivery
         return
     execute(
         f"""INSERT INTO {UnsentChanges._meta.db_table} (delivery_id, collection, item_ids, versions, types)
-            SELECT %s, %s, array_agg(item_id), array_agg(version), array_agg(type) FROM {changes.table}""",
+            SELECT %s, %s, array_agg(item_id), array_agg(version), array_agg(type) FROM {changes.table}
+            WHERE version IS NOT NULL""",
         [add(destination, job, job.params["stream"]).pk, changes.collection],
     )
 
@@ -150,18 +175,17 @@ def latest(destination: Destination) -> Delivery | None:
     return destination.deliveries.exclude(state=State.REPLACED).select_related("export").last()
 
 
-def arrive(destination: Destination, delivery: Delivery, names: list[str]) -> None:
+def arrive(destination: Destination, delivery: Delivery, names: list[str], *, in_doubt: bool = False) -> None:
     delivery.refresh_from_db()
     if delivery.is_void:
         return
-    unsent = UnsentChanges.objects.filter(pk=delivery.pk)
-    if delivery.stream_id and unsent.exists():
+    if delivery.stream_id and not delivery.arrived_at and UnsentChanges.objects.filter(pk=delivery.pk).exists():
         changes = f"""SELECT collection, change.* FROM {UnsentChanges._meta.db_table},
             unnest(item_ids, versions, types) AS change (item_id, version, type) WHERE delivery_id = %s"""
         sql.mark(delivery.stream_id, changes, (delivery.pk,))
-    unsent.delete()
     delivery.state, delivery.names, delivery.arrived_at = State.ARRIVED, names, timezone.now()
     delivery.save(update_fields=["state", "names", "arrived_at"])
+    end_doubt(destination, delivery.number - 1 if in_doubt else delivery.number)
     destination.arrived_at, destination.waiting_since = delivery.arrived_at, None
     if destination.owes_a_run and not blocking(destination):
         schedule, destination.owes_a_run = destination.schedule, False

@@ -1,4 +1,8 @@
-"""The secret address and the mailed links, which need no sign-in. A file arrives when its last byte has been sent."""
+"""The secret address and the mailed links, which need no sign-in. A file arrives when its last byte has been sent.
+
+That byte may get no further than a socket's or a proxy's buffer. A person sees a failed download and uses the link
+again, but a service may not. So its arrival is in doubt, unless the service says which file it has.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +10,7 @@ from contextlib import suppress
 from mimetypes import guess_type
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls.converters import UUIDConverter
@@ -36,24 +41,34 @@ def latest(request: HttpRequest, pk: int, secret: str) -> HttpResponseBase:
         raise Http404
     destination = outbox.lock(pk)
     held = [tag.removeprefix("W/").strip('"') for tag in parse_etags(request.headers.get("If-None-Match", ""))]
-    delivery = _following(destination, held) or outbox.open_deliveries(destination).first()
+    applied = _last_applied(destination, held)
+    # A librarian who tries the address must not take the consumer's changes.
+    counts = request.method == "GET" and not request.user.is_authenticated
+    if applied and counts:
+        outbox.end_doubt(destination, applied)
+    delivery = (_following(destination, applied) if applied else None) or outbox.open_deliveries(destination).first()
     delivery = delivery or outbox.latest(destination)
     if not delivery or delivery.is_void:
         return refusal(request, "There is no file here yet.", 404)
     if delivery.state == State.ARRIVED and str(delivery.export.uuid) in held:
         return HttpResponse(status=304, headers={"ETag": _etag(delivery)})
-    # A librarian who tries the address must not take the consumer's changes.
-    return _serve(request, delivery, counts=request.method == "GET" and not request.user.is_authenticated)
+    return _serve(request, delivery, counts=counts, in_doubt=not applied)
 
 
-def _following(destination: Destination, held: list[str]) -> Delivery | None:
-    """For a consumer that says which file of changes it has: the next, even if kbapp took that for received."""
-    of_changes = destination.deliveries.filter(stream__isnull=False).exclude(state=State.REPLACED)
+def _of_changes(destination: Destination) -> QuerySet[Delivery]:
+    return destination.deliveries.filter(stream__isnull=False).exclude(state=State.REPLACED)
+
+
+def _last_applied(destination: Destination, held: list[str]) -> int | None:
+    """The number of the file of changes that the consumer says it has."""
     uuids = [tag for tag in held if _UUID.fullmatch(tag)]
-    if not (last := of_changes.filter(export__uuid__in=uuids).values_list("number", flat=True).last()):
-        return None
-    again = of_changes.filter(state=State.OFFERED, number__lte=last)
-    return (again | of_changes.filter(number__gt=last)).select_related("export").first()
+    return _of_changes(destination).filter(export__uuid__in=uuids).values_list("number", flat=True).last()
+
+
+def _following(destination: Destination, applied: int) -> Delivery | None:
+    """The next file, even if kbapp took it for received, unless an earlier one is being sent again."""
+    wanted = Q(state=State.OFFERED) | Q(number__gt=applied)
+    return _of_changes(destination).filter(wanted).select_related("export").first()
 
 
 @public
@@ -85,7 +100,7 @@ def _etag(delivery: Delivery) -> str:
     return f'"{delivery.export.uuid}"'
 
 
-def _serve(request: HttpRequest, delivery: Delivery, *, counts: bool) -> HttpResponseBase:
+def _serve(request: HttpRequest, delivery: Delivery, *, counts: bool, in_doubt: bool = False) -> HttpResponseBase:
     """Always whole and through kbapp, since a range or a redirect to a bucket would not tell that it arrived."""
     if restores.is_ahead(delivery.stream_id):
         return refusal(request, "These files are held back until the library has checked them.", 503)
@@ -95,7 +110,7 @@ def _serve(request: HttpRequest, delivery: Delivery, *, counts: bool) -> HttpRes
         return refusal(request, f"{error} Ask the library to send everything again.", 410)
     if counts:
         Delivery.objects.filter(pk=delivery.pk, begun_at=None).update(begun_at=timezone.now())
-    chunks = _to_arrival(delivery, file) if counts else file.chunks()
+    chunks = _to_arrival(delivery, file, in_doubt=in_doubt) if counts else file.chunks()
     kind = f"application/{file.compression}" if file.compression else guess_type(file.name)[0]
     response = StreamingHttpResponse(() if request.method == "HEAD" else chunks, kind or "application/octet-stream")
     response["Content-Disposition"] = content_disposition_header(True, file.name) or ""
@@ -105,9 +120,9 @@ def _serve(request: HttpRequest, delivery: Delivery, *, counts: bool) -> HttpRes
     return response
 
 
-def _to_arrival(delivery: Delivery, file: packing.Packed) -> Iterator[bytes]:
+def _to_arrival(delivery: Delivery, file: packing.Packed, *, in_doubt: bool) -> Iterator[bytes]:
     yield from file.chunks()
     # The server asks for more only if it could send all of that.
     with suppress(InputError), transaction.atomic():  # The destination may have been removed meanwhile.
         destination = outbox.lock(delivery.destination_id)
-        outbox.arrive(destination, delivery, [file.name])
+        outbox.arrive(destination, delivery, [file.name], in_doubt=in_doubt)

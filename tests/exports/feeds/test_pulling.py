@@ -55,7 +55,23 @@ def test_a_consumer_that_fetches_seldom_or_badly_misses_no_change(save, work, cl
     saved.run()
     assert changes(fetch(address)) == [("NEW", "Nature"), ("NEW", "Brain")]
     work()
-    assert (changes(fetch(address)), saved.pending) == ([("DELETED", "Brain")], 0)
+    assert (changes(fetch(address)), saved.pending) == ([("NEW", "Nature"), ("DELETED", "Brain")], 0)
+
+
+def test_the_next_file_makes_up_for_one_that_was_lost_after_it_left(save):
+    def next_file(*titles):
+        make_package("Journals", titles)
+        job = saved.run()
+        return sorted(changes(fetch(address))), job.total, job.result.get("repeated")
+
+    saved = save(only_changes=True)
+    address = saved.to(kind="address")["address"]
+    assert next_file("Cell", "Nature") == (BOTH, 2, None)
+    assert next_file("Cell", "Nature") == (BOTH, 0, None)
+    assert next_file("Nature") == ([("DELETED", "Cell"), ("NEW", "Nature")], 2, 1)
+    assert next_file("Nature", "Brain") == ([("DELETED", "Cell"), ("NEW", "Brain")], 2, 1)
+    assert next_file("Nature", "Brain", "Gut") == ([("NEW", "Brain"), ("NEW", "Gut")], 2, 1)
+    assert saved.pending == 0
 
 
 def test_a_fetch_during_a_run_makes_it_start_from_that_file(save, monkeypatch):
@@ -71,7 +87,7 @@ def test_a_fetch_during_a_run_makes_it_start_from_that_file(save, monkeypatch):
 
     monkeypatch.setattr(jobs, "write_changes", write_while_fetched)
     saved.run()
-    assert (fetched, changes(fetch(address))) == (BOTH, [("DELETED", "Cell")])
+    assert (fetched, changes(fetch(address))) == (BOTH, [("DELETED", "Cell"), ("NEW", "Nature")])
 
 
 def test_a_consumer_that_names_its_last_file_gets_one_that_it_lost(save):
@@ -80,8 +96,10 @@ def test_a_consumer_that_names_its_last_file_gets_one_that_it_lost(save):
     for titles in (["Cell"], ["Cell", "Nature"], ["Nature"]):
         make_package("Journals", titles)
         saved.run()
+        held = tags[-1] if tags else '""'
         tags.append(Client().head(address)["ETag"])
-        fetch(address)
+        fetch(address, If_None_Match=held)
+        assert Client().get(address, headers={"If-None-Match": tags[0]}).status_code == (200 if tags[1:] else 304)
     assert changes(fetch(address, If_None_Match=tags[0])) == [("NEW", "Nature")]
     assert changes(fetch(address, If_None_Match=tags[1])) == [("DELETED", "Cell")]
     assert Client().get(address, headers={"If-None-Match": tags[2]}).status_code == 304
