@@ -2,19 +2,18 @@
 
 import argparse
 import gc
-import os
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from importlib import import_module
 from pathlib import Path
 
-import django
 import psutil
 
+from benchmarks import installation
 from benchmarks.table import HEADER
+from benchmarks.year import command as year
 
 # In this order each finds the data that it needs already there.
 DEFAULT = """
@@ -40,6 +39,8 @@ LONG = [
 
 
 def main() -> int:
+    if sys.argv[1:2] == ["year"]:  # It tests results and not speed, in an installation of its own.
+        return year.main(sys.argv[2:])
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     parser.add_argument("names", nargs="*", help="Benchmarks to run, in order (default: all but the largest).")
     parser.add_argument("--size", type=int, default=1_000_000, help="Rows of each kind. 20000 makes a quick run.")
@@ -50,11 +51,7 @@ def main() -> int:
 
 
 def run(names: list[str], size: int, folder: Path) -> int:
-    for name in [name for name in os.environ if name.startswith(("KBAPP_", "DATABASE_URL", "REDIS_URL"))]:
-        del os.environ[name]
-    os.environ.update(KBAPP_HOME=str(folder / "home"), DJANGO_SETTINGS_MODULE="kbapp.settings")
-    import_module("kbapp.home").create()
-    django.setup()
+    installation.set_up_django(folder / "home", {})
     from benchmarks import harness
 
     benchmarks = harness.discover()

@@ -45,11 +45,11 @@ def restart_postgres(ground: Ground) -> None:
     services.ensure_started()
 
 
-def break_storage(ground: Ground) -> None:
+def break_storage(ground: Ground, seconds: float = OUTAGE_SECONDS) -> None:
     """A plain file where the folder should be stops root too, which permissions would not."""
     aside = home.FILES.rename(HOME / "files-aside")
     home.FILES.symlink_to(os.devnull)
-    time.sleep(OUTAGE_SECONDS)
+    time.sleep(seconds)
     home.FILES.unlink()
     aside.rename(home.FILES)
 

@@ -28,6 +28,8 @@ class Failure(Exception):
 
 
 class Ground:
+    poll_seconds = 0.01
+
     def __init__(self, log: Path) -> None:
         self.log = log
         self.supervisor: subprocess.Popen[bytes] | None = None
@@ -89,7 +91,7 @@ class Ground:
                 connection.close()
                 with suppress(CommandError):
                     services.ensure_started()
-            time.sleep(0.01)
+            time.sleep(self.poll_seconds)
         raise Failure("The job is stuck.")
 
     def save_database(self) -> None:
