@@ -125,11 +125,18 @@ def change_streams_marc(bench: Bench) -> None:
     stream.delete()
 
 
+def _switch_triggers(way: str) -> None:
+    """Those that write to the journal."""
+    triggers = "SELECT tgrelid::regclass::text, tgname::text FROM pg_trigger WHERE tgfoid = 'changes_note'::regproc"
+    for table, name in bulk.fetch(triggers):
+        bulk.execute(f"ALTER TABLE {table} {way} TRIGGER {name}")
+
+
 @benchmark
 def writing_beside_streams(bench: Bench) -> None:
     """An import and a sync that change every item, without streams and then with ten that have consumed them.
 
-    The first sync is also without the journal's triggers. The store's one statement for each batch cannot be left out.
+    The first two are also without the journal's triggers. The store's one statement for each batch cannot be left out.
     """
     size, start = bench.part(50), unseen()
     with Simulator(size) as simulator:
@@ -147,11 +154,12 @@ def writing_beside_streams(bench: Bench) -> None:
             }
 
         write(0)
-        bulk.execute("ALTER TABLE holdings_holding DISABLE TRIGGER USER")
+        _switch_triggers("DISABLE")
         try:
             alone = write(1)
         finally:
-            bulk.execute("ALTER TABLE holdings_holding ENABLE TRIGGER USER; DELETE FROM changes_bookmark")
+            _switch_triggers("ENABLE")
+            bulk.execute("DELETE FROM changes_bookmark")
         synced = "&".join(f"package={package.pk}" for package in connection.packages)
         streams = [_stream(*each) for each in [("holdings", synced), ("authorities", "")] * (STREAMS // 2)]
         for stream in streams:

@@ -72,7 +72,8 @@ class StreamForm(forms.Form):
             if isinstance(kind, items.CatalogueItems) and search_for(kind.record_types[0], query).status != LIVE:
                 raise InputError(ONLY_LIVE)
         except InputError as error:
-            self.add_error(next(iter(added), "filter"), str(error))
+            field = next(iter(added), "filter")
+            self.add_error(field, str(error).removeprefix(f"{field}: "))
 
     def save(self, user: User | None) -> Stream:
         stream = Stream.objects.create(**self.cleaned_data)

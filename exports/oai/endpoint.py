@@ -3,6 +3,8 @@
 import gzip
 import re
 
+from csp.constants import NONE, UNSAFE_INLINE
+from csp.decorators import csp_replace
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
@@ -20,6 +22,7 @@ _TAKES_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))", re.IGNORECASE
 
 
 @public
+@csp_replace({"default-src": [NONE], "style-src": [UNSAFE_INLINE]})  # Browsers show XML with inline styles.
 @csrf_exempt
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])

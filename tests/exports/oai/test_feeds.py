@@ -8,10 +8,12 @@ import pytest
 from django.test import Client
 from django.urls import reverse
 from lxml import html
+from playwright.sync_api import expect
 
 from accounts.models import AnsweredRequest, AuditEntry
 from catalog.marc import stored
 from catalog.marc.reading import frames, parse
+from catalog.marc.suppression import with_suppression
 from catalog.models import Record
 from catalog.search.models import SavedSearch
 from changes.models import Marker, Stream
@@ -27,7 +29,7 @@ from tests.catalog import records
 from tests.exports.marc.support import bib
 from tests.exports.oai.support import Harvester, ask, edit_feed, make_feed, path_of, title_of
 from tests.holdings.factories import holding, make_package
-from tests.imports.support import run_import
+from tests.imports.support import run_import, run_undo
 from tests.kbapp.library import Script
 
 
@@ -69,7 +71,7 @@ def test_a_feeds_life_through_the_api(admin, api_for):
     ("given", "message"),
     [
         ({"name": "discovery"}, "already a feed with this name"),
-        ({"query": "245 $"}, '"field": "query"'),
+        ({"query": "245 $"}, '"field": "query", "message": "At character 6'),
         ({"query": "status = any"}, "live records"),
         ({"profile": "None such"}, "no export profile named"),
         ({"sets": ["Names"]}, "is a search of authorities"),
@@ -198,6 +200,23 @@ def test_after_a_restore_a_feed_sends_everything_again_and_says_so_until_a_full_
     assert consumers.troubled() == []
 
 
+def test_an_admin_makes_a_feed_of_titles_and_tries_it(site, admin):
+    site.sign_in(admin)
+    page = site.go("Consumers")
+    page.get_by_role("link", name="New OAI-PMH feed").click()
+    page.get_by_label("Name").fill("Journals")
+    page.get_by_label("Query").fill("245 exists")
+    page.get_by_label("Offers").select_option("holdings")
+    expect(page.get_by_label("Query")).to_be_hidden()
+    page.get_by_role("button", name="Create feed").click()
+    page.get_by_label("Query").clear()
+    page.get_by_role("button", name="Create feed").click()
+
+    page.get_by_role("link", name="Identify").click()
+
+    expect(page.locator(".pretty-print")).to_contain_text("<repositoryName>Journals")
+
+
 def test_the_secret_is_in_no_log_and_no_table(admin, api_for, monkeypatch, capsys):
     response = api_for(admin).post(
         "/api/oai-feeds", {"name": "A"}, "application/json", headers={"Idempotency-Key": "k"}
@@ -231,7 +250,13 @@ def test_one_kbapp_harvests_another_and_ends_with_the_same_records(kbapp, web_se
     records.update(ids[0], bib(0, "Changed"))
     records.update(ids[1], bib(1, "Deleted", status="d"))
     records.update(ids[2], bib(2, "Private"))
+    records.update(ids[3], with_suppression(bib(3, "Œuvre <3>"), True))
     records.create(bib(6, "New"))
+    job = run_import([bib(7, "Undone")])
+    other("fetch_source", "Partner")
+
+    records.update(ids[3], bib(3, "Œuvre <3>"))
+    run_undo(job)
     other("fetch_source", "Partner")
 
     [exported] = other("export_marc", "--all", "--output", tmp_path, "--json").json["files"][:1]
