@@ -131,6 +131,11 @@ class EditingJob(JobKind[P]):
         undo = self.undos_of(job).last()
         if undo and not undo.is_completed and self._undo_has_begun(job):
             return f"The undo of this {self.noun} is unfinished. Running it again starts from the beginning."
+        if job.expired_at and not job.is_completed and self.can_resume(job):
+            return (
+                f"This {self.noun} stopped part-way, too long ago to be resumed. "
+                "Running it again starts from the beginning, and so applies its first part a second time."
+            )
         return ""
 
     def _undo_has_begun(self, job: Job) -> bool:

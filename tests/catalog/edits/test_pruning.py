@@ -18,6 +18,7 @@ from changes import journal
 from common.bulk import fetch
 from common.errors import InputError
 from imports.models import Supply
+from jobs import kinds
 from jobs.models import Job
 from jobs.purging import purge
 from jobs.submit import can_resume, cancel, run_again
@@ -82,10 +83,12 @@ def test_an_expired_log_keeps_what_changed_and_what_failed():
     run_import(books(count=2))
     job = run_import([*books(), b"00030nam a2200000   4500broken\x1d"])
     Job.objects.filter(pk=job.pk).update(status="failed")
-    assert can_resume(Job.objects.get(pk=job.pk))
+    job.refresh_from_db()
+    assert (can_resume(job), kinds.of(job).caution_before_again(job)) == (True, "")
     let_expire()
     job.refresh_from_db()
     assert (outcomes(job), can_resume(job)) == (["created", "failed"], False)
+    assert "a second time" in kinds.of(job).caution_before_again(job)
 
 
 @pytest.mark.parametrize("again", ["", profile(on_match="skip")], ids=["unchanged", "skipped"])
