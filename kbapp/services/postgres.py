@@ -96,7 +96,8 @@ def _options() -> dict[str, str]:
         "effective_cache_size": f"{megabytes // 2}MB",
         "work_mem": f"{min(max(megabytes // 128, 4), 128)}MB",
         "maintenance_work_mem": f"{min(megabytes // 32, 512)}MB",
-        "max_wal_size": f"{max(min(free_disk // 8, 8192), 128)}MB",
+        # After a checkpoint each page is logged whole, once. Ten million records' index pages would fill 8 GB again.
+        "max_wal_size": f"{max(min(free_disk // 5, 16384), 128)}MB",
         "wal_writer_delay": "20ms",  # So that a large batch is mostly on disk before its commit waits for it.
         "wal_level": "minimal",  # Nothing replicates it, and this way old log files do not crowd the system's cache.
         "max_wal_senders": "0",
