@@ -2,17 +2,16 @@
 
 import random
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
 from django.template.defaultfilters import filesizeformat
 
 from benchmarks.harness import COMMAND, Bench, Measured, MeasuredJob, Skip, benchmark
-from benchmarks.marc_data import file_of, records, write
+from benchmarks.marc_data import copies, file_of, records, write
 from catalog.keys import AUTHORITY, BIB
-from catalog.linking.links.facts import authority_facts
-from catalog.marc.record import Record
+from catalog.marc import stored
+from catalog.marc.record import Field, Record
 from catalog.models import Record as Stored
 from catalog.store.preparation import as_deleted
 from common import bulk
@@ -64,7 +63,7 @@ class _Library:
             self.authorities += size
             _say(f"{self.authorities:,} authorities: the last {size:,} took {loaded.seconds:.1f} s.")
         count = self.authorities // AUTHORITIES_A_BIB - self.bibs
-        self.loads[BIB].append(loaded := self._import(write(bench, "citing", self._citing(count)), created=count))
+        self.loads[BIB].append(loaded := self._import(self._citing(count), created=count))
         self.bibs += count
         _say(f"{self.bibs:,} bibs: the last {count:,} took {loaded.seconds:.1f} s.")
 
@@ -95,11 +94,16 @@ class _Library:
     def _authority(self, number: int, revision: int = 0) -> Record:
         return next(records(self.bench.shared_data, AUTHORITY, 1, start=number, revision=revision))
 
-    def _citing(self, count: int) -> Iterator[Record]:
-        bibs = records(self.bench.shared_data, BIB, count, start=self.bibs)
-        for number, bib in enumerate(bibs, self.bibs):
-            tag, cited = authority_facts(self._authority(number * AUTHORITIES_A_BIB)).heading
-            yield Record(bib.leader, [*bib.fields, (f"6{tag[1:]}", f"{cited[0]}0{cited[2:]}.")] if tag else bib.fields)
+    def _citing(self, count: int) -> Path:
+        """A file of the next bibs."""
+        first, end, step = self.bibs, self.bibs + count, AUTHORITIES_A_BIB
+        bibs = copies(self.bench.shared_data, BIB, range(first, end))
+        cited = copies(self.bench.shared_data, AUTHORITY, range(first * step, end * step, step))
+        with (path := self.bench.folder / "citing.mrc").open("wb") as out:
+            for bib, authority in zip(bibs, cited, strict=True):
+                tag, heading = _heading(stored.decode(authority))
+                out.write(_with_field(bib, f"6{tag[1:]}", f"{heading[0]}0{heading[2:]}."))
+        return path
 
     def _week(self) -> list[Record]:
         """Its records are from all over the catalogue, in no order. A third of its changes of heading are in use."""
@@ -121,9 +125,21 @@ class _Library:
         return week
 
 
+def _with_field(data: bytes, tag: str, content: str) -> bytes:
+    """Spliced in, since decoding and encoding a million bibs would add most of a minute."""
+    base, field = int(data[12:17]), content.encode() + stored.FIELD_END
+    entry = f"{tag}{len(field):04}{len(data) - base - 1:05}".encode()
+    leader = stored.standard_leader(stored.leader_of(data), len(data) + len(entry) + len(field), base + len(entry))
+    return leader.encode() + data[len(leader) : base - 1] + entry + data[base - 1 : -1] + field + stored.RECORD_END
+
+
+def _heading(authority: Record) -> Field:
+    return next(field for field in authority.fields if field[0][0] == "1")
+
+
 def _renamed(authority: Record) -> Record:
     """The old heading becomes a reference, as at LC."""
-    tag, old = heading = next(field for field in authority.fields if field[0][0] == "1")
+    tag, old = heading = _heading(authority)
     fields = [(tag, old.replace("\x1fa", "\x1faNew ", 1)) if each == heading else each for each in authority.fields]
     return Record(authority.leader, [*fields, (f"4{tag[1:]}", old)])
 

@@ -81,9 +81,10 @@ def _templates(shared_data: Path, record_type: str, revision: int) -> list[tuple
     return templates
 
 
-def _copies(shared_data: Path, record_type: str, count: int, start: int, revision: int) -> Iterator[bytes]:
+def copies(shared_data: Path, record_type: str, numbers: range, revision: int = 0) -> Iterator[bytes]:
+    """`records` in their stored form, which is far quicker to make."""
     templates = _templates(shared_data, record_type, revision)
-    for number in range(start, start + count):
+    for number in numbers:
         copy, place = divmod(number, len(templates))
         data, choices = templates[place]
         # Scattered, since real files are not in the order of their numbers.
@@ -97,7 +98,7 @@ def _copies(shared_data: Path, record_type: str, count: int, start: int, revisio
 
 def records(shared_data: Path, record_type: str, count: int, *, start: int = 0, revision: int = 0) -> Iterator[Record]:
     """Record `n` is the same in every call. A later revision has a new 005, a new note and a new access point."""
-    return map(stored.decode, _copies(shared_data, record_type, count, start, revision))
+    return map(stored.decode, copies(shared_data, record_type, range(start, start + count), revision))
 
 
 def _derived(source: Record, record_type: str, extra: str) -> Record:
@@ -135,7 +136,7 @@ def file_of(bench: Bench, record_type: str, count: int, *, start: int = 0, revis
     if not path.exists():
         draft = path.with_suffix(".part")
         with draft.open("wb") as out:
-            out.writelines(_copies(bench.shared_data, record_type, count, start, revision))
+            out.writelines(copies(bench.shared_data, record_type, range(start, start + count), revision))
         draft.replace(path)
     return path
 
