@@ -18,7 +18,7 @@ USES = {
     "Suppliers’ copies": ("imports_supply",),
     "Titles and packages": ("holdings_", "holdingsiq_"),
     "History of titles": ("holdings_holdingchange", "holdings_packageload"),
-    "Change streams": ("changes_", "feeds_"),
+    "Change streams and OAI-PMH feeds": ("changes_", "feeds_", "oai_"),
     "Jobs and the audit trail": ("jobs_", "accounts_auditentry"),
 }
 _TABLES = """

@@ -7,7 +7,7 @@ from catalog.sql import NUMBERS, numbers
 from common.bulk import execute, fetch, using_indexes
 from imports.suppliers.copies import imports_among
 
-# A row is never current again once no undo can remove some later one.
+# A row is never current again once no undo can remove some later one. No set's size counts such a row.
 _DROP_SUPERSEDED = f"""
     DELETE FROM imports_supply WHERE id = ANY(ARRAY(
         SELECT earlier.id FROM unnest({NUMBERS}, {NUMBERS}) AS past (record, floor), LATERAL (
