@@ -3,6 +3,7 @@ from typing import Any, TypedDict
 
 from django.db import transaction
 from django.db.models import Max, Min, QuerySet
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from accounts import audit
@@ -49,10 +50,12 @@ def consequences(day: date) -> list[str]:
     """What an admin is told first."""
     count = losing_undo(day).count()
     return [
-        f"{count:,} {'job' if count == 1 else 'jobs'} that ended before {day} can then no longer be undone or resumed.",
+        f"{count:,} job{pluralize(count)} that ended before {day} can then no longer be undone or resumed."
+        if count
+        else "Every job that can be undone now still can.",
         f"Imports, edits, decisions and undos that ended before {day} lose their logs, and keep their counts.",
-        f"Versions of records that were replaced before {day} can no longer be seen or restored, "
-        "but for those that a later job’s undo, a supplier’s next file or authority control needs.",
+        f"Versions of records that were replaced before {day} can no longer be seen or restored. "
+        "A version stays if a later job’s undo, a supplier’s next file or authority control needs it.",
     ]
 
 
