@@ -69,7 +69,7 @@ class Prune(JobKind[PruneParams]):
     @classmethod
     @transaction.atomic
     def start(cls, before: date, user: User | None) -> Job:
-        job = submit(cls, {"before": before.isoformat()}, user)
+        job = submit(cls, PruneParams(before=before.isoformat()), user)
         audit.record(user, "Started pruning", f"{job}: {job.description}")
         return job
 
