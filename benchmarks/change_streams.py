@@ -1,6 +1,7 @@
 """Change streams: a first delivery, a few changes among many, and what streams cost the writers."""
 
 import time
+from operator import attrgetter
 from statistics import median
 
 from benchmarks.harness import API, COMMAND, Bench, Measured, Post, Ways, benchmark, discard_files, each_interface
@@ -136,7 +137,7 @@ def _switch_triggers(way: str) -> None:
 def writing_beside_streams(bench: Bench) -> None:
     """An import and a sync that change every item, without streams and then with ten that have consumed them.
 
-    The first two are also without the journal's triggers. The store's one statement for each batch cannot be left out.
+    The baselines also lack the journal's triggers. The store's one statement for each batch cannot be left out.
     """
     size, start = bench.part(50), unseen()
     with Simulator(size) as simulator:
@@ -153,10 +154,15 @@ def writing_beside_streams(bench: Bench) -> None:
                 "Sync holdings": bench.command("sync_holdings", connection.name, "--full", **counts),
             }
 
+        def quickest(revisions: range) -> dict[str, Measured]:
+            """Or the baseline alone would pay for the workers' first use of this code."""
+            rounds = [write(revision) for revision in revisions]
+            return {work: min((each[work] for each in rounds), key=attrgetter("seconds")) for work in rounds[0]}
+
         write(0)
         _switch_triggers("DISABLE")
         try:
-            alone = write(1)
+            alone = quickest(range(1, 4))
         finally:
             _switch_triggers("ENABLE")
             bulk.execute("DELETE FROM changes_bookmark")
@@ -164,7 +170,7 @@ def writing_beside_streams(bench: Bench) -> None:
         streams = [_stream(*each) for each in [("holdings", synced), ("authorities", "")] * (STREAMS // 2)]
         for stream in streams:
             _catch_up(stream)
-        for work, measured in write(2).items():
+        for work, measured in quickest(range(4, 7)).items():
             against = {"baseline": alone[work].seconds, "time_at_most": 1.1}
             bench.report(f"{work} with {STREAMS} streams", COMMAND, size, measured, **against)
     for stream in streams:

@@ -22,7 +22,8 @@ _TAKES_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))", re.IGNORECASE
 
 
 @public
-@csp_replace({"default-src": [NONE], "style-src": [UNSAFE_INLINE]})  # Browsers show XML with inline styles.
+# Browsers show XML with inline styles. The decorator is typed only for views with no arguments.
+@csp_replace({"default-src": [NONE], "style-src": [UNSAFE_INLINE]})  # type: ignore[arg-type]
 @csrf_exempt
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])

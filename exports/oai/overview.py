@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.urls import reverse
 
 from changes.types import ChangeType
@@ -52,4 +52,4 @@ def pending(feed: Feed) -> dict[str, int]:
 
 def _harvests(feed: int | OuterRef) -> QuerySet[Harvest]:
     """Those that asked for records, the latest first."""
-    return Harvest.objects.filter(feed=feed, arguments__verb="ListRecords")
+    return Harvest.objects.filter(Q(feed=feed), arguments__verb="ListRecords")
