@@ -8,8 +8,6 @@ from accounts.models import Role
 class Declaration:
     name: ClassVar[str]
     label: ClassVar[str]
-    # A released label, by which links and scripts still filter the list of jobs.
-    former_label: ClassVar[str] = ""
     # Who may start it, cancel it and run it again.
     role: ClassVar[Role] = Role.ADMIN
     # Every input row ends as one of these. Any count among error_outcomes means "completed with errors".

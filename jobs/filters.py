@@ -6,7 +6,7 @@ from django import forms
 from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, TextField, Value
 from django.utils import dateformat, timezone
 from django.utils.choices import CallableChoiceIterator
-from django_filters.fields import ChoiceField, ModelChoiceField
+from django_filters.fields import ModelChoiceField
 
 from accounts.models import User
 from common.forms import DateInput
@@ -65,23 +65,13 @@ class UserFilter(filters.ModelChoiceFilter):  # type: ignore[misc]
     field_class = UserField
 
 
-class TypeField(ChoiceField):  # type: ignore[misc]
-    def to_python(self, value: str | None) -> str:
-        renamed = (kind.label for kind in kinds.registry.values() if value and kind.former_label == value)
-        return next(renamed, value or "")
-
-
-class TypeFilter(filters.ChoiceFilter):  # type: ignore[misc]
-    field_class = TypeField
-
-
 class JobFilter(filters.FilterSet):  # type: ignore[misc]
     q = filters.CharFilter(label="Description, file name or job ID", method="search", widget=forms.SearchInput)
     day = filters.DateFilter(
         label="Day", method="on_day", widget=forms.Select(choices=CallableChoiceIterator(recent_days))
     )
     status = filters.ChoiceFilter(label="Status", choices=Status.choices, empty_label="Any")
-    type = TypeFilter(label="Type", choices=_types, method="of_type", empty_label="Any")
+    type = filters.ChoiceFilter(label="Type", choices=_types, method="of_type", empty_label="Any")
     user = UserFilter(
         "created_by", label="Who", queryset=User.objects.all(), to_field_name="username", empty_label="Anyone"
     )

@@ -33,7 +33,7 @@ class LoadParams(TypedDict):
 class LoadInstances(JobKind[LoadParams]):
     name = "load_instances"
     role = Role.CATALOGUER
-    label, former_label = "Non-MARC bib load", "Instance load"
+    label = "Non-MARC bib load"
     write_queue = store.WRITE_QUEUE
     outcomes = (saving.CREATED, saving.UPDATED, saving.UNCHANGED, saving.SKIPPED, saving.FAILED)
     error_outcomes = (saving.FAILED,)

@@ -32,7 +32,7 @@ class HistoryParams(TypedDict, total=False):
 @register
 class ExportTitleChanges(JobKind[HistoryParams]):
     name = "export_sync_changes"  # as stored jobs and schedules know it
-    label, former_label = "Vendor changes", "Title changes"
+    label = "Vendor changes"
     role = Role.LIBRARIAN
     is_export = True
     outcomes = ("exported",)

@@ -140,9 +140,10 @@ def test_an_estimate_scales_the_earlier_job_nearest_in_size(db):
     assert estimates.seconds(job, 20) == pytest.approx(0.3)
 
 
-def test_a_released_name_of_a_type_still_finds_its_jobs(api_for, staff):
+def test_the_api_filters_jobs_by_their_type(api_for, staff):
     Job.objects.create(kind="sample")
     changes = Job.objects.create(kind="export_sync_changes")
 
-    for name in ("Title changes", "Vendor changes"):
-        assert [job["id"] for job in api_for(staff).get("/api/jobs", {"type": name}).json()["items"]] == [changes.pk]
+    found = api_for(staff).get("/api/jobs", {"type": "Vendor changes"}).json()["items"]
+
+    assert [job["id"] for job in found] == [changes.pk]
