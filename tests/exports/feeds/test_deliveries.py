@@ -5,18 +5,21 @@ import io
 import re
 import zipfile
 from datetime import timedelta
+from importlib import import_module
 
 import paramiko
 import pytest
 from django.db import OperationalError, connection
+from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import User
+from common.bulk import execute
 from exports.feeds import jobs, restores
 from exports.feeds.destinations import outbox
 from exports.feeds.destinations.models import Destination
 from jobs import lifecycle, runner
-from jobs.models import Job
+from jobs.models import Job, JobFile
 from jobs.submit import cancel
 from tests.catalog.records import bib, create
 from tests.exports.feeds.support import a_year_passes, changes, contents
@@ -251,3 +254,21 @@ def test_commands(package, kbapp, out):
     [listed] = kbapp("list_consumers", "--json").json
     assert (listed["gets"], listed["where"]) == ("Only changes: Titles in packages", server.url)
     assert (listed["when"], listed["waiting"], bool(listed["arrived_at"])) == ("Every day at 02:00", 0, True)
+
+
+def test_an_upgrade_keeps_only_the_files_of_changes_that_nobody_has(save, client_for, staff, kbapp, tmp_path):
+    saved, runs = save(only_changes=True), []
+    for title in ("Downloaded", "Zipped", "Left"):
+        make_package("Journals", [title])
+        runs.append(saved.run())
+    client_for(staff).get(runs[0].downloads[0].get_absolute_url()).close()
+    client_for(staff).get(reverse("jobs:download_all", args=[runs[1].pk])).close()
+    make_package("Journals", ["Copied"])
+    saved.send(f"streams/{saved.stream}/exports", peek=True)
+    kbapp("export_changes", "Link resolver", "--output", tmp_path, check=True)
+    JobFile.objects.update(kept_until="", released_at=None)
+
+    execute(import_module("jobs.migrations.0004_kept_files").KEEP_UNRECEIVED)
+
+    a_year_passes()
+    assert [*Job.objects.filter(files_expired_at=None)] == [runs[2]]
