@@ -42,6 +42,7 @@ def call(kbapp, function):
 def test_a_released_backup_migrates_and_reads_whole(release, tmp_path):
     kbapp, expected = Installation(tmp_path), json.loads(release.read_text())
     rows = Counter({RENAMED.get(model, model): count for model, count in expected["rows"].items()})
+    rows["feeds.ConsumerAhead"] = rows["changes.Stream"]  # A restore marks each.
     expected["rows"] = dict(rows + Counter(ADDED[release.stem]))
 
     kbapp.run("restore", release.with_suffix(".zip"))

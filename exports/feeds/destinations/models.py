@@ -1,7 +1,6 @@
 from datetime import timedelta
 from uuid import uuid4
 
-from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.http import HttpRequest
@@ -136,7 +135,7 @@ class Delivery(models.Model):
 
     @property
     def link(self) -> str:
-        return settings.PUBLIC_URL + reverse("destinations:link", args=[self.pk, self.secret])
+        return absolute(reverse("destinations:link", args=[self.pk, self.secret]))
 
 
 State = Delivery.State
