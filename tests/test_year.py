@@ -14,7 +14,7 @@ def test_a_small_year_ends_as_the_model_does():
     )
 
     assert result.returncode == 0, result.stdout + result.stderr
-    assert re.search(r"^Passed: after [4-9] faults, no differences in 2 comparisons", result.stdout, re.MULTILINE)
+    assert re.search(r"^Passed: after [4-9] faults, no differences in 3 comparisons", result.stdout, re.MULTILINE)
 
 
 def test_an_item_that_is_missing_or_there_twice_is_a_difference():

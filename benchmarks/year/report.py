@@ -16,8 +16,7 @@ def paragraphs(year: Year, failure: str) -> Iterator[str]:
     rows = [f"| {name} | {count} | {faults.by_kind[name]} |" for name, count in faults.planned.most_common()]
     yield "\n".join(["| Fault | Planned | Hit running work |", "| --- | ---: | ---: |", *rows])
     yield f"Running when they hit: {_listed(faults.by_work)}."
-    retried = [f"- {count} times: {error}" for error, count in year.library.retried.most_common()]
-    yield "\n".join([f"A librarian had to try again {year.library.retried.total()} times.", *retried])
+    yield f"Errors after which a librarian tried again: {_listed(year.library.retried)}."
     bibs, authorities = model.bib_records(with_suppressed=True), model.authorities
     yield (
         f"FAILED: {failure}"
@@ -29,4 +28,4 @@ def paragraphs(year: Year, failure: str) -> Iterator[str]:
 
 
 def _listed(counts: Counter[str]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts.most_common()) or "nothing"
+    return ", ".join(f"{name} ({count:,})" for name, count in counts.most_common()) or "none"

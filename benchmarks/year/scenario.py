@@ -82,6 +82,7 @@ class Year:
                 self.library.back_up(self.folder / "backup.zip")
             self._finish()
             if day == backup_day:
+                self.compare()  # The consumers will start afresh, which would hide what they have missed.
                 self._lose_everything_since(self.folder / "backup.zip")
             if day == self.days - 1:
                 self._make_up_faults()
@@ -240,7 +241,7 @@ class Year:
         self.library.completed(self._import(self.vendors.wrong_records(STRANGER), record_set=STRANGER))
         self.outlets.catch_up()
         self.library.lose_and_restore(backup)
-        self.done["restore"] += 1
+        self.done["restores"] += 1
         self._finish()
         for name in [*self.fetched_today]:
             self._fetch(name)
