@@ -10,7 +10,8 @@ import pymarc
 from benchmarks.year.model import Authority, Copy, Model, Title, Work
 
 NEW, DELETED, AUTHORITY = "00000nam a2200000 i 4500", "00000dam a2200000 i 4500", "00000nz  a2200000n  4500"
-SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstz" for vowel in "aeioué"]
+# No two are alike without their accents, or two authorities could be namesakes.
+SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstz" for vowel in "aeiouý"]
 SIGN_IN_PAGE = b"<!DOCTYPE html><html><body>Please sign in.</body></html>"
 BROKEN_RECORD = b"00049nam a2200037 i 4500this is no directory\x1enor\x1e\x1d"
 # Enough that a file with a third of them is held.
