@@ -19,6 +19,8 @@ def resolve(heading: BibHeading, previous: Link, index: Index) -> Link:
     link = (_by_identifier if heading.identifiers else _by_text)(heading, rejected, index)
     if previous.anchor_id in index.authorities:
         link = _following(heading, previous, link, index)
+    elif previous.state == State.SEVERAL and link.linked_to:
+        link = _still_in_doubt(heading, previous, link, index)
     return replace(link, rejected=rejected) if rejected else link
 
 
@@ -151,6 +153,16 @@ def _following(heading: BibHeading, previous: Link, afresh: Link, index: Index) 
     elif not link.authority_id and afresh.depth >= depth:
         link = _suggest(link.state, afresh.candidates, depth)
     return replace(link, anchor_id=anchor.id, decided_kind=previous.decided_kind)
+
+
+def _still_in_doubt(heading: BibHeading, previous: Link, afresh: Link, index: Index) -> Link:
+    """A namesake's new heading does not show that the bibs belong to the one that kept the old."""
+    if any(each.id == afresh.linked_to for each in index.identified_by(heading)):
+        return afresh
+    former = {each.id for each in index.matching(heading, afresh.depth) if each.tag[0] == FORMER}
+    rivals = {each for each in previous.candidates if each in former and not index.authorities[each].deleted}
+    ids = sorted(rivals.difference(previous.rejected or ()).union(afresh.candidates))
+    return _suggest(State.SEVERAL, ids, afresh.depth) if len(ids) > 1 else afresh
 
 
 def _moved_on(authority: Authority, kind: str, depth: int, rejected: list[int], index: Index) -> Link | None:

@@ -164,6 +164,24 @@ def test_a_heading_that_passes_to_another_authority_does_not_take_the_bibs_along
     assert (standing()[0], headings_in_bibs()) == (("several", "Rulers", "Kings"), [AS_LOADED])
 
 
+@pytest.mark.parametrize("bibs_first", [True, False])
+def test_renaming_one_of_two_namesakes_does_not_give_their_bibs_to_the_other(db, bibs_first):
+    for records_in_file in ([BOOK], [KINGS, authority("sh5", "150   $aKings")])[:: 1 if bibs_first else -1]:
+        run_import(records_in_file)
+    run_import([RULERS])
+    run_import([authority("sh5", "150   $aKings", "680   $iA note.")])
+    assert (standing()[0], headings_in_bibs()) == (("several", "Rulers", "Kings"), [AS_LOADED])
+
+
+def test_undoing_the_change_that_made_a_namesake_settles_the_doubt(db):
+    run_import([KINGS, authority("sh5", "150   $aTsars")])
+    job = run_import([authority("sh5", "150   $aKings")])
+    run_import([BOOK])
+    assert standing()[0] == ("several", "Kings", "Kings")
+    run_undo(job)
+    assert standing()[0] == ("linked", "Kings")
+
+
 def test_a_split_that_only_010_z_announces_goes_to_review(db):
     run_import([KINGS, BOOK])
     halves = [authority(f"sh{n}$zsh1", f"150   $a{term}", "450   $aKings") for n, term in ((2, "Queens"), (3, "Tsars"))]
