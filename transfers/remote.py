@@ -123,7 +123,7 @@ class Remote:
         if file.size is not None and received != file.size:
             raise PassingError(f"The transfer of {file.name} was cut short, at {received:,} of {file.size:,} bytes.")
 
-    def put(self, path: Path, name: str, progress: Callable[[int], object] = id) -> None:
+    def put(self, path: Path, name: str, progress: Callable[[int], object] = lambda _: None) -> None:
         """The file appears under its name only when it is whole, replacing any other.
 
         `progress` is told how many bytes have been read, and may raise to stop the transfer.
