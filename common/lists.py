@@ -21,6 +21,8 @@ from django.template.base import FilterExpression, NodeList, Parser, Token
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
+from common.text import fold
+
 Row = TypeVar("Row", bound=Model)
 
 register = template.Library()
@@ -42,6 +44,11 @@ class TextSearch(forms.Form):
         for word in self.cleaned_data["q"].split():
             rows = rows.filter(Q(*((f"{name}__icontains", word) for name in columns), _connector=Q.OR))
         return rows
+
+    def fits(self, *texts: str) -> bool:
+        """The same test, for a list that is not a queryset."""
+        held = fold(" ".join(texts))
+        return self.is_valid() and all(word in held for word in fold(self.cleaned_data["q"]).split())
 
 
 @register.simple_tag
@@ -125,4 +132,5 @@ def column(
         labelled = style != "actions" and not all(each.ticks for each in columns)
     columns.append(Column(heading, style := "tick" if ticks else style, ticks, header))
     label = format_html(' data-label="{}"', heading) if labelled else ""
+    content = "" if content.isspace() else content  # A phone hides an empty cell.
     return format_html("<td{}{}>{}</td>", style and format_html(' class="{}"', style), label, mark_safe(content))

@@ -2,6 +2,7 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from common import lock_timeout
 from common.errors import InputError
@@ -19,7 +20,13 @@ def refusal(request: HttpRequest, message: str, status: int) -> HttpResponse:
         return JsonResponse({"errors": [{"field": None, "message": message}]}, status=status)
     if "HX-Request" in request.headers:
         return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")
-    return render(request, "common/refusal.html", {"message": message, "status": status}, status=status)
+    context = {"message": message, "status": status, "back": _previous_page(request)}
+    return render(request, "common/refusal.html", context, status=status)
+
+
+def _previous_page(request: HttpRequest) -> str:
+    referrer = request.headers.get("Referer", "")
+    return referrer if url_has_allowed_host_and_scheme(referrer, request.headers.get("Host")) else ""
 
 
 class InputErrorMiddleware:

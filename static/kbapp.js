@@ -120,6 +120,20 @@ document.addEventListener("change", showWhatApplies);
 document.addEventListener("htmx:load", showWhatApplies);
 showWhatApplies();
 
+// A refused form starts at its first mistake, which on a long page would be out of sight.
+function focusFirstMistake() {
+  const field = [...document.querySelectorAll("main [aria-invalid=true]")].find((each) => each.offsetParent);
+  (field?.querySelector("input") ?? field)?.focus();
+}
+
+// After a search, Tab goes on to the results, and not through the whole menu again.
+addEventListener("load", () => {
+  if (document.activeElement === document.body && !location.hash) {
+    document.querySelector("[data-searched]")?.focus({ preventScroll: true });
+  }
+  focusFirstMistake();
+});
+
 // data-upload on a form shows how much of its file has been sent, and keeps the file chosen after an error.
 on("submit", "form[data-upload]", (form, event) => {
   if (event.defaultPrevented) return;
@@ -155,6 +169,7 @@ on("submit", "form[data-upload]", (form, event) => {
     htmx.process(main);
     showWhatApplies();
     main.focus();
+    focusFirstMistake();
   };
   request.send(body);
 });

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
@@ -10,9 +11,15 @@ from urllib.parse import quote
 from transfers.errors import TransferError
 from transfers.remote import CHUNK, Remote, RemoteFile
 
+# As in vendor.example/lists or ftp.vendor.example, but not titles.txt.
+_HOST = re.compile(r"(?:[\w@-]+\.)+[a-z]{2,}(?=/)|(?:[\w.-]+@|www\.|s?ftps?\.)[\w.-]+\.[a-z]{2,}$", re.IGNORECASE)
+
 
 def address(typed: str, roots: Sequence[Path]) -> str:
     """The address of a path, which if it is relative lies in the first root. A {date} in it is kept."""
+    host = _HOST.match(typed)
+    if host and not os.path.exists(roots[0] / host[0]):  # noqa: PTH110 (Path.exists raises for a long name)
+        raise TransferError(f"{host[0]} looks like a server. Begin the address with https://, sftp:// or the like.")
     return f"file://{quote(str(roots[0] / typed), safe='/{}:%')}"
 
 

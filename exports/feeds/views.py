@@ -12,6 +12,7 @@ from changes import service
 from changes.models import Stream
 from common.errors import InputError
 from common.forms import posted
+from common.lists import TextSearch
 from common.paging import paginate
 from exports.feeds import consumers, restores, saved, streams
 from exports.feeds.forms import ExportChangesForm, SavedExportForm, StreamForm
@@ -29,7 +30,9 @@ RECENT_JOBS = 10
 @requires(Role.STAFF)
 @require_GET
 def consumer_list(request: HttpRequest) -> HttpResponse:
-    return render(request, "feeds/consumers.html", {"consumers": consumers.everyone()})
+    search, everyone = TextSearch(request.GET, "Name or destination"), consumers.everyone()
+    found = [each for each in everyone if search.fits(each.name, each.where)]
+    return render(request, "feeds/consumers.html", {"search": search, "consumers": found, "any": bool(everyone)})
 
 
 @requires(Role.STAFF)

@@ -109,9 +109,9 @@ class SourceForm(WhenForm, SignInForm):
 
     def clean_url(self) -> str:
         url: str = self.cleaned_data["url"]
-        if url and ":" not in choosing.DATE.sub("", url):
-            url = folder.address(url, settings.SOURCE_FOLDERS)
         try:
+            if url and ":" not in choosing.DATE.sub("", url):
+                url = folder.address(url, settings.SOURCE_FOLDERS)
             url = url or (self.source.url if self.source else "")
             check_address(choosing.on_day(url, timezone.localdate()), settings.SOURCE_FOLDERS)
             if "{" in addresses.split(url).netloc:

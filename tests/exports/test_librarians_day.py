@@ -32,6 +32,7 @@ def find(page, text, heading):
     page.get_by_label("Search for").fill(text)
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name=heading)).to_be_visible()
+    expect(page.locator("[data-searched]")).to_be_focused()
 
 
 def tag_all_shown(page, tag):

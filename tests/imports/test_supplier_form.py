@@ -148,6 +148,11 @@ def test_rows_are_added_in_the_browser_without_losing_what_was_typed(site, admin
     page.get_by_role("button", name="Add a protection").click()
     page.get_by_role("group", name="Protected fields, row 1").get_by_label("Tag").fill("590")
     expect(page.get_by_label("Password")).to_have_value("secret")
+    page.get_by_label("Address").fill("www.press.example")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("looks like a server")).to_be_visible()
+    expect(page.get_by_label("Address")).to_be_focused()
+    page.get_by_label("Address").clear()
     page.get_by_role("button", name="Save", exact=True).click()
 
     expect(page.locator("dl.facts")).to_contain_text("Protects590")

@@ -23,6 +23,7 @@ from catalog.edits.record_editor.drafts import digest_of
 from catalog.linking import demo as linking_demo
 from catalog.models import Record
 from catalog.search import results
+from changes.models import Stream
 from common.bulk import fetch
 from exports.feeds.destinations.models import Destination
 from exports.feeds.models import ConsumerAhead
@@ -60,6 +61,7 @@ NOT_WALKED = {
     "destinations:link",
     "holdingsiq:progress",
     "jobs:toast",
+    "oai:answer",
     "oai:answer_with_slash",
     "jobs:download_all",
     "imports:originals",
@@ -133,6 +135,8 @@ def library(admin, api_for, settings, monkeypatch):
     script.upload("imports", "tried.mrc", marc([bib("245 10$aTried")]), dry_run=True)
     script.upload("imports", "set.mrc", marc([bib("001 s1", "245 10$aSupplied")]), record_set="E-books")
     RecordSet.objects.update(package=package)
+    RecordSet.objects.create(name="Unused")
+    script.send("marc-export-profiles", name="Unused")
     catching_up.after_restore()
     script.upload("instances/loads", "instances.jsonl", FILES["instances:load"])
     script.upload("local-data-loads", "local.csv", LOCAL_DATA, package=package, dry_run=True)
@@ -169,7 +173,12 @@ def library(admin, api_for, settings, monkeypatch):
             reverse("linking:titles", args=[Record.objects.earliest("pk").pk]),
             *(each.get_absolute_url() for each in Record.objects.filter(label="Études")),
             Holding.objects.earliest("pk").get_absolute_url(),
-            *(each.get_absolute_url() for model in (Job, Package, Source, Server) for each in model.objects.all()),
+            *(reverse("feeds:stream", args=[each.pk]) for each in Stream.objects.filter(name="Études")),
+            *(
+                each.get_absolute_url()
+                for model in (Job, Package, RecordSet, Source, Server)
+                for each in model.objects.all()
+            ),
         ]
 
 

@@ -135,3 +135,12 @@ def test_the_home_page_says_whether_everything_is_arriving_and_leaving(client_fo
         "1 failing",
         "The last sync failed. Not loaded yet.",
     ]
+
+
+def test_a_refusal_leads_back_to_the_page_before_it_if_that_is_ours(client_for, staff):
+    def back(referrer):
+        response = client_for(staff).get("/nowhere/", headers={"Host": "testserver", "Referer": referrer})
+        return html.fromstring(response.text).xpath("//a[. = 'Go back']/@href")
+
+    assert back("http://testserver/jobs/?q=a") == ["http://testserver/jobs/?q=a"]
+    assert back("http://elsewhere.example/") == back("") == []

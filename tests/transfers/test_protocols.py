@@ -11,6 +11,7 @@ import transfers
 from tests.transfers import servers
 from tests.transfers.servers import PASSWORD, USER, answer
 from transfers import Credentials, Location, PassingError, TransferError, keys
+from transfers.folder import address
 from transfers.http import tls_context
 
 CONTENT = random.Random(1).randbytes(200_000)
@@ -212,6 +213,15 @@ def test_a_folder_gives_nothing_from_outside_its_roots(folder, tmp_path):
     assert fetched(Location(folder.as_uri(), roots=[folder])) == {}
     with pytest.raises(TransferError, match="must lie in"):
         fetched(Location(f"{folder.as_uri()}/..", roots=[folder]))
+
+
+def test_a_server_typed_without_its_scheme_is_not_taken_for_a_folder(tmp_path):
+    for typed in ("vendor.example/lists", "www.vendor.example", "ftp.vendor.example", "library@vendor.example"):
+        with pytest.raises(TransferError, match="looks like a server"):
+            address(typed, [tmp_path])
+    (tmp_path / "vendor.example").mkdir()
+    for typed in ("vendor.example/lists", "titles.txt", "titles.mrc.gz", "2027.01/lists", "lists/a.example/b"):
+        assert address(typed, [tmp_path]) == (tmp_path / typed).as_uri()
 
 
 def test_ftps_on_its_own_port_begins_with_tls(folder, certificate, monkeypatch):

@@ -24,6 +24,7 @@ def test_creating_exporting_and_deleting_a_stream(package, client_for, librarian
     url = client.post("/feeds/streams/new/", {"name": "<b>Index</b>", "items": "packages"}).url
     assert "already a stream" in client.post("/feeds/streams/new/", {"name": "<B>INDEX</B>", "items": "bibs"}).text
     assert "<h1>&lt;b&gt;Index&lt;/b&gt;</h1>" in client.get(url).text
+    assert [len(client.get("/feeds/", {"q": q}).context["consumers"]) for q in ("índex hand", "other")] == [1, 0]
     client.post(f"{url}export/", {"format": "csv"})
     work()
     assert "Up to date" in client.get(f"{url}pending/").text
