@@ -66,6 +66,6 @@ def _in_words(expression: str) -> str:
         )
         return f"{by_day}, and also {by_weekday[0].lower()}{by_weekday[1:]}"
     try:
-        return get_description(expression, Options(use_24hour_time_format=True, locale_code="en_US"))
+        return str(get_description(expression, Options(use_24hour_time_format=True, locale_code="en_US")))
     except FormatError:
         return f"By the cron expression {expression}"

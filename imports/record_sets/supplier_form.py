@@ -81,7 +81,7 @@ class SupplierEditor(Editor):
             return None
         given = form.cleaned_data | {"description": f"For the supplier {form.cleaned_data['name']}."}
         action = self._part(ActionEditor, given)
-        match = self._part(MatchEditor, given) if is_own else library.named(Kind.MATCH, given["match"]).spec
+        match: Any = self._part(MatchEditor, given) if is_own else library.named(Kind.MATCH, given["match"]).spec
         if is_own and match and not match.criteria:
             form.add_error("match", "Add a comparison, or choose another way to match.")
         return None if form.errors else (match, action)

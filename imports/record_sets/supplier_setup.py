@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from accounts import audit
 from accounts.models import User
 from common.errors import InputError
-from imports.models import RecordSet
+from imports.models import MAX_NAME, RecordSet
 from imports.profiles import library, stock
 from imports.profiles.editors import ActionEditor, MatchEditor, Values
 from imports.profiles.library import Entry
@@ -24,6 +24,7 @@ from imports.sources.models import Source
 from jobs.forms import WhenForm
 
 PARTS = (Kind.MATCH, Kind.ACTION)
+SUFFIX = " (supplier)"
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Setup:
 
     def is_own(self, part: library.Saved | JobSpec) -> bool:
         """Whether that profile was made for this supplier."""
-        return bool(self.job and self.record_set and part.name.lower() == self.record_set.name.lower())
+        return bool(self.job and self.record_set and part.name.lower() in map(str.lower, _names(self.record_set.name)))
 
     def editor(self) -> SupplierEditor:
         match, action = self.spec.match, self.spec.action
@@ -74,9 +75,9 @@ class Setup:
             return None
         given = editor.form.cleaned_data
         record_set = self.record_set or _new_set(given["name"], user)
-        match, action = (self._keep(kind, spec, user) for kind, spec in zip(PARTS, parts, strict=True))
+        match, action = self._keep(Kind.MATCH, parts[0], user), self._keep(Kind.ACTION, parts[1], user)
         job = Pairing(
-            name=self.job.spec.name if self.job else record_set.name,
+            name=self.job.spec.name if self.job else _free_name(Kind.JOB, record_set.name),
             description=given["description"],
             match=match,
             action=action,
@@ -103,7 +104,9 @@ class Setup:
         for each in library.entries(kind):
             if each.spec == spec or ((each.is_stock or each == present) and _content(each.spec) == _content(spec)):
                 return each.spec.name
-        return library.save(kind, spec, user, present if self.is_own(present.spec) else None).spec.name
+        own = present if self.is_own(present.spec) and not present.is_stock else None
+        name = own.spec.name if own else _free_name(kind, spec.name)
+        return library.save(kind, spec.model_copy(update={"name": name}), user, own).spec.name
 
     def _drop_unused_parts(self, user: User) -> None:
         for kind in PARTS:
@@ -124,6 +127,16 @@ class Setup:
             library.delete(self.job, user)
             self._drop_unused_parts(user)
         self.record_set.delete()
+
+
+def _names(supplier: str) -> tuple[str, str]:
+    """What its profiles are called: the second if another profile has the first."""
+    return supplier, supplier[: MAX_NAME - len(SUFFIX)] + SUFFIX
+
+
+def _free_name(kind: Kind, supplier: str) -> str:
+    is_taken = any(each.spec.name.casefold() == supplier.casefold() for each in library.entries(kind))
+    return _names(supplier)[is_taken]
 
 
 def _content(spec: library.Saved) -> Values:

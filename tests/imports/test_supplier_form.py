@@ -5,7 +5,9 @@ from playwright.sync_api import expect
 
 from catalog.models import Record
 from imports.models import RecordSet
+from imports.profiles import demo as profiles_demo
 from imports.profiles.models import Profile
+from imports.record_sets.supplier_setup import Setup
 from imports.sources.models import Source
 from jobs.models import Schedule
 from tests.catalog.records import bib, lines_of
@@ -111,7 +113,6 @@ def test_editing_a_supplier_leaves_alone_a_profile_that_it_shares(client_for, ca
         ({"url": "sftp://127.0.0.1:1/out"}, "SFTP needs a username"),
         ({"match": ""}, "Give a tag"),
         ({"match": "", "criteria-TOTAL_FORMS": "0", "criteria-INITIAL_FORMS": "0"}, "Add a comparison, or"),
-        ({"name": "create-all"}, "Another job profile is named"),
     ],
 )
 def test_a_refused_form_saves_nothing_and_keeps_what_was_typed(typed, message, client_for, admin):
@@ -135,6 +136,19 @@ def test_a_name_is_taken_once_only_an_admin_adds_a_source_and_only_an_unused_sup
 
     run_import([book(1)], record_set="Used")
     assert "cannot be deleted" in client.post(f"{RecordSet.objects.get().get_absolute_url()}delete/").text
+
+
+def test_a_supplier_may_have_the_name_of_another_profile(client_for, cataloguer):
+    profiles_demo.load(cataloguer)
+    before, client = list(Profile.objects.order_by("pk").values()), client_for(cataloguer)
+
+    for name in ("E-books", "Vendor e-books"):
+        address = open_form(client, NEW).send(name=name, **PROXY)["Location"]
+        assert open_form(client, f"{address}edit/").send(on_no_match="skip").status_code == 302
+        assert Setup.of(RecordSet.objects.get(name=name)).spec.action.on_no_match == "skip"
+        client.post(f"{address}delete/")
+
+    assert list(Profile.objects.order_by("pk").values()) == before
 
 
 def test_rows_are_added_in_the_browser_without_losing_what_was_typed(site, admin):
