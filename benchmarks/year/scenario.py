@@ -63,6 +63,7 @@ class Year:
         self.fetched_today: list[str] = []
         # What someone must look at once today's jobs have stopped.
         self.to_see: list[Callable[[], object]] = []
+        self.to_start: list[Callable[[], object]] = []
         self.last_edit: tuple[int, Edit] | None = None
         self.undo_of_mistake = ""
         self.shortest_day = 1.0
@@ -133,13 +134,15 @@ class Year:
         elif weekday == SATURDAY:
             self._make_mistake()
         elif weekday == SUNDAY:
-            self._follow("undos", self.library.post(self.undo_of_mistake))
+            self._start_last("undos", self.undo_of_mistake)
         for supplier in [*self.suppliers][weekday::5] if weekday < SATURDAY else ():
             self._send_records(supplier, day)
         due = self.plan.lists * self.plan.months
         for number in range(due * day // self.days, due * (day + 1) // self.days):
             self._send_title_list(self.packages[number % self.plan.lists], day)
         self.outlets.start()
+        while self.to_start:
+            self.to_start.pop(0)()
 
     def _finish(self) -> None:
         start, struck = time.monotonic(), self.faults.by_kind.total()
@@ -182,6 +185,10 @@ class Year:
         self.done[what] += 1
         self.to_see.append(lambda: then(self.library.completed(job)["id"]))
 
+    def _start_last(self, what: str, path: str, then: Callable[[int], object] = int, **fields: Any) -> None:
+        """A job this short would otherwise be over before the day's first fault."""
+        self.to_start.append(lambda: self._follow(what, self.library.post(path, **fields), then))
+
     def _edit(self) -> None:
         live = [work for work, bib in self.model.bibs.items() if bib.copies]
         note = f"Bought from the {self.vendors.word()} fund"
@@ -196,19 +203,19 @@ class Year:
         suppressed = [work for work in live if self.model.bibs[work].is_suppressed]
         works = [*self.vendors.take(suppressed, 4), *self.vendors.take(live, 8)]
         edit = self.model.edit(works, **values)
-        job = self.library.post("/edits", ids=[f"(OCoLC){work.oclc}" for work in works], **request)
-        self._follow("batch edits", job, lambda job_id: setattr(self, "last_edit", (job_id, edit)))
+        ids = [f"(OCoLC){work.oclc}" for work in works]
+        self._start_last("batch edits", "/edits", lambda pk: setattr(self, "last_edit", (pk, edit)), ids=ids, **request)
 
     def _undo_edit(self) -> None:
         if self.last_edit and self.chance.random() < 0.6:
             job_id, edit = self.last_edit
             self.vendors.taken.update(edit)
             self.model.undo(edit)
-            self._follow("undos", self.library.post(f"/edits/{job_id}/undo"))
+            self._start_last("undos", f"/edits/{job_id}/undo")
 
     def _hide_titles(self) -> None:
         titles = [title for package, title in self.model.holdings() if package in self.packages[:3]]
-        for title in self.chance.sample(titles, 3):
+        for title in self.chance.sample(titles, min(3, len(titles))):
             [found] = self.library.get("/holdings", q=f'"{title.publication_title}"')["items"]
             self.model.hidden ^= {title.title_id}
             self.library.call("PATCH", f"/holdings/{found['id']}", json={"hidden": title.title_id in self.model.hidden})
