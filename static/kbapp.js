@@ -128,7 +128,7 @@ function focusFirstMistake() {
 
 // After a search, Tab goes on to the results, and not through the whole menu again.
 addEventListener("load", () => {
-  if (document.activeElement === document.body && !location.hash) {
+  if (document.activeElement === document.body && !location.hash && !document.querySelector("[autofocus]")) {
     document.querySelector("[data-searched]")?.focus({ preventScroll: true });
   }
   focusFirstMistake();
