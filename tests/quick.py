@@ -10,7 +10,7 @@ TESTS = Path(__file__).parent
 FILES = {
     "accounts": "sign_in token_api",
     "catalog": "keys mapping pages search store",
-    "catalog/edits": "batch rules",
+    "catalog/edits": "batch pruning rules",
     "catalog/instances": "editing loading",
     "catalog/linking": "correcting resolving rewriting",
     "catalog/marc": "formats iso2709 stored",
@@ -18,7 +18,7 @@ FILES = {
     "changes": "journal service",
     "common": "lists paging spreadsheet tables text",
     "exports/eholdings": "api csv kbart marc xlsx",
-    "exports/feeds": "deliveries exporting pulling saved",
+    "exports/feeds": "destinations exporting pulling saved",
     "exports/folio": "api layout",
     "exports/marc": "export_marc id_lists",
     "exports/oai": "changes protocol",
@@ -31,6 +31,7 @@ FILES = {
     "imports/sources": "marc",
     "jobs": "export_manager runner scheduler",
     "kbapp": "access api mail menu",
+    "transfers": "servers",
 }
 PATHS = {TESTS / folder / f"test_{name}.py" for folder, names in FILES.items() for name in names.split()}
 # A test that uses one of these starts other programs, or reads large files.

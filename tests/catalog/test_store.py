@@ -319,7 +319,7 @@ def test_no_sql_outside_the_store_names_its_tables():
     sources = [path for app in PROJECT_APPS if "." not in app for path in (ROOT / app).rglob("*.py")]
     sources += (ROOT / "exports").rglob("*.py")
     naming = {path.relative_to(ROOT) for path in sources if re.search(rf"\b({tables})\b", path.read_text())}
-    # The drills compare whole tables, as they lie on disk.
-    allowed = ("catalog/store/", "catalog/models.py", "kbapp/drills/")
+    # The drills compare whole tables, as they lie on disk, and System status only asks for their sizes.
+    allowed = ("catalog/store/", "catalog/models.py", "kbapp/drills/", "kbapp/space.py")
     assert naming
     assert [each for each in naming if "migrations" not in each.parts and not str(each).startswith(allowed)] == []

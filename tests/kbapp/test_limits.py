@@ -4,6 +4,8 @@ import gzip
 import http.client
 import io
 import resource
+import subprocess
+import sys
 import zipfile
 
 import httpx
@@ -20,14 +22,22 @@ MB = 2**20
 HEADER = b"publication_title\tprint_identifier\nNature\t0028-0836\n"
 
 
+@pytest.fixture
 def cap():
     """For each process. Seconds of CPU, so that a busy machine fails nothing."""
-    resource.setrlimit(resource.RLIMIT_DATA, (300 * MB, 300 * MB))
-    resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+    # NumPy's OpenBLAS reserves address space that it never touches, by its version and the number of cores.
+    measuring = "import numpy, psutil; print(psutil.Process().memory_info().data)"
+    memory = int(subprocess.check_output([sys.executable, "-c", measuring])) + 200 * MB
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+
+    return limit
 
 
 @pytest.fixture
-def api(admin):
+def api(admin, cap):
     port, headers = free_port(), {"Authorization": f"Bearer {Token.issue(admin, 'Limits')}"}
     with (
         running("web", "--port", port, preexec_fn=cap),

@@ -15,7 +15,8 @@ from tests.jobs.sample import Sample
 from tests.support import eventually, started
 
 PRELUDE = """
-import os, signal, time, weakref
+import logging, os, signal, time, weakref
+logging.disable(logging.INFO)
 main = os.getpid()
 stop = lambda: os.kill(main, signal.SIGTERM)
 """
@@ -25,7 +26,7 @@ COMMAND = "import tests.jobs.sample_command"
 
 def program(*lines, argument):
     command = [sys.executable, "-c", "\n".join([PRELUDE, *lines]), argument]
-    return started(command, stderr=subprocess.PIPE, text=True, env={**os.environ, "KBAPP_LOG_LEVEL": "WARNING"})
+    return started(command, stderr=subprocess.PIPE, text=True)
 
 
 def complaints(*lines, argument="worker"):

@@ -113,7 +113,7 @@ def test_every_line_is_accounted_for(load):
         ["3", "Taken", "skipped", "A MARC record has this UUI"],
         ["4", "Odd", "failed", "Its id is not a UUID."],
         ["5", "", "failed", "title: This cannot be empt"],
-        ["6", "", "failed", "This is not an instance, w"],
+        ["6", "", "failed", "This is not a FOLIO instan"],
         ["8", "", "failed", "The line is not valid JSON"],
         ["9", "", "failed", "The line is not valid JSON"],
     ]
@@ -155,7 +155,7 @@ def test_files_as_people_save_them(load, content):
     ("content", "message"),
     [
         ("id,title\n1,Flow\n", "does not hold JSON lines"),
-        ("[]", "holds no instances"),
+        ("[]", "holds no records"),
         (as_lines(FLOW, {"title": "x" * 1_000_000}), "Line 2 has over 1,000,000 characters"),
     ],
     ids=["csv", "empty", "long line"],

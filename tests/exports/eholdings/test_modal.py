@@ -47,8 +47,9 @@ def test_the_toast_names_the_files_and_an_estimate(browser):
 
     response = browser.post(f"{MODAL}start/", data)
 
-    assert "_MyBooks_packagedetails.csv and " in response.text
-    assert "_MyBooks_packagetitles.csv. Estimated time: under a second." in response.text
+    text = response.text.replace("<wbr>", "")
+    assert "_MyBooks_packagedetails.csv and " in text
+    assert "_MyBooks_packagetitles.csv. Estimated time: under a second." in text
 
 
 def test_markup_in_a_title_stays_text_in_the_preview(browser):
