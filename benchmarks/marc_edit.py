@@ -67,7 +67,7 @@ def edit_against_catmandu(bench: Bench) -> None:
     """Catmandu reads, fixes and stores the records in one transaction, with no versions, index or log."""
     if not shutil.which("catmandu"):
         raise Skip("Catmandu is not installed (libcatmandu-marc-perl, libcatmandu-dbi-perl, libdbd-pg-perl)")
-    size = bench.part(100)
+    size = bench.part(10)
     store = ["DBI", "--data_source", f"dbi:Pg:host={home.SOCKETS};dbname=kbapp;user=kbapp", "--bag"]
     with file_of(bench, BIB, size).open("rb") as source:
         subprocess.run(

@@ -2,6 +2,7 @@
 
 import shutil
 import time
+import unicodedata
 from itertools import islice
 from urllib.parse import urlencode
 
@@ -37,7 +38,7 @@ def marc_scan(bench: Bench) -> None:
             expected = {
                 record_id
                 for record_id, record in zip(sample, pymarc.MARCReader(file), strict=True)
-                if any(text in value.lower() for field in record.get_fields(tag) for value in field.get_subfields(code))
+                if _contains(record, tag, code, text)
             }
         baseline = (time.thread_time() - start) * size / len(sample)
         measured = _scan(bench, f'{tag}${code} contains "{text}"', size)
@@ -57,6 +58,12 @@ def marc_scan_full(bench: Bench) -> None:
         raise Skip("the disk is too full")
     with catalogue_of(bench, size):
         bench.report("Scan for text in 650$a", PAGE, size, _scan(bench, '650$a contains "history"', size))
+
+
+def _contains(record: pymarc.Record, tag: str, code: str, text: str) -> bool:
+    """In NFC, as a query compares, or the e of a decomposed é would count."""
+    values = (value for field in record.get_fields(tag) for value in field.get_subfields(code))
+    return any(text in unicodedata.normalize("NFC", value).lower() for value in values)
 
 
 def _scan(bench: Bench, query: str, size: int) -> MeasuredJob:
