@@ -36,15 +36,16 @@ def groups(bench: Bench) -> Groups:
     edit = bench.command(*editing, "--dry-run").job
     undo = checked(start_undo(bench.command(*editing).job, bench.admin, dry_run=True))
     source, members = _sources(first_load), record_set.get_absolute_url()
-    narrow = ['title contains "zzyzx"', 'title contains "jazz" and 650$a contains "history"', 'status = "deleted"']
+    narrow = ['title contains "zzyzx"', 'title contains "jazz" and title contains "history"', 'status = "deleted"']
     broad = [f'record_set = "{SET}"', f'job = "{first_load.pk}"', 'title contains "the" and not title contains "of"']
+    unindexed = ['856$u contains "ezproxy"', 'title contains "jazz" and 650$a contains "history"']
     return {
         "Record sets": ["/imports/sets/", "/api/record-sets", members, f"{members}?{deep}"],
         f"{SOURCES} sources": ["/sources/", "/sources/?standing=failing", "/api/sources", source.get_absolute_url()],
         "Queries that find few": _queries(*narrow),
         "Queries that find most": _queries(*broad),
         "Queries by date": _queries('changed >= "7 days ago"', 'changed < "7 days ago"'),
-        "Queries that need a scan": _queries('856$u contains "ezproxy"', api=False),
+        "Queries that need a scan": _queries(*unindexed, api=False),
         "Batch edit, its dry run and an undo's preview": [
             f"/batch-edit/?{urlencode({'query': query})}",
             *(f"{job.get_absolute_url()}?{show}" for job in (edit, undo) for show in ("", "show=skipped")),
