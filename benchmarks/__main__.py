@@ -24,7 +24,7 @@ DEFAULT = """
     holdings_pages catalogue_pages export_manager pages_beside_slow_lines
     pages_during_import export_during_large_jobs
     authority_reports import_interfaces instance_load import_untuned import_against_catmandu
-    editing_pages match_on_local_field undo_large
+    editing_pages match_on_local_field withdraw_set undo_large
 """.split()  # noqa: SIM905 (a line for each stage reads better than a line for each name)
 # These run only when they are named.
 LONG = [

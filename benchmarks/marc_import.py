@@ -69,6 +69,16 @@ def undo_large(bench: Bench) -> None:
     bench.report("Undo of the update of every authority", COMMAND, bench.size, undone, baseline=update.seconds)
 
 
+@benchmark
+def withdraw_set(bench: Bench) -> None:
+    """The baseline is the import of the set."""
+    size, start = bench.part(10), unseen()
+    name = f"Cancelled {start}"
+    created = bench.command("import_marc", file_of(bench, BIB, size, start=start), "--record-set", name, created=size)
+    withdrawn = bench.command("withdraw_record_set", name, deleted=size)
+    bench.report("Withdraw a record set", COMMAND, size, withdrawn, baseline=created.seconds, time_at_most=2)
+
+
 def _undoing(job: Job) -> Ways:
     return Ways(Post(f"/edits/{job.pk}/preview-undo/"), Post(f"/api/imports/{job.pk}/undo"), ("undo_import", job.pk))
 
