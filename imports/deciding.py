@@ -181,7 +181,7 @@ class Decider:
             if may_gain:
                 self._write(held, prepare(self.records.content(held), self.plan, record_type=BIB), entry)
             # It confirms only what this supplier brought, and so leaves others' later changes to be undone.
-            entry.subject = copy.at
+            entry.subject, entry.slot = copy.at, copy.slot
             return UPDATED if may_gain else UNCHANGED
         if entry.matched_on == IDENTICAL and held.digest != item.digest and not (held.deleted or self.record_set_id):
             entry.reason = "The stored record had this content until an import or authority control changed it."
@@ -194,6 +194,7 @@ class Decider:
         else:
             result = self.ledger.update(held, incoming, action)
         entry.warnings += tuple(result.conflicts)
+        entry.slot = result.sent.slot if result.sent else None
         new = self._prepared(result.record, held) if result.record else incoming
         if may_gain and not new:
             new = prepare(self.records.content(held), self.plan, record_type=BIB)
@@ -216,7 +217,7 @@ class Decider:
         elif item.record_type == AUTHORITY or self.action.replace_whole or self.records.has_uuid_of(held, incoming):
             self._write(held, self._prepared(as_deleted(self.records.content(held)), held), entry)
         else:
-            if not (result := self.ledger.withdrawal(held, delete := self._record(item))):
+            if not (result := self.ledger.deletion(held, delete := self._record(item))):
                 entry.subject = Stored(held.id) if held.id else entry.subject
                 is_repeat = self.ledger.has_withdrawn(held, delete)
                 entry.reason = ALREADY_WITHDRAWN if is_repeat else self.ledger.about_stranger(held, delete)

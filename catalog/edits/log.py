@@ -23,6 +23,7 @@ COLUMNS = {
     "candidates": "int8[]",
     "original": "bytea",
     "unmatched": "bool",
+    "slot": "int4",
 }
 
 
@@ -49,6 +50,7 @@ class Entry(Struct, gc=False):
     candidates: Sequence[Stored | Change] = ()
     original: bytes | None = None
     unmatched: bool = False
+    slot: int | None = None
 
 
 def write(job_id: int, first_position: int, entries: Iterable[Entry]) -> None:
@@ -79,4 +81,5 @@ def _row(job_id: int, position: int, entry: Entry) -> tuple[object, ...]:
         [each.record_id for each in entry.candidates] if entry.candidates else None,
         entry.original,
         entry.unmatched,
+        entry.slot,
     )

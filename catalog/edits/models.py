@@ -92,6 +92,8 @@ class LogEntry(OfJob):
     # A record that was repaired or not loaded, as it came. Only the job's own kind can read it.
     original = models.BinaryField(null=True)
     unmatched = models.BooleanField(default=False)
+    # In an import, which of the record's suppliers' copies the incoming one is, where that is known.
+    slot = models.IntegerField(null=True)
 
     class Meta:
         db_table = "imports_logentry"

@@ -107,9 +107,9 @@ def _standing(job: Job) -> tuple[State, str]:
         return (State.FAILED, NOTHING_READ) if 0 < job.total == job.counts.get("failed") else (State.LOADED, "")
     if job.status == Status.FAILED:
         return State.FAILED, job.error
-    if job.status == Status.CANCELLED:
-        return (State.DISCARDED, "") if job.decision == jobs.DISCARDED else (State.FAILED, CANCELLED)
-    return State.LOADING, ""
+    if job.decision == jobs.DISCARDED:  # It changes nothing more, though a worker may have yet to end it.
+        return State.DISCARDED, ""
+    return (State.FAILED, CANCELLED) if job.status == Status.CANCELLED else (State.LOADING, "")
 
 
 def _start(source: Source, arrival: Arrival, *, dry_run: bool) -> None:

@@ -1,6 +1,6 @@
 """What one batch's records become, given who supplied them before, and the copies that it then has to save."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -168,14 +168,15 @@ class Ledger:
         own = self._own(held, new)
         return self._content(held, own) if own else self.records.content(held)
 
-    def withdrawal(self, held: Held, delete: Record | None = None) -> Result | None:
-        """Withdraw the sender's copy, or return None if it has none. The bib is deleted with its last copy."""
+    def deletion(self, held: Held, delete: Record) -> Result | None:
+        """Withdraw the sender's copy, or return None if it has none."""
+        own = self._own(held, delete, deletes=True)
+        return self.withdrawal(held, [own.slot] if own else [])
+
+    def withdrawal(self, held: Held, slots: Collection[int]) -> Result | None:
+        """Withdraw these copies, or return None if none is live. The bib is deleted with its last copy."""
         before = self._of(held)
-        if delete:
-            own = [each for each in [self._own(held, delete, deletes=True)] if each and each.live]
-        else:
-            own = [each for each in before if each.live and each.supplier == self.record_set]
-        if not own:
+        if not (own := [each for each in before if each.live and each.slot in slots]):
             return None
         others = [each for each in before if not any(each is leaving for leaving in own)]
         if not any(each.live for each in others):

@@ -18,17 +18,22 @@ from imports.suppliers.ledger import Ledger
 from imports.working_set import Held, WorkingSet
 
 BATCH_SIZE = 4_000
-OTHERS_SUPPLY_IT = "Another supplier still has this record, so only this one’s links and claim were taken away."
-# The file spoke of a record if its log names it, even as one of several candidates.
+OTHERS_SUPPLY_IT = "The title is still supplied in another record, so only this one’s links and claim were taken away."
+# A log entry keeps the copy that it names. One with no slot, such as an ambiguous one, keeps all of its records' copies.
+# EXCEPT is hashed or sorted, whereas an anti-join could loop over a log of which the planner has no statistics yet.
 _LEAVING = """
     CREATE TEMPORARY TABLE leaving_set AS
-    SELECT record_id FROM imports_supply WHERE record_set_id = %(set)s AND is_current AND live
-    EXCEPT SELECT unnest(record_id || candidates) FROM imports_logentry WHERE job_id = %(job)s
-    ORDER BY record_id;
+    SELECT record_id, array_agg(slot) AS slots FROM (
+        SELECT record_id, slot FROM imports_supply WHERE record_set_id = %(set)s AND is_current AND live
+        EXCEPT SELECT record_id, slot FROM imports_logentry WHERE job_id = %(job)s AND slot IS NOT NULL
+        UNION ALL
+        SELECT unnest(record_id || candidates), NULL FROM imports_logentry WHERE job_id = %(job)s AND slot IS NULL
+    ) AS unnamed
+    GROUP BY record_id HAVING every(slot IS NOT NULL) ORDER BY record_id;
     CREATE INDEX ON leaving_set (record_id)
 """
 _NEXT = f"""
-    SELECT record_id, size FROM leaving_set, LATERAL (
+    SELECT record_id, slots, size FROM leaving_set, LATERAL (
         SELECT octet_length(marc) AS size FROM {RECORDS} AS record WHERE id = record_id AND NOT deleted LIMIT 1
     ) AS record
     WHERE record_id > %s ORDER BY record_id LIMIT %s
@@ -55,19 +60,20 @@ def withdrawal_outcome(held: Held, entry: Entry) -> str:
 
 
 def withdraw_the_rest(editor: Editor, record_set_id: int, reason: str) -> None:
-    """Withdraw the set's records that the job's log does not have yet. That is also how it resumes."""
+    """Withdraw the set's copies that the job's log does not have yet. That is also how it resumes."""
     run, after = editor.run, 0
     execute(f"DROP TABLE IF EXISTS pg_temp.leaving_set; {_LEAVING}", {"set": record_set_id, "job": editor.job_id})
     total = run.job.total + fetch("SELECT count(*) FROM leaving_set")[0][0]
     with process_pool() as pool:
-        while sizes := dict(fetch(_NEXT, [after, BATCH_SIZE], indexed=True)):
-            ids = until_full(list(sizes), sizes.values(), lookups.BATCH_BYTES)
+        while rows := fetch(_NEXT, [after, BATCH_SIZE], indexed=True):
+            rows = until_full(rows, (size for _, _, size in rows), lookups.BATCH_BYTES)
+            slots = {record_id: its_slots for record_id, its_slots, _ in rows}
             run.progress(run.job.total, total, "Withdrawing records")
             with editor.step() as step:
-                (records := WorkingSet(limit=0)).load(ids)
+                (records := WorkingSet(limit=0)).load(slots)
                 ledger = Ledger(records, record_set_id, editor.job_id)
                 every = sorted(records.stored(), key=lambda held: held.id)
-                results = {held: result for held in every if (result := ledger.withdrawal(held))}
+                results = {held: result for held in every if (result := ledger.withdrawal(held, slots[held.id]))}
                 contents = {held: stored.encode(result.record) for held, result in results.items() if result.record}
                 changing = {held: data for held, data in contents.items() if content_digest(data) != held.digest}
                 sources = [(held.record_type, data) for held, data in changing.items()]
@@ -82,5 +88,5 @@ def withdraw_the_rest(editor: Editor, record_set_id: int, reason: str) -> None:
                 editor.apply(step, entries)
                 ledger.save()
                 editor.count(step, withdrawn=len(entries))
-                step.checkpoint["withdrawn_to"] = after = ids[-1]
+                step.checkpoint["withdrawn_to"] = after = max(slots)
     execute("DROP TABLE leaving_set")

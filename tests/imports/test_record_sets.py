@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from catalog import history
@@ -24,6 +26,7 @@ from tests.imports.support import (
     check_set_sizes,
     live_records,
     marc,
+    profile,
     run_import,
     run_undo,
     stored_bytes,
@@ -60,6 +63,37 @@ def test_a_complete_file_withdraws_what_the_set_no_longer_has_as_its_dry_run_sai
     )
     run_undo(job)
     assert (size(), stored_bytes()) == (3, before)
+
+
+def on_platforms(*platforms, note="A note"):
+    lines = "001 e{p}", "003 V", "035   $a(OCoLC)7", "245 10$aHarbours", f"500   $a{note}", "856 40$uhttps://{p}.example"
+    return [bib(*(line.format(p=platform) for line in lines)) for platform in platforms]
+
+
+def platforms():
+    return sorted(line.partition("//")[2][0] for lines in live_records() for line in lines if line[:3] == "856")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_after_a_complete_file_a_title_has_just_the_links_of_that_files_records(seed):
+    pick = random.Random(seed)
+    run_import(on_platforms("a"), record_set="Springer")
+    for _ in range(5):
+        wanted, before = pick.sample("abc", pick.randint(1, 3)), stored_bytes()
+        file, options = on_platforms(*wanted, note=pick.choice("XY")), {"record_set": "Springer", "complete": True}
+        dry, job = run_import(file, dry_run=True, **options), run_import(file, **options)
+        assert (platforms(), size(), story_of(dry)) == (sorted(wanted), 1, story_of(job))
+        if pick.random() < 0.3:
+            run_undo(job)
+            assert stored_bytes() == before
+        else:
+            assert run_import(file, **options).counts == {"unchanged": len(file)}
+
+
+def test_a_record_that_a_complete_file_has_but_skips_keeps_all_its_links():
+    run_import(on_platforms("a", "b"), record_set="Springer")
+    job = run_import(on_platforms("a", "b"), profile(on_match="skip"), record_set="Springer", complete=True)
+    assert (job.counts, platforms()) == ({"skipped": 2}, ["a", "b"])
 
 
 @pytest.mark.parametrize("processes", [0, 2])

@@ -240,6 +240,8 @@ def test_a_cancelled_load_keeps_later_files_waiting_and_a_discarded_one_does_not
     loads.decide(source, loads.Decision.RETRY, owner)
     assert counts(fetch(source)) == {"loaded": 1, "held": 2}
     holds.decide(Job.objects.get(status="waiting"), holds.Decision.DISCARD, owner)
+    loads.advance(source.pk)
+    assert states(source) == [("1.txt", "loaded"), ("2.txt", "discarded"), ("3.txt", "loading")]
     fetch(source)
     assert states(source) == [("1.txt", "loaded"), ("2.txt", "discarded"), ("3.txt", "loaded")]
 
