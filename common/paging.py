@@ -12,6 +12,7 @@ from django.db.models import F, Field, Func, QuerySet, Value
 from django.db.models.lookups import GreaterThan, LessThan
 
 from common.errors import InputError
+from common.text import is_id
 
 Row = TypeVar("Row")
 
@@ -74,6 +75,24 @@ def paginate(
         after=_encode(page[-1], names) if page and has_after else None,
         counter=lambda: count(rows),
     )
+
+
+def offset_of(query: Mapping[str, Any], size: int = PAGE_SIZE) -> int:
+    """Where the page begins, in a list that is worked out whole and so has positions for cursors."""
+    cursor = _cursor(query) or ""
+    position = int(cursor) if is_id(cursor) else 0
+    return max(position - size, 0) if query.get("before") else position
+
+
+def page_at(offset: int, rows: list[Row], total: int, size: int = PAGE_SIZE) -> Page[Row]:
+    """The page of these rows, which begin at that offset in such a list."""
+    end = offset + size
+    return Page(rows, str(offset) if offset else None, str(end) if end < total else None, lambda: Total(total))
+
+
+def paginate_list(rows: list[Row], query: Mapping[str, Any], size: int = PAGE_SIZE) -> Page[Row]:
+    offset = offset_of(query, size)
+    return page_at(offset, rows[offset : offset + size], len(rows), size)
 
 
 def paginate_nearby(

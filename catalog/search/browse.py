@@ -60,6 +60,14 @@ class Stretch(NamedTuple):
     is_exact: bool = False
 
     @property
+    def rows(self) -> list[tuple[Line | None, bool]]:
+        """Each line, and whether it is the typed heading. None stands where that would be, if no line is."""
+        lines: list[Line | None] = [*self.lines]
+        if self.marker is not None and not self.is_exact:
+            lines.insert(self.marker, None)
+        return [(line, place == self.marker) for place, line in enumerate(lines)]
+
+    @property
     def before(self) -> str | None:
         return str(self.lines[0].place) if self.lines and self.has_previous else None
 

@@ -14,6 +14,7 @@ from common.errors import InputError
 from common.forms import posted
 from common.lists import TextSearch
 from common.paging import paginate
+from common.paging import paginate_list
 from exports.feeds import consumers, restores, saved, streams
 from exports.feeds.forms import ExportChangesForm, SavedExportForm, StreamForm
 from exports.feeds.jobs import ExportChanges
@@ -32,7 +33,8 @@ RECENT_JOBS = 10
 def consumer_list(request: HttpRequest) -> HttpResponse:
     search, everyone = TextSearch(request.GET, "Name or destination"), consumers.everyone()
     found = [each for each in everyone if search.fits(each.name, each.where)]
-    return render(request, "feeds/consumers.html", {"search": search, "consumers": found, "any": bool(everyone)})
+    context = {"search": search, "consumers": paginate_list(found, request.GET), "any": bool(everyone)}
+    return render(request, "feeds/consumers.html", context)
 
 
 @requires(Role.STAFF)

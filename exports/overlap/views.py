@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.roles import Role, requires, user_of
 from common.errors import InputError
-from common.paging import PAGE_SIZE, Page, Total
+from common.paging import PAGE_SIZE, offset_of, page_at
 from exports.overlap.analysis import Finding, Verdict
 from exports.overlap.forms import OverlapForm
 from exports.overlap.jobs import ExportOverlap
@@ -18,7 +18,6 @@ from holdings.coverage import describe_spans
 from holdings.models import Package
 from holdings.search import PackageSearch
 from holdings.timeline import Timeline
-from holdings.views.shared import number
 from jobs.submit import submit
 
 # Bars for a title's other packages; the export and the title's page list them all.
@@ -33,8 +32,7 @@ def report(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"form": form}
     if form.errors or not form.is_bound or "choose" in request.GET:
         return render(request, "overlap/choose.html", context | _choices(form, request.GET.get("q", "")))
-    before, after = (number(request.GET.get(name)) for name in ("before", "after"))
-    start = max(before - PAGE_SIZE, 0) if before else after or 0
+    start = offset_of(request.GET)
     context |= form.cleaned_data
     if found := read_report(form, start, PAGE_SIZE):
         context |= _shown(found, start, timezone.localdate())
@@ -67,14 +65,13 @@ def _shown(found: Report, start: int, today: date) -> dict[str, Any]:
             "elsewhere": [(entry, timeline.segments(theirs[entry.pk])) for entry in finding.elsewhere[:MOST_BARS]],
         }
 
-    total, end = found.counts[found.verdict], start + PAGE_SIZE
     rows = [row(finding) for finding in found.findings]
     return {
         "report": found,
         "tabs": [(verdict, found.counts[verdict]) for verdict in Verdict],
         "total": sum(found.counts.values()),
         "timeline": timeline,
-        "page": Page(rows, str(start) if start else None, str(end) if end < total else None, lambda: Total(total)),
+        "page": page_at(start, rows, found.counts[found.verdict]),
     }
 
 

@@ -1,6 +1,6 @@
 """Where the library's settings differ from EBSCO's. Nothing is sent there, so EBSCO's own services follow EBSCO's."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
 from operator import or_
 from typing import Any, NamedTuple
@@ -111,18 +111,22 @@ def of_title(holding: Holding, labels: Mapping[str, str]) -> list[Difference]:
     return found
 
 
+def rows(
+    of_packages: Iterable[tuple[Package, list[Difference]]], holdings: Iterable[Holding]
+) -> Iterator[tuple[Package, Holding | None, Difference]]:
+    """A row for each setting that differs: the packages' own, and then the titles'."""
+    for package, differences in of_packages:
+        yield from ((package, None, difference) for difference in differences)
+    labels = title_labels()
+    for holding in holdings:
+        yield from ((holding.package, holding, difference) for difference in of_title(holding, labels))
+
+
 REPORT_HEADINGS = ("Provider", "Package", "Package Id", "Title", "Title Id", "Setting", "Here", "At EBSCO")
 
 
 def report_rows(package_id: int | None = None) -> Iterator[tuple[str, ...]]:
-    """A row for each setting that differs: the packages' own, and then their titles'."""
-    for package, differences in packages(package_id):
-        for difference in differences:
-            yield package.provider.name, package.name, package.folio_id, "", "", *difference
-    labels = title_labels()
     in_order = titles(package_id).order_by("package__sort_name", "package", "sort_title", "pk")
-    for holding in in_order.iterator(TITLES_AT_ONCE):
-        package = holding.package
-        for difference in of_title(holding, labels):
-            names = package.provider.name, package.name, package.folio_id, holding.publication_title, holding.title_id
-            yield *names, *difference
+    for package, holding, difference in rows(packages(package_id), in_order.iterator(TITLES_AT_ONCE)):
+        title = (holding.publication_title, holding.title_id) if holding else ("", "")
+        yield package.provider.name, package.name, package.folio_id, *title, *difference

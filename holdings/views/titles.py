@@ -60,13 +60,14 @@ def title(request: HttpRequest, pk: int) -> HttpResponse:
     today = timezone.localdate()
     timeline, rows = with_bars(everywhere(holding), today)
     readable = continuous(part for row in rows if row.entry.selected for part in row.entry.readable(today, FULL) or ())
+    combined = timeline.segments(readable, "success")
+    all_together = [(None, combined)] if combined and len(rows) > 1 else []
     context = {
         "holding": holding,
         "about": facts.about(holding, effective_values(holding)),
         "timeline": timeline,
-        "rows": rows,
+        "rows": [*all_together, *((row.entry, row.segments) for row in rows)],
         "packages": len({row.entry.package_id for row in rows}),
-        "combined": timeline.segments(readable, "success"),
         "combined_text": coverage.describe_spans(readable, today),
     }
     return render(request, "holdings/title.html", context)

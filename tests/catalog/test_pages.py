@@ -23,6 +23,7 @@ def test_a_cataloguer_finds_a_record_reads_its_history_and_restores_it(site, adm
     page = site.sign_in(admin)
     page.goto("/catalog/browse/?q=Dukes")
     expect(page.locator("tbody td:first-child")).to_have_text(["Czars See Monarchs", "Dukes would be here", "Monarchs"])
+    expect(page.locator("tbody [aria-current]")).to_have_text("Dukes would be here")
     site.check_accessibility()
 
     page.goto("/catalog/authorities/")

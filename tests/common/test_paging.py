@@ -40,3 +40,13 @@ def test_a_large_total_is_estimated(db):
     bulk.execute("ANALYZE accounts_auditentry")
 
     assert str(paging.count(AuditEntry.objects.all())) == "about 12,000"
+
+
+def test_a_list_pages_by_position_both_ways():
+    def page(**query):
+        found = paging.paginate_list([*"abcde"], query, size=2)
+        return "".join(found), found.before, found.after, str(found.total)
+
+    assert page() == page(before="2") == page(after="-1") == ("ab", None, "2", "5")
+    assert page(after="2") == page(before="4") == ("cd", "2", "4", "5")
+    assert page(after="4") == ("e", "4", None, "5")

@@ -20,14 +20,8 @@ def report(request: HttpRequest) -> HttpResponse:
     package = _package(request)
     package_id = package.pk if package else None
     page = paginate(differences.titles(package_id), ["package_id", "sort_title", "id"], request.GET)
-    labels = differences.title_labels()
-    context = {
-        "package": package,
-        "packages": [] if page.before else differences.packages(package_id),
-        "page": page,
-        "titles": [(holding, differences.of_title(holding, labels)) for holding in page],
-    }
-    return render(request, "holdingsiq/differences.html", context)
+    rows = differences.rows([] if page.before else differences.packages(package_id), page)
+    return render(request, "holdingsiq/differences.html", {"package": package, "page": page, "rows": [*rows]})
 
 
 @requires(Role.LIBRARIAN)

@@ -78,7 +78,7 @@ def test_the_package_has_a_badge_that_leads_to_the_report(package, holding, clie
     assert BADGE in client.get(package.get_absolute_url()).text
     for package_id, expected in ((package.pk, [holding]), ("", [holding]), (Package.objects.get(number="2000").pk, [])):
         page = client.get("/holdingsiq/differences/", {"package": package_id})
-        assert page.context["titles"] == [(each, [("Selected", "No", "Yes")]) for each in expected]
+        assert page.context["rows"] == [(package, each, ("Selected", "No", "Yes")) for each in expected]
 
 
 def test_an_upgrade_keeps_what_earlier_fetches_learnt(loaded, package, work):
