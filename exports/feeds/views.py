@@ -13,8 +13,7 @@ from changes.models import Stream
 from common.errors import InputError
 from common.forms import posted
 from common.lists import TextSearch
-from common.paging import paginate
-from common.paging import paginate_list
+from common.paging import paginate, paginate_list
 from exports.feeds import consumers, restores, saved, streams
 from exports.feeds.forms import ExportChangesForm, SavedExportForm, StreamForm
 from exports.feeds.jobs import ExportChanges

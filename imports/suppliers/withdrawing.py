@@ -19,7 +19,7 @@ from imports.working_set import Held, WorkingSet
 
 BATCH_SIZE = 4_000
 OTHERS_SUPPLY_IT = "The title is still supplied in another record, so only this one’s links and claim were taken away."
-# A log entry keeps the copy that it names. One with no slot, such as an ambiguous one, keeps all of its records' copies.
+# A log entry keeps the copy that it names. One with no slot, such as an ambiguous one, keeps all its records' copies.
 # EXCEPT is hashed or sorted, whereas an anti-join could loop over a log of which the planner has no statistics yet.
 _LEAVING = """
     CREATE TEMPORARY TABLE leaving_set AS

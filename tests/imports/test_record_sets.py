@@ -66,7 +66,14 @@ def test_a_complete_file_withdraws_what_the_set_no_longer_has_as_its_dry_run_sai
 
 
 def on_platforms(*platforms, note="A note"):
-    lines = "001 e{p}", "003 V", "035   $a(OCoLC)7", "245 10$aHarbours", f"500   $a{note}", "856 40$uhttps://{p}.example"
+    lines = (
+        "001 e{p}",
+        "003 V",
+        "035   $a(OCoLC)7",
+        "245 10$aHarbours",
+        f"500   $a{note}",
+        "856 40$uhttps://{p}.example",
+    )
     return [bib(*(line.format(p=platform) for line in lines)) for platform in platforms]
 
 
