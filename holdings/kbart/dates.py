@@ -63,7 +63,7 @@ def _read(typed: str, order: Callable[[], DateOrder | None], *, is_end: bool) ->
     if is_placeholder(typed) or (is_end and typed.lower() in STILL_RUNNING):
         return Reading("")
     text = whole_number(TIME.sub("", plain_characters(typed)))
-    with suppress(ValueError):  # no such day
+    with suppress(ValueError, OverflowError):  # no such day
         if match := YEAR_FIRST.fullmatch(text) or COMPACT.fullmatch(text):
             return Reading(_iso(*(int(part or 0) for part in match.groups())))
         if match := MONTH_YEAR.fullmatch(text):

@@ -41,6 +41,7 @@ KEPT, REPAIRED = Outcome.KEPT, Outcome.REPAIRED
             (typed, typed, KEPT)
             for typed in ("03/04/2001", "1987-1989", "2001-02-30", "13/13/2001", "05-Jan", "Spring 2001", "12")
         ),
+        ("May 2008 9780123456789", "May 2008 9780123456789", KEPT),
     ],
 )
 def test_dates(typed, meant, outcome):
