@@ -29,12 +29,13 @@ PASSES = (
 )
 # A title_id such as 17 or T0017 may be no more than the number of its row.
 ROW_NUMBER = "[^0-9]*[0-9]{1,6}"
+_OWN_CLUES = (*IDENTIFIERS, "title_url")
 # Whether a proposed pair is one title. A missing clue is null, so it neither agrees nor differs.
-# An own_ column is set only if its value is unique in the package, which a platform's home page is not.
+# An own_ column is set only if its value is unique in the package, unlike a platform's URL or a series' ISSN.
 IS_SAME_TITLE = """CASE
     WHEN old.print_identifier IN (new.print_identifier, new.online_identifier)
         OR old.online_identifier IN (new.print_identifier, new.online_identifier)
-        THEN {same_name} OR {same_place} OR ({other_numbers}) IS NOT TRUE
+        THEN {same_name} OR {same_place} OR ({own_number} AND ({other_numbers}) IS NOT TRUE)
     WHEN {other_numbers} THEN {same_name} AND {same_place} AND {no_other_address}
     WHEN {same_name} THEN {same_place} OR (old.description <> new.description) IS NOT TRUE
     WHEN coalesce(old.print_identifier, old.online_identifier) <> coalesce(new.print_identifier, new.online_identifier)
@@ -43,6 +44,8 @@ IS_SAME_TITLE = """CASE
 END""".format(
     same_name="old.publication_title = new.publication_title",
     same_place="(old.own_title_id = new.title_id OR old.own_title_url = new.title_url)",
+    own_number="""(old.own_print_identifier IN (new.print_identifier, new.online_identifier)
+        OR old.own_online_identifier IN (new.print_identifier, new.online_identifier))""",
     no_other_address="(old.title_url <> new.title_url) IS NOT TRUE",
     other_numbers="old.print_identifier <> new.print_identifier OR old.online_identifier <> new.online_identifier",
 )
@@ -86,10 +89,8 @@ def _follow_changed_keys(load: Load, package: Package) -> None:
 
 def _follow(package: Package, unlisted: str, arriving: int) -> int:
     """Pair these holdings with arriving titles, and return how many were paired."""
-    leaving = execute(
-        f"""CREATE TEMPORARY TABLE leaving AS
-            SELECT id, {_clues(str)}, NULL::text AS own_title_id, NULL::text AS own_title_url {unlisted}"""
-    )
+    own = ", ".join(f"NULL::text AS own_{clue}" for clue in _OWN_CLUES)
+    leaving = execute(f"CREATE TEMPORARY TABLE leaving AS SELECT id, {_clues(str)}, {own} {unlisted}")
     if leaving:
         _mark_own_clues(package)
     execute("CREATE TEMPORARY TABLE paired (id int8, key text)")
@@ -107,7 +108,8 @@ def _follow(package: Package, unlisted: str, arriving: int) -> int:
 
 
 def _mark_own_clues(package: Package) -> None:
-    for clue, is_telling in (("title_id", f"title_id !~ '^{ROW_NUMBER}$'"), ("title_url", "true")):
+    for clue in _OWN_CLUES:
+        is_telling = f"title_id !~ '^{ROW_NUMBER}$'" if clue == "title_id" else "true"
         execute(
             f"""UPDATE leaving SET own_{clue} = {clue} WHERE {is_telling} AND id IN (
                     SELECT min(id) FROM holdings_holding WHERE package_id = %(package)s AND {clue} IN (

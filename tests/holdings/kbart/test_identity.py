@@ -68,6 +68,16 @@ def test_platform_address_does_not_make_namesakes_one_title(load):
     assert changes(job) == [1, 0, 1, 1]
 
 
+def test_series_issn_does_not_make_two_volumes_one_title(load):
+    def volumes(*names):
+        return title_list(*(line(name, print_identifier="0302-9743", title_id=f"vol-{name}") for name in names))
+
+    load(volumes("Graphs", "Logic"))
+    Note.objects.create(holding=Holding.objects.get(publication_title="Graphs"), title="Core")
+    assert changes(load(volumes("Logic", "Robots"))) == [1, 0, 1, 1]
+    assert Note.objects.get().holding.publication_title == "Graphs"
+
+
 @given(st.lists(st.frozensets(st.integers(1, 5), max_size=3), unique=True))
 def test_grouping_ignores_order_and_joins_no_rows_that_disagree(rows):
     title_of = group_issns(rows)
