@@ -10,7 +10,7 @@ from django.db.models.functions import Lower
 from holdings.models import Holding, HoldingDetails, LocalData, Package, Provider, ProxyPattern
 from holdings.terms import words
 
-# What titles take from their package, and which titles do not; see holdings.effective.
+# For each field that titles inherit from their package, the titles that override it; see holdings.effective.
 _OWN_VISIBILITY = Q(local__hidden__isnull=False) | Q(details__hidden=True)
 _OWN_PROXY = Q(local__proxy__isnull=False) | Q(details__proxy__isnull=False)
 _OWN_COVERAGE = Q(local__custom_coverage__gt="") | Q(local__custom_coverage=None, details__custom_coverage__gt="")

@@ -10,6 +10,7 @@ from holdings.coverage import EMBARGO_UNITS, parse_ranges
 from holdings.effective import NO_PROXY
 from holdings.forms.fields import CoverageField, CoverageWidget, NameField, yes_no_field
 from holdings.models import AccessStatusType, CustomLabel, Holding, LocalData, Package, Provider
+from holdings.signals import edits_dropped
 from holdings.versions import change_package, change_provider
 
 CONTENT_TYPES = (
@@ -108,7 +109,7 @@ class PackageForm(Editing, forms.Form):
     follow_vendor = forms.BooleanField(
         label="Follow the vendor again",
         required=False,
-        help_text="Values that you change here are kept through syncs. Tick this to let the next one replace them.",
+        help_text="Values that you change here are kept through syncs. Tick this to go back to the vendor’s.",
     )
 
     def __init__(self, data: Any = None, *, package: Package) -> None:
@@ -162,6 +163,7 @@ class PackageForm(Editing, forms.Form):
         change_package(self.package, **values)
         if follow_vendor:
             Package.objects.filter(pk=self.package.pk).update(edited_fields=[])
+            edits_dropped.send(Package, package=self.package, fields=self.package.edited_fields)
 
 
 def _unused(name: str, others: Any, message: str) -> str:

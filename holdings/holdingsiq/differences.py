@@ -12,6 +12,7 @@ from holdings.columns import NOT_FETCHED
 from holdings.coverage import explain_embargo
 from holdings.holdingsiq.models import FetchedPackage
 from holdings.models import CustomLabel, Holding, Package
+from holdings.versions import change_package
 
 TITLES_AT_ONCE = 2000
 
@@ -61,14 +62,27 @@ def _shown(value: object) -> str:
     return str(value or "None")
 
 
-def of_package(package: Package) -> list[Difference]:
-    if not (package.provider.source_id and package.edited_fields):
-        return []
+def _known_at_ebsco(package: Package) -> dict[str, Any]:
     fetched: FetchedPackage | None = getattr(package, "fetched", None)
     theirs: dict[str, Any] = {"hidden": False} if package.row_count else {}
     theirs |= fetched.settings if fetched else {}
     # Syncs are newer than the fetch, but know nothing of a hidden package.
     theirs["selected"] = package.row_count > 0 or bool(theirs.get("hidden") and theirs.get("selected"))
+    return theirs
+
+
+def restore(package: Package, fields: list[str], **_: object) -> None:
+    """Set these fields to EBSCO's values, or blank them until a fetch. No sync would, since snapshots lack them."""
+    theirs = _known_at_ebsco(package)
+    blank = Package()
+    values = {name: theirs.get(name, getattr(blank, name)) for name in fields if name in _PACKAGE_SETTINGS}
+    change_package(package, by_source=True, **values)
+
+
+def of_package(package: Package) -> list[Difference]:
+    if not (package.provider.source_id and package.edited_fields):
+        return []
+    theirs = _known_at_ebsco(package)
     return [
         Difference(label, _shown(getattr(package, name)), _shown(theirs.get(name, NOT_FETCHED)))
         for name, label in _PACKAGE_SETTINGS.items()

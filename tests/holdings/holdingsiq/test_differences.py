@@ -11,7 +11,7 @@ from holdings.annotating import customise
 from holdings.holdingsiq import differences
 from holdings.holdingsiq.jobs import FetchDetails
 from holdings.holdingsiq.models import FetchedPackage
-from holdings.models import Holding, Package
+from holdings.models import AccessStatusType, Holding, Package
 from holdings.versions import change_package
 from jobs.models import Job
 from tests.holdings.holdingsiq.support import sync
@@ -95,6 +95,20 @@ def test_a_fetch_does_not_call_the_librarys_own_proxy_inherited(loaded, package,
     work(FetchDetails.start(loaded, [package.folio_id], None))
     package.refresh_from_db()
     assert (package.proxy, package.proxy_inherited) == ("local", False)
+
+
+@pytest.mark.parametrize(("is_fetched", "proxy"), [(False, ""), (True, "EZProxy")])
+def test_following_the_vendor_again_restores_its_values(loaded, package, work, api_for, librarian, is_fetched, proxy):
+    if is_fetched:
+        work(FetchDetails.start(loaded, [package.folio_id], None))
+    trial = AccessStatusType.objects.create(name="Trial")
+    change_package(package, selected=False, hidden=True, proxy="local", access_status=trial)
+
+    api_for(librarian).patch(f"/api/packages/{package.pk}", {"follow_vendor": True}, "application/json")
+    sync(loaded)
+
+    stored = Package.objects.values_list("selected", "hidden", "proxy", "access_status", "edited_fields")
+    assert stored.get(pk=package.pk) == (True, False, proxy, trial.pk, [])
 
 
 def test_embargoes_that_differ_are_in_words(holding):
