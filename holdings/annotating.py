@@ -16,6 +16,7 @@ from holdings.versions import touch_holdings, touch_packages
 
 Owner = Package | Holding
 
+# Until a vendor's details are fetched, exports write these as “[not fetched]”, unless they are set here.
 _NEED_DETAILS = [field.name for field in Customisation._meta.fields if field.name != "selected"]
 
 
@@ -48,12 +49,12 @@ def customise_many(values_by_holding: Mapping[int, Mapping[str, Any]]) -> None:
 
 
 def _lock(ids: Iterable[int]) -> None:
-    """Holdings before their local data, and in one order, so that an edit and a tagging cannot deadlock."""
+    """Lock holdings by id and before their local data, so that an edit and a tagging cannot deadlock."""
     list(Holding.objects.filter(pk__in=ids).order_by("pk").select_for_update(no_key=True).values_list("pk"))
 
 
 def _exported(holding: Holding) -> tuple[dict[str, Any], set[str]]:
-    """The values in force, and which are set here: without the vendor's details, the rest export as not fetched."""
+    """All that decides the holding's exported row: the values in force, and which of _NEED_DETAILS are set here."""
     unfetched = LocalData.objects.filter(
         holding=holding, holding__package__provider__source__isnull=False, holding__details=None
     )
@@ -204,7 +205,7 @@ def save_notes(notes: list[Note], author: str) -> None:
     touch_packages(Package.objects.filter(pk__in={note.package_id for note in notes if note.package_id}))
     LocalData.objects.bulk_create([LocalData(holding_id=pk) for pk in holdings], ignore_conflicts=True)
     fields = ("type", "title", "content", "updated_at", "updated_by")
-    # Of notes with one time the last is listed first, so they are created from last to first.
+    # Notes with the same time are listed by descending id, so creating them in reverse keeps the given order.
     Note.objects.bulk_create(notes[::-1], update_conflicts=True, unique_fields=["id"], update_fields=fields)
 
 

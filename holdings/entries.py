@@ -46,7 +46,7 @@ class Entry:
     custom_embargo: str
     embargo: str
     identifiers: str = ""
-    # The identifiers that stand for this very title.
+    # Its ISBNs or else its ISSNs, but never a book's ISSN, which is that of its series.
     match_keys: set[int] = field(default_factory=set)
     # A range for each source row, and those that the library's coverage and embargo make of them.
     supplied: list[Range] = field(default_factory=list)
@@ -74,7 +74,7 @@ class Entry:
 
     @property
     def custom_note(self) -> str:
-        """Whose coverage is in force, where it is not the source's."""
+        """A suffix that says whether the title's or the package's custom coverage has changed the dates."""
         if self.custom_coverage:
             return " (custom)"
         is_trimmed = [each.dates for each in self.ranges] != [each.dates for each in self.supplied]
@@ -108,7 +108,7 @@ class Entry:
 
     @property
     def own_depths(self) -> Collection[Depth]:
-        """What its coverage means. Years of abstracts beside full text do not count."""
+        """The depths that count as its coverage: abstracts only if it has nothing else."""
         return self.depths - {Depth.ABSTRACTS} or self.depths
 
     def readable(self, today: date, depths: Collection[Depth]) -> list[Readable] | None:
@@ -174,7 +174,6 @@ def _entry(values: Sequence[Any]) -> Entry:
     )
     entry.identifiers = VALUE_SEPARATOR.join(dict.fromkeys(filter(None, rest[len(COLUMNS) :])))
     keys = {*own_keys, *(fetched_keys or ())}
-    # An ISSN on a book is that of its series, which other books share.
     isbns = {key for key in keys if key >= FIRST_ISBN}
     entry.match_keys = isbns if isbns or entry.is_whole_work else keys
     return entry

@@ -34,7 +34,7 @@ _SEARCHED = {
 
 
 class NamesField(forms.MultipleChoiceField):
-    """Names of which any may match. One that is no longer on offer matches nothing."""
+    """Names of which any may match. An unknown one is not an error, and matches nothing."""
 
     widget = forms.CheckboxSelectMultiple
 

@@ -11,8 +11,8 @@ from holdings.models import Holding
 from holdings.search import with_identifiers
 
 
-def _marks(entry: Entry) -> set[object]:
-    """Its identity keys: its identifiers, and its vendor's title id. Holdings that share one are the same title."""
+def _identities(entry: Entry) -> set[object]:
+    """Its ISSNs or ISBNs, and its vendor's title id. Holdings that share one are the same title."""
     return {*entry.match_keys, (entry.source_id, entry.key) if entry.source_id else ("holding", entry.pk)}
 
 
@@ -21,15 +21,15 @@ def same_titles(titles: Sequence[Entry], within: QuerySet[Holding]) -> dict[int,
 
     Matching is transitive for one step, so a print ISSN finds an online one if some holding has both.
     """
-    by_mark: dict[object, dict[int, Entry]] = defaultdict(dict)
+    by_identity: dict[object, dict[int, Entry]] = defaultdict(dict)
     within = within.filter(withdrawn=False)
 
     def add(holdings: QuerySet[Holding]) -> set[int]:
         keys: set[int] = set()
         for entry in entries(holdings):
             keys |= entry.match_keys
-            for mark in _marks(entry):
-                by_mark[mark][entry.pk] = entry
+            for identity in _identities(entry):
+                by_identity[identity][entry.pk] = entry
         return keys
 
     if unidentified := [entry.sort_title for entry in titles if entry.source_id and not entry.match_keys]:
@@ -38,12 +38,12 @@ def same_titles(titles: Sequence[Entry], within: QuerySet[Holding]) -> dict[int,
     if keys and (further := add(within.filter(pk__in=with_identifiers(keys))) - keys):
         add(within.filter(pk__in=with_identifiers(further)))
 
-    def sharing(marks: Iterable[object]) -> dict[int, Entry]:
-        return {pk: entry for mark in marks for pk, entry in by_mark.get(mark, {}).items()}
+    def sharing(identities: Iterable[object]) -> dict[int, Entry]:
+        return {pk: entry for identity in identities for pk, entry in by_identity.get(identity, {}).items()}
 
     matches = {}
     for title in titles:
-        found = sharing({mark for entry in sharing(_marks(title)).values() for mark in _marks(entry)})
+        found = sharing({identity for entry in sharing(_identities(title)).values() for identity in _identities(entry)})
         found.pop(title.pk, None)
         matches[title.pk] = sorted(found.values(), key=_package_order)
     return matches
@@ -71,16 +71,16 @@ def group_titles(holdings: Iterable[Entry]) -> list[list[Entry]]:
     """The holdings in groups that are each one title, in order of first appearance."""
     groups: list[tuple[set[object], list[Entry]]] = []
     for entry in holdings:
-        marks = _marks(entry)
-        joined = [group for group in groups if group[0] & marks]
+        identities = _identities(entry)
+        joined = [group for group in groups if group[0] & identities]
         if not joined:
-            groups.append((marks, [entry]))
+            groups.append((identities, [entry]))
             continue
-        (first_marks, first_members), *others = joined
-        for other_marks, other_members in others:
-            first_marks |= other_marks
+        (first_identities, first_members), *others = joined
+        for other_identities, other_members in others:
+            first_identities |= other_identities
             first_members += other_members
-            groups.remove((other_marks, other_members))
-        first_marks |= marks
+            groups.remove((other_identities, other_members))
+        first_identities |= identities
         first_members.append(entry)
     return [members for _, members in groups]

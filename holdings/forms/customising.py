@@ -127,8 +127,8 @@ class PackageForm(Editing, forms.Form):
         self.fields["content_type"] = forms.ChoiceField(choices=[(name, name) for name in types])
         self.fields["custom_coverage"].widget.blank_rows = 0 if package.custom_coverage else 1
         # A vendor names its own packages and sets its own token.
-        vendors = ("name", "provider_name", "provider_token_name", "provider_token_prompt", "provider_token_value")
-        for name in vendors if provider.source_id else ("follow_vendor",):
+        vendors_own = ("name", "provider_name", "provider_token_name", "provider_token_prompt", "provider_token_value")
+        for name in vendors_own if provider.source_id else ("follow_vendor",):
             del self.fields[name]
 
     def groups(self) -> dict[str, list[forms.BoundField]]:

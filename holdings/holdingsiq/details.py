@@ -48,7 +48,7 @@ def package_fields(package: Package, *, has_holdings: bool, edited: list[str]) -
     return {
         "package_type": package.package_type,
         "content_type": content_type(package),
-        # Only a sync may unselect a package with held titles. It would not notice the vendor reselecting them.
+        # Only a sync may unselect a package with held titles: a sync that finds no change would not select it again.
         "selected": package.is_selected or has_holdings,
         "hidden": package.visibility_data.is_hidden,
         "hidden_reason": "" if "hidden" in edited else package.visibility_data.reason,

@@ -52,7 +52,7 @@ END""".format(
 
 
 def settle_keys(load: Load, package: Package | None) -> None:
-    """Give each staged title the key of its own holding, or one that no other title's holding has."""
+    """Make the keys of staged titles and stored holdings agree exactly where they are the same title."""
     # Most rows of most lists are stored already. What follows looks only at the other titles.
     unsettled = (
         f"""SELECT DISTINCT key FROM {load.table} staged WHERE NOT EXISTS (

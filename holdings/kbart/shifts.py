@@ -22,7 +22,7 @@ OPEN_COLUMNS = ("print_identifier", "online_identifier", "title_id", "notes")
 
 
 def describe_shift(cells: list[str], header: Header) -> str:
-    """Say how the row is shifted, or nothing. That needs two misplaced values, or one that is conclusive."""
+    """Say how the row is shifted, or nothing. One misplaced value counts only if it is conclusive."""
     cells = [cell.strip() for cell in cells] + [""] * header.width
     columns = {position: column for column, position in header.positions.items()}
     for shift in SHIFTS:

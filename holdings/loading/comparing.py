@@ -17,7 +17,7 @@ MOST_ROWS = 10_000
 class Scope:
     """What the staged rows claim to be.
 
-    `whole` says what they list completely, and so where a holding that they lack is withdrawn.
+    `whole` is what they list in full. A stored holding within it that they lack is withdrawn.
     With `held` false they are titles that the vendor offers; those leave held titles alone.
     With `package` they are all that package's, whatever it is called by now.
     """

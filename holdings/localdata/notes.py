@@ -15,11 +15,11 @@ _BETWEEN_NOTES = re.compile(rf" \| (?={_TIME};)")
 # What is left of a cell that was too long for a workbook, or that had too many lines to be read as one.
 _CUT_SHORT = re.compile(rf'^"{_TIME};|\[continued on the sheet "Long cells"\]$')
 _HTML = re.compile(r"<(?:p|ul|ol|h\d|div|blockquote)[ >]")
-_LONGEST = {"type": 100, "title": 255, "content": 10_000}
+_LONGEST: dict[str, int] = {name: getattr(Note, name).field.max_length for name in ("type", "title", "content")}
 
 
 def notes_to_save(cell: str, stored: list[Note], *, is_folios: bool) -> list[tuple[str, Note]]:
-    """The cell's new and edited notes, each after its former text. A note that the cell lacks is left alone."""
+    """The cell's new and edited notes, each paired with its former text. A note that the cell lacks is left alone."""
     if _CUT_SHORT.search(cell):
         raise ValidationError("The notes are too long to be read back. Empty this cell to load the rest of the row.")
     texts = _BETWEEN_NOTES.split(cell)

@@ -10,7 +10,7 @@ from holdings.holdingsiq.client.transport import Params, Transport, decode
 
 # The service refuses any page of a title list that ends past this.
 WINDOW = 9_999
-# It allows 100, but pages of 99 fill the window exactly.
+# The service allows 100, but 101 pages of 99 end exactly at WINDOW.
 LARGEST_PAGE = 99
 # Of a v2 package's categories of visibility, those that readers see: Publication Finder and Full Text Finder.
 READERS_CATEGORIES = ("PF", "FTF")
@@ -41,7 +41,6 @@ class Token(Shape):
 class Proxy(Shape):
     id: str = ""
     inherited: bool = False
-    proxied_url: str = ""
 
 
 class Visibility(Shape):

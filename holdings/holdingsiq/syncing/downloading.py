@@ -95,7 +95,7 @@ def apply_delta(sync: Sync) -> None:
             sync.run.progress(stage="Applying the changes")
             sync.load.stage(list(_after_changes(sync, batch)))
             current_names.update(tuple(row[0]) for rows in batch for row in rows if row[3] not in (DELETED, LOST))
-        # These win, since a row that is going away may still have its package's former name.
+        # Staged last, to overwrite any former package name that a deleted row still has.
         sync.load.stage_packages(sorted(current_names))
 
 

@@ -45,7 +45,7 @@ def choose(sync: Sync) -> None:
 def _choose_classic(sync: Sync) -> None:
     status = reports.status(sync.http, reports.CLASSIC)
     replaces = ""
-    if not _is_worth_following(status, sync):
+    if not _is_reusable(status, sync):
         try:
             reports.request_snapshot(sync.http, force=_is_stuck(status))
         except BusyError:
@@ -56,7 +56,7 @@ def _choose_classic(sync: Sync) -> None:
 
 def _choose_transaction(sync: Sync) -> None:
     listed = reports.transactions(sync.http)
-    if listed and _is_worth_following(_status_if_any(sync, listed[-1].path), sync):
+    if listed and _is_reusable(_status_if_any(sync, listed[-1].path), sync):
         chosen = listed[-1].id
     else:
         chosen = _request_transaction(sync)
@@ -93,9 +93,10 @@ def _is_stuck(status: Status) -> bool:
     )
 
 
-def _is_worth_following(status: Status, sync: Sync) -> bool:
+def _is_reusable(status: Status, sync: Sync) -> bool:
+    """Whether this snapshot will do, so that no new one need be requested."""
     job, last = sync.run.job, sync.connection.last_snapshot_at
-    # A snapshot's selections are frozen as it is begun. A time in the future shows only that the clocks differ.
+    # A person's sync needs a snapshot begun after the request. A future timestamp is clock skew, and proves nothing.
     if not job.by_scheduler and not (status.created and job.created_at <= status.created <= timezone.now()):
         return False
     if status.state == State.RUNNING:
