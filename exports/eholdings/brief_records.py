@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from datetime import date
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from stdnum import isbn, issn
@@ -70,6 +70,7 @@ _NO_ARTICLE = re.compile(
     r"|lo (?:cual|mein|que)|los (?:alamos|angeles))(?:(?<=')|(?!\w))",
     re.IGNORECASE,
 )
+_NOT_A_DIGIT = re.compile("[^0-9X]")
 _ACCESS_METHODS = {"http": "4", "https": "4", "ftp": "1"}
 
 
@@ -77,8 +78,8 @@ def control_number(number: int) -> str:
     return f"kb{number:09}"
 
 
-def brief_record(number: int, offers: Sequence[Offer], entered: date, *, deleted: bool = False) -> Record:
-    """The offers are one title's, and the first describes it."""
+def brief_record(number: int, offers: Sequence[Offer], entered: str, *, deleted: bool = False) -> Record:
+    """The offers are one title's, and the first describes it. `entered` is the date for 008/00-05."""
     title = offers[0].values
     name = plain_text(title["publication_title"]).strip() or "[Untitled]"
     material = _material(offers[0])
@@ -93,17 +94,17 @@ def brief_record(number: int, offers: Sequence[Offer], entered: date, *, deleted
         ("003", AGENCY),
         ("006", f"m     o  {material.file_type}        "),
         ("007", "cr |||||||||||"),
-        ("008", f"{entered:%y%m%d}{dates}xx {material.details}und d"),
+        ("008", f"{entered}{dates}xx {material.details}und d"),
         *_identifiers(offers),
-        _field("245", f"0{_nonfiling(name)}", a=name if name.endswith(".") else f"{name}."),
-        *(_field("246", "3 ", a=other) for other in other_names.values()),
-        _field("250", "  ", a=title["edition"]),
-        _field("264", " 1", b=title["publisher_name"], c=year),
+        _field("245", f"0{_nonfiling(name)}", {"a": name if name.endswith(".") else f"{name}."}),
+        *(_field("246", "3 ", {"a": other}) for other in other_names.values()),
+        _field("250", "  ", {"a": title["edition"]}),
+        _field("264", " 1", {"b": title["publisher_name"], "c": year}),
         _rda("336", *material.content, "rdacontent"),
         _rda("337", "computer", "c", "rdamedia"),
         _rda("338", "online resource", "cr", "rdacarrier"),
-        *(_field("653", "  ", a=subject) for subject in _listed(offers, "subjects", RECORD_SEPARATOR)),
-        *(_field("700", "1 ", a=person) for person in dict.fromkeys(people)),
+        *(_field("653", "  ", {"a": subject}) for subject in _listed(offers, "subjects", RECORD_SEPARATOR)),
+        *(_field("700", "1 ", {"a": person}) for person in dict.fromkeys(people)),
         *(link for each in offers for link in _links(each, title["publication_title"])),
     ]
     leader = f"00000{'d' if deleted else 'n'}{material.type_and_level} a22000003c 4500"
@@ -118,28 +119,32 @@ def _material(offer: Offer) -> _Material:
     return _continuing("s", "|") if is_serial else _BOOK
 
 
-def _field(tag: str, indicators: str, **subfields: str) -> Field:
-    texts = ((code, plain_text(text).strip()) for code, text in subfields.items())
-    return tag, indicators + "".join(DELIMITER + code + text for code, text in texts if text)
+def _field(tag: str, indicators: str, subfields: dict[str, str]) -> Field:
+    content = indicators
+    for code, text in subfields.items():
+        if text and (text := plain_text(text).strip()):
+            content += DELIMITER + code + text
+    return tag, content
 
 
+@cache
 def _rda(tag: str, term: str, code: str, source: str) -> Field:
-    return tag, f"  {DELIMITER}a{term}{DELIMITER}b{code}{DELIMITER}2{source}"
+    return _field(tag, "  ", {"a": term, "b": code, "2": source})
 
 
-def _listed(offers: Sequence[Offer], name: str, separator: str) -> list[str]:
-    return list(dict.fromkeys(item for each in offers for item in each.values[name].split(separator) if item))
+def _listed(offers: Sequence[Offer], name: str, separator: str) -> Iterable[str]:
+    return {item: None for each in offers for item in each.values[name].split(separator) if item}
 
 
 def _identifiers(offers: Sequence[Offer]) -> Iterator[Field]:
     def compact(name: str) -> list[str]:
-        return [re.sub("[^0-9X]", "", each.upper()) for each in _listed(offers, name, VALUE_SEPARATOR)]
+        return [_NOT_A_DIGIT.sub("", each.upper()) for each in _listed(offers, name, VALUE_SEPARATOR)]
 
     online = compact("isbn_online")
     for number in online + compact("isbn_print"):
-        yield _field("020", "  ", **{"a" if number in online and isbn.is_valid(number) else "z": number})
+        yield _field("020", "  ", {"a" if number in online and isbn.is_valid(number) else "z": number})
     for number in compact("issn_online") + compact("issn_print"):
-        yield _field("022", "  ", **{"a" if issn.is_valid(number) else "y": f"{number[:4]}-{number[4:]}"})
+        yield _field("022", "  ", {"a" if issn.is_valid(number) else "y": f"{number[:4]}-{number[4:]}"})
 
 
 def _nonfiling(title: str) -> int:
@@ -159,7 +164,7 @@ def _links(offer: Offer, record_title: str) -> Iterator[Field]:
             by_terms[each.terms].append(each.dates)
     own_title = offer.values["publication_title"]
     for (embargo, depth, address), dates in by_terms.items():
-        period = coverage.explain_embargo(coverage.format_embargo(embargo))
+        period = embargo and coverage.explain_embargo(coverage.format_embargo(embargo))
         notes = (
             offer.values["package__name"],
             "" if own_title.casefold() == record_title.casefold() else f"As {own_title}",
@@ -175,4 +180,4 @@ def _links(offer: Offer, record_title: str) -> Iterator[Field]:
             "u": address,
             "z": ". ".join(filter(None, notes)),
         }
-        yield _field("856", method + relationship, **subfields)
+        yield _field("856", method + relationship, subfields)

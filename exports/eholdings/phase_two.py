@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any
+from operator import itemgetter
 
 from exports.eholdings.offers import Offer
 from holdings import coverage
@@ -74,12 +74,14 @@ _READERS: dict[str, Callable[[str], Reading]] = {
     "coverage_depth": _depth,
     "access_type": _access_type,
 }
+_cells = itemgetter(*KBART_COLUMNS)
 
 
 def rows_of(offer: Offer) -> Iterator[list[str]]:
     """The cells of a row for each range. It adds to the offer's problems."""
     for each in offer.ranges:
-        row: dict[str, Any] = offer.rows[each.row] | dict(zip(COLUMNS, each, strict=False))
+        row = offer.rows[each.row].copy()
+        row.update(zip(COLUMNS, each, strict=False))
         notes = [row["notes"], offer.statement]
         for name, read in _READERS.items():
             if cell := row[name]:
@@ -90,4 +92,4 @@ def rows_of(offer: Offer) -> Iterator[list[str]]:
                         offer.problems.append((cell, f"KBART does not allow this {name}, so it is in the notes."))
         row["publication_type"] = _publication_type(row["publication_type"], offer.values["resource_type"])
         row["notes"] = "; ".join(filter(None, notes))
-        yield [row[name] for name in KBART_COLUMNS]
+        yield list(_cells(row))

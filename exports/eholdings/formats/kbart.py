@@ -1,5 +1,6 @@
 """KBART Phase II for a link resolver or, as supplied, every row that was loaded, which loads again to the same data."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ from holdings.columns import KBART_COLUMNS
 _SOURCE_ROWS = {name: name for name in KBART_COLUMNS} | {
     name: sql("%(expressions)s::text", name) for name in ("extra", "further_rows")
 }
+_CELL_OPENING_WITH_A_SIGN = re.compile(r"\t[^\w\t]")
 
 
 @register
@@ -106,7 +108,10 @@ def _rows(holdings: Iterable[list[str]], leading: int, extras: list[str]) -> Ite
 
 
 def _line(cells: list[str]) -> str:
-    return "\t".join([cell and _cell(cell) for cell in cells]) + "\n"
+    line = "\t".join(cells)
+    if _CELL_OPENING_WITH_A_SIGN.search("\t" + line) or not "".join(cells).isprintable():
+        line = "\t".join([cell and _cell(cell) for cell in cells])
+    return line + "\n"
 
 
 def _cell(text: str) -> str:

@@ -41,13 +41,13 @@ class Marc(FixedFormat):
     def write(self, tables: Sequence[Table], sink: Sink) -> None:
         [table] = tables
         for block in brief_records_of(table):
-            for record, offers in block:
+            for record, _ in block:
                 data = stored.encode(record)
                 if stored.is_oversize(data):
                     sink.append(OVERSIZE_ENDING, MARCXML.render(data), start=MARCXML.header)
                 else:
                     sink.out.write(data)
-                sink.report(offers)
+            sink.report(offer for _, offers in block for offer in offers)
             sink.wrote(table, len(block))
         if OVERSIZE_ENDING in sink.side_files:
             sink.append(OVERSIZE_ENDING, MARCXML.footer)
@@ -62,8 +62,8 @@ class Marc(FixedFormat):
 def brief_records_of(table: Table) -> Iterator[list[Made]]:
     # The day of a package's first load is the same in every export, so an unchanged title gives an unchanged record.
     loads = PackageLoad.objects.values_list("package").annotate(first=Min("loaded_at"))
-    entered = {str(package): timezone.localdate(moment) for package, moment in loads}
-    today = timezone.localdate()
+    entered = {str(package): f"{timezone.localdate(moment):%y%m%d}" for package, moment in loads}
+    today = f"{timezone.localdate():%y%m%d}"
 
     def made(number: int, offers: list[Offer]) -> Made:
         title = offers[0].values
