@@ -1,7 +1,7 @@
 """What people do to streams, from a page, a command or the API."""
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Func, JSONField, QuerySet, Value
 
 from accounts import audit
 from accounts.models import User
@@ -16,7 +16,7 @@ from exports.feeds.writing import followed
 from jobs import keeping
 from jobs.models import COMPLETED, Job, JobFile, Schedule
 
-COPIED = {"copied": True}
+_COPIED = {"copied": True}
 
 
 def named(name: str) -> Stream:
@@ -42,7 +42,11 @@ def as_delivered(stream: Stream) -> int | StreamConfig:
 def uncopied(stream_id: int) -> QuerySet[Job]:
     """Deliveries that a command asked for, and whose files have yet to reach its folder."""
     jobs = Job.objects.filter(kind=ExportChanges.name, status__in=COMPLETED, params__stream=stream_id)
-    return jobs.filter(params__to_folder=True, params__peek=False).exclude(result=COPIED).order_by("pk")
+    return jobs.filter(params__to_folder=True, params__peek=False).exclude(result__contains=_COPIED).order_by("pk")
+
+
+def note_copied(jobs: QuerySet[Job]) -> None:
+    jobs.update(result=Func("result", Value(_COPIED, JSONField()), function="jsonb_concat"))
 
 
 def not_downloaded(stream_id: int) -> QuerySet[Job]:
@@ -58,7 +62,7 @@ def reset(stream: Stream, user: User | None, *, as_new: bool = False) -> None:
         ConsumerAhead.objects.filter(stream=stream).delete()
     (service.delete_markers if as_new else service.reset_stream)(stream.pk)
     # The next delivery supersedes these.
-    uncopied(stream.pk).update(result=COPIED)
+    note_copied(uncopied(stream.pk))
     keeping.release(JobFile.objects.filter(job__in=not_downloaded(stream.pk)))
     audit.record(user, "Restarted stream" if as_new else "Reset stream", stream)
 

@@ -79,7 +79,7 @@ def _table(items: str, format_name: str, fields: list[str] | None) -> Table:
     if table_formats.FORMATS[format_name].fixed_fields:
         fields = []
     elif items == Holdings.name:
-        fields = [*PACKAGE_COLUMNS, *(fields or TITLE_FIELDS)]
+        fields = [*PACKAGE_COLUMNS, *(TITLE_FIELDS if fields is None else fields)]
     else:
         fields = fields or list(PACKAGE_FIELDS)
     rows = TABLES[items].objects.filter(delivered__isnull=False)

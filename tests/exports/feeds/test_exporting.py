@@ -11,7 +11,7 @@ from changes import service
 from changes.collectors import MemoryCollector
 from changes.delivery import Delivery
 from common.errors import InputError
-from exports.feeds import jobs
+from exports.feeds import jobs, streams
 from exports.feeds.forms import ExportChangesForm, StreamForm
 from holdings import annotating
 from holdings.kbart.reading import TitleList
@@ -217,6 +217,18 @@ def test_command_brings_the_file_of_one_that_was_killed(package, export, kbapp, 
     for expected in (files_of(orphan), {}):
         files = kbapp("export_changes", "holdings", "--output", tmp_path, "--json").json["files"]
         assert {Path(file).name: Path(file).read_bytes() for file in files} == expected
+
+
+def test_a_file_that_a_command_asked_for_keeps_its_count_of_problems(export, client, librarian):
+    make_package(rows=[journal("Cell", title_url="https://e.example/[[id]]")])
+    job = export(stream := make_stream("holdings"), to_folder=True, format="kbart")
+    assert list(streams.uncopied(stream.pk)) == [job]
+
+    streams.reset(stream, None)
+
+    client.force_login(librarian)
+    assert "1 address or other value may not work" in client.get(job.get_absolute_url()).text
+    assert not streams.uncopied(stream.pk)
 
 
 def test_commands(package, kbapp, tmp_path):

@@ -72,6 +72,12 @@ def test_package_fields_alone_follow_the_package(package, export_job, call, run)
     assert lines(run(saved)) == ["Change,Item Id,Package Name", f"NEW,{package.pk},Journals"]
 
 
+def test_changes_of_one_title_have_no_title_field_that_was_not_chosen(package, export_job, call, run):
+    job = export_job(holding=holding(package, "Cell").pk, title_fields=[], package_fields=["packageName"])
+    saved = call("post", "/saved-exports", job=job.pk, name="Cell", only_changes=True).json()
+    assert lines(run(saved))[0] == "Change,Item Id,Provider Name,Package Id,Package Name"
+
+
 def test_marc_search_keeps_its_search_and_format(librarian, call, run, work):
     create(bib("001 emma", "245 10$aEmma"), bib("001 dune", "245 10$aDune"))
     form = ExportForm({"source": "search", "search": "q=emma&status=live", "record_type": "bib", "format": "json"})

@@ -40,9 +40,9 @@ class Command(JobCommand):
             if earlier.files_expired_at:
                 raise InputError(f"The files of job {earlier.pk} expired before they were copied. Reset the stream.")
             files += super().hand_over(earlier, folder)
-            uncopied.filter(pk=earlier.pk).update(result=streams.COPIED)
+            streams.note_copied(uncopied.filter(pk=earlier.pk))
         files += super().hand_over(job, folder)
-        uncopied.filter(pk=job.pk).update(result=streams.COPIED)
+        streams.note_copied(uncopied.filter(pk=job.pk))
         if self.in_words and job.is_completed and not files:
             self.stdout.write("No changes, so no file was written.")
         return files
