@@ -17,14 +17,16 @@ from common.snapshots import one_snapshot
 
 # A bookmark lists up to this many pending items.
 MOST_LISTED = 10_000
-# Looking an item up costs about as much as passing this many in a scan. Few are always looked up.
+# An index lookup costs about as much as this many rows of a sequential scan.
 COST_OF_A_LOOKUP = 5
+# Up to this many items are looked up, however small the table.
 FEW = 20_000
 
 
 @contextmanager
 def collecting(source: int | StreamConfig, items: str | None = None) -> Iterator["Collection"]:
-    # Both before the snapshot: a reset from here on outdates the one, and the snapshot has all that the other covers.
+    # Both numbers are taken before the snapshot. So a reset that the snapshot misses gets a higher collection number,
+    # and the snapshot sees every write up to the change number.
     number, change_number = sql.next_collection(), journal.change_number()
     with one_snapshot():
         yield Collection(source, items, number, change_number)
@@ -82,9 +84,9 @@ class Collection:
         if (
             self._dependencies is None
             or (is_listed and last and last.change_number == self._change_number)
-            # Consuming a collection that a reset has outdated brings nothing into step.
+            # A reset has overtaken this collection, so its items stay pending even once it is consumed.
             or self.number < self.stream.reset_collection
-            # Such as at midnight.
+            # The filter's meaning changed during the collection, as "today" does at midnight.
             or self._dependencies != self.stream.kind.dependencies(self._filter)
         ):
             return
@@ -111,7 +113,7 @@ class Collection:
         if not (self._dependencies and self._bookmark):
             return None
         most, markers = max(FEW, self._last_id // COST_OF_A_LOOKUP), journal.markers_topic(self.stream.pk)
-        # Where it lists no items, consuming its changes is what brought the stream into step.
+        # A bookmark with no ids was consumed in full, so the markers that its own collection moved are up to date.
         consumed = self._bookmark.collection if self._bookmark.item_ids is None else None
         topics = [*self._dependencies.topics, markers]
         written = journal.written_since(self._bookmark.change_number, topics, most, consumed)

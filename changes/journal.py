@@ -19,7 +19,7 @@ from common.bulk import execute, fetch
 
 # A stream that nobody looks at for this long compares every item once.
 KEPT_FOR = timedelta(days=100)
-# The topic of the entry that stands for those pruned.
+# The topic of the tombstone that replaces pruned entries.
 PRUNED = ""
 
 _LOCK = "SELECT pg_advisory_xact_lock(hashtext('changes journal'))"
@@ -54,7 +54,7 @@ def note(topic: str, item_ids: Sequence[int], earlier_versions: Sequence[int]) -
 
 def change_number() -> int:
     """The latest change number. Every write that has this or a lower one has committed."""
-    # A caller's transaction would keep the lock for as long as it liked. An earlier number is as true.
+    # A caller's transaction would hold the lock until it ended, so it gets an older number, which is still safe.
     if not connection.in_atomic_block and JournalEntry.objects.filter(number=UNNUMBERED).exists():
         with transaction.atomic():
             execute(_LOCK)

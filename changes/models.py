@@ -25,7 +25,7 @@ class Stream(models.Model):
     filter = models.TextField(blank=True)  # a query string that the kind understands
     created_at = models.DateTimeField(auto_now_add=True)
     consumed_at = models.DateTimeField(null=True)
-    # A marker from before this collection counts as active, at version zero.
+    # A marker from before this collection counts as not retired and at version 0, so its item is sent again.
     reset_collection = models.BigIntegerField(default=0)
     # A change from before this collection can no longer be consumed.
     cleared_collection = models.BigIntegerField(default=0)
@@ -57,9 +57,13 @@ class Stream(models.Model):
     def filter_in_words(self) -> str:
         return self.kind.describe(self.filter)
 
+    @property
+    def items_in_words(self) -> str:
+        return "; ".join(filter(None, [self.kind.label, self.filter_in_words]))
+
 
 class Marker(models.Model):
-    """The version of an item that a stream last consumed. Only changes.service writes these."""
+    """The version of an item that a stream last consumed. Only changes.sql.mark writes these."""
 
     pk = models.CompositePrimaryKey("stream_id", "item_id")
     # No foreign-key trigger, which would triple the time of a first delivery.
@@ -82,9 +86,9 @@ class JournalEntry(models.Model):
     noted_at = models.DateTimeField(db_default=Now(), db_index=True)
     size = models.IntegerField()
     item_ids = ArrayField(models.BigIntegerField())
-    # Where the writer tells: the version that each item had before, or 0.
+    # Each item's version before the write, or 0 if it is new. Null in the entries that triggers add.
     earlier_versions = ArrayField(models.IntegerField(), null=True)
-    # Of markers: the collection whose changes were consumed.
+    # In an entry about markers: the collection whose changes were consumed.
     collection = models.BigIntegerField(null=True)
 
     class Meta:

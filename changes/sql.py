@@ -50,7 +50,7 @@ UNLESS_STALE = """
     SET collection = excluded.collection, version = excluded.version, retired = excluded.retired
     WHERE marker.collection < excluded.collection
 """
-# Under another filter, an item may be out of step now that its marker has moved.
+# Moved markers are journalled, since another filter on the same markers may now find those items pending.
 NOTED = """
     WITH marked AS ({mark} RETURNING item_id, collection)
     INSERT INTO changes_journalentry (topic, collection, size, item_ids)

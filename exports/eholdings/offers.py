@@ -29,7 +29,7 @@ _VALUES: dict[str, Sql] = {
 class Offer:
     """One holding."""
 
-    # Its first source row and the table's own fields, among others.
+    # The table's fields and `_VALUES` by key, which include the cells of its first source row.
     values: dict[str, str]
     rows: list[dict[str, Any]]
     ranges: list[Range]

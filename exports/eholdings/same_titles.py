@@ -39,7 +39,7 @@ def grouped(holdings: QuerySet[Holding]) -> Iterator[Title]:
             pk = parent[pk]
         return pk
 
-    for ids in _sharing_a_mark():
+    for ids in _sharing_an_identifier():
         roots = set(map(root, ids))
         lowest = min(roots)
         for each in roots:
@@ -60,7 +60,7 @@ def grouped(holdings: QuerySet[Holding]) -> Iterator[Title]:
         yield Title(number, sorted(ids))
 
 
-def _sharing_a_mark() -> Iterator[list[int]]:
+def _sharing_an_identifier() -> Iterator[list[int]]:
     chosen, params = Holding.objects.values_list(*_COLUMNS).query.sql_with_params()
     with connection.chunked_cursor() as cursor:
         cursor.execute(_SHARING.format(chosen=chosen), [*params, list(WHOLE_WORKS)])

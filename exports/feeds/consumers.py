@@ -20,12 +20,12 @@ from jobs.models import COMPLETED, Job, JobFile, Schedule, Status
 class Consumer:
     name: str
     url: str
-    # A function if the words cost queries, which only the list then pays for.
-    gets: str | Callable[[], str]
+    # Lazy, since describing a filter runs queries that the home page has no use for.
+    gets: Callable[[], str]
     where: str
     when: str = ""
     arrived_at: datetime | None = None
-    # Of a fragment that counts its pending changes.
+    # The htmx fragment that counts its pending changes.
     pending_url: str = ""
     problem: str = ""
     # Runs whose files it has yet to get.
@@ -38,7 +38,7 @@ class Consumer:
     @property
     def contents(self) -> str:
         try:
-            return self.gets() if callable(self.gets) else self.gets
+            return self.gets()
         except InputError as error:
             return str(error)
 
@@ -74,7 +74,7 @@ def describe(schedule: Schedule) -> str:
 
 
 def _describe_stream(stream: Stream) -> str:
-    return f"Only changes: {'; '.join(filter(None, [stream.kind.label, stream.filter_in_words]))}"
+    return f"Only changes: {stream.items_in_words}"
 
 
 def _saved_exports(streams: Mapping[int, Consumer]) -> Iterator[Consumer]:

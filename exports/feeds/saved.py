@@ -52,7 +52,7 @@ class Export(NamedTuple):
 
     @property
     def is_of_items(self) -> bool:
-        """Not so a report, which could never send only its changes."""
+        """Whether it exports titles, packages or records. A report cannot be limited to changes."""
         return self.kind in (ExportHoldings.name, ExportMarc.name)
 
     def suggested_name(self) -> str:
@@ -143,7 +143,7 @@ def save(
     schedule: Schedule, export: Export, user: User | None, *, only_changes: bool, changes: Sequence[str] = ()
 ) -> None:
     """Turning "only changes" off drops its stream, since full runs would leave the markers behind."""
-    if schedule.pk:  # Or a run that starts now, or another edit, could be overwritten.
+    if schedule.pk:  # The row lock prevents a lost update against a starting run or another edit.
         stored = get_object_or_404(Schedule.objects.select_for_update(no_key=True), pk=schedule.pk)
         schedule.params = stored.params
     stream = own_stream(schedule)

@@ -53,7 +53,7 @@ def forget(job_id: int) -> None:
 
 
 def _start_again(run: Run[ExportParams]) -> None:
-    """An earlier attempt's snapshot went with its worker, and the indexes no longer say what it would have chosen."""
+    """Discard an earlier attempt's work: its snapshot ended with its worker, and records have changed since."""
     parts = run.job.parts.exclude(number=0)
     if parts.exclude(state=Part.State.DONE).exists():
         raise WaitForParts

@@ -111,10 +111,11 @@ def _locked(feed_id: int) -> Iterator[None]:
         try:
             _lock_call("pg_advisory_unlock", feed_id)
         except Error:
-            connection.close()  # That frees it too.
+            connection.close()  # Ending the session releases its advisory locks.
 
 
 def _bases(feed: Feed) -> tuple[str, str]:
+    """The feed's `choice_basis` and `contents_basis` as they would be now."""
     saved = QueryDict(feed.stream.filter).get("saved")
     return f"{feed.stream.filter} {SavedSearch.named(saved).query if saved else ''}", contents.basis(feed)
 

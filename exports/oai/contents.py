@@ -24,7 +24,7 @@ from holdings.models import Holding
 # A page ends with the record that takes it past this much stored MARC, which is about a third of its XML.
 PAGE_BYTES = 4 * 2**20
 
-# A length is known without reading the record, so the records past the limit are never read.
+# length() does not detoast a value, so the records past the limit are never read.
 _RECORDS = f"""
     SELECT name, version, marc FROM (
         SELECT place, record.*, sum(length(marc)) OVER (ORDER BY place) - length(marc) AS before
@@ -83,6 +83,6 @@ def rewriter_of(feed: Feed) -> Callable[[bytes], bytes] | None:
 
 
 def basis(feed: Feed) -> str:
-    """All that shapes the records of a feed. When it changes, every one of them has."""
+    """A fingerprint of the settings that shape a feed's records. When it changes, all are stamped again."""
     profile = feed.profile
     return json.dumps([feed.proxied, profile and [profile.dropped_tags, profile.drop_identifiers, profile.rules]])

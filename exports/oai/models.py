@@ -32,7 +32,7 @@ class Feed(models.Model):
     # Only `catching_up` writes the rest.
     # The latest time that it has stamped or answered with. It never goes back, whatever the database's clock does.
     clock = models.DateTimeField(db_default=Now())
-    # What the entries were last worked out from: which records, in what form, and each set by its spec.
+    # Fingerprints of the settings at the last catch-up: of the filter, of the profile, and of each set by its spec.
     choice_basis = models.TextField()
     contents_basis = models.TextField()
     set_bases = models.JSONField(default=dict)

@@ -16,7 +16,7 @@ RESTORED = "kbapp was restored from a backup. Its harvesters must empty their co
 
 def gets(feed: Feed) -> str:
     try:
-        return "; ".join(filter(None, [feed.stream.kind.label, feed.stream.filter_in_words]))
+        return feed.stream.items_in_words
     except InputError as error:
         return str(error)
 

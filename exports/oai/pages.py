@@ -79,7 +79,7 @@ def page_after(feed: Feed, start: Position, *, with_metadata: bool) -> Page:
 
 
 def written(feed: Feed, rows: list[Row], prefix: str | None, spec: str = WHOLE_FEED) -> list[bytes]:
-    """As many of them as fill a page: records in the format with this prefix, or with none, only their headers."""
+    """The XML of as many rows as fill a page: records in the format `prefix`, or only headers if it is None."""
     ids = [row[0] for row in rows]
     items = contents.items_of(feed).read(ids, [bool(prefix) and not row[3] for row in rows])
     specs = _specs(feed, ids)

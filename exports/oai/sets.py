@@ -25,7 +25,8 @@ from exports.oai.models import Feed
 class Set(NamedTuple):
     spec: str
     name: str
-    # While this stays the same, a record joins or leaves only by changing, or by a write under one of these topics.
+    # A fingerprint of its definition. While that is the same, only a record's own change or a write under one of
+    # `topics` can move a record in or out.
     basis: str
     # None if the journal cannot tell.
     topics: tuple[str, ...] | None

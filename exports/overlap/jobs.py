@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from accounts.models import Role
+from changes.journal import array_literal
 from common.spreadsheet import write_csv
 from common.text import file_name_words
 from exports.overlap.analysis import Finding, Overlap, Verdict
@@ -117,7 +118,7 @@ class ExportOverlap(JobKind[OverlapParams]):
             StoredVerdict.objects.filter(job__params=run.params, job__lt=run.job.pk).delete()
             for verdict, holding_ids in ids.items():
                 # As text, since adapting a million ids one by one takes more memory than a worker has.
-                listed = Value(f"{{{str(holding_ids.tolist())[1:-1]}}}")
+                listed = Value(array_literal(holding_ids))
                 StoredVerdict.objects.create(job=run.job, verdict=verdict, holding_ids=listed)
                 step.count(**{verdict.value: len(holding_ids)})
             step.result["fingerprint"] = compared

@@ -167,7 +167,7 @@ def _recipients(typed: str) -> list[str]:
 
 
 def _make_folder(url: str) -> None:
-    """Only now: a folder that is missing at a delivery may be a volume that is not mounted."""
+    """On saving, and never at a delivery, when a missing folder may be a volume that is not mounted."""
     if (parts := addresses.split(url)).scheme == "file":
         try:
             Path(unquote(parts.path)).mkdir(parents=True, exist_ok=True)

@@ -110,7 +110,7 @@ class Delivery(models.Model):
     # When the consumer may first have had some of it, after which nothing replaces it.
     begun_at = models.DateTimeField(null=True)
     arrived_at = models.DateTimeField(null=True)
-    # Under which it last arrived.
+    # The file names under which it last arrived.
     names = ArrayField(models.TextField(), default=list)
 
     class Meta:

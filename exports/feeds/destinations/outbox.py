@@ -75,7 +75,7 @@ def blocking(destination: Destination) -> Delivery | None:
 
 
 def owe_a_run(destination: Destination) -> None:
-    """Make up the run after the arrival, and meanwhile try again, or mail the link again."""
+    """Put this run off until the blocking delivery arrives, and send that one, or mail its link, again."""
     Destination.objects.filter(pk=destination.pk).update(owes_a_run=True)
     offer_again(destination, open_deliveries(destination))
 
@@ -91,7 +91,7 @@ def add_completed(job: Job, **_: Any) -> None:
 
 
 def repeat_doubtful(destination: Destination, changes: collecting.Delivery) -> int:
-    """Add the changes of a file that may have been lost on its way. Having no version, they are not consumed twice."""
+    """Repeat the changes of a file that may have been lost. Their version is null, so `add_changes` skips them."""
     doubtful = destination.deliveries.filter(state=State.ARRIVED, stream=changes.stream_id, unsent__isnull=False).last()
     if not doubtful:
         return 0
@@ -115,7 +115,7 @@ def end_doubt(destination: Destination, up_to: int) -> None:
 
 
 def add_changes(destination: Destination, job: Job, changes: collecting.Delivery) -> None:
-    """In place of `changes.consume()`."""
+    """Queue the file, and store its changes to be consumed when it arrives."""
     _replace(_replaceable(destination))
     if not any(changes.counts.values()):
         keep_needed_files(destination)
@@ -195,7 +195,7 @@ def arrive(destination: Destination, delivery: Delivery, names: list[str], *, in
 
 
 def start_sending(destination: Destination) -> None:
-    """Unless nothing waits, or a job is at it."""
+    """Submit the sending job, unless nothing waits or one is already active."""
     if not destination.deliveries.filter(state=State.WAITING).exists():
         note_success(destination)
     elif not _is_sending(destination):

@@ -122,7 +122,7 @@ def _serve(request: HttpRequest, delivery: Delivery, *, counts: bool, in_doubt: 
 
 def _to_arrival(delivery: Delivery, file: packing.Packed, *, in_doubt: bool) -> Iterator[bytes]:
     yield from file.chunks()
-    # The server asks for more only if it could send all of that.
+    # The WSGI server resumes this generator only after it has written the last chunk.
     with suppress(InputError), transaction.atomic():  # The destination may have been removed meanwhile.
         destination = outbox.lock(delivery.destination_id)
         outbox.arrive(destination, delivery, [file.name], in_doubt=in_doubt)

@@ -1,16 +1,14 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import BaseCommand
-
 from changes.kinds import ITEM_KINDS
+from common.commands import PlainCommand
 from exports.feeds.forms import StreamForm
 from jobs.commands import cleaned
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Create a change stream. Its first export sends every item as new."
-    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")
