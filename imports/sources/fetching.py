@@ -43,19 +43,20 @@ class Fetch:
             return
         for remote, files in choosing.listings(self.source):
             self._pass_over(self.seen.outdated(files))
-            growing = self._growing(remote, [file for file in files if not self.seen.has(file)])
+            growing = self._growing(remote, [file for file in files if not self.seen.find(file)])
             for file in files:
                 if file in growing:  # Those after it wait too, to keep their order.
                     self.still_written = storable(file.name)
                     return
-                self._count(self.seen.latest[storable(file.name)] if self.seen.has(file) else self._take(remote, file))
+                self._count(self.seen.find(file) or self._take(remote, file))
 
     def _pass_over(self, files: set[RemoteFile]) -> None:
         for file in files:
             with self.run.step():
-                self.seen.latest[storable(file.name)] = self.source.arrivals.create(
+                arrival = self.source.arrivals.create(
                     name=storable(file.name), stamp=file.stamp, state=State.DISCARDED, problem=OUTDATED
                 )
+            self.seen.add(arrival)
 
     def _count(self, arrival: Arrival) -> None:
         is_old = arrival.pk < self.run.checkpoint["first_arrival"] and arrival.state not in OPEN
@@ -64,7 +65,7 @@ class Fetch:
     def _growing(self, remote: Remote, files: list[RemoteFile]) -> set[RemoteFile]:
         """The files that changed since the last listing. Until `MOST_LOOKS`, it postpones the job to list again."""
         recent = timezone.now() - (RECENT_BY_FTP if remote.parts.scheme.startswith("ftp") else RECENT)
-        # A web server that gives no time makes the file on request.
+        # With no time, a web file is taken to be generated on request, and any other to be new.
         unknown = recent if self.source.is_web else timezone.now()
         marks = {
             file: storable(f"{file.name} {remote.mark(file)}")
@@ -108,11 +109,11 @@ class Fetch:
                 upload.save()
                 arrival.upload = upload
                 self._note_change()
-                step.checkpoint["faults"] = 0  # Only real progress earns further tries.
+                step.checkpoint["faults"] = 0  # Only a new file resets the retry count.
             arrival.stamp = stamp
             arrival.save(update_fields=["stamp"] if arrival.pk else None)
-            step.checkpoint["last_arrival"] = arrival.pk  # The runner gives up on a checkpoint that never moves.
-        self.seen.latest[arrival.name] = arrival
+            step.checkpoint["last_arrival"] = arrival.pk  # The runner fails a job whose checkpoint never moves.
+        self.seen.add(arrival)
         return arrival
 
     def _is_repeat(self, download: Download) -> bool:
@@ -161,10 +162,10 @@ def usual_silence(changes: list[datetime]) -> timedelta:
 
 
 def remove_loaded(source: Source) -> None:
-    """Take off the server each file whose very content has been loaded."""
+    """Remove from the server each file whose present content has been loaded."""
     seen = choosing.Seen(source)
     loaded = set(source.arrivals.filter(state=State.LOADED).values_list("digest", flat=True))
     for remote, files in choosing.listings(source):
         for file in files:
-            if seen.has(file) and seen.latest[storable(file.name)].digest in loaded:
+            if (arrival := seen.find(file)) and arrival.digest in loaded:
                 remote.remove(file)

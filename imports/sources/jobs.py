@@ -46,7 +46,7 @@ class SourceJob(JobKind[SourceParams]):
     detail_template = "sources/job.html"
 
     def is_large(self, params: SourceParams) -> bool:
-        """By what the source has sent so far."""
+        """Judged by the largest file that the source has sent so far."""
         source = loads.source_of(params["source"])
         largest = source.arrivals.aggregate(size=Max("size"))["size"]
         return source.kind != Source.Kind.TITLE_LIST if largest is None else bool(largest > LARGE_BYTES)
@@ -65,7 +65,7 @@ class SourceJob(JobKind[SourceParams]):
 
 @register
 class FetchSource(SourceJob):
-    """Fetches what is new, then follows the loads for as long as they need nobody."""
+    """Fetches what is new, then waits until its loads have ended, or one is held or has failed."""
 
     name = "fetch_source"
     label = "Fetch from a source"
@@ -212,7 +212,7 @@ class TrySource(SourceJob):
                 for remote, listed in listings:
                     outdated = seen.outdated(listed)
                     for file in listed:
-                        if seen.has(file) or file in outdated:
+                        if seen.find(file) or file in outdated:
                             unchanged += 1
                             continue
                         first = first or contents.download(run, remote, file)

@@ -199,6 +199,14 @@ def test_only_loaded_files_are_removed_from_the_server_when_asked(folder):
     assert sorted(each.name for each in folder.iterdir()) == ["2.txt", "notes.pdf"]
 
 
+def test_an_address_whose_one_file_was_removed_after_loading_is_not_failing(folder):
+    source = add(folder / "all.txt", remove_loaded=True)
+    assert fetch(source).status == "failed"
+    deliver(folder / "all.txt", numbered_titles(2))
+    assert [fetch(source).status for _ in range(2)] == ["successful"] * 2
+    assert (standing(source), len(listed()), [*folder.iterdir()]) == ("ok", 2, [])
+
+
 def test_a_test_lists_the_files_and_dry_runs_the_first(folder):
     deliver(folder / "b.txt", numbered_titles(2), hours_ago=40)
     deliver(folder / "a.txt", numbered_titles(3))
@@ -252,6 +260,10 @@ def test_an_older_list_that_turns_up_late_does_not_replace_a_newer_one(folder):
     deliver(folder / "january.txt", numbered_titles(4), hours_ago=700)
     assert (counts(fetch(source)), len(listed())) == ({"unchanged": 2}, 5)
     assert states(source) == [("february.txt", "loaded"), ("january.txt", "discarded")]
+
+    for path in folder.iterdir():
+        path.chmod(0o640)  # Which changes its stamp, as restoring the folder from a backup would.
+    assert (counts(fetch(source)), len(listed())) == ({"unchanged": 2}, 5)
 
     for name, hours_ago in (("misdated.txt", -9000), ("march.txt", -1)):
         deliver(folder / name, numbered_titles(len(name)), hours_ago)
