@@ -126,6 +126,20 @@ class Criterion(Spec):
     # Do not overlay another work or manifestation; see `imports.differences`.
     check_title: bool = True
 
+    @classmethod
+    def on(
+        cls,
+        incoming: Source,
+        existing: Source | None = None,
+        normaliser: str = "exact",
+        record_type: RecordType = "any",
+        *,
+        check_title: bool = True,
+    ) -> Self:
+        """A criterion of one comparison, by default with the same field of the stored record."""
+        comparison = Comparison(incoming=incoming, existing=existing or incoming.as_stored, normaliser=normaliser)
+        return cls(comparisons=(comparison,), record_type=record_type, check_title=check_title)
+
     @property
     def label(self) -> str:
         return " and ".join(map(str, self.comparisons))

@@ -1,29 +1,16 @@
 """The profiles that every library has. They can be copied, but not edited."""
 
 from catalog.keys import AGENCY_AND_NUMBER
-from imports.profiles.matches import BARE_NUMBER, RecordType
-from imports.profiles.specs import ActionSpec, Comparison, Criterion, JobSpec, MatchSpec, Source
+from imports.profiles.matches import BARE_NUMBER
+from imports.profiles.specs import ActionSpec, Criterion, JobSpec, MatchSpec, Source
 
 DEFAULT = "create-or-update"
-
-
-def _on(
-    incoming: Source,
-    existing: Source | None = None,
-    normaliser: str = "exact",
-    record_type: RecordType = "any",
-    *,
-    check_title: bool = True,
-) -> Criterion:
-    comparison = Comparison(incoming=incoming, existing=existing or incoming, normaliser=normaliser)
-    return Criterion(comparisons=(comparison,), record_type=record_type, check_title=check_title)
-
 
 _LCCN = Source(tag="010", code="a")
 _OWN, _BARE = Source(tag=AGENCY_AND_NUMBER), Source(tag=BARE_NUMBER)
 _CURRENT, _FORMER = Source(tag="035", code="a"), Source(tag="035", code="z")
-_SOURCE_UUID = _on(Source(tag="999", ind1="f", ind2="f", code="s"), check_title=False)
-_UUID = _on(Source(tag="999", ind1="f", ind2="f", code="i"), check_title=False)
+_SOURCE_UUID = Criterion.on(Source(tag="999", ind1="f", ind2="f", code="s"), check_title=False)
+_UUID = Criterion.on(Source(tag="999", ind1="f", ind2="f", code="i"), check_title=False)
 
 IDENTIFIERS = MatchSpec(
     name="Standard identifiers",
@@ -31,17 +18,17 @@ IDENTIFIERS = MatchSpec(
     criteria=(
         _SOURCE_UUID,
         _UUID,
-        _on(_LCCN, normaliser="lccn", record_type="authority"),
-        _on(Source(tag="010", code="z"), _LCCN, normaliser="lccn", record_type="authority"),
+        Criterion.on(_LCCN, normaliser="lccn", record_type="authority"),
+        Criterion.on(Source(tag="010", code="z"), _LCCN, normaliser="lccn", record_type="authority"),
         # A supplier's own number comes first, since several records may share any other.
-        _on(_OWN),
-        _on(_BARE, Source(tag="001")),
-        _on(_OWN, _CURRENT, "system_number", "bib"),
-        _on(_BARE, _CURRENT, "system_number", "bib"),
-        _on(_CURRENT, normaliser="oclc"),
-        _on(_CURRENT, normaliser="system_number"),
-        _on(_FORMER, _CURRENT, "system_number"),
-        _on(_CURRENT, _FORMER, "oclc", "bib"),
+        Criterion.on(_OWN),
+        Criterion.on(_BARE),
+        Criterion.on(_OWN, _CURRENT, "system_number", "bib"),
+        Criterion.on(_BARE, _CURRENT, "system_number", "bib"),
+        Criterion.on(_CURRENT, normaliser="oclc"),
+        Criterion.on(_CURRENT, normaliser="system_number"),
+        Criterion.on(_FORMER, _CURRENT, "system_number"),
+        Criterion.on(_CURRENT, _FORMER, "oclc", "bib"),
     ),
 )
 NO_MATCHING = MatchSpec(name="No matching", description="Every record is new.", identical=False)
@@ -55,12 +42,12 @@ STOCK_MATCHES = (
     MatchSpec(
         name="LCCN (010 $a)",
         description="For records from the Library of Congress.",
-        criteria=(_on(_LCCN, normaliser="lccn"),),
+        criteria=(Criterion.on(_LCCN, normaliser="lccn"),),
     ),
     MatchSpec(
         name="Control number (001)",
         description="Safe only when every record comes from one supplier.",
-        criteria=(_on(Source(tag="001")),),
+        criteria=(Criterion.on(Source(tag="001")),),
     ),
     NO_MATCHING,
 )

@@ -1,6 +1,6 @@
 """Many sources from one CSV file. It may hold passwords, so it is read and not kept."""
 
-from itertools import islice, zip_longest
+from itertools import dropwhile, islice, zip_longest
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
@@ -26,10 +26,13 @@ _YES_NO = {"yes": True, "true": True, "1": True, "x": True, "no": False, "false"
 @transaction.atomic
 def add_from(path: Path, user: User | None) -> list[Source]:
     """All of them or none."""
-    rows = [*islice(tables.rows(path), MAX_SOURCES + 2)]
+    below_titles = dropwhile(lambda row: "name" not in _headings(row[1]), tables.rows(path))
+    rows = [*islice(below_titles, MAX_SOURCES + 2)]
     if not 1 < len(rows) <= MAX_SOURCES + 1:
-        raise InputError(f"The file needs a row of headings, and from 1 to {MAX_SOURCES:,} sources.")
-    headings = ["_".join(cell.lower().split()).replace("address", "url") for cell in rows[0][1]]
+        raise InputError(
+            f"The file needs a row of headings, such as name and url, and from 1 to {MAX_SOURCES:,} sources."
+        )
+    headings = _headings(rows[0][1])
     if unknown := [str(number) for number, name in enumerate(headings, 1) if name and name not in COLUMNS]:
         raise InputError(f"The heading of column {', '.join(unknown)} is not one of: {', '.join(COLUMNS)}.")
     if repeated := [name for name in COLUMNS if headings.count(name) > 1]:
@@ -53,6 +56,10 @@ def add_from(path: Path, user: User | None) -> list[Source]:
     if problems:
         raise InputError("\n".join(["No source was added.", *problems[:PROBLEMS_SHOWN]]))
     return added
+
+
+def _headings(cells: list[str]) -> list[str]:
+    return ["_".join(cell.lower().replace("-", " ").split()).replace("address", "url") for cell in cells]
 
 
 def add_from_upload(file: "File[Any]", user: User) -> list[Source]:

@@ -4,8 +4,11 @@ A list becomes a file of brief records for a profile that deletes its matches. S
 undo, and withdraws only the bibs that its record set supplied.
 """
 
+import re
 from collections.abc import Iterator
-from itertools import product
+from functools import partial
+from itertools import groupby, product
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,20 +20,22 @@ from catalog.marc.record import BIB_LEADER, Field, Record, data_content, plain_t
 from catalog.search.lists import id_lists, standard_numbers
 from common.errors import InputError
 from imports.models import RecordSet
-from imports.profiles.matches import BARE_NUMBER, RecordType, usual_normaliser
-from imports.profiles.specs import ActionSpec, Comparison, Criterion, JobSpec, MatchSpec, Source
+from imports.profiles.matches import BARE_NUMBER, usual_normaliser
+from imports.profiles.specs import ActionSpec, Criterion, JobSpec, MatchSpec, Source
 from imports.sources.harvesting import PREFIX
+from imports.suppliers.ledger import Ledger
 from imports.suppliers.withdrawing import members
+from imports.working_set import WorkingSet
 from jobs import storage, uploads
 from jobs.models import Upload
 
 MAX_IDS = 200_000
 _LEADERS = {BIB: BIB_LEADER, AUTHORITY: "00000nz  a2200000n  4500"}
-
-
-def _on(source: Source, record_type: RecordType = "any", normaliser: str = "exact") -> Criterion:
-    comparison = Comparison(incoming=source, existing=source.as_stored, normaliser=normaliser)
-    return Criterion(comparisons=(comparison,), record_type=record_type, check_title=False)
+# As a spreadsheet or a script writes a number: 1,234,567 or 1234567.0, and 9.78014E+12.
+_FORMATTED = re.compile(r"(\d{1,3}(?:[,.\s]\d{3})+|\d+)(?:[.,]00?)?")
+_EXPONENT = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
+# A brief record has no title to check.
+_on = partial(Criterion.on, check_title=False)
 
 
 def _deleting(name: str, *criteria: Criterion) -> JobSpec:
@@ -44,9 +49,11 @@ HARVESTED_DELETES = _deleting("the repository's deletes", _OAI_IDENTIFIER)
 LISTED_DELETES = _deleting(
     "IDs to delete",
     _on(Source(tag=AGENCY_AND_NUMBER)),
-    _on(Source(tag=BARE_NUMBER), "authority"),
-    _on(Source(tag="001"), "bib"),
-    *(_on(Source(tag=tag, code="a"), "bib", usual_normaliser(tag)) for tag in ("035", "020", "022")),
+    # Where a later supplier's 003 and 001 have replaced the set's.
+    _on(Source(tag=AGENCY_AND_NUMBER), Source(tag="035", code="a"), "system_number", "bib"),
+    _on(Source(tag=BARE_NUMBER), record_type="authority"),
+    _on(Source(tag="001"), record_type="bib"),
+    *(_on(Source(tag=tag, code="a"), None, usual_normaliser(tag), "bib") for tag in ("035", "020", "022")),
 )
 
 
@@ -68,9 +75,15 @@ def brief_records(upload: Upload, record_set: str, *, is_harvested: bool) -> Upl
 
 def _agencies(record_set: str) -> dict[str, list[Field]]:
     """The 003 of each type of record in the set, which tells its 001s from the same numbers of other suppliers."""
-    found = RecordSet.objects.filter(name__iexact=record_set).first()
-    samples = {each: members(found.pk).filter(record_type=each).first() for each in _LEADERS} if found else {}
-    agencies = {name: [f for f in each.parsed().fields if f[0] == "003"] for name, each in samples.items() if each}
+    agencies = {}
+    for found, record_type in product(RecordSet.objects.named(record_set), _LEADERS):
+        (records := WorkingSet(limit=0)).load(
+            members(found.pk).filter(record_type=record_type).order_by("id").values_list("id", flat=True)[:1]
+        )
+        for held in records.stored():
+            # The set's own copy, since the stored record may have another supplier's 003.
+            copy = Ledger(records, found.pk, 0).last_sent(held, Record(_LEADERS[record_type], []))
+            agencies[record_type] = [field for field in copy.fields if field[0] == "003"]
     return agencies or {BIB: []}
 
 
@@ -87,8 +100,28 @@ def _ids(path: Path) -> Iterator[tuple[str, str]]:
     for batch in id_lists.read(path, id_lists.PassedOver()):
         if (count := count + len(batch.ids)) > MAX_IDS:
             raise InputError(f"The file has more than {MAX_IDS:,} IDs.")
-        for line, text in zip(batch.lines, batch.ids, strict=True):
-            if len(text) == id_lists.MAX_ID_CHARACTERS or "\x1e" in text:
-                raise InputError(f"Line {line:,} is not an ID. For a file of MARC records, choose a job profile.")
-            if text := plain_text(text).strip():
-                yield text, batch.kind
+        for line, pairs in groupby(zip(batch.lines, batch.ids, strict=True), itemgetter(0)):
+            _check_line(line, texts := [text for _, text in pairs])
+            for text in texts:
+                if text := plain_text(_unformatted(text, batch.kind)).strip():
+                    yield text, batch.kind
+
+
+def _check_line(line: int, ids: list[str]) -> None:
+    """Refuse what would delete the wrong records, or silently none."""
+    if any(len(text) == id_lists.MAX_ID_CHARACTERS or "\x1e" in text for text in ids):
+        raise InputError(f"Line {line:,} is not an ID. For a file of MARC records, choose a job profile.")
+    if shortened := next(filter(_EXPONENT.fullmatch, ids), None):
+        raise InputError(f"Line {line:,} has {shortened}, which a spreadsheet has shortened. Save the IDs as text.")
+    if len(ids) > 1 and _FORMATTED.fullmatch(joined := ",".join(ids)):
+        raise InputError(
+            f"Line {line:,} has {joined}, which may be one ID or several. Write one plain ID on each line."
+        )
+
+
+def _unformatted(text: str, kind: str) -> str:
+    if kind not in ("isbn", "issn", "oclc") or not (number := _FORMATTED.fullmatch(text)):
+        return text
+    digits = re.sub(r"\D", "", number[1])
+    # The label keeps it from matching an unrelated 001. An ISBN is too long to do so by chance.
+    return digits if kind == "isbn" else f"{kind.upper()} {digits}"

@@ -154,7 +154,7 @@ def test_a_csv_file_adds_all_of_its_sources_or_none(db, admin, client_for):
     assert "Line 4, name: Another source has this name." in upload([*rows, rows[-1]]).text
     assert "Line 3 has a value under no heading." in upload([*rows[:2], rows[2] + ";lost"]).text
     assert not Source.objects.exists()
-    assert upload(rows).status_code == 302
+    assert upload(["Our sources;;", *rows]).status_code == 302
     found = Source.objects.values_list("name", "kind", "complete", "server")
     server = Server.objects.get().pk
     assert list(found) == [("Bücher", "marc", False, server), ("Journals", "title_list", False, server)]

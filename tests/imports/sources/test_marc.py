@@ -3,12 +3,13 @@ from itertools import cycle
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+from django.utils import timezone
 
 from catalog.models import Record
 from common.errors import InputError
 from imports.profiles import library
 from imports.profiles.models import Kind
-from imports.sources import choosing, harvesting
+from imports.sources import choosing, harvesting, loads
 from imports.sources.models import Source
 from tests.catalog.records import authority, bib
 from tests.imports.sources.support import add, counts, deliver, fetch, standing, states
@@ -34,6 +35,25 @@ def test_files_load_by_delivery_then_by_rule_then_oldest_first(folder):
     assert [each.name for each in ordered] == ["delete1", "new1b", "new1a", "update1", "delete2", "new2"]
 
 
+def test_files_that_come_all_day_are_not_one_endless_delivery(folder):
+    rules = [{"pattern": f"{each}*", "profile": "create-or-update"} for each in ("delete", "new")]
+    hours = {"new1": 0, "new2": 8, "new3": 16, "delete": 24}
+    files = [RemoteFile(name, 1, datetime(2027, 1, 1, tzinfo=UTC) + timedelta(hours=n)) for name, n in hours.items()]
+    ordered = choosing.in_order(add(folder, rules=rules), files)
+    assert [each.name for each in ordered] == ["new1", "new2", "delete", "new3"]
+
+
+def test_dated_folders_may_all_use_one_file_name(folder):
+    for days, content in {3: mrk(1), 2: b"", 1: mrk(2)}.items():
+        (day := folder / str(timezone.localdate() - timedelta(days))).mkdir()
+        deliver(day / "new.mrk", content, hours_ago=days * 24)
+    fetch(source := add(f"{folder}/{{date}}", profile="create-or-update"))
+    loads.decide(source, loads.Decision.DISCARD, None)
+    assert counts(fetch(source)) == {"loaded": 1, "unchanged": 2}
+    assert counts(fetch(source)) == {"unchanged": 3}
+    assert [state for _, state in states(source)] == ["loaded", "discarded", "loaded"]
+
+
 def test_a_list_of_ids_withdraws_only_the_sets_own_records(folder):
     run_import(mrk("x9", "b2", agency="Other"))
     rules = [{"pattern": "*.mrk", "profile": "create-or-update"}, {"pattern": "*.txt", "profile": "ids-to-delete"}]
@@ -49,6 +69,8 @@ def test_a_list_of_ids_withdraws_only_the_sets_own_records(folder):
     [
         ("Deletions for January\nTitle,Record ID\nV book 1,1\n", [1]),
         ("OCLC number\n72\n", [2]),
+        ("OCLC number\n1\n72.0\n", [2]),
+        ('Title,ISBN\nOne,"9,780,141,439,587"\n', [1]),
         ("72\n0-14-143958-0\n", [1]),
     ],
 )
@@ -58,6 +80,23 @@ def test_ids_to_delete_are_read_as_any_list_of_ids_is(listing, gone, folder):
     deliver(folder / "gone.csv", listing)
     fetch(add(folder, profile="ids-to-delete", record_set="E-books"))
     assert titles() == [str(n) for n in numbers if n not in gone]
+
+
+@pytest.mark.parametrize("number", ["9.78014E+12", "98,765,432"])
+def test_a_list_of_ids_that_a_spreadsheet_has_garbled_fails(number, folder):
+    deliver(folder / "gone.csv", f'ID\n"{number}"\n')
+    job = fetch(add(folder, profile="ids-to-delete", record_set="E-books"))
+    assert counts(job) == {"failed": 1}
+    assert f"Line 2 has {number}," in job.result["blocked"]
+
+
+def test_a_list_of_ids_finds_a_bib_that_a_later_supplier_has_renumbered(folder):
+    for agency, number in {"V": "v1", "W": "w1"}.items():
+        lines = f"001 {number}", f"003 {agency}", "035   $a(OCoLC)72", "245 00$aShared", f"856 40$uhttps://{number}"
+        run_import([bib(*lines)], record_set=agency)
+    deliver(folder / "gone.txt", "v1\n")
+    fetch(add(folder, profile="ids-to-delete", record_set="V"))
+    assert Record.objects.get().parsed().values("856", "u") == ["https://w1"]
 
 
 def test_a_list_of_ids_spares_another_agencys_authority(folder):
