@@ -19,7 +19,7 @@ from imports.working_set import Held, NotLookedUpError, WorkingSet
 MAX_CANDIDATES = 20
 # The same for the rarest of several comparisons, which the others may still narrow down.
 MAX_TO_NARROW = 200
-# Up to this many records of a batch may need a query of their own; then all get one together.
+# This many records of a batch may each look up their remaining keys. After that, the whole batch does so at once.
 _FEW_SURPRISES = 20
 IDENTICAL = "Identical content"
 

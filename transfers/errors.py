@@ -10,7 +10,7 @@ class NotFoundError(TransferError):
 
 
 class PassingError(TransferError):
-    """A fault that may be gone at the next try."""
+    """A transient fault, which is worth a retry."""
 
     def __init__(self, message: str, retry_after: float = 0) -> None:
         super().__init__(message)

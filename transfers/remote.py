@@ -45,7 +45,7 @@ class Location:
     # The folders that a file:// address may lie in.
     roots: Sequence[Path] = ()
     max_bytes: int = 20 * 2**30
-    # For one file, and for any one answer.
+    # `max_seconds` limits the transfer of one file, and `timeout` each wait for the server.
     max_seconds: float = 6 * 3600
     timeout: float = 60
 
@@ -80,7 +80,7 @@ class _Watched(io.BufferedReader):
 
 
 class Remote:
-    """One folder, or one web address. A protocol gives the methods whose names begin with an underscore."""
+    """One folder, or one web address. A protocol implements `_list`, `_read`, `_put` and `_remove`."""
 
     # Whether a file is listed only once it is whole.
     is_atomic: ClassVar[bool] = False

@@ -1,4 +1,4 @@
-"""An editor is a profile's own form with its lists of rules, and the way between those and its spec."""
+"""An editor is a profile's form and its formsets of rules. It converts between those and the profile's spec."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self

@@ -152,7 +152,7 @@ def _new_set(name: str, user: User) -> RecordSet:
 
 
 def _add_source(form: forms.Form, job: Pairing, user: User) -> bool:
-    """Otherwise the source form's objections are put on the supplier's."""
+    """Returns False if the source is invalid, with its errors copied to the supplier's form."""
     given: dict[str, Any] = {name: form.cleaned_data[name] for name in (*SOURCE_FIELDS, "pattern", "cron")}
     loads = {"name": job.record_set, "profile": job.name, "record_set": job.record_set, "complete": job.complete}
     source = SourceForm.with_changes(given | loads, None, user)

@@ -67,7 +67,7 @@ class _Spool:
             self._synced_to, self._syncing = self._out.tell(), self._threads.submit(os.fsync, self._out)
 
     def finish(self) -> str:
-        """Returns the digest. Storing the file syncs the rest, but would not be told of an error that was seen here."""
+        """Returns the digest. It waits for the last fsync, since the kernel reports a write error only once."""
         self._syncing.result()
         return self._hash.hexdigest()
 
@@ -91,7 +91,7 @@ def download(run: Run[Any], remote: Remote, file: RemoteFile) -> Download:
 
 
 def _look_inside(path: Path) -> str:
-    """Raises unless it may be data. Returns the digest of an archive's contents, since its own bytes hold a time."""
+    """Raises unless it may be data. For an archive, whose bytes hold a timestamp, returns its contents' digest."""
     with path.open("rb") as file:
         is_packed = file.read(4).startswith((archives.GZIP_MAGIC, *archives.ZIP_MAGICS))
     digest, starts = hashlib.sha256(), []

@@ -107,7 +107,7 @@ def _standing(job: Job) -> tuple[State, str]:
         return (State.FAILED, NOTHING_READ) if 0 < job.total == job.counts.get("failed") else (State.LOADED, "")
     if job.status == Status.FAILED:
         return State.FAILED, job.error
-    if job.decision == jobs.DISCARDED:  # It changes nothing more, though a worker may have yet to end it.
+    if job.decision == jobs.DISCARDED:  # The job may not have ended yet, but will change nothing.
         return State.DISCARDED, ""
     return (State.FAILED, CANCELLED) if job.status == Status.CANCELLED else (State.LOADING, "")
 

@@ -34,7 +34,7 @@ class Source(models.Model):
     server = models.ForeignKey(Server, models.PROTECT, related_name="sources")
     encrypted_url = models.TextField()
     shown_url = models.TextField()
-    # It also names the owner, who gets mail about failures and holds.
+    # The schedule's owner is the source's, and gets mail about failures and holds.
     schedule = models.OneToOneField(Schedule, models.PROTECT, related_name="+")
     kind = models.CharField(max_length=20, choices=Kind)
     # A list of `Rule`, in the order in which the files of one delivery load.
@@ -114,6 +114,7 @@ class Arrival(models.Model):
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="arrivals")
     name = models.TextField()
+    # `RemoteFile.stamp`: its size, time and ETag.
     stamp = models.TextField(blank=True)
     # Of the content, unpacked.
     digest = models.CharField(max_length=64, blank=True)

@@ -32,7 +32,7 @@ def _addresses(record: Record) -> set[str]:
 
 
 def _is_same_item(old: Record, new: Record, is_stub: bool) -> bool:
-    """By one agency's number, with links to one site. A library's own OCLC record is not its vendor's."""
+    """The same 003 and 001, and links to the same site: a library and its vendor may both send one OCLC record."""
     agencies = {agency for each in (old, new) if (agency := (each.first("003") or "").strip().lower())}
     if len(agencies) > 1 or _number(old) != _number(new):
         return False
@@ -41,7 +41,7 @@ def _is_same_item(old: Record, new: Record, is_stub: bool) -> bool:
 
 
 def _is_renumbered(old: Record, new: Record) -> bool:
-    """Otherwise a new control number with other links is a further record, as for a second platform."""
+    """Whether `new` replaces `old`. With a new 001 and new links it is a second record, as for another platform."""
     ours, theirs = _addresses(old), _addresses(new)
     if not (ours and theirs and _number(old) and _number(new)) or not ours.isdisjoint(theirs):
         return True

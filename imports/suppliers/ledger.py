@@ -43,7 +43,7 @@ class Ledger:
         self._copies: dict[Held, list[Copy]] = {}
         self._contents: dict[tuple[int, int], bytes] = {}
         self._corrected: dict[int, dict[Field, Field]] = {}
-        # Each with the prepared record that its change had, before authority control saw it.
+        # Rows to save, each with its record as merged, before authority control corrected any headings.
         self._unsaved: list[tuple[Row, Prepared | None]] = []
         self._asked, self._plain = {0}, set[int]()
         self._unwanted: dict[int, bool] = {}
@@ -103,7 +103,7 @@ class Ledger:
         return Result(record, [*others, sent], sent, conflicts)
 
     def _is_sender(self, held: Held, copy: Copy, new: Prepared) -> bool:
-        """The usual case of `_own`, told without decoding: the same set, 001 and 003."""
+        """The fast path of `_own`, which decodes nothing: the same set, 001 and 003."""
         if _set_of(copy) != self.record_set_id:
             return False
         if held.record_type == AUTHORITY:
@@ -217,7 +217,7 @@ class Ledger:
         if sent:
             sent.at = change or held.reference
         if not (result.deletes or _needs_no_row(before, result, change)):
-            # From now on the record's last imported version does not tell who sent what.
+            # The copies can no longer be derived from the last imported version, so each needs a row.
             for each in before:
                 if not each.is_saved:
                     each.supplier, each.is_saved = self._supplier(held, each), True
@@ -298,9 +298,8 @@ class Ledger:
     def standing(self, held: Held) -> tuple[list[Supplier], list[Field]]:
         """For the record's page: its suppliers, the one that gave its description first, and its local fields."""
         every = sorted(self._of(held), key=lambda each: -each.rank)
-        return [*dict.fromkeys(self._supplier(held, each) for each in every if each.live)], self._merge(
-            held
-        ).local_fields
+        suppliers = dict.fromkeys(self._supplier(held, each) for each in every if each.live)
+        return [*suppliers], self._merge(held).local_fields
 
     def _name(self, supplier: Supplier) -> str:
         if supplier not in self._names:

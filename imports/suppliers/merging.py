@@ -1,4 +1,4 @@
-"""What one supplier's new copy makes of a record that others have had a hand in. These are pure functions."""
+"""Merging a supplier's new copy into a record that has other suppliers or local edits. No database is used."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher

@@ -7,7 +7,7 @@ from catalog.sql import NUMBERS, numbers
 from common.bulk import execute, fetch, using_indexes
 from imports.suppliers.copies import imports_among
 
-# A row is never current again once no undo can remove some later one. No set's size counts such a row.
+# A row can never be current again if a later one in its slot is beyond undo. Deleting it changes no set's size.
 _DROP_SUPERSEDED = f"""
     DELETE FROM imports_supply WHERE id = ANY(ARRAY(
         SELECT earlier.id FROM unnest({NUMBERS}, {NUMBERS}) AS past (record, floor), LATERAL (

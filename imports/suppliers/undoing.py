@@ -1,4 +1,4 @@
-"""Suppliers' copies go back with their records."""
+"""Undoing a job's `Supply` rows, along with the versions that it wrote."""
 
 from collections.abc import Iterable, Mapping
 
@@ -53,7 +53,7 @@ def forget_later_copies(versions: Mapping[int, int], **_: object) -> None:
 
 @using_indexes()
 def forget_claims(job_id: int, **_: object) -> Iterable[Entry]:
-    """Drop the job's rows that came with no version. A later load that found the same keeps one, as its own."""
+    """Drop the rows that the job wrote without a version. A later load that sent the same copy inherits its row."""
     claimed = Supply.objects.filter(job_id=job_id).values_list("record_id", flat=True)
     if not claimed.exists():
         return ()
