@@ -38,7 +38,7 @@ def for_page(record_type: str, text: str) -> dict[str, Any]:
 
 
 def _rows(query: Query) -> list[dict[str, Any]]:
-    """None for a query that needs brackets."""
+    """Empty for a query that needs brackets."""
     rows = []
     for alternative in query.parts if isinstance(query, Or) else [query]:
         for number, part in enumerate(alternative.parts if isinstance(alternative, And) else [alternative]):

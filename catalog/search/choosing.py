@@ -110,14 +110,14 @@ class Listed(NamedTuple):
 def batches(run: Run[Any], after: int = 0, on_refusal: Callable[[Listed], None] = lambda _: None) -> Iterator[Ids]:
     """The chosen ids above `after`. No batch is empty, and one may have 100,000.
 
-    An ID list is read whole before the first, also by a job that resumes, and `on_refusal` is given each part of it
-    that has IDs which name no record.
+    An ID list is read whole before the first batch, and `on_refusal` is given each part of it that has IDs which name
+    no record. A job that resumes is not told again, since its own changes may have made good IDs stop matching.
     """
     choice: Choice = run.params
     if choice["source"] == "ids":
         seen = Seen()
         for listed in read_list(run, seen, id_lists.PassedOver()):
-            if listed.refused:
+            if listed.refused and not after:
                 on_refusal(listed)
         found = seen.batches(after)
     else:
@@ -158,7 +158,7 @@ def read_list(run: Run[Any], seen: "Seen", passed_over: id_lists.PassedOver, ski
     choice: Choice = run.params
     resolver = Resolver(choice["record_type"], choice["id_kind"], choice["include_deleted"])
     position = skip
-    for batch in id_lists.read(run.open_upload(choice["upload"]), passed_over, skip=skip):
+    for batch in id_lists.read(run.open_upload(choice["upload"]), passed_over, skip, choice["id_kind"]):
         first, position = position, position + len(batch.ids)
         if position > settings.MARC_MAX_IDS:
             raise JobError(f"The list has more than {settings.MARC_MAX_IDS:,} IDs, which is the limit.")

@@ -13,6 +13,7 @@ from catalog.forms import QueryField, SavedSearchField, search_for, search_summa
 from catalog.keys import AUTHORITY, BIB
 from catalog.search.choosing import Choice, first_ids, has_records
 from catalog.search.keywords import DELETED, EITHER, SUPPRESSED
+from catalog.search.lists.id_lists import WITH_THOUSANDS_SEPARATORS
 from catalog.search.lists.resolving import ID_KINDS, Resolver
 from catalog.search.lists.uuids import as_uuid
 from catalog.search.models import NOUNS, SavedSearch
@@ -88,10 +89,18 @@ class ChoiceForm(forms.Form):
             given["record_type"] = given["record_type"] or BIB
             search_for(given["record_type"], terms)  # First as typed, so that an error's position is right.
             if not terms.get("status") and (given["query"] or given["saved"]):
-                terms |= _status(given["include_deleted"], given["include_suppressed"], terms.get("query"))
+                terms |= self.status_terms(terms.get("query"))
         except InputError as error:
             self.add_error(None, f"The search is not valid. {error}")
         given["terms"] = terms
+
+    def status_terms(self, query: str | None) -> dict[str, str]:
+        """The terms that widen a typed or saved search to the deleted or suppressed records that were ticked."""
+        deleted = self.cleaned_data["include_deleted"]
+        if deleted == self.cleaned_data["include_suppressed"]:
+            return {"status": EITHER} if deleted else {}
+        condition = f'status != "{SUPPRESSED if deleted else DELETED}"'
+        return {"query": f"({query}) and {condition}" if query else condition}
 
     @property
     def search_in_words(self) -> str:
@@ -141,16 +150,8 @@ class ChoiceForm(forms.Form):
         return params
 
 
-def _status(deleted: bool, suppressed: bool, query: str | None) -> dict[str, str]:
-    """The terms that widen a search to these records."""
-    if deleted == suppressed:
-        return {"status": EITHER} if deleted else {}
-    condition = f'status != "{SUPPRESSED if deleted else DELETED}"'
-    return {"query": f"({query}) and {condition}" if query else condition}
-
-
 def _lines(text: str) -> list[str]:
-    if "\n" in text:
+    if "\n" in text or WITH_THOUSANDS_SEPARATORS.fullmatch(text):
         return text.split("\n")
     words = text.split()  # a list typed across one line; an LCCN may hold spaces
     return words if all(map(as_uuid, words)) else re.split("[,;\t]", text)

@@ -43,9 +43,10 @@ class BatchForm(ChoiceForm):
         elif status := _STATUS_CHANGED_BY.get(given["operation"]):
             given["include_suppressed"] = True
             given["include_deleted"] |= status == DELETED
-            # A search that is handed over stays as its page showed it.
-            if given["source"] == "search" and not given["search"]:
-                given["terms"]["status"] = status
+
+    def status_terms(self, query: str | None) -> dict[str, str]:
+        status = _STATUS_CHANGED_BY.get(self.cleaned_data["operation"])
+        return {"status": status} if status else super().status_terms(query)
 
     def _clean_rules(self) -> None:
         given = self.cleaned_data

@@ -162,7 +162,7 @@ class _ReplaceRegex(_Replace):
 
 class _Prefix(_Step):
     def value(self, old: str) -> str:
-        text, prefix = old.lstrip(), self.rule.text
+        text, prefix = old.lstrip(), self.rule.text.replace("{dollar}", "$")
         return prefix + text if text and not text.startswith(prefix) else old
 
 
@@ -222,13 +222,21 @@ class _Copy(_Step):
         if self.stays_in_field:
             return super().apply(record)
         if self.place.tag == LEADER:
-            return _with_fields(record, self._copies(record)) if self.holds_for(record) else record
+            return self._with_copies(record, self._copies(record)) if self.holds_for(record) else record
         copies = {n: self._copies(Record(record.leader, [record.fields[n]])) for n in self.chosen(record)}
         if self.moves:
             record = _with_contents(record, {n: self._rest(record.fields[n][1]) for n in copies if copies[n]})
         added = [*dict.fromkeys(field for fields in copies.values() for field in fields)]
-        if len(added) > 1 and slot_of(self.target.tag) in NOT_REPEATABLE:
-            raise RecordError(f"{len(added)} fields would go to {self.target.tag}, of which a record has only one.")
+        return self._with_copies(record, added)
+
+    def _with_copies(self, record: Record, added: list[Field]) -> Record:
+        target = self.target
+        if added and (slot := slot_of(target.tag)) in NOT_REPEATABLE:
+            if len(added) > 1:
+                raise RecordError(f"{len(added)} fields would go to {target.tag}, of which a record has only one.")
+            held = {code for tag, content in record.fields if slot_of(tag) == slot for code, _ in subfields(content)}
+            if target.codes and held - {target.codes}:
+                raise RecordError(f"A new {target} would replace the whole {slot}, which has other subfields.")
         return _with_fields(record, added)
 
     def content(self, tag: str, content: str) -> str | None:

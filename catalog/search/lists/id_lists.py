@@ -21,6 +21,8 @@ SAMPLE_ROWS = 20
 ROWS_AT_ONCE = 250
 # Far longer than any real ID. Text is cut here, which also bounds a batch's memory.
 MAX_ID_CHARACTERS = 300
+# Such text may be one number or several, so it is kept whole for the resolver to refuse.
+WITH_THOUSANDS_SEPARATORS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
 
 _SURROUNDINGS = " \t\n\xa0\u200b\"'“”‘’"
 _SEPARATORS = " ,;|\t\n\xa0"
@@ -55,7 +57,7 @@ class Lines(NamedTuple):
 
 @dataclass
 class PassedOver:
-    """What a list holds besides its IDs, for the job to own up to."""
+    """What a list holds besides its IDs, which the job reports."""
 
     headings: list[str] = field(default_factory=list)
     lines_with_other_cells: int = 0
@@ -76,11 +78,11 @@ class _Layout(NamedTuple):
     has_named_columns: bool = False  # besides that of the IDs
 
 
-def read(path: Path, passed_over: PassedOver, skip: int = 0) -> Iterator[Lines]:
-    """Yield the IDs that follow the first `skip`."""
+def read(path: Path, passed_over: PassedOver, skip: int = 0, kind: str = "") -> Iterator[Lines]:
+    """Yield the IDs that follow the first `skip`. A column whose heading names `kind` is preferred to any other."""
     for table in tables(path):
         sample = list(islice(table.rows, SAMPLE_ROWS))
-        layout = _layout(sample)
+        layout = _layout(sample, kind)
         headings = passed_over.headings + [_shown(cells) for _, cells in sample[: layout.heading_rows]]
         passed_over.headings = headings[:SAMPLE_ROWS]
         lines: list[int] = []
@@ -99,7 +101,8 @@ def read(path: Path, passed_over: PassedOver, skip: int = 0) -> Iterator[Lines]:
 
 def _lines_and_ids(rows: list[Row], layout: _Layout, passed_over: PassedOver) -> tuple[list[int], list[str]]:
     texts = [cells[0] for _, cells in rows if len(cells) == 1]
-    if layout.column == 0 and len(texts) == len(rows) and not _is_divided("".join(texts)):  # one word to a line
+    joined = "".join(texts)
+    if layout.column == 0 and len(texts) == len(rows) and not (_is_divided(joined) or ".0" in joined):  # fast path
         return [line for line, _ in rows], [text.strip(_SURROUNDINGS)[:MAX_ID_CHARACTERS] for text in texts]
     found = [(line, text) for line, cells in rows for text in _ids_in_row(line, cells, layout, passed_over)]
     return [line for line, _ in found], [text for _, text in found]
@@ -110,6 +113,8 @@ def _ids_in_row(line: int, cells: list[str], layout: _Layout, passed_over: Passe
     column = layout.column
     if others := [cell for cell in cells[:column] + cells[column + 1 :] if cell.strip()]:
         if not layout.has_named_columns:
+            if WITH_THOUSANDS_SEPARATORS.fullmatch(whole := ",".join(cells).strip(_SURROUNDINGS)):
+                return [whole[:MAX_ID_CHARACTERS]]
             ids = [text for cell in cells for text in _ids_in_cell(cell) if text]
             if _are_alike(ids):
                 return ids
@@ -125,7 +130,9 @@ def _is_divided(text: str) -> bool:
 
 def _ids_in_cell(cell: str) -> list[str]:
     text = cell.strip(_SURROUNDINGS)
-    if _is_divided(text):
+    if text.endswith(".0") and text[:-2].isdecimal():  # A script has written the column as floats.
+        text = text[:-2]
+    if _is_divided(text) and not WITH_THOUSANDS_SEPARATORS.fullmatch(text):
         words = [word for each in re.split(f"[{_SEPARATORS}]", text) if (word := each.strip(_SURROUNDINGS))]
         if _are_alike(words):
             return words
@@ -137,7 +144,8 @@ def _are_alike(texts: list[str]) -> bool:
     if not texts or not all(map(_LIKE_AN_ID.fullmatch, texts)):
         return False
     shortest, longest = min(map(len, texts)), max(map(len, texts))
-    return len(set(map(str.isdigit, texts))) == 1 and longest - shortest <= max(1, longest // 3)
+    are_numbers = {text.rstrip("Xx").isdigit() for text in texts}  # X is a check digit.
+    return len(are_numbers) == 1 and longest - shortest <= max(1, longest // 3)
 
 
 def _shown(cells: list[str]) -> str:
@@ -148,8 +156,10 @@ def _uuid_in(cell: str) -> str:
     return as_uuid(cell.strip(_SURROUNDINGS))
 
 
-def _layout(sample: list[Row]) -> _Layout:
-    header = _header(sample)
+def _layout(sample: list[Row], wanted: str) -> _Layout:
+    header = _header(sample, wanted)
+    if wanted and header and header.kind == wanted:
+        return header
     heading_rows = header.heading_rows if header else 0
     body = [cells for _, cells in sample[heading_rows:]]
     uuids = Counter(index for cells in body for index, cell in enumerate(cells) if _uuid_in(cell))
@@ -162,13 +172,14 @@ def _layout(sample: list[Row]) -> _Layout:
     return header or _Layout(column=min(filled, default=0))
 
 
-def _header(sample: list[Row]) -> _Layout | None:
+def _header(sample: list[Row], wanted: str) -> _Layout | None:
     """The header is the first row that names an ID column, if only titles stand above it."""
+    headings = sorted(_HEADINGS, key=lambda each: each[1] != wanted) if wanted else _HEADINGS
     for number, (_, cells) in enumerate(sample, 1):
         if any(map(_uuid_in, cells)):
             break
         words = [" ".join(re.findall(r"[a-z0-9]+", cell.lower())) for cell in cells]
-        for heading, kind in _HEADINGS:
+        for heading, kind in headings:
             for column, text in enumerate(words):
                 # "001" heads a column of control numbers, unless it is just the first of them.
                 if heading.fullmatch(text) and not _is_like_the_next(text, column, sample[number:]):

@@ -10,6 +10,7 @@ import numpy as np
 
 from catalog.keys import AUTHORITY, BIB, CONTROL_NUMBER, LCCN, RECORD_TYPES, KeySpec
 from catalog.search.lists import standard_numbers, uuids
+from catalog.search.lists.id_lists import WITH_THOUSANDS_SEPARATORS
 from catalog.store import lookups, reading
 from catalog.store.lookups import Summary
 from catalog.store.reading import Ids
@@ -143,6 +144,10 @@ class Resolver:
             return Refusal("invalid", "The row has nothing in the ID column.")
         if _ROUNDED_NUMBER.fullmatch(text):
             return Refusal("invalid", "A spreadsheet has rounded this number. Format the column as text.")
+        if WITH_THOUSANDS_SEPARATORS.fullmatch(text):
+            return Refusal(
+                "invalid", "This may be one number or several. Remove the commas, or give each its own line."
+            )
         if self.id_kind == "uuid" or _BROKEN_UUID.fullmatch(text):
             return Refusal("invalid", "This is not a valid UUID.")
         if not re.search(r"\d", text):

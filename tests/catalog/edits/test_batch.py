@@ -58,6 +58,20 @@ def test_a_list_accounts_for_ids_that_name_nothing_and_records_that_fail(db):
     ]
 
 
+@pytest.mark.parametrize("other", ["1", "5bf370e0-8cca-4d9c-82e4-5170ab2a0a39"])
+def test_the_kind_of_id_that_is_chosen_picks_the_column(db, other):
+    create(bib("035   $a(OCoLC)1", "245 10$aEmma"), bib("035   $a(OCoLC)64758", "245 10$aDune"))
+    job = edit(operation="delete", source="ids", ids=f"ID,OCLC number\n{other},64758", id_kind="oclc")
+    assert [(each.outcome, each.label) for each in log_of(job)] == [("deleted", "Dune")]
+
+
+@pytest.mark.parametrize("ids", ["64,758", "OCLC\n64,758", 'Title,OCLC\nDune,"64,758"'])
+def test_a_number_with_thousands_separators_is_not_taken_for_several(db, ids):
+    create(bib("035   $a(OCoLC)64", "245 10$aEmma"))
+    [entry] = log_of(edit(operation="delete", source="ids", ids=ids))
+    assert (entry.outcome, entry.label, "one number or several" in entry.reason) == ("failed", "64,758", True)
+
+
 def test_an_empty_query_does_not_choose_everything(db):
     form = BatchForm({"source": "search", "query": " ", "record_type": "bib", "operation": "delete"})
     assert form.errors == {"query": ["Write a query, or choose a saved search."]}
@@ -68,7 +82,9 @@ def test_suppressing_and_deleting_and_their_reverses(db):
     run_import([sent])
 
     def state(operation):
-        counts = edit("245 exists", operation=operation).counts
+        # Neither tick may hide the records that the operation is for.
+        ticks = {"include_deleted": operation == "unsuppress", "include_suppressed": operation == "restore"}
+        counts = edit("245 exists", operation=operation, **ticks).counts
         return counts, *Record.objects.values_list("suppressed", "deleted").get()
 
     assert state("suppress") == ({"updated": 1}, True, False)
@@ -102,9 +118,11 @@ def test_a_record_that_a_person_saves_while_the_job_reads_ahead_keeps_both_chang
     assert without_005() == [["245 10$aEmma, a novel", "590   $aGift"]]
 
 
-def test_a_cancelled_edit_resumes_and_changes_and_logs_nothing_twice(db, monkeypatch):
+@pytest.mark.parametrize(("ids", "failed"), [("a0\na9\na1\na2", {"failed": 1}), ("a0\na1\na2", {})])
+def test_a_cancelled_edit_resumes_and_changes_and_logs_nothing_twice(db, monkeypatch, ids, failed):
     create(*(bib(f"001 a{number}", "245 10$aA") for number in range(3)))
-    form = BatchForm({"source": "ids", "ids": "a0\na9\na1\na2", "rules": [DOUBLING]})
+    renumbering = {"action": "prefix", "field": "001", "text": "x"}
+    form = BatchForm({"source": "ids", "ids": ids, "rules": [DOUBLING, renumbering]})
     assert form.is_valid()
     job, pages = form.start(None), one_by_one._pages
 
@@ -117,7 +135,7 @@ def test_a_cancelled_edit_resumes_and_changes_and_logs_nothing_twice(db, monkeyp
         first_run.setattr(one_by_one, "_pages", cancelled_after_one)
         job = work_off(job)
     assert (job.status, job.counts["updated"] < 3) == ("cancelled", True)
-    assert work_off(run_again(job, None)).counts == {"failed": 1, "updated": 3}
+    assert work_off(run_again(job, None)).counts == {**failed, "updated": 3}
     assert [lines[-1] for lines in live_records()] == ["245 10$aAA"] * 3
 
 

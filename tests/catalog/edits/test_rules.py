@@ -51,6 +51,8 @@ def rule(action, field, **parts):
         (rule("copy", "490", to="830 #0"), ["490 1 $aS$v1"], ["490 1 $aS$v1", "830  0$aS$v1"]),
         (rule("move", "020$z", to="020$a"), ["020   $z1$qpbk"], ["020   $a1$qpbk"]),
         (rule("move", "856$z", to="590$a"), LINKS, ["590   $aOpen", "856 40$uhttp://a.org/1", LINKS[1]]),
+        (rule("copy", "001", to="010$a"), ["001 42", "010   $a1"], ["001 42", "010   $a42"]),
+        (rule("prefix", "020$c", text="{dollar}"), ["020   $c5"], ["020   $c$5"]),
         (rule("move", "650", to="690"), ["650  4$aCats"], ["690  4$aCats"]),
         (rule("set", "856 ind2", text="#"), LINKS[1:], ["856 4 $uhttp://b.org/2"]),
         (rule("set", "008/35-37", text="ger"), [FIXED], [FIXED.replace("eng", "ger")]),
@@ -88,6 +90,7 @@ def test_a_mistake_is_named_when_the_rule_is_made(action, field, parts, message)
         ([rule("set", "LDR/06", text="z")], "cannot be “z” in a bib"),
         ([rule("replace", "008", find="eng", text="english")], "must have 40 characters"),
         ([rule("move", "700", to="100")], "2 fields would go to 100"),
+        ([rule("copy", "008/35-37", to="245$b")], "would replace the whole 245"),
         ([rule("replace", "245", find="a", text="a" * 2000)] * 100, "far longer"),
     ],
 )
