@@ -1,7 +1,7 @@
 """Dropping log entries, while keeping which records each job met.
 
-An undo needs that of the jobs that found a record unchanged, and so does the query term `job`. It is run-length
-encoded as ranges of ids, and shared between jobs, so a reload of the same records adds only its job's number.
+An undo must know which jobs found a record unchanged, and so must the query term `job`. The record ids are run-length
+encoded, in rows that jobs share, so a reload of the same records adds only its job's number.
 """
 
 from collections.abc import Collection

@@ -39,7 +39,7 @@ def follow_changed_authorities(editor: Editor, *, write_identifiers: bool = Fals
 def correct_bibs(editor: Editor, find_bibs: Callable[[Step], object]) -> None:
     """`find_bibs` calls `linking.gather` or `linking.choose_bibs`."""
     run = editor.run
-    # A stopped job loses its due headings, so after Resume the stage begins again.
+    # A stopped job loses its due headings, so the stage restarts whenever Resume has queued the job again.
     turn = run.job.queued_at.isoformat()
     if run.checkpoint.get(_STAGE, {}).get("turn") != turn:
         run.progress(stage="Looking for bibs that use the changed headings")

@@ -32,7 +32,7 @@ _SOURCE_RECORD_START = re.compile(rb'\{(?![^{\[]*?"(?:sourceRecords|records)"\s*
 
 
 def spans_for(head: bytes) -> Callable[[bytes, bool], Iterator[tuple[int, int]]]:
-    """How to cut a file that begins so, whose records may lie inside other JSON."""
+    """The framing function for a file with this beginning. Its records may be nested in other JSON."""
     if (start := _SOURCE_RECORD_START.search(head)) and (first := _SOURCE_RECORD.match(head, start.start())):
         with suppress(orjson.JSONDecodeError):
             if "parsedRecord" in orjson.loads(first[0]):
@@ -45,10 +45,13 @@ def _source_record_spans(buffer: bytes, final: bool) -> Iterator[tuple[int, int]
     """FOLIO's source records are framed whole, since their suppression lies beside the MARC."""
     end = 0
     while start := _SOURCE_RECORD_START.search(buffer, end):
-        if not ((whole := _SOURCE_RECORD.match(buffer, start.start())) or final):
-            return
-        end = whole.end() if whole else len(buffer)
-        if not whole or b'Record"' in whole[0]:  # Not the facts that follow a collection.
+        if whole := _SOURCE_RECORD.match(buffer, start.start()):
+            end = whole.end()
+        elif (end := buffer.find(b"\n{", start.start())) < 0:  # A broken line of JSON Lines ends at the next.
+            if not final:
+                return
+            end = len(buffer)
+        if not whole or b'Record"' in whole[0]:  # Skips the metadata that follows a collection.
             yield start.start(), end
 
 

@@ -60,7 +60,7 @@ def leader_of(data: bytes) -> str:
 
 @lru_cache(maxsize=256)
 def _tag_reader(count: int) -> Callable[[str], tuple[str, ...]]:
-    """Takes a leader and directory. Two tags to spare make sure of a tuple."""
+    """Reads the tags from a leader and directory. With fewer than two slices, itemgetter would return no tuple."""
     return itemgetter(*_TAG_PLACES[: count + 2])
 
 

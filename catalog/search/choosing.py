@@ -82,7 +82,7 @@ def is_large(choice: Choice, most: int) -> bool:
         return results.words.records()[most:].exists()
     if not Record.objects.filter(id__gt=most).exists():
         return False
-    try:  # Finding few of one type among many of the other is slow too.
+    try:  # In a large catalogue "all" is slow even if few records are of the chosen type.
         return choice["source"] == "all" or len(results.quick_ids()) > most
     except NeedsScan:
         return True

@@ -1,4 +1,4 @@
-"""The form in which a query compares text, and how an index and a scan's first pass stay true to it."""
+"""How a query normalises text, and the index keys and SQL prefilter that must agree with it."""
 
 import re
 import unicodedata

@@ -146,7 +146,7 @@ class Search:
     def _scan(self, start: int, limit: int, how_far: int, *, newer: bool) -> list[int]:
         beyond, within, order = (">", "<=", "ASC") if newer else ("<", ">=", "DESC")
         matches = joined(" OR ", self._alternatives)
-        # Put this way, only the index by type gives the order; the primary key would walk the other type too.
+        # The row comparison forces the index on (record_type, record_id). The primary key would scan both types.
         by_type = f"ORDER BY record_type {order}, record_id {order}"
         statement = f"""
             SELECT record_id FROM (
@@ -163,7 +163,7 @@ class Search:
     def _look_up(self, start: int, limit: int, *, newer: bool) -> list[int]:
         beyond, order = (">", "ASC") if newer else ("<", "DESC")
         every = self.ids_sql()
-        # Adding zero keeps the planner from scanning in the order of the ids after all.
+        # Adding zero hides the id's index from the planner, which would otherwise scan it for the order.
         statement = f"""
             SELECT record_id FROM ({every.sql}) AS hit
             WHERE record_id + 0 {beyond} %s ORDER BY record_id + 0 {order} LIMIT %s

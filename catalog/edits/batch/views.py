@@ -53,7 +53,7 @@ def _like_job(request: HttpRequest) -> dict[str, Any]:
     terms = params.pop("search", None)
     if terms is None:
         return dict(params)
-    # Even an empty `search` hides the query, and stands for a search page that found everything.
+    # Any `search`, even an empty one, makes the form show a search page's choice in place of the query box.
     is_typed = terms and terms.keys() <= {"query", "saved"}
     return {**params, **(terms if is_typed else {"search": urlencode(terms)})}
 

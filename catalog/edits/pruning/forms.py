@@ -11,7 +11,7 @@ class PruneForm(forms.Form):
 
     def clean_before(self) -> date:
         day: date = self.cleaned_data["before"]
-        # So the jobs that an admin is shown are all that there will ever be.
+        # With a future day, jobs could end after the preview and be pruned unseen.
         if not date(2000, 1, 1) <= day <= timezone.localdate():
             raise forms.ValidationError("Give a day from the year 2000 up to today.")
         return day

@@ -96,7 +96,7 @@ def _add(run: Run[PruneParams], **numbers: int) -> dict[str, Any]:
 
 
 def _mark(run: Run[PruneParams], job_id: int, day: date) -> bool:
-    """False if the job has just been resumed."""
+    """Mark a job as pruned. Returns False if it has been resumed meanwhile, and must keep its log."""
     with run.step() as step:
         job, edit = lifecycle.lock(job_id), edits_before(day).filter(pk=job_id)
         if edit.filter(pruned_by=None).update(pruned_by=run.job.pk):

@@ -41,7 +41,7 @@ class Draft:
 
     @property
     def digest(self) -> str:
-        """The page sends it back, to show that this very text is the one whose changes were on display."""
+        """Sent back with Save, to prove that the cataloguer was shown the diff of this text."""
         return digest_of(self.text)
 
     @property

@@ -60,7 +60,7 @@ class Part(NamedTuple):
     subdivision: int = 0
     # Or it is the name before $t.
     is_name: bool = False
-    # It is the whole heading in another guise, so the field's $0 is its own.
+    # It is another form of the whole heading, such as a title without its article, so the field's $0 applies to it.
     is_whole: bool = False
 
 

@@ -152,7 +152,7 @@ def rows_of_bib(bib: Record) -> list[tuple[str, Row, list[Row]]]:
         if key in rows:
             parts = [part for part in parts_of(*record.fields[position], text) if part.id in rows]
             parts = [part for part in parts if rows[part.id].heading.state]
-            # A jurisdiction, or a title without its article, speaks for the field.
+            # An unlinked field shows the link of its other form: a jurisdiction, or a title without its article.
             if parts and parts[0].is_whole and not rows[key].heading.state:
                 key = parts.pop(0).id
             found.append((record.fields[position][0], rows[key], [rows[part.id] for part in parts]))

@@ -138,3 +138,9 @@ def test_folios_source_records_bring_their_suppression(option, tmp_path, monkeyp
     answer = {"totalRecords": len(flags), "sourceRecords": wrapped, "trace": {"took": 1}}
     (path := tmp_path / "records.json").write_bytes(orjson.dumps(answer, option=option))
     assert [is_suppressed(parse(frame).record) for frame in frames(path)] == flags
+
+
+def test_a_broken_line_of_folios_source_records_costs_no_other(tmp_path):
+    one, two, three = (orjson.dumps(source_record(each)) for each in RECORDS)
+    (path := tmp_path / "records.jsonl").write_bytes(b"\n".join([one, two[:-9], three]))
+    assert [frame.data.strip() for frame in frames(path)] == [one, two[:-9], three]
