@@ -12,7 +12,7 @@ from django.utils.datastructures import MultiValueDict
 from ninja import NinjaAPI
 from ninja.parser import Parser
 
-from kbapp.api_reference import inputs_of
+from kbapp.api_reference import inputs_of, outputs_of
 
 DEEPEST_JSON = 32
 PATH_PARAMETER = re.compile(r"<[^>]*>|\{[^}]*\}")
@@ -64,7 +64,7 @@ def refuse_unknown_names(api: NinjaAPI) -> None:
             assert request.resolver_match
             known = known_names(api)[request.method, PATH_PARAMETER.sub("", f"/{request.resolver_match.route}")]
             unknown = request.GET.keys() - known["query"]
-            if request.method == "POST":  # A PUT may send back the read-only fields that a GET gave.
+            if request.method in ("POST", "PUT", "PATCH"):
                 unknown |= _names_in_body(request) - known["body"]
             if unknown:
                 raise ValidationError(dict.fromkeys(sorted(unknown), "This operation takes no such field here."))
@@ -81,9 +81,13 @@ def known_names(api: NinjaAPI) -> dict[tuple[str | None, str], dict[str, set[str
     for path, methods in schema["paths"].items():
         for method, operation in methods.items():
             inputs = inputs_of(operation, schema)
+            # An update may send back the read-only fields that it or a GET gave.
+            answering = (operation, methods.get("get", operation)) if method in ("put", "patch") else ()
+            body = [each for each in inputs if each["place"] not in ("query", "path")]
+            body += [field for each in answering for field in outputs_of(each, schema)]
             found[method.upper(), PATH_PARAMETER.sub("", path)] = {
                 "query": {each["name"] for each in inputs if each["place"] == "query"},
-                "body": {each["name"] for each in inputs if each["place"] not in ("query", "path")},
+                "body": {each["name"] for each in body},
             }
     return found
 

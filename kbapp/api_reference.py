@@ -29,10 +29,19 @@ def inputs_of(operation: Json, schema: Json) -> list[Json]:
         for each in operation["parameters"]
     ]
     for media, content in operation.get("requestBody", {}).get("content", {}).items():
-        shape = content["schema"]
-        shape = schema["components"]["schemas"][_type(shape)] if "$ref" in shape else shape
-        inputs += [{**field, "place": "JSON body" if "json" in media else "form"} for field in _fields(shape)]
+        place = "JSON body" if "json" in media else "form"
+        inputs += [{**field, "place": place} for field in _content_fields(content, schema)]
     return inputs
+
+
+def outputs_of(operation: Json, schema: Json) -> list[Json]:
+    contents = (content for answer in operation["responses"].values() for content in answer.get("content", {}).values())
+    return [field for content in contents for field in _content_fields(content, schema)]
+
+
+def _content_fields(content: Json, schema: Json) -> list[Json]:
+    shape = content["schema"]
+    return _fields(schema["components"]["schemas"][_type(shape)] if "$ref" in shape else shape)
 
 
 def _fields(shape: Json) -> list[Json]:

@@ -45,6 +45,23 @@ def test_a_misspelt_or_misplaced_option_starts_no_job(api_for, admin):
     assert not Job.objects.exists()
 
 
+def test_an_update_refuses_a_misspelt_field_but_takes_back_a_read_only_one(api_for, admin, staff):
+    script, user = api_for(admin), f"/api/users/{staff.pk}"
+    profile = script.post("/api/marc-export-profiles", {"name": "Plain", "drop_identifiers": True}, JSON).json()
+    address = f"/api/marc-export-profiles/{profile['id']}"
+
+    refused = [
+        script.patch(user, {"active": False}, JSON),
+        script.put(address, {"name": "Plain", "drop_ids": True}, JSON),
+    ]
+
+    assert [each.json() for each in refused] == [
+        {"errors": [{"field": name, "message": UNKNOWN}]} for name in ("active", "drop_ids")
+    ]
+    assert script.put(address, profile, JSON).json() == profile
+    assert script.patch(user, {"id": staff.pk, "is_active": False}, JSON).json()["is_active"] is False
+
+
 @pytest.mark.parametrize(
     ("method", "path", "options", "status"),
     [
