@@ -64,6 +64,7 @@ def run_again(job: Job, user: User | None, *, only_resume: bool = False) -> Job:
         status=Status.SCHEDULED, write_queue=job.type.write_queue, cancel_requested=False, **afresh
     )
     job.parts.filter(number=0).update(state=Part.State.PENDING, due_at=Now(), lapses=0)
+    job.dismissed_by.clear()  # Or a second failure would be hidden too.
     audit.record(user, f"Resumed {job.type.label}", f"{job}: {job.description}")
     dispatch.send_after_commit()
     job.refresh_from_db()

@@ -8,11 +8,11 @@ from common import slots
 from holdings.holdingsiq.simulator import Simulator
 from imports.sources.models import Source
 from jobs.models import Job, Schedule
-from jobs.submit import submit
+from jobs.submit import run_again, submit
 from kbapp import status
 from tests.holdings.holdingsiq.support import connect
 from tests.imports.sources import support as sources
-from tests.jobs.sample import Sample
+from tests.jobs.sample import Sample, Writer
 from tests.kbapp.library import Script
 
 
@@ -87,6 +87,16 @@ def test_a_failure_is_dismissed_for_one_person_until_it_happens_again(work, clie
     assert links_under("Needs attention", client_for(admin)) == [f"{last}: Nightly"]
     again = fail()
     assert links_under("Needs attention", browser) == [f"{again}: Nightly"]
+
+
+def test_a_dismissed_failure_comes_back_if_the_job_is_resumed_and_fails_again(work, client_for, admin):
+    job, browser = work(submit(Writer, {"description": "Load", "then": "refuse"}, admin)), client_for(admin)
+    browser.post(f"/failures/{job.pk}/dismiss/")
+    assert links_under("Needs attention", browser) == []
+
+    work(run_again(job, admin, only_resume=True))
+
+    assert links_under("Needs attention", browser) == [f"{job}: Load"]
 
 
 def test_the_demos_tour_sends_each_role_only_where_it_may_go(client_for, staff, librarian, admin, monkeypatch):
