@@ -14,7 +14,7 @@ def mail(user: User | None, subject: str, body: str) -> bool:
     try:
         if user and user.is_active and user.email:
             send_mail(" ".join(subject.split()), body, None, [user.email])
-    except OSError as error:
+    except (OSError, ValueError) as error:  # ValueError is a malformed address, as single sign-on may supply.
         logger.warning("“%s” could not be mailed: %s", subject, error)
         return False
     return True

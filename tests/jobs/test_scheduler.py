@@ -8,7 +8,7 @@ from django.core import mail
 from django.db import connection
 from django.utils import timezone
 
-from jobs import cron, scheduler, uploads
+from jobs import cron, notices, scheduler, uploads
 from jobs.forms import WhenForm
 from jobs.models import Job, Schedule, Upload
 from jobs.purging import purge
@@ -154,6 +154,12 @@ def test_a_disabled_owner_is_not_mailed(work, librarian):
     scheduler.fire_schedules(timezone.now() + timedelta(hours=2))
 
     assert (work(Job.objects.get()).status, mail.outbox) == ("failed", [])
+
+
+def test_a_malformed_address_counts_as_a_mail_not_sent(librarian):
+    librarian.email = "owner@example.org\nBcc: x"
+
+    assert (notices.mail(librarian, "Failed", "It failed."), mail.outbox) == (False, [])
 
 
 def test_old_files_are_purged_and_the_job_says_so(work, client_for, staff, tmp_path):
