@@ -1,4 +1,4 @@
-"""Vendor keys at rest, under a key derived from the installation's secret key."""
+"""Encrypts stored credentials, with a key derived from the installation's secret key."""
 
 from base64 import urlsafe_b64encode
 

@@ -25,7 +25,7 @@ def one_snapshot() -> Iterator[None]:
 
 
 class Snapshot:
-    """A moment that transactions can return to, while others in between write and commit."""
+    """An exported PostgreSQL snapshot. Transactions can read from it, while others in between write and commit."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -37,7 +37,7 @@ class Snapshot:
             yield
 
     def each(self, lazy: Iterable[T]) -> Iterator[T]:
-        """Each item is worked out at the moment, and handed over outside it."""
+        """Each item is computed inside the snapshot, and yielded outside its transaction."""
         items = iter(lazy)
         while True:
             with self.entered():
@@ -49,7 +49,7 @@ class Snapshot:
 
 @contextmanager
 def held_snapshot() -> Iterator[Snapshot]:
-    """An idle second connection keeps it. That has our name, so that it is ended with a frozen job's."""
+    """An idle second connection holds it, under our application_name, so that job recovery terminates both."""
     [(our_name,)] = fetch("SHOW application_name")
     with closing(connection.copy()) as holder, holder.cursor() as cursor:
         cursor.execute("SET application_name = %s; SET idle_in_transaction_session_timeout = 0", [our_name])

@@ -39,7 +39,7 @@ def _is_mended() -> Exists:
     """Whether the same work has since been done, by its schedule or by hand."""
     same_data = Q(exclusive_key=OuterRef("exclusive_key")) & ~Q(exclusive_key="") & ~ONLY_LOOKED
     same_request = Q(schedule=OuterRef("schedule")) | Q(params=OuterRef("params"))
-    # Two saved exports of one package have the same description.
+    # Only for a job with no schedule, since two saved exports of one package have the same description.
     same_description = Q(description=OuterRef("description")) & Q(IsNull(OuterRef("schedule"), True))
     later = Job.objects.filter(kind=OuterRef("kind"), status__in=COMPLETED, pk__gt=OuterRef("pk"))
     return Exists(later.filter(same_data | same_request | same_description))

@@ -49,7 +49,7 @@ def _has(lookup: str, text: str, files: QuerySet[JobFile]) -> Q:
 
 
 def _has_number(number: str) -> Q:
-    """Whole, and not in the time that a file's name opens with, or job 12 would be lost among other twelves."""
+    """Matches the whole number, ignoring the timestamp in a file's name, which would match most small numbers."""
     name = Func("folded_name", Value(TIME_IN_NAME), Value(""), function="regexp_replace", output_field=TextField())
     return _has("regex", rf"(?<!\d){number}(?!\d)", JobFile.objects.alias(text=name))
 

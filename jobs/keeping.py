@@ -19,5 +19,5 @@ def note_downloaded(files: Iterable[JobFile]) -> None:
 
 
 def is_kept(cutoff: datetime) -> Exists:
-    """For a query of jobs. A release is as recent as an end, since the download may have been cut short."""
+    """For a query of jobs. A download restarts the retention period, since it may have been cut short."""
     return Exists(JobFile.objects.filter(~Q(kept_until="") | Q(released_at__gte=cutoff), job=OuterRef("pk")))

@@ -74,7 +74,7 @@ class Schedule(models.Model):
 
 
 class Job(models.Model):
-    """The truth about a piece of background work. The queue only says which of its parts to look at."""
+    """All the state of a piece of background work. The queue carries only the ids of its parts."""
 
     uuid = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     kind = models.CharField(max_length=50)

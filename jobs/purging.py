@@ -47,7 +47,7 @@ def _expire_job_files(cutoff: datetime) -> None:
     for key in keys.values():
         storage.remove(key)
     expired.filter(pk__in=keys).delete()
-    # Listing finds what a job left whose worker died before it could tidy up.
+    # Files with no row, left by a worker that died before its clean-up.
     stored = [name for name in storage.backend().contents(storage.own(storage.JOBS))[0] if name.isdecimal()]
     for job_id in Job.objects.filter(~HAS_FILES, pk__in=stored, ended_at__isnull=False).values_list("pk", flat=True):
         storage.remove_folder(storage.folder_of(job_id))
@@ -63,7 +63,7 @@ def _expire_uploads(cutoff: datetime) -> None:
 
 
 def _remove_strays(cutoff: datetime) -> None:
-    """Uploads whose request was rolled back or cut off. A young one's request may still be going on."""
+    """Uploads whose request was rolled back or cut off. A recent one's request may still be running."""
     for key in set(storage.keys(storage.own(storage.UPLOADS))) - set(Upload.objects.values_list("key", flat=True)):
         if storage.backend().get_modified_time(key) < cutoff:
             storage.backend().remove(key)

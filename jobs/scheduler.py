@@ -10,7 +10,7 @@ from collections.abc import Callable
 from datetime import datetime
 
 from django.db import Error, connection, transaction
-from django.db.models import Exists, Max, OuterRef
+from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 
 from common.errors import InputError
@@ -53,14 +53,18 @@ def recover() -> None:
     dispatch.send_due()
 
 
-def fire_schedules(now: datetime | None = None) -> None:
-    """Start each schedule that is due, once however many runs it missed, and not while its last run goes on."""
-    now = now or timezone.now()
+def due_by(moment: datetime) -> QuerySet[Schedule]:
+    """Leaves out a schedule whose last run has not ended."""
     busy = Job.objects.filter(schedule=OuterRef("pk"), status__in=UNFINISHED)
-    due = Schedule.objects.filter(~Exists(busy), next_run_at__lte=now)
+    return Schedule.objects.filter(~Exists(busy), next_run_at__lte=moment)
+
+
+def fire_schedules(now: datetime | None = None) -> None:
+    """Start each schedule that is due, once however many runs it missed."""
+    now = now or timezone.now()
     while True:
         with transaction.atomic():
-            schedule = due.select_for_update(skip_locked=True, no_key=True).first()
+            schedule = due_by(now).select_for_update(skip_locked=True, no_key=True).first()
             if schedule is None:
                 return
             Schedule.objects.filter(pk=schedule.pk).update(next_run_at=cron.next_run(schedule.cron, now))

@@ -15,7 +15,7 @@ from jobs.models import Job
 
 @requires(Role.STAFF)
 def job_list(request: HttpRequest) -> HttpResponse:
-    # Staff come for files. Any search, even an empty one, says for itself what it wants.
+    # Staff see only jobs with files by default. Any search, even an empty one, overrides that.
     wants_files = not user_of(request).is_librarian and request.GET.keys() <= {"before", "after"}
     jobs = listed_jobs() if request.GET.get("q") or request.GET.get("type") else notable_jobs()
     found = JobFilter({"files": "yes"} if wants_files else request.GET, jobs)
@@ -48,7 +48,7 @@ def job_progress(request: HttpRequest, job_id: int) -> HttpResponse:
 @requires(Role.STAFF)
 def job_toast(request: HttpRequest, job_id: int) -> HttpResponse:
     job = get_object_or_404(Job, pk=job_id)
-    # No content leaves the toast as it is, with the file name and estimate that it was given.
+    # On a 204 htmx swaps nothing, so the toast keeps its file name and estimate.
     return HttpResponse(status=204) if job.is_active else render(request, "jobs/toast.html", {"job": job})
 
 

@@ -67,7 +67,7 @@ def _refuse_to_replace_another_installations(target: Path) -> None:
 
 @contextmanager
 def _draft_of(target: Path) -> Iterator[BinaryIO]:
-    """A file of this backup's own. It is locked, which tells it from one that a killed backup left."""
+    """A temporary file, locked so that other backups can tell it from one that a killed backup left."""
     for other in target.parent.glob(f".{glob.escape(target.name)}.*.part"):
         with suppress(OSError), other.open("r+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -163,7 +163,7 @@ def _restore_database(dump: IO[bytes]) -> None:
     with _client("pg_restore", options, stdin=subprocess.PIPE) as loader:
         assert loader.stdin
         shutil.copyfileobj(dump, loader.stdin, storage.CHUNK)
-        with stopping.put_off():  # Once it commits, the rows must come to name this installation's copies.
+        with stopping.put_off():  # Once it commits, the keys must be rewritten to this installation's root.
             loader.stdin.close()
             if loader.wait():
                 raise CommandError("pg_restore failed, so the database is still empty.")

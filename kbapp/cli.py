@@ -64,7 +64,7 @@ def commands() -> dict[str, str]:
 
 
 def _give_the_demo_its_own_folder(name: str = "", *arguments: str) -> None:
-    """By starting again, since the data folder is fixed at import. The library's settings have not been read yet."""
+    """Re-executes, since the data folder is fixed at import. The real installation's settings.env is not yet read."""
     if name != "serve" or env.str("KBAPP_HOME", ""):
         return
     parser = ArgumentParser(add_help=False)
@@ -78,7 +78,7 @@ def _give_the_demo_its_own_folder(name: str = "", *arguments: str) -> None:
 
 def _set_up() -> None:
     home.refuse_other_users()
-    # What is loaded now stays for good, so collecting it, meanwhile or later, would only take time.
+    # What is loaded now is never garbage, so the collector need not scan it, now or later.
     gc.disable()
     try:
         django.setup()
@@ -102,7 +102,7 @@ def _run(name: str = "help", *arguments: str) -> None:
     with ExitStack() as stack:
         if not {"-h", "--help"} & {*arguments}:
             _prepare(name, stack)
-        # The flag has Django raise a CommandError to us, rather than print it under that name.
+        # With --traceback Django re-raises a CommandError, so `main` can print it without the class name.
         execute_from_command_line(["kbapp", name, "--traceback", *arguments])
 
 

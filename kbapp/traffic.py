@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, OuterRef
 from django.template.defaultfilters import date, pluralize
 from django.urls import reverse
 from django.utils import timezone
@@ -12,8 +11,8 @@ from django.utils import timezone
 from exports.feeds import consumers
 from holdings.holdingsiq.models import Connection
 from imports.sources import overview
-from jobs import declarations
-from jobs.models import UNFINISHED, Job, Schedule, Status
+from jobs import declarations, scheduler
+from jobs.models import ACTIVE, Status
 
 # A scheduler starts what is due within seconds.
 LATE_AFTER = timedelta(minutes=15)
@@ -24,7 +23,7 @@ class Line:
     name: str
     url: str
     text: str
-    # How many of the things that it speaks of are in trouble.
+    # How many of its sources, syncs or consumers are in trouble.
     troubles: int = 0
 
 
@@ -38,8 +37,7 @@ class Direction:
 
 
 def overall() -> dict[str, Direction]:
-    busy = Job.objects.filter(schedule=OuterRef("pk"), status__in=UNFINISHED)
-    late = Schedule.objects.filter(~Exists(busy), next_run_at__lt=timezone.now() - LATE_AFTER)
+    late = scheduler.due_by(timezone.now() - LATE_AFTER)
     are_exports = [declarations.get(kind).is_export for kind in late.values_list("kind", flat=True)]
     return {
         "arriving": Direction([*_late(are_exports.count(False)), *_sources(), *_syncs()]),
@@ -61,7 +59,7 @@ def _sources() -> Iterator[Line]:
 
 def _syncs() -> Iterator[Line]:
     for connection in Connection.objects.all():
-        sync = connection.syncs.exclude(status__in=(Status.SCHEDULED, Status.IN_PROGRESS, Status.CANCELLED)).first()
+        sync = connection.syncs.exclude(status__in=(*ACTIVE, Status.CANCELLED)).first()
         trouble = {Status.FAILED: "The last sync failed. ", Status.WAITING: "A sync needs a decision. "}
         problem = trouble.get(Status(sync.status), "") if sync else ""
         as_of = f"Holdings as of {_when(connection.synced_at)}." if connection.synced_at else "Not loaded yet."

@@ -91,7 +91,7 @@ class Server(BaseApplication):  # type: ignore[misc]
     def load(self) -> Any:
         # Done before the fork, so that no first request waits for it.
         get_resolver().check()
-        from kbapp import api, api_input  # Here, so that the workers are spared it.
+        from kbapp import api, api_input  # Here, so that job workers do not load it.
 
         api_input.known_names(api.api)
         application = TakingTurns(get_wsgi_application())

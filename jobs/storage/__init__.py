@@ -27,7 +27,7 @@ class Backend(Protocol):
 
     @property
     def root(self) -> str:
-        """What the keys that this installation writes begin with."""
+        """The prefix of this installation's keys."""
 
     @property
     def place(self) -> str:

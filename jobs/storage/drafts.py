@@ -12,7 +12,7 @@ class Draft(io.FileIO):
         self.hash = hashlib.sha256()
 
     def seekable(self) -> bool:
-        """Writing over earlier bytes would falsify the hash. Told this, `zipfile` writes from start to end."""
+        """Overwriting would invalidate the hash. `zipfile` writes an unseekable file sequentially."""
         return False
 
     def write(self, data: Any) -> int:

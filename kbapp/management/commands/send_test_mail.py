@@ -1,14 +1,12 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError
-
-from common.errors import InputError
+from common.commands import PlainCommand
 from jobs.commands import cleaned
 from kbapp.mail import SendTestMailForm
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Send a test mail through the mail server."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -16,7 +14,4 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         cleaned(form := SendTestMailForm(options))
-        try:
-            self.stdout.write(form.send(None))
-        except InputError as error:
-            raise CommandError(error) from error
+        self.stdout.write(form.send(None))
