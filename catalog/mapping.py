@@ -15,10 +15,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from catalog.marc.record import DELIMITER, Record, first_value, subfields
+from catalog.marc.record import DELIMITER, Record, subfields
+from catalog.marc.scripts import ALTERNATE_SCRIPT, routed_tag
 
 LEADER = "LDR"
-ALTERNATE_SCRIPT = "880"
 
 _SOURCE = re.compile(r"(?P<tags>\w{3}(?: \w{3})*)(?: \$(?P<codes>[a-z0-9]+)|/(?P<first>\d\d)(?:-(?P<last>\d\d))?)?")
 
@@ -92,11 +92,6 @@ def _chosen(content: str, codes: str) -> list[str]:
 def tidy(text: str) -> str:
     """Composed text without the punctuation that only led on to the next subfield."""
     return unicodedata.normalize("NFC", text.strip().rstrip(" /:;,="))
-
-
-def routed_tag(content: str) -> str:
-    """The tag of the field that an 880 gives in another script."""
-    return (first_value(content, "6") or "")[:3]
 
 
 class Mapping:

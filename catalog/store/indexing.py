@@ -5,8 +5,9 @@ from functools import lru_cache
 from catalog import headings, words
 from catalog.folding import SEPARATOR_BYTE, without_accents, without_punctuation
 from catalog.keys import AUTHORITY, BIB
-from catalog.mapping import ALTERNATE_SCRIPT, routed_tag, subfield_finder, tidy
+from catalog.mapping import subfield_finder, tidy
 from catalog.marc.record import Record
+from catalog.marc.scripts import ALTERNATE_SCRIPT, routed_tag
 from catalog.rules import INSTANCE
 from catalog.source_files import source_and_number
 from catalog.store import rows

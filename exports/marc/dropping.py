@@ -6,6 +6,7 @@ from functools import cache
 
 from catalog.marc import stored
 from catalog.marc.record import Record
+from catalog.marc.scripts import ALTERNATE_SCRIPT, routed_tag
 from common.errors import InputError
 
 WILDCARD = "X"
@@ -26,7 +27,7 @@ def parse_tags(text: str) -> list[str]:
 
 
 def dropper(tags: Sequence[str], *, identifiers: bool) -> Callable[[bytes], bytes] | None:
-    """A function from stored bytes to stored bytes without those fields; None if it drops nothing."""
+    """A function from stored bytes to stored bytes without those fields and their 880s; None if it drops nothing."""
     if not tags:
         return stored.remove_identifiers if identifiers else None
     pattern = re.compile("|".join(tags).replace(WILDCARD, "."), re.IGNORECASE)
@@ -36,7 +37,11 @@ def dropper(tags: Sequence[str], *, identifiers: bool) -> Callable[[bytes], byte
         if identifiers:
             data = stored.remove_identifiers(data)
         record = stored.decode(data)
-        kept = [field for field in record.fields if is_kept(field[0])]
+        kept = [
+            (tag, content)
+            for tag, content in record.fields
+            if is_kept(tag) and (tag != ALTERNATE_SCRIPT or is_kept(routed_tag(content)))
+        ]
         return data if len(kept) == len(record.fields) else stored.encode(Record(record.leader, kept))
 
     return drop

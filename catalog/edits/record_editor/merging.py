@@ -1,8 +1,8 @@
 """Bringing two records together: two bibs of one thing, or two people's edits of one record."""
 
-from catalog.keys import SYSTEM_NUMBER
+from catalog.keys import LCCN, SYSTEM_NUMBER
 from catalog.marc.placing import NOT_REPEATABLE, control_number_as_035, insert, is_local_by_tag, put, slot_of
-from catalog.marc.record import Record
+from catalog.marc.record import Record, data_content, values
 from catalog.store.preparation import as_deleted
 
 # Standard and system numbers, and links.
@@ -19,7 +19,16 @@ def with_duplicate(kept: Record, duplicate: Record) -> Record:
     for field in carried + (own_number if known.isdisjoint(SYSTEM_NUMBER.values(Record("", own_number))) else []):
         if slot_of(field[0]) not in NOT_REPEATABLE or not kept.first(field[0]):
             put(fields, field)
+    if lccn := kept.first("010"):
+        put(fields, ("010", _with_cancelled(lccn, duplicate)))
     return Record(kept.leader, fields)
+
+
+def _with_cancelled(content: str, duplicate: Record) -> str:
+    """A bib has one 010, so the duplicate's LCCNs become cancelled ones in it."""
+    known = {LCCN.normalise(value) for value in values(content, "az")}
+    theirs = [value for value in duplicate.values("010", "az") if LCCN.normalise(value) not in known]
+    return content + data_content("", [("z", value) for value in theirs])
 
 
 def retired(duplicate: Record) -> Record:

@@ -13,6 +13,7 @@ from catalog.edits.validity import check_change
 from catalog.marc.errors import RecordError
 from catalog.marc.placing import NOT_REPEATABLE, put, slot_of
 from catalog.marc.record import Field, Record, Subfield, data_content, is_control, subfields
+from catalog.marc.scripts import partner_of
 from catalog.marc.stored import MAX_RECORD_SIZE
 from catalog.search.places import LEADER, Place
 from catalog.search.query import FieldTerm, parse_condition
@@ -188,8 +189,11 @@ class _Remove(_Step):
         codes = self.place.codes or ANY
         self.patterns = [patterns.FieldPattern(tag=self.place.tag, code=code, value=rule.find) for code in codes]
 
-    def content(self, tag: str, content: str) -> str | None:
-        return None if any(pattern.matches(tag, content) for pattern in self.patterns) else content
+    def apply(self, record: Record) -> Record:
+        fields = record.fields
+        gone = [n for n in self.chosen(record) if any(pattern.matches(*fields[n]) for pattern in self.patterns)]
+        partners = (partner_of(record, fields[n]) for n in gone)
+        return _with_contents(record, dict.fromkeys(n for n in (*gone, *partners) if n is not None))
 
 
 class _RemoveSubfield(_Step):

@@ -19,8 +19,8 @@ from catalog.linking.headings.correcting import (
 )
 from catalog.linking.headings.parts import Part, parts_of
 from catalog.linking.headings.series import as_series_entry, as_series_statement, with_full_stop
-from catalog.mapping import ALTERNATE_SCRIPT
-from catalog.marc.record import Field, Record, first_value, subfields
+from catalog.marc.record import Field, Record, subfields
+from catalog.marc.scripts import ALTERNATE_SCRIPT, partner_of
 
 FieldTest = Callable[[str, str], bool]
 PROTECTED = "The field is protected."
@@ -141,7 +141,7 @@ def _altered_fields(record: Record, position: int, new: Field) -> dict[int, Fiel
     if old[0] == SERIES_STATEMENT:
         new = as_series_statement(old[1])
     altered = {position: new}
-    if (partner := _partner(record, old)) is not None:
+    if (partner := partner_of(record, old)) is not None:
         content = record.fields[partner][1]
         if (following := in_other_script(content, old, new)[0]) != content:
             altered[partner] = ALTERNATE_SCRIPT, following
@@ -177,16 +177,6 @@ def earlier_fields(before: list[Field], after: list[Field]) -> dict[Field, Field
     return earlier
 
 
-def _partner(record: Record, field: Field) -> int | None:
-    """The position of the 880 that has the field in another script."""
-    if link := first_value(field[1], "6"):
-        wanted = field[0] + link[3:].partition("/")[0].strip()
-        for position, (tag, content) in enumerate(record.fields):
-            if tag == ALTERNATE_SCRIPT and (first_value(content, "6") or "").partition("/")[0].strip() == wanted:
-                return position
-    return None
-
-
 def _note_moves(
     result: Rewrite,
     old: Record,
@@ -210,7 +200,7 @@ def _note_moves(
                     if part.id != cause.id and same_text(subfields(BibHeading.of(part.text).parts[0]), wanted):
                         result.moved[cause.id] = part.id, part.text
         was, now = old.fields[position], fields[position]
-        partner = _partner(old, was)
+        partner = partner_of(old, was)
         if partner is None or position not in entries or was[0] == SERIES_STATEMENT or has_same_heading(was, now):
             continue
         if not in_other_script(old.fields[partner][1], was, now)[1]:

@@ -3,6 +3,7 @@ from lxml import html
 
 from accounts.models import AuditEntry
 from catalog.edits.record_editor import notation
+from catalog.edits.record_editor.merging import with_duplicate
 from catalog.marc.suppression import with_suppression
 from catalog.models import Record
 from tests.catalog.edits.test_batch import without_005
@@ -119,6 +120,11 @@ def test_creating_then_deleting(opened, client_for, cataloguer, record_type):
         asked = {"operation": "delete", "version": version}
         assert client_for(cataloguer).post(f"/catalog/records/{record.id}/status/", asked).status_code == status
     assert Record.objects.get().deleted
+
+
+@pytest.mark.parametrize(("theirs", "expected"), [("$a85-1", "$a85000001"), ("$a86-2$z85-1", "$a85000001$z86-2")])
+def test_a_merged_duplicates_other_lccn_becomes_a_cancelled_one(theirs, expected):
+    assert with_duplicate(bib("010   $a85000001"), bib(f"010   {theirs}")) == bib(f"010   {expected}")
 
 
 def test_a_merged_duplicate_does_not_come_back_with_its_suppliers_next_file(opened):

@@ -41,6 +41,11 @@ def rule(action, field, **parts):
         ),
         (rule("add", "506 1#", text="Members", when="856 exists"), LINKS, ["506 1 $aMembers", *LINKS]),
         (rule("add", "506", text="Members", when="not 856 exists"), LINKS, LINKS),
+        (
+            rule("remove", "590$a", find="Gift"),
+            ["590   $6880-01$aGift", "590   $6880-02$aSold", "880   $6590-01/(N$aДар", "880   $6590-02/(N$aПродано"],
+            ["590   $6880-02$aSold", "880   $6590-02/(N$aПродано"],
+        ),
         (rule("add", "003", text="New"), ["003 Old"], ["003 New"]),
         (rule("add_subfield", "856$z", text="Open"), LINKS, [LINKS[0], LINKS[1] + "$zOpen"]),
         (rule("remove", "856$u", find="*A.ORG*"), LINKS, LINKS[1:]),

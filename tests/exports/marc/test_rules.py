@@ -1,3 +1,5 @@
+from catalog.marc import stored
+from exports.marc.dropping import dropper
 from exports.marc.forms import ExportForm
 from exports.marc.jobs import ExportMarc
 from jobs.submit import submit
@@ -27,3 +29,9 @@ def test_a_profiles_rules_change_what_goes_out_and_see_the_fields_that_it_leaves
     assert (
         failed.error == "The profile's rules cannot be applied to “Emma”. The record cannot do without a title (245)."
     )
+
+
+def test_a_field_that_is_left_out_takes_its_880s_along():
+    public = ["245 10$6880-01$aVoina", "880 10$6245-01$aВойна"]
+    record = bib(public[0], "590   $6880-02$aDar", public[1], "880   $6590-02$aДар", "880   $6591-00$aЦена")
+    assert lines_of(dropper(["59X"], identifiers=False)(stored.encode(record))) == public
