@@ -1,9 +1,11 @@
-"""Sample imports of invented records: a load, an update that corrects bibs, and a dry run waiting to be run."""
+"""Sample imports of invented records: a load, a supplier's e-books, an update that corrects bibs, and a dry run."""
 
 from django.core.files.base import ContentFile
 
 from accounts.models import User
+from holdings.models import Holding, Package
 from imports.forms import OptionsForm
+from imports.models import RecordSet
 from jobs.waiting import wait
 
 # Number, tag, indicators and heading, and a see-from reference.
@@ -34,17 +36,22 @@ BIBS = [
 NEW_HEADINGS = {"n2099000001": "1\\$aOkonedo, Marguerite,$d1931-2024", "sh2099000001": "\\\\$aLighthouse keepers"}
 PROPOSED_HEADINGS = {"sh2099000004": "\\\\$aStreetcar lines"}
 HOLDINGS_RECORD = ["=LDR  00000nx  a22000001n 4500", "=001  h1", "=852  0\\$aMain library$hZ271"]
+# The supplier has records for the first few titles of the package of this name, so a comparison finds gaps.
+SUPPLIER, EBOOKS = "Northfield eBooks", 12
 
 
 def load(admin: User) -> None:
     _import("authorities.mrk", [_authority(number) for number in AUTHORITIES], admin)
     _import("books.mrk", [*(_bib(number, *bib) for number, bib in enumerate(BIBS, 1)), HOLDINGS_RECORD], admin)
+    for package in Package.objects.filter(name=SUPPLIER)[:1]:
+        RecordSet.objects.get_or_create(name=SUPPLIER, defaults={"package": package})
+        _import("ebooks.mrk", [*map(_ebook, package.holdings.order_by("pk")[:EBOOKS])], admin, record_set=SUPPLIER)
     _import("authority-update.mrk", [_authority(*change) for change in NEW_HEADINGS.items()], admin)
     _import("next-update.mrk", [_authority(*change) for change in PROPOSED_HEADINGS.items()], admin, dry_run=True)
 
 
-def _import(name: str, records: list[list[str]], admin: User, *, dry_run: bool = False) -> None:
-    form = OptionsForm({"dry_run": dry_run})
+def _import(name: str, records: list[list[str]], admin: User, **options: object) -> None:
+    form = OptionsForm(options)
     form.full_clean()
     text = "\n\n".join("\n".join(lines) for lines in records)
     wait(form.submit_file(ContentFile(text.encode(), name), admin))
@@ -75,4 +82,16 @@ def _bib(number: int, title: str, year: int, author: str, subject: str) -> list[
         f"=264  \\1$aSaltmouth :$bBreakwater Press,$c{year}.",
         f"=300  \\\\$a{140 + 23 * number} pages ;$c22 cm",
         f"=650  \\0{AUTHORITIES[subject][1][2:]}$xHistory.",
+    ]
+
+
+def _ebook(title: Holding) -> list[str]:
+    return [
+        "=LDR  00000nam a2200000 i 4500",
+        f"=001  nup{title.title_id}",
+        "=003  Northfield",
+        f"=008  240115s{title.date_monograph_published_print}    enk     o     000 0 eng d",
+        f"=020  \\\\$a{title.online_identifier}",
+        f"=245  00$a{title.publication_title}.",
+        f"=856  40$u{title.title_url}",
     ]

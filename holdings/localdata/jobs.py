@@ -87,7 +87,7 @@ class LoadLocalData(JobKind[LocalDataParams]):
             job.result |= {"first_changes": [], "first_problems": []}
 
     def detail_context(self, job: Job, request: HttpRequest) -> dict[str, Any]:
-        return {"encoding_form": EncodingForm(initial=job.params)}
+        return {"encoding_form": EncodingForm(initial=job.params), "caution": self.caution_before_again(job)}
 
 
 def _package(params: LocalDataParams) -> Package | None:

@@ -52,7 +52,7 @@ def consequences(day: date) -> list[str]:
     return [
         f"{count:,} job{pluralize(count)} that ended before {day} can then no longer be undone or resumed."
         if count
-        else "Every job that can be undone now still can.",
+        else "No job loses its undo.",
         f"Imports, edits, decisions and undos that ended before {day} lose their logs, and keep their counts.",
         f"Versions of records that were replaced before {day} can no longer be seen or restored. "
         "A version stays if a later job’s undo, a supplier’s next file or authority control needs it.",

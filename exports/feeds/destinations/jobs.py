@@ -42,7 +42,6 @@ class Deliver(JobKind[DeliverParams]):
     label = "Delivery"
     role = Role.LIBRARIAN
     outcomes = ("sent",)
-    outcome_labels = {"sent": "Deliveries sent"}
     has_own_notice = True
     detail_template = "destinations/job.html"
 
