@@ -67,19 +67,20 @@ def advisory_lock(name: str) -> None:
 def using_indexes() -> Iterator[None]:
     """Statements in this block use an index if they can.
 
-    During a large load the statistics lag far behind, and the planner would scan whole tables.
+    During a large load the statistics lag far behind, and the planner would scan whole tables. In a large table it
+    would also start parallel workers for a few thousand look-ups, which takes longer than they do.
     """
     if _is_using_indexes.get():
         yield
         return
     with transaction.atomic(savepoint=False):
-        execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+        execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0")
         outside = _is_using_indexes.set(True)
         try:
             yield
         finally:
             _is_using_indexes.reset(outside)
-        execute("SET LOCAL enable_seqscan TO DEFAULT")
+        execute("SET LOCAL enable_seqscan TO DEFAULT; SET LOCAL max_parallel_workers_per_gather TO DEFAULT")
 
 
 def fetch(sql: str, params: Any = None, *, indexed: bool = False) -> list[tuple[Any, ...]]:

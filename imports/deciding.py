@@ -1,19 +1,17 @@
 """Deciding what becomes of each record of a batch, in file order."""
 
-from functools import cached_property
-
 from catalog import linking
 from catalog.edits.editor import Editor
 from catalog.edits.log import Entry, Stored
 from catalog.edits.models import Outcome
 from catalog.keys import AUTHORITY, BIB
 from catalog.marc import stored
-from catalog.marc.reading import Frame, pack
+from catalog.marc.reading import pack
 from catalog.marc.record import Record
 from catalog.store import Change
 from catalog.store.preparation import Plan, Prepared, as_deleted, content_digest, prepare
 from common.bulk import using_indexes
-from imports.batches import Batch
+from imports.batches import Batch, Original
 from imports.incoming import Incoming, Reader
 from imports.matching import IDENTICAL, MAX_TO_NARROW, Match, Matcher
 from imports.profiles.merging import is_older, merge, protector
@@ -30,35 +28,13 @@ UNWANTED = "The library deleted this record, and that stands. Restore it to take
 ALREADY_WITHDRAWN = "This supplier had already withdrawn the record."
 
 
-class _Source:
-    """Goes back to the file for what a batch's reader left out."""
-
-    def __init__(self, batch: Batch, reader: Reader, plan: Plan) -> None:
-        self.batch = batch
-        self.reader = reader
-        self.plan = plan
-
-    def prepared(self, item: Incoming) -> Prepared:
-        if item.prepared is None:
-            self.reader.complete(item, self.frame(item), self.plan)
-        assert item.prepared
-        return item.prepared
-
-    def frame(self, item: Incoming) -> Frame:
-        return self._frames[item.position - self.batch.first]
-
-    @cached_property
-    def _frames(self) -> list[Frame]:
-        return self.batch.frames()
-
-
 class Decider:
     """One batch on its way in."""
 
     def __init__(
         self, batch: Batch, items: list[Incoming], reader: Reader, plan: Plan, record_set_id: int | None
     ) -> None:
-        self.source = _Source(batch, reader, plan)
+        self.original = Original(batch, reader, plan)
         self.record_set_id = record_set_id
         self._used: dict[int, bool] = {}
         self.items = items
@@ -68,7 +44,7 @@ class Decider:
 
     @using_indexes()
     def apply(self, editor: Editor, step: Step) -> None:
-        self.matcher = Matcher(self.items, self.reader, self.source.prepared)
+        self.matcher = Matcher(self.items, self.reader, self.original.prepared)
         self.records = self.matcher.records
         self.ledger = Ledger(self.records, self.record_set_id, editor.job_id)
         self.matcher.copies = self.ledger.last_copies
@@ -79,9 +55,9 @@ class Decider:
             entry.outcome = self._decide(item, entry)
             # Unused authorities are most of a national file. Logging their bytes would undo the saving in space.
             if item.warnings or (entry.outcome in NOT_LOADED and entry.reason != UNUSED):
-                entry.original = pack([self.source.frame(item)])
+                entry.original = pack([self.original.frame(item)])
             if not entry.label and item.record_type:
-                entry.label = self.source.prepared(item).label
+                entry.label = self.original.prepared(item).label
             entries.append(entry)
         self._control_headings(entries)
         editor.apply(step, entries)
@@ -138,7 +114,7 @@ class Decider:
             entry.reason = UNUSED
             return Outcome.SKIPPED
         else:
-            held = self.records.create(self.source.prepared(item))
+            held = self.records.create(self.original.prepared(item))
             self.ledger.created(held)
             entry.change, entry.label = held.change, held.label
             return CREATED
@@ -152,7 +128,7 @@ class Decider:
                 each.position: each.prepared for each in self.items if each.record_type == AUTHORITY and each.prepared
             }
             asked = {key: each for key, each in asked.items() if key not in self._used}
-            asked[item.position] = self.source.prepared(item)
+            asked[item.position] = self.original.prepared(item)
             used = linking.used_by_bibs([*asked.values()])
             self._used |= {position: number in used for number, position in enumerate(asked)}
         return self._used[item.position]
@@ -171,7 +147,7 @@ class Decider:
             if not (may_gain or self.record_set_id):
                 return UNCHANGED
         elif is_same:
-            self.source.prepared(item)  # For its 999 ff.
+            self.original.prepared(item)  # For its 999 ff.
         is_ours = bool(item.prepared and self.records.has_uuid_of(held, item.prepared))
         is_whole = is_ours or (action.replace_whole and not is_same)
         if held.deleted and not is_whole and self.ledger.is_unwanted(held, self._record(item)):
@@ -188,7 +164,7 @@ class Decider:
             return UNCHANGED
         if self._is_older(item, held, entry):
             return Outcome.SKIPPED
-        incoming = self.source.prepared(item)
+        incoming = self.original.prepared(item)
         if is_ours:
             result = self.ledger.library_edit(held, self._record(item), action)
         else:
@@ -209,7 +185,7 @@ class Decider:
             return UNCHANGED
         if self._is_older(item, held, entry):
             return Outcome.SKIPPED
-        incoming = self.source.prepared(item)
+        incoming = self.original.prepared(item)
         # An authority's delete says in 682 what replaces it, whereas a bib's is often a stub.
         if item.record_type == AUTHORITY and item.is_delete:
             old, new = self.records.content(held), self._record(item)
@@ -246,7 +222,7 @@ class Decider:
             self.records.update(held, entry.change)
 
     def _record(self, item: Incoming) -> Record:
-        return stored.decode(self.source.prepared(item).data)
+        return stored.decode(self.original.prepared(item).data)
 
 
 def _stored_id(change: Change) -> int | None:

@@ -65,6 +65,12 @@ class Change(Struct, eq=False, gc=False):
     created: bool = False
     # Whether `prepared.extras` is known to be what it was for the previous version.
     same_extras: bool = False
+    # For an update, those of `prepared.heading_rows` that the record did not have.
+    added_headings: bytes = b""
+
+    @property
+    def added_heading_keys(self) -> list[str]:
+        return rows.heading_keys(self.added_headings)
 
 
 class _Head(Struct, gc=False):
@@ -239,7 +245,8 @@ class BatchWriter:
         self._delete_keys([change.record_id for change in stale])
         _add_keys(stale + new)
 
-        headings = _delete_changed_headings(self._stale(old, _HEADINGS))
+        _delete_changed_headings(stale := self._stale(old, _HEADINGS))
+        headings = [(change.record_id, change.added_headings) for change in stale]
         headings += [(change.record_id, change.prepared.heading_rows) for change in new if change.prepared.heading_rows]
         _copy("catalog_heading", rows.HEADING_COLUMNS, headings)
 
@@ -286,10 +293,10 @@ def _copy(table: str, columns: str, rows_by_id: list[tuple[int, bytes]]) -> None
             copy.write(rows.COPY_TRAILER)
 
 
-def _delete_changed_headings(updates: list[Change]) -> list[tuple[int, bytes]]:
-    """An update keeps most of a record's headings, whose rows stay. Returns those to be added."""
+def _delete_changed_headings(updates: list[Change]) -> None:
+    """An update keeps most of a record's headings, whose rows stay. This fills in `added_headings`."""
     if not updates:
-        return []
+        return
     fresh = {change.record_id: change.prepared.heading_rows for change in updates}
     statement = f"""
         SELECT ctid::text, record_id, key, tag, content, vocabulary, doubtful FROM catalog_heading
@@ -306,4 +313,5 @@ def _delete_changed_headings(updates: list[Change]) -> list[tuple[int, bytes]]:
             gone.append(place)
     if gone:
         execute(f"DELETE FROM catalog_heading WHERE ctid = ANY({TEXTS}::tid[])", (texts(gone),))
-    return [*fresh.items()]
+    for change in updates:
+        change.added_headings = fresh[change.record_id]

@@ -36,6 +36,11 @@ def heading_row(key: bytes, tag: str, content: str, facts: bytes) -> bytes:
     return b"".join((_start(6, len(key)), key, b"\0\0\0\3", tag.encode(), _size(len(text)), text, facts, _ID_COLUMN))
 
 
+def heading_keys(packed: bytes) -> list[str]:
+    """Of some `heading_row`s."""
+    return [row[6 : 6 + int.from_bytes(row[2:6])].decode() for row in packed.split(_ID_COLUMN)[:-1]]
+
+
 @lru_cache(maxsize=1024)
 def cells(*values: str | bool) -> bytes:
     encoded = [each.encode() if isinstance(each, str) else bytes([each]) for each in values]

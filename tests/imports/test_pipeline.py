@@ -1,5 +1,7 @@
 """Real workers, several processes, kills and races."""
 
+from concurrent import futures
+
 import psutil
 from django.db import transaction
 
@@ -7,7 +9,8 @@ from catalog.edits import log
 from catalog.edits.jobs import start_undo
 from catalog.edits.models import LogEntry
 from catalog.models import Record
-from catalog.store import lock_catalog
+from catalog.store import lock_catalog, prefetching, rows
+from common import bulk
 from imports import batches
 from jobs.models import Job, Status
 from jobs.submit import cancel
@@ -95,3 +98,28 @@ def test_the_commands_import_undo_and_write_the_records_to_correct(kbapp, tmp_pa
     refused = kbapp("import_marc", path, "--profile", "nonesuch")
     assert (refused.returncode, "nonesuch" in refused.stderr) == (2, True)
     assert LogEntry.objects.count() == 5
+
+
+def test_prefetching_reads_a_batchs_records_and_headings_and_changes_no_result(db, monkeypatch, settings, tmp_path):
+    def noted(replaced, coming, real=prefetching.prefetch):
+        real(replaced := sorted(replaced), coming)
+        keys = [key for each in coming for key in rows.heading_keys(each.heading_rows)]
+        (tmp_path / "prefetched").write_text(repr((replaced, keys)))
+
+    def take_in(self, number, real=batches.ReadAhead._take_in):
+        futures.wait(self._reading)
+        return real(self, number), eventually((tmp_path / "prefetched").exists)
+
+    settings.IMPORT_PROCESSES = 1
+    run_import(names(3))
+    assert not prefetching.is_worthwhile()
+    bulk.execute("SET effective_cache_size = '8kB'")
+    monkeypatch.setattr(batches, "BATCH_RECORDS", 2)
+    monkeypatch.setattr(prefetching, "prefetch", noted)
+    monkeypatch.setattr(batches.ReadAhead, "_take_in", lambda *given: take_in(*given)[0])
+    try:
+        assert run_import(names(4, "b")).counts == {"updated": 3, "created": 1}
+    finally:
+        bulk.execute("RESET effective_cache_size")
+    third = Record.objects.get(label="Name 2b").id
+    assert (tmp_path / "prefetched").read_text() == repr(([third], ["pname 2b", "pname 3b"]))

@@ -40,6 +40,7 @@ _NEAR = f"""
             UNION ALL SELECT old_key, '{SEE_FROM}' FROM linking_headingchange WHERE authority_id = ANY({NUMBERS})
             UNION ALL SELECT key, CASE WHEN change_id IS NULL THEN tag ELSE '{SEE_FROM}' END
             FROM linking_form WHERE authority_id = ANY({NUMBERS})
+            UNION ALL SELECT unnest({TEXTS}), '{SEE_FROM}'
         ) AS present_and_former GROUP BY key ORDER BY key
     )
     SELECT id FROM filed, LATERAL ({filed_under("filed.key", "is_main AND holder.key = filed.key")}) AS by_text
@@ -176,19 +177,23 @@ def _compare_with_earlier(updates: list[Change], job_id: int | None) -> tuple[se
 
 def _headings_affected_by(changes: list[Change], steady: set[int]) -> Iterator[list[int]]:
     """The headings to resolve again. Firm links to an authority whose facts are unchanged are skipped."""
-    if found := _headings_near([each for each in changes if each.record_id in steady]):
+    if found := _headings_near([each for each in changes if each.record_id in steady], is_steady=True):
         found -= _ids(f"{_OF_AUTHORITIES} AND state + 0 = {State.LINKED}", numbers(steady))
-    found |= _headings_near([each for each in changes if each.record_id not in steady])
+    found |= _headings_near([each for each in changes if each.record_id not in steady], is_steady=False)
     return batched(sorted(found), links.BATCH_SIZE)
 
 
-def _headings_near(changes: list[Change]) -> set[int]:
+def _headings_near(changes: list[Change], *, is_steady: bool) -> set[int]:
+    """An authority whose facts are unchanged can claim further headings only by the references that it has gained."""
     if not changes:
         return set()
     known = [change.record_id for change in changes if change.previous_version]
     cues = [f"#{record_id}" for record_id in known] + [key for change in changes for key in change.prepared.keys]
-    ids = numbers(change.record_id for change in changes)
-    return _ids(_NEAR, ids, numbers(known), ids, numbers(known), texts(sorted(cues)))
+    if is_steady:
+        filed = "", "", "", texts(key for change in changes for key in change.added_heading_keys)
+    else:
+        filed = (ids := numbers(change.record_id for change in changes)), numbers(known), ids, ""
+    return _ids(_NEAR, *filed, numbers(known), texts(sorted(cues)))
 
 
 def _ids(statement: str, *params: str) -> set[int]:
