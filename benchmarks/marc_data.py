@@ -89,7 +89,9 @@ def copies(shared_data: Path, record_type: str, numbers: range, revision: int = 
         data, choices = templates[place]
         # Scattered, since real files are not in the order of their numbers.
         data = data.replace(_SERIAL.encode(), b"%08d" % ((number * 48_271 + 1) % 99_999_989))
-        picks = place * 31 + copy, number * 7919, number + revision
+        # No two copies have the same first two words, since no two of LC's records have the same heading.
+        lap, step = divmod(copy, len(choices[0]))
+        picks = place * 31 + step, (place + step) * 7919 + lap, number + revision
         for mark, words, pick in zip(_WORD_MARKS, choices, picks, strict=True):
             word = words[pick % len(words)]
             data = data.replace(mark.encode() * len(word), word)
@@ -111,6 +113,8 @@ def _derived(source: Record, record_type: str, extra: str) -> Record:
             content = content[:2] + re.sub(rf"(?<!{DELIMITER})\d+", f"{len(fields)}{_SERIAL}", content[2:])
         elif tag in ("020", "024"):
             content = re.sub(r"\d{8}(?=[\dX]\b)", _SERIAL, content)
+        elif tag == "781":  # A place's heading as a subdivision.
+            content += f" {extra}"
         elif tag.startswith(_VARIED_TAGS[record_type]):
             content = _FIRST_A.sub(rf"\1 {extra}\2", content, count=1)
         if tag not in ("001", "003"):
