@@ -7,7 +7,7 @@ import pytest
 from catalog.linking import links
 from catalog.linking.models import Heading
 from catalog.linking.review import decisions
-from tests.catalog.linking.support import authority, bib
+from tests.catalog.linking.support import authority, bib, to_review
 from tests.imports.support import run_import, run_undo
 
 TOPICS = ["Kings", "KINGS", "Rulers", "Kings history", "Kings$xHistory", "Rulers$xHistory", "Kings$xHistory$vDrama"]
@@ -46,3 +46,9 @@ def test_resolving_every_heading_again_changes_nothing(db, seed):
         before = every_link()
         links.refresh(before)
         assert every_link() == before
+
+
+def test_a_reference_that_an_authority_gains_or_loses_reaches_the_bibs_that_have_it(db):
+    run_import([authority("sh1", "150   $aKings", "450   $aMonarchs"), bib(1, "650  0$aMonarchs", "650  0$aRulers")])
+    run_import([authority("sh1", "150   $aKings", "450   $aRulers")])
+    assert to_review() == [("Rulers", "see_from")]
