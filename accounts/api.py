@@ -114,7 +114,9 @@ def add_user(request: HttpRequest, fields: UserIn) -> User:
 @router.patch("/users/{int:user_id}", response=UserOut)
 @api_requires(Role.ADMIN)
 def change_user(request: HttpRequest, user_id: int, changes: PatchDict[UserIn]) -> User:
-    return _save(request, get_object_or_404(User, pk=user_id), changes)
+    """A field that is left out or null stays as it is."""
+    given = {name: value for name, value in changes.items() if value is not None}
+    return _save(request, get_object_or_404(User, pk=user_id), given)
 
 
 @router.get("/audit-trail", response=Listing[AuditEntryOut])

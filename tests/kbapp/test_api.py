@@ -45,6 +45,13 @@ def test_a_misspelt_or_misplaced_option_starts_no_job(api_for, admin):
     assert not Job.objects.exists()
 
 
+def test_null_leaves_a_users_field_as_it_is(api_for, admin, staff):
+    script, user = api_for(admin), f"/api/users/{staff.pk}"
+    before = script.patch(user, {"name": "Ada", "email": "ada@example.org"}, JSON).json()
+
+    assert script.patch(user, dict.fromkeys([*before, "new_password"]), JSON).json() == before
+
+
 def test_an_update_refuses_a_misspelt_field_but_takes_back_a_read_only_one(api_for, admin, staff):
     script, user = api_for(admin), f"/api/users/{staff.pk}"
     profile = script.post("/api/marc-export-profiles", {"name": "Plain", "drop_identifiers": True}, JSON).json()
