@@ -35,6 +35,6 @@ def note(
     # Some harvesters always give `until`, as the time at which they began.
     if is_complete and feed.restored_at and end.until >= feed.restored_at:
         in_full = feed.harvests.filter(pk=pk, started_at__gte=feed.restored_at, arguments__verb="ListRecords")
-        if in_full.exclude(arguments__has_key="from").exists():
+        if in_full.exclude(arguments__has_any_keys=["from", "set"]).exists():
             Feed.objects.filter(pk=feed.pk).update(restored_at=None)
     return pk

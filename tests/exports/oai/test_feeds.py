@@ -187,7 +187,7 @@ def test_a_feed_whose_query_breaks_refuses_its_harvesters_and_loses_nothing(staf
 
 
 def test_after_a_restore_a_feed_sends_everything_again_and_says_so_until_a_full_harvest(db):
-    records.create(bib(1, "Emma"))
+    run_import([bib(1, "Emma")], record_set="Books")
     harvester = Harvester(feed := make_feed())
     harvester.harvest()
 
@@ -195,6 +195,7 @@ def test_after_a_restore_a_feed_sends_everything_again_and_says_so_until_a_full_
 
     assert [title_of(record) for _, record in harvester.harvest()] == ["Emma"]
     ask(feed, "ListRecords", metadataPrefix="marc21", until="2020-01-01")
+    assert len(Harvester(feed, set=f"record-set-{RecordSet.objects.get().pk}").harvest()) == 1
     assert [each.problem for each in consumers.troubled()] == [overview.RESTORED]
     Harvester(feed, until=harvester.since["from"]).harvest()
     assert consumers.troubled() == []
