@@ -127,11 +127,15 @@ class ExportChangesForm(ContentsForm):
     def start(self, user: User | None, *, to_folder: bool = False) -> Job:
         if not self.cleaned_data["peek"]:
             outbox.check_may_consume(self.stream.pk)
-        return submit(ExportChanges, self._params(to_folder=to_folder), user)
+        params = self._params(to_folder=to_folder)
+        # The saved export's profile still applies, or the consumer would get the fields that it leaves out.
+        if (owner := self._owner()) and "full_export" in owner.params:
+            params["full_export"] = owner.params["full_export"]
+        return submit(ExportChanges, params, user)
 
     def saved_export(self, user: User | None) -> Schedule:
         """The one that takes the stream's changes. If there is none, it is made with these choices."""
-        if found := streams.saved_exports_of(self.stream.pk).filter(params__peek=False).first():
+        if found := self._owner():
             return found
         if saved.find(self.stream.name):
             raise InputError(f"Another saved export is named “{self.stream}”. Rename that first.")
@@ -139,6 +143,9 @@ class ExportChangesForm(ContentsForm):
         export = saved.Export(ExportChanges.name, {**self._params(), "peek": False})
         saved.save(schedule, export, user, only_changes=False)
         return schedule
+
+    def _owner(self) -> Schedule | None:
+        return streams.saved_exports_of(self.stream.pk).filter(params__peek=False).first()
 
     def _params(self, *, to_folder: bool = False) -> ChangesParams:
         format_name = self.cleaned_data["format"] or next(iter(self.formats))

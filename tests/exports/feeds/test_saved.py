@@ -98,7 +98,9 @@ def test_only_changes_of_marc_follow_the_profile_as_it_is_now(call, run, librari
     saved = call("post", "/saved-exports", job=job.pk, name="Union", only_changes=True).json()
 
     ExportProfile.objects.update(dropped_tags="590")
-    assert lines(run(saved))[1:] == ["=001  emma", "=245  10$aEmma", ""]
+    by_hand = call("post", f"/streams/{Stream.objects.get().pk}/exports", format="mrk", peek=True).json()
+    for job in (work(Job.objects.get(pk=by_hand["id"])), run(saved)):
+        assert lines(job)[1:] == ["=001  emma", "=245  10$aEmma", ""]
 
     profile.delete()
     create(bib("001 dune", "245 10$aDune"))
