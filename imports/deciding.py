@@ -190,7 +190,11 @@ class Decider:
         if item.record_type == AUTHORITY and item.is_delete:
             old, new = self.records.content(held), self._record(item)
             self._write(held, self._prepared(merge(old, new, self.action), held), entry)
-        elif item.record_type == AUTHORITY or self.action.replace_whole or self.records.has_uuid_of(held, incoming):
+        elif (
+            (item.record_type == AUTHORITY and not self.record_set_id)
+            or self.action.replace_whole
+            or self.records.has_uuid_of(held, incoming)
+        ):
             self._write(held, self._prepared(as_deleted(self.records.content(held)), held), entry)
         else:
             if not (result := self.ledger.deletion(held, delete := self._record(item))):

@@ -1,14 +1,13 @@
 """What a source adds to MARC import: matching by OAI identifier, and deleting by a list of IDs.
 
 A list becomes a file of brief records for a profile that deletes its matches. So it has an import's log, hold and
-undo, and withdraws only the bibs that its record set supplied.
+undo, and withdraws only the records that its record set supplied.
 """
 
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import groupby, product
-from operator import itemgetter
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,7 +19,7 @@ from catalog.marc.record import BIB_LEADER, Field, Record, data_content, plain_t
 from catalog.search.lists import id_lists, standard_numbers
 from common.errors import InputError
 from imports.models import RecordSet
-from imports.profiles.matches import BARE_NUMBER, usual_normaliser
+from imports.profiles.matches import usual_normaliser
 from imports.profiles.specs import ActionSpec, Criterion, JobSpec, MatchSpec, Source
 from imports.sources.harvesting import PREFIX
 from imports.suppliers.ledger import Ledger
@@ -45,14 +44,12 @@ def _deleting(name: str, *criteria: Criterion) -> JobSpec:
 
 _OAI_IDENTIFIER = _on(Source(tag="035", code="a", qualifier="begins", text=PREFIX))
 HARVESTED_DELETES = _deleting("the repository's deletes", _OAI_IDENTIFIER)
-# An authority's delete applies whoever sends it, so another agency's number must not find one.
 LISTED_DELETES = _deleting(
     "IDs to delete",
     _on(Source(tag=AGENCY_AND_NUMBER)),
     # Where a later supplier's 003 and 001 have replaced the set's.
     _on(Source(tag=AGENCY_AND_NUMBER), Source(tag="035", code="a"), "system_number", "bib"),
-    _on(Source(tag=BARE_NUMBER), record_type="authority"),
-    _on(Source(tag="001"), record_type="bib"),
+    _on(Source(tag="001")),
     *(_on(Source(tag=tag, code="a"), None, usual_normaliser(tag), "bib") for tag in ("035", "020", "022")),
 )
 
@@ -100,23 +97,20 @@ def _ids(path: Path) -> Iterator[tuple[str, str]]:
     for batch in id_lists.read(path, id_lists.PassedOver()):
         if (count := count + len(batch.ids)) > MAX_IDS:
             raise InputError(f"The file has more than {MAX_IDS:,} IDs.")
-        for line, pairs in groupby(zip(batch.lines, batch.ids, strict=True), itemgetter(0)):
-            _check_line(line, texts := [text for _, text in pairs])
-            for text in texts:
-                if text := plain_text(_unformatted(text, batch.kind)).strip():
-                    yield text, batch.kind
+        for line, written in zip(batch.lines, batch.ids, strict=True):
+            _check_id(line, text := _unformatted(written, batch.kind))
+            if text := plain_text(text).strip():
+                yield text, batch.kind
 
 
-def _check_line(line: int, ids: list[str]) -> None:
+def _check_id(line: int, text: str) -> None:
     """Refuse what would delete the wrong records, or silently none."""
-    if any(len(text) == id_lists.MAX_ID_CHARACTERS or "\x1e" in text for text in ids):
+    if len(text) == id_lists.MAX_ID_CHARACTERS or "\x1e" in text:
         raise InputError(f"Line {line:,} is not an ID. For a file of MARC records, choose a job profile.")
-    if shortened := next(filter(_EXPONENT.fullmatch, ids), None):
-        raise InputError(f"Line {line:,} has {shortened}, which a spreadsheet has shortened. Save the IDs as text.")
-    if len(ids) > 1 and _FORMATTED.fullmatch(joined := ",".join(ids)):
-        raise InputError(
-            f"Line {line:,} has {joined}, which may be one ID or several. Write one plain ID on each line."
-        )
+    if _EXPONENT.fullmatch(text):
+        raise InputError(f"Line {line:,} has {text}, which a spreadsheet has shortened. Save the IDs as text.")
+    if id_lists.WITH_THOUSANDS_SEPARATORS.fullmatch(text):
+        raise InputError(f"Line {line:,} has {text}, which may be one ID or several. Write one plain ID on each line.")
 
 
 def _unformatted(text: str, kind: str) -> str:

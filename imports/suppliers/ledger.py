@@ -263,7 +263,8 @@ class Ledger:
         """The sender's last copy."""
         before = self._of(held)
         if held.record_type == AUTHORITY:
-            return max(before, key=lambda each: (each.live, each.rank))
+            last = max(before, key=lambda each: (each.live, each.rank))
+            return None if deletes and _set_of(last) != self.record_set_id else last
         known = [(self._supplier(held, each), each.live, self._content(held, each)) for each in before]
         place = own_copy(self.sender_of(new), new, known, deletes=deletes)
         return None if place is None else before[place]

@@ -21,8 +21,8 @@ SAMPLE_ROWS = 20
 ROWS_AT_ONCE = 250
 # Far longer than any real ID. Text is cut here, which also bounds a batch's memory.
 MAX_ID_CHARACTERS = 300
-# Such text may be one number or several, so it is kept whole for the resolver to refuse.
-WITH_THOUSANDS_SEPARATORS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
+# Such text may be one number or several, so it is kept whole for the caller to refuse.
+WITH_THOUSANDS_SEPARATORS = re.compile(r"[1-9]\d{0,2}(?:[, \xa0\u202f]\d{3})+")
 
 _SURROUNDINGS = " \t\n\xa0\u200b\"'“”‘’"
 _SEPARATORS = " ,;|\t\n\xa0"

@@ -145,9 +145,7 @@ class Resolver:
         if _ROUNDED_NUMBER.fullmatch(text):
             return Refusal("invalid", "A spreadsheet has rounded this number. Format the column as text.")
         if WITH_THOUSANDS_SEPARATORS.fullmatch(text):
-            return Refusal(
-                "invalid", "This may be one number or several. Remove the commas, or give each its own line."
-            )
+            return Refusal("invalid", "This may be one number or several. Write one plain ID on each line.")
         if self.id_kind == "uuid" or _BROKEN_UUID.fullmatch(text):
             return Refusal("invalid", "This is not a valid UUID.")
         if not re.search(r"\d", text):

@@ -65,11 +65,12 @@ def test_the_kind_of_id_that_is_chosen_picks_the_column(db, other):
     assert [(each.outcome, each.label) for each in log_of(job)] == [("deleted", "Dune")]
 
 
-@pytest.mark.parametrize("ids", ["64,758", "OCLC\n64,758", 'Title,OCLC\nDune,"64,758"'])
-def test_a_number_with_thousands_separators_is_not_taken_for_several(db, ids):
+@pytest.mark.parametrize("ids", ["{}", "OCLC\n{}", 'Title,OCLC\nDune,"{}"'])
+@pytest.mark.parametrize("number", ["64,758", "64 758", "64\xa0758"])
+def test_a_number_with_thousands_separators_is_not_taken_for_several(db, ids, number):
     create(bib("035   $a(OCoLC)64", "245 10$aEmma"))
-    [entry] = log_of(edit(operation="delete", source="ids", ids=ids))
-    assert (entry.outcome, entry.label, "one number or several" in entry.reason) == ("failed", "64,758", True)
+    [entry] = log_of(edit(operation="delete", source="ids", ids=ids.format(number)))
+    assert (entry.outcome, entry.label, "one number or several" in entry.reason) == ("failed", number, True)
 
 
 def test_an_empty_query_does_not_choose_everything(db):

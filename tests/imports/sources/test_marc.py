@@ -82,7 +82,7 @@ def test_ids_to_delete_are_read_as_any_list_of_ids_is(listing, gone, folder):
     assert titles() == [str(n) for n in numbers if n not in gone]
 
 
-@pytest.mark.parametrize("number", ["9.78014E+12", "98,765,432"])
+@pytest.mark.parametrize("number", ["9.78014E+12", "98,765,432", "64 758"])
 def test_a_list_of_ids_that_a_spreadsheet_has_garbled_fails(number, folder):
     deliver(folder / "gone.csv", f'ID\n"{number}"\n')
     job = fetch(add(folder, profile="ids-to-delete", record_set="E-books"))
@@ -99,9 +99,11 @@ def test_a_list_of_ids_finds_a_bib_that_a_later_supplier_has_renumbered(folder):
     assert Record.objects.get().parsed().values("856", "u") == ["https://w1"]
 
 
-def test_a_list_of_ids_spares_another_agencys_authority(folder):
-    run_import([authority("001 7", "003 Local", "100 1 $aOurs")])
-    run_import([authority("001 8", "003 V", "100 1 $aTheirs")], record_set="Names")
+@pytest.mark.parametrize("ours", [[], ["003 Local"]])
+@pytest.mark.parametrize("theirs", [[], ["003 V"]])
+def test_a_list_of_ids_spares_another_suppliers_authority(ours, theirs, folder):
+    run_import([authority("001 7", *ours, "100 1 $aOurs")])
+    run_import([authority("001 8", *theirs, "100 1 $aTheirs")], record_set="Names")
     deliver(folder / "gone.txt", "7\n8\n")
     fetch(add(folder, profile="ids-to-delete", record_set="Names"))
     assert titles() == ["Ours"]
