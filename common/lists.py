@@ -46,7 +46,7 @@ class TextSearch(forms.Form):
         return rows
 
     def fits(self, *texts: str) -> bool:
-        """The same test, for a list that is not a queryset."""
+        """Whether these have each word, ignoring case and accents. For a list that is not a queryset."""
         held = fold(" ".join(texts))
         return self.is_valid() and all(word in held for word in fold(self.cleaned_data["q"]).split())
 
