@@ -116,11 +116,11 @@ class ImportMarc(EditingJob[ImportParams]):
         context["unreadable"] = rejects.as_text(frame)
         return context
 
-    def record_ids(self, job: Job) -> QuerySet[Record, Any]:
+    def logged_records(self, job: Job) -> QuerySet[Record]:
         """The stored records that the file's records stand for, changed or not."""
         if job.params["dry_run"]:
-            return Record.objects.none().values("id")
-        return Record.objects.filter(id__in=RawSQL(_LOADED, [job.pk] * _LOADED.count("%s"))).values("id")
+            return Record.objects.none()
+        return Record.objects.filter(id__in=RawSQL(_LOADED, [job.pk] * _LOADED.count("%s")))
 
 
 @register

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from functools import partial
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 from django.db.models import BigIntegerField, Exists, Func, OuterRef, Q, QuerySet
 from django.utils import timezone
@@ -151,13 +151,13 @@ def _day(text: str) -> date:
 class KeepsLog(Protocol):
     """A kind of job that knows every record that its file named, including those that it left unchanged."""
 
-    def record_ids(self, job: Job) -> QuerySet[Any, Any]: ...
+    def logged_records(self, job: Job) -> QuerySet[Record]: ...
 
 
 def records_of_job(job_id: int) -> QuerySet[Record]:
     job = Job.objects.filter(pk=job_id).first()
     if job and isinstance(kind := kinds.of(job), KeepsLog):
-        return Record.objects.filter(id__in=kind.record_ids(job))
+        return kind.logged_records(job)
     return Record.objects.written_by(job_id)
 
 
