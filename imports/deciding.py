@@ -146,8 +146,8 @@ class Decider:
         if is_same and self.ledger.is_plain(held):
             if not (may_gain or self.record_set_id):
                 return UNCHANGED
-        elif is_same:
-            self.original.prepared(item)  # For its 999 ff.
+        elif is_same and item.may_have_uuid:
+            self.original.prepared(item)
         is_ours = bool(item.prepared and self.records.has_uuid_of(held, item.prepared))
         is_whole = is_ours or (action.replace_whole and not is_same)
         if held.deleted and not is_whole and self.ledger.is_unwanted(held, self._record(item)):

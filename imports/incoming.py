@@ -52,6 +52,8 @@ class Incoming(Struct, array_like=True, gc=False):
     prepared: Prepared | None = None
     # The profile has criteria, and the record has the values for none. Once changed, it would be created again.
     lacks_match_keys: bool = False
+    # False if it surely has no 999 ff, which its digest leaves out.
+    may_have_uuid: bool = False
 
 
 _Parsed = tuple[Incoming, Record, bytes]
@@ -92,6 +94,7 @@ class Reader:
                     if not item.digest or data is not frame.data:
                         item.digest = content_digest(data)
                         converted.append(item.digest)
+                    item.may_have_uuid = _MAYBE_IDENTIFIERS in data
                     parsed.append((item, record, data))
                 except NothingToLoadError as error:
                     item.refusal = Outcome.SKIPPED, str(error)
