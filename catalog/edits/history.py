@@ -57,12 +57,23 @@ def corrected_fields(bib_ids: Iterable[int]) -> dict[int, dict[Field, Field]]:
         for number in its_own
         if histories[bib_id][number - 1].job_id not in divisions
     )
-    contents = lookups.version_contents({(bib_id, n) for bib_id, number in steps for n in (number - 1, number)})
-    found: dict[int, dict[Field, Field]] = {}
+    latest = {bib_id: histories[bib_id][-1].number for bib_id in corrections}
+    wanted = {(bib_id, n) for bib_id, number in steps for n in (number - 1, number, latest[bib_id])}
+    contents = lookups.version_contents(wanted)
+    pairings = defaultdict[int, list[dict[Field, Field]]](list)
     for bib_id, number in steps:
-        pairs = paired_fields(*(stored.decode(contents[bib_id, n]) for n in (number - 1, number)))
-        found[bib_id] = {old: pairs.get(now, now) for old, now in found.get(bib_id, {}).items()} | pairs
-    return found
+        pairings[bib_id].append(paired_fields(*(stored.decode(contents[bib_id, n]) for n in (number - 1, number))))
+    return {key: _present_forms(each, stored.decode(contents[key, latest[key]])) for key, each in pairings.items()}
+
+
+def _present_forms(pairings: list[dict[Field, Field]], bib: Record) -> dict[Field, Field]:
+    """Of the forms that successive corrections gave each field, the last that the bib has. Later ones were undone."""
+    forms: dict[Field, list[Field]] = {}
+    for pairs in pairings:
+        forms = {old: [old] for old in pairs} | forms
+        for its in forms.values():
+            its += {pairs[each] for each in its if each in pairs}
+    return {old: next((each for each in reversed(its) if each in bib.fields), its[-1]) for old, its in forms.items()}
 
 
 def paired_fields(before: Record, after: Record) -> dict[Field, Field]:

@@ -111,6 +111,23 @@ def test_a_heading_that_authority_control_corrected_is_still_the_suppliers_to_ch
         assert (entry.warnings, [line for line in live_records()[1] if line[:3] == "650"]) == ("", expected)
 
 
+@pytest.mark.parametrize("later", [[], ["Sovereigns"]])
+@pytest.mark.parametrize("agency", "AB")
+def test_a_heading_is_still_the_suppliers_after_a_second_correction_is_undone(agency, later):
+    run_import([authority("sh1", "150   $aKings"), sent("A", "650  0$aKings$vDrama.", A)])
+    run_import([authority("sh1", "150   $aRulers")])
+    run_undo(run_import([authority("sh1", "150   $aMistakes")]))
+    for heading in later:
+        run_import([authority("sh1", f"150   $a{heading}")])
+
+    [entry] = log_of(run_import([sent(agency, "650  0$aQueens$vDrama.", A)]))
+
+    assert (entry.warnings, [line for line in live_records()[1] if line[:3] == "650"]) == (
+        "",
+        ["650  0$aQueens$vDrama."],
+    )
+
+
 def test_a_heading_stays_when_its_supplier_catches_up_with_authority_control():
     run_import([authority("sh1", "150   $aKings"), sent("A", "650  0$aKings$vDrama.", A)])
     run_import([authority("sh1", "150   $aRulers")])
